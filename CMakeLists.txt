@@ -1,0 +1,33 @@
+cmake_minimum_required(VERSION 3.18)
+project(fragtune VERSION 1.0.0 LANGUAGES C
+    DESCRIPTION "Profiling and tuning toolkit for fragmented MPI programs")
+
+option(BUILD_TESTING "Build the tests and benchmarks (needs CUnit)" ON)
+option(FRAGTUNE_WERROR "Treat compiler warnings as errors" OFF)
+option(FRAGTUNE_FUZZ "Link the fuzz targets with libFuzzer (needs Clang)" OFF)
+set(FRAGTUNE_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined or thread")
+
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+include(Compiler)
+include(Dependencies)
+include(Modules)
+
+# Dependencies point one way: each folder may use only those above it.
+foreach(folder
+        common common/json
+        runtime/balance runtime/core
+        collector/format collector
+        runtime/mpi runtime/fortran
+        analyzer/profile analyzer/metrics analyzer/browse analyzer/import analyzer/report
+        analyzer/export
+        tuner/replay tuner/search tuner/tune tuner/rebalance tuner/batch tuner/rehearse
+        tui cli examples)
+    if(EXISTS "${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt")
+        add_subdirectory(${folder})
+    endif()
+endforeach()
+
+if(BUILD_TESTING)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,13 @@
+# Each commands/NAME.c defines cli_command_NAME; the list of them is generated.
+file(GLOB commands CONFIGURE_DEPENDS commands/*.c)
+set(entries "")
+foreach(file ${commands})
+    get_filename_component(name "${file}" NAME_WE)
+    string(APPEND entries "CLI_COMMAND(${name})\n")
+endforeach()
+file(GENERATE OUTPUT commands.def CONTENT "${entries}")
+
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_executable(fragtune ${sources} ${commands})
+target_include_directories(fragtune PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+target_link_libraries(fragtune PRIVATE ft_modules deps::jansson)

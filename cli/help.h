@@ -1,0 +1,14 @@
+/* The list of commands, and all that is derived from their tables. */
+#ifndef FRAGTUNE_CLI_HELP_H
+#define FRAGTUNE_CLI_HELP_H
+
+#include "cli/command.h"
+
+/* In order of name; ends with NULL. */
+extern const cli_command *const cli_commands[];
+
+void cli_print_overview(void);
+void cli_print_command_help(const cli_command *command);
+void cli_print_settings_help(void);
+
+#endif

@@ -1,0 +1,63 @@
+# Finds every library under CMAKE_PREFIX_PATH or the system's folders, as the target deps::NAME.
+# An optional one that is found also defines FRAGTUNE_HAVE_NAME, in CMake and for the code that
+# links it; otherwise its target is empty. -DFRAGTUNE_WITH_NAME=OFF leaves it out.
+
+find_package(MPI REQUIRED COMPONENTS C)
+find_package(Threads REQUIRED)
+
+# fragtune_find_library(NAME HEADER h LIBRARY names... PACKAGE debian-name [WITHOUT what-is-lost])
+function(fragtune_find_library name)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "HEADER;PACKAGE;WITHOUT" "LIBRARY")
+    string(TOUPPER ${name} upper)
+    add_library(deps::${name} INTERFACE IMPORTED GLOBAL)
+    if(arg_WITHOUT)
+        option(FRAGTUNE_WITH_${upper} "Use ${name} where it is found" ON)
+    endif()
+    if(NOT arg_WITHOUT OR FRAGTUNE_WITH_${upper})
+        find_path(${upper}_INCLUDE_DIR ${arg_HEADER})
+        find_library(${upper}_LIBRARY NAMES ${arg_LIBRARY} NAMES_PER_DIR)
+        if(${upper}_INCLUDE_DIR AND ${upper}_LIBRARY)
+            target_include_directories(deps::${name} INTERFACE "${${upper}_INCLUDE_DIR}")
+            target_link_libraries(deps::${name} INTERFACE "${${upper}_LIBRARY}")
+            if(arg_WITHOUT)
+                target_compile_definitions(deps::${name} INTERFACE FRAGTUNE_HAVE_${upper})
+                set(FRAGTUNE_HAVE_${upper} ON PARENT_SCOPE)
+            endif()
+            return()
+        endif()
+    endif()
+    if(NOT arg_WITHOUT)
+        message(FATAL_ERROR "${name} was not found. Install it (Debian: ${arg_PACKAGE}), "
+            "or add its prefix to CMAKE_PREFIX_PATH.")
+    endif()
+    set_property(GLOBAL APPEND PROPERTY FRAGTUNE_LEFT_OUT "${name}: ${arg_WITHOUT}")
+endfunction()
+
+fragtune_find_library(sqlite HEADER sqlite3.h LIBRARY sqlite3 PACKAGE libsqlite3-dev)
+fragtune_find_library(jansson HEADER jansson.h LIBRARY jansson PACKAGE libjansson-dev)
+fragtune_find_library(inih HEADER ini.h LIBRARY inih PACKAGE libinih-dev)
+fragtune_find_library(csv HEADER csv.h LIBRARY csv PACKAGE libcsv-dev)
+fragtune_find_library(zlib HEADER zlib.h LIBRARY z PACKAGE zlib1g-dev)
+fragtune_find_library(nlopt HEADER nlopt.h LIBRARY nlopt PACKAGE libnlopt-dev)
+fragtune_find_library(ncurses HEADER curses.h LIBRARY ncursesw PACKAGE libncurses-dev)
+find_library(TINFO_LIBRARY NAMES tinfow tinfo NAMES_PER_DIR)
+if(TINFO_LIBRARY)
+    target_link_libraries(deps::ncurses INTERFACE "${TINFO_LIBRARY}")
+endif()
+target_compile_definitions(deps::ncurses INTERFACE NCURSES_WIDECHAR=1)
+
+# The C++ runtime has the demangler, __cxa_demangle.
+add_library(deps::demangler INTERFACE IMPORTED GLOBAL)
+target_link_libraries(deps::demangler INTERFACE -l:libstdc++.so.6)
+
+fragtune_find_library(papi HEADER papi.h LIBRARY papi WITHOUT "no --counters")
+fragtune_find_library(libdw HEADER elfutils/libdwfl.h LIBRARY dw
+    WITHOUT "no file and line for call sites")
+fragtune_find_library(brotli HEADER brotli/decode.h LIBRARY brotlidec
+    WITHOUT "no import of Brotli-compressed files")
+fragtune_find_library(otf2 HEADER otf2/otf2.h LIBRARY otf2 open-trace-format2
+    WITHOUT "no export --to otf2")
+
+if(BUILD_TESTING)
+    fragtune_find_library(cunit HEADER CUnit/Basic.h LIBRARY cunit WITHOUT "no unit tests")
+endif()

@@ -1,0 +1,94 @@
+/* The runtime's settings: one table of names, ranges and help for the runtime, tuner and manual. */
+#ifndef FRAGTUNE_COMMON_SETTINGS_H
+#define FRAGTUNE_COMMON_SETTINGS_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "common/assignments.h"
+#include "common/error.h"
+#include "common/units.h"
+
+/* Names the settings file. */
+#define FT_CONFIG_VARIABLE "FRAGTUNE_CONFIG"
+
+/* Traces and profiles store these numbers. */
+typedef enum ft_balancer_kind {
+    FT_BALANCER_CENTRAL,
+    FT_BALANCER_DECENTRAL,
+    FT_BALANCER_NONE,
+} ft_balancer_kind;
+
+typedef enum ft_plan_kind {
+    FT_PLAN_REFINE,
+    FT_PLAN_CLASSIC,
+} ft_plan_kind;
+
+/* Holds no pointer, so it can be broadcast as bytes. */
+typedef struct ft_settings {
+    double threshold_s;
+    double ratio;
+    ft_balancer_kind balancer;
+    ft_plan_kind plan;
+    int workers;
+    bool quiet;
+} ft_settings;
+
+typedef enum ft_setting_id {
+    FT_SETTING_THRESHOLD,
+    FT_SETTING_RATIO,
+    FT_SETTING_BALANCER,
+    FT_SETTING_PLAN,
+    FT_SETTING_WORKERS,
+    FT_SETTING_QUIET,
+    FT_SETTING_COUNT,
+} ft_setting_id;
+
+typedef struct ft_setting {
+    const char *key;
+    const char *help;
+    double default_value; /* for a choice, its index */
+    double least;
+    double most;
+    const char *const *choices; /* ends with NULL; itself NULL for a number */
+    int (*parse)(const char *text, double *value, ft_error *error); /* NULL for a choice */
+} ft_setting;
+
+extern const ft_setting ft_setting_table[FT_SETTING_COUNT];
+
+ft_settings ft_settings_default(void);
+
+/* The setting with this key in any letter case; FT_SETTING_COUNT when there is none. */
+ft_setting_id ft_setting_find(const char *key);
+
+const char *ft_balancer_name(ft_balancer_kind balancer);
+const char *ft_plan_name(ft_plan_kind plan);
+
+/* A setting's value as a number (a choice's index), and as the text that sets it. */
+double ft_settings_value(const ft_settings *settings, ft_setting_id id);
+ft_formatted ft_settings_text(const ft_settings *settings, ft_setting_id id);
+
+/* Fails for a value out of range, as from a program's options or a stored profile. */
+int ft_settings_check(const ft_settings *settings, ft_error *error);
+
+/* Sets one key. An unknown key fails, with the nearest one suggested. */
+int ft_settings_set(ft_settings *settings, const char *key, const char *value, ft_error *error);
+
+/* The same for "KEY=value", as given to --set. */
+int ft_settings_assign(ft_settings *settings, const char *assignment, ft_error *error);
+
+/*
+ * Applies a file's assignments; `name` is for messages. The file may also hold other programs'
+ * variables, as `search` writes them. Those are passed over, unless they look like a misspelt key.
+ */
+int ft_settings_apply(ft_settings *settings, const ft_assignments *list, const char *name,
+                      ft_error *error);
+int ft_settings_read(ft_settings *settings, const char *path, ft_error *error);
+
+/* Applies the file that FRAGTUNE_CONFIG names, if any, and then the environment. */
+int ft_settings_read_environment(ft_settings *settings, ft_error *error);
+
+/* Writes one setting as a comment with its help, and a KEY=value line. */
+void ft_settings_write(FILE *stream, const ft_settings *settings, ft_setting_id id);
+
+#endif
