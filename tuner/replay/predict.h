@@ -1,0 +1,61 @@
+/* Predictions over rank counts: time, speedup, efficiency and where the rest of the time goes,
+ * for each balancer. Everything is computed here, into plain structs that callers only draw. */
+#ifndef FRAGTUNE_TUNER_REPLAY_PREDICT_H
+#define FRAGTUNE_TUNER_REPLAY_PREDICT_H
+
+#include "tuner/replay/replay.h"
+#include "tuner/replay/study.h"
+
+#include <stddef.h>
+
+/* Rank counts of at least this efficiency are worth their core-hours. */
+#define FT_PREDICT_GOOD_EFFICIENCY 0.7
+
+/* Balancers in the order in which they are compared. */
+enum {
+    FT_PREDICT_BALANCERS = 3
+};
+extern const ft_balancer_kind ft_predict_balancers[FT_PREDICT_BALANCERS];
+
+typedef struct {
+    ft_balancer_kind balancer;
+    ft_replay_result replay; /* time, migrations and the split of the loss */
+    double speedup;          /* over one worker that runs everything */
+    double efficiency;       /* speedup per worker */
+} ft_forecast;
+
+typedef struct {
+    int ranks;
+    double bound_s;     /* no schedule beats this: work and critical path, phase by phase */
+    ft_forecast chosen; /* under the requested settings */
+    ft_forecast compared[FT_PREDICT_BALANCERS]; /* filled only if `compare` was asked for */
+} ft_prediction;
+
+typedef struct {
+    const int *ranks; /* NULL: powers of two, for as long as the graph can keep them busy */
+    size_t rank_count;
+    ft_settings settings;
+    bool compare; /* also replay under the other balancers */
+} ft_predict_request;
+
+typedef struct {
+    ft_prediction *rows; /* in the order of the request */
+    size_t count;
+    size_t
+        recommended; /* the row with the fewest ranks that is about as fast as any efficient one */
+    double serial_s; /* what speedups are measured against */
+    bool compared;
+} ft_predictions;
+
+/* Replays the study on each rank count, on two threads. Free the result with
+ * ft_predictions_free(). */
+int ft_predict(const ft_study *study, const ft_predict_request *request,
+               ft_predictions *predictions, ft_error *error);
+
+/* The same in one call, for the profile at `path` and the machine it was recorded on. */
+int ft_predict_profile(const char *path, const ft_predict_request *request,
+                       ft_predictions *predictions, ft_error *error);
+
+void ft_predictions_free(ft_predictions *predictions);
+
+#endif

@@ -1,0 +1,41 @@
+/* The simulated driver: runs a script on the runtime's real core, one instance per rank, with a
+ * virtual clock and a modelled network. A core learns a fragment's duration only when that
+ * fragment ends. Replays are deterministic and share nothing, so threads may run them at once. */
+#ifndef FRAGTUNE_TUNER_REPLAY_REPLAY_H
+#define FRAGTUNE_TUNER_REPLAY_REPLAY_H
+
+#include "common/settings.h"
+#include "tuner/replay/model.h"
+#include "tuner/replay/script.h"
+
+#include <stdatomic.h>
+
+typedef struct {
+    ft_settings settings;
+    uint64_t seed;             /* of the timing noise; 0 replays the recorded durations exactly */
+    const atomic_bool *cancel; /* may be NULL; once it is true, the replay fails at once */
+} ft_replay_options;
+
+/* Where the workers' time went, as means over the workers. These add up to the elapsed time. */
+typedef struct {
+    double work_s;     /* in fragments */
+    double program_s;  /* in the program itself, outside its waits */
+    double idle_s;     /* with nothing to run and nothing on the way */
+    double transfer_s; /* copying data, or idle while data was on the way */
+    double overhead_s; /* the balancer's and the runtime's: messages, plans, scheduling */
+} ft_time_split;
+
+typedef struct {
+    double elapsed_s; /* the whole run */
+    double graph_s;   /* from the first put or spawn to the end of the last phase */
+    ft_time_split split;
+    uint64_t fragments;
+    uint64_t migrations;
+    uint64_t sent_bytes;
+    uint64_t messages;
+} ft_replay_result;
+
+int ft_replay(const ft_script *script, const ft_model *model, const ft_replay_options *options,
+              ft_replay_result *result, ft_error *error);
+
+#endif

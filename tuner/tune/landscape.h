@@ -1,0 +1,55 @@
+/* The predicted time over a grid of thresholds and ratios, for each plan. A landscape is a plain
+ * value: copy it freely. ft_tune() fills one in, cell by cell. */
+#ifndef FRAGTUNE_TUNER_TUNE_LANDSCAPE_H
+#define FRAGTUNE_TUNER_TUNE_LANDSCAPE_H
+
+#include "analyzer/profile/graph.h"
+#include "common/settings.h"
+
+#include <stddef.h>
+
+enum {
+    FT_LANDSCAPE_PLANS = 2, /* indexed by ft_settings.plan */
+    FT_LANDSCAPE_THRESHOLDS = 8,
+    FT_LANDSCAPE_RATIOS = 7,
+    FT_LANDSCAPE_CELLS = FT_LANDSCAPE_PLANS * FT_LANDSCAPE_THRESHOLDS * FT_LANDSCAPE_RATIOS
+};
+
+typedef struct {
+    size_t plan;
+    size_t threshold;
+    size_t ratio;
+} ft_place;
+
+typedef struct {
+    bool done;
+    double elapsed_s; /* means over the seeds of timing noise */
+    double migrations;
+} ft_cell;
+
+typedef struct {
+    ft_settings base; /* what the cells share: the balancer and the workers */
+    double thresholds_s[FT_LANDSCAPE_THRESHOLDS]; /* rising from 0, to above any phase's work */
+    double ratios[FT_LANDSCAPE_RATIOS];           /* rising */
+    ft_cell cells[FT_LANDSCAPE_PLANS][FT_LANDSCAPE_THRESHOLDS][FT_LANDSCAPE_RATIOS];
+} ft_landscape;
+
+/* Scales the axes to the graph, and leaves every cell to be done. */
+void ft_landscape_init(ft_landscape *landscape, const ft_graph *graph, const ft_settings *base);
+
+/* The settings that a cell stands for. */
+ft_settings ft_landscape_settings(const ft_landscape *landscape, ft_place place);
+
+/* The cell nearest to some settings, for marking the current and the best point. */
+ft_place ft_landscape_nearest(const ft_landscape *landscape, const ft_settings *settings);
+
+/* The cell of a plan that is fast itself and has the fastest surroundings, so that a run which
+ * differs a little from the recording still does well. All the plan's cells must be done. */
+ft_place ft_landscape_safest(const ft_landscape *landscape, size_t plan);
+
+static inline const ft_cell *ft_landscape_cell(const ft_landscape *landscape, ft_place place)
+{
+    return &landscape->cells[place.plan][place.threshold][place.ratio];
+}
+
+#endif
