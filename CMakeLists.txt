@@ -19,7 +19,7 @@ foreach(folder
         collector/format collector
         runtime/mpi runtime/fortran
         analyzer/profile analyzer/metrics analyzer/browse analyzer/import analyzer/report
-        analyzer/export
+        analyzer/compare analyzer/export
         tuner/replay tuner/search tuner/tune tuner/rebalance tuner/batch tuner/rehearse
         tui cli examples)
     if(EXISTS "${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt")

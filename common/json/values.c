@@ -13,7 +13,10 @@ json_t *ft_json_number(double value)
 
 json_t *ft_json_text(const char *text)
 {
-    json_t *value = text ? json_string(text) : json_null();
+    if (!text) {
+        return json_null();
+    }
+    json_t *value = json_string(text);
     if (value) {
         return value;
     }
