@@ -1,7 +1,7 @@
 /* Plans: which fragments should move where to even out the ranks' loads. The coordinator plans on
  * summaries of estimated weights; `fragtune rebalance` plans on single fragments' true times. */
-#ifndef FT_RUNTIME_BALANCE_PLAN_H
-#define FT_RUNTIME_BALANCE_PLAN_H
+#ifndef FRAGTUNE_RUNTIME_BALANCE_PLAN_H
+#define FRAGTUNE_RUNTIME_BALANCE_PLAN_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -43,7 +43,7 @@ typedef struct {
     bool allow_swaps; /* lets `refine` exchange two fragments where no single move helps */
 } ft_plan_input;
 
-/* No fragment moves twice, so `from` is always the lot's rank. */
+/* No fragment moves twice, so `from` is always the lot's rank. Moves are sorted by rank pair. */
 typedef struct {
     size_t lot; /* index into the input's lots */
     uint32_t count;

@@ -3,8 +3,8 @@
  * There are three estimators. Each is scored on every fragment before it learns from it, and a
  * fragment's weight comes from the most specific one that applies and is not doing worse than the
  * group's mean. */
-#ifndef FT_RUNTIME_BALANCE_WEIGHTS_H
-#define FT_RUNTIME_BALANCE_WEIGHTS_H
+#ifndef FRAGTUNE_RUNTIME_BALANCE_WEIGHTS_H
+#define FRAGTUNE_RUNTIME_BALANCE_WEIGHTS_H
 
 #include <stdbool.h>
 #include <stdint.h>

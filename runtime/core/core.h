@@ -19,8 +19,8 @@
  * A failure on any rank, out of memory included, ends the phase on all ranks with one outcome. So
  * the calls that build a phase return nothing: carry on to the wait, which reports it. A failed
  * phase frees all data, kept data too, and the next phase starts clean. */
-#ifndef FT_RUNTIME_CORE_CORE_H
-#define FT_RUNTIME_CORE_CORE_H
+#ifndef FRAGTUNE_RUNTIME_CORE_CORE_H
+#define FRAGTUNE_RUNTIME_CORE_CORE_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -100,7 +100,8 @@ uint64_t ft_message_size_bytes(const ft_message *message);
 /* ---- Building a phase ---- */
 
 /* Registers a kernel's or a map's name and returns ft_name_id(name). Every rank must have
- * registered the same groups by the time it waits. Names are cut to FT_NAME_CAPACITY. */
+ * registered the same groups by the time it waits. Names are cut to FT_NAME_CAPACITY. Returns 0,
+ * and fails the phase, when out of memory. */
 uint32_t ft_core_group(ft_core *core, int64_t now_ns, const char *name);
 /* Likewise a data name, which only the ranks that spell it out need to register. */
 uint32_t ft_core_name(ft_core *core, int64_t now_ns, const char *name);
@@ -189,7 +190,7 @@ typedef enum {
     FT_FAILURE_MISMATCH = 7, /* kernels, or the wait's digest, differ between ranks */
     FT_FAILURE_USAGE = 8,
     FT_FAILURE_TRANSPORT = 9,
-} ft_failure;
+} ft_failure_kind;
 
 /* The program has spawned all it will in this phase. `digest` is anything else that the ranks must
  * agree on, such as a map's item size; `map_group` is 0 for a graph. */
@@ -237,10 +238,10 @@ int64_t ft_core_poll(ft_core *core, int64_t now_ns);
 size_t ft_core_ready_count(const ft_core *core);
 
 /* Fails the phase for a reason of the driver's own. `text` may be NULL for FT_FAILURE_MEMORY. */
-void ft_core_fail(ft_core *core, ft_failure failure, const char *text);
+void ft_core_fail(ft_core *core, ft_failure_kind failure, const char *text);
 
 typedef struct {
-    ft_failure failure;
+    ft_failure_kind failure;
     char text[FT_FAILURE_TEXT_CAPACITY]; /* the same on every rank; empty on success */
 } ft_outcome;
 

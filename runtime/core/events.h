@@ -11,8 +11,8 @@
  *  - A data fragment is ft_key_digest of its key. A name is free again once its data is freed, so
  *    a digest means the latest DATA event of that digest in the same or an earlier phase.
  *  - A message is (sender, number). */
-#ifndef FT_RUNTIME_CORE_EVENTS_H
-#define FT_RUNTIME_CORE_EVENTS_H
+#ifndef FRAGTUNE_RUNTIME_CORE_EVENTS_H
+#define FRAGTUNE_RUNTIME_CORE_EVENTS_H
 
 #include <stddef.h>
 #include <stdint.h>
@@ -154,7 +154,7 @@ typedef struct {
 
 typedef struct {
     uint32_t map_group; /* the map's group; 0 for a graph's wait */
-    uint32_t failure;   /* WAIT_END: ft_failure of core.h; 0 is success */
+    uint32_t failure;   /* WAIT_END: ft_failure_kind of core.h; 0 is success */
 } ft_event_wait;
 
 typedef struct {

@@ -1,7 +1,7 @@
 /* The name of a data fragment, such as C[i][j], in the form that ranks exchange and traces store.
  */
-#ifndef FT_RUNTIME_CORE_KEY_H
-#define FT_RUNTIME_CORE_KEY_H
+#ifndef FRAGTUNE_RUNTIME_CORE_KEY_H
+#define FRAGTUNE_RUNTIME_CORE_KEY_H
 
 #include <stdbool.h>
 #include <stddef.h>

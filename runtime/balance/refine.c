@@ -1,0 +1,96 @@
+/* The refine plan: take off the most loaded rank the move, or failing that the swap, that most
+ * lowers the larger of the two loads. */
+#include <math.h>
+
+#include "runtime/balance/planner.h"
+
+/* A swap costs two migrations, so it has to win at least this share of the mean load. */
+static const double least_swap_gain = 1e-3;
+
+/* How far shifting `shift_s` from one rank to another, `gap_s` below it, lowers the larger load. */
+static double gain_s(double gap_s, double shift_s)
+{
+    return fmin(shift_s, gap_s - shift_s);
+}
+
+/* As many as keep both ranks on their own side of the mean, and at least one. Moving them in one
+ * step is what keeps a plan's cost in proportion to the ranks, whatever the fragments number. */
+static uint32_t bulk_count(const ft_planner *planner, const ft_holding *holding, int from, int to)
+{
+    const double *loads_s = planner->loads_s.items;
+    double shift_s = fmin(loads_s[from] - planner->mean_s, planner->mean_s - loads_s[to]);
+    return (uint32_t)fmax(1, fmin(shift_s / holding->weight_s + 0.5, holding->count));
+}
+
+/* Tries the holdings from the best gain down: outwards from the weight that is half the gap. */
+static ft_reason move_best(ft_planner *planner, int from, int to, double gap_s)
+{
+    const ft_planned_rank *donor = ft_planner_rank(planner, from);
+    const ft_holding *holdings = donor->holdings.items;
+    size_t below = ft_holdings_up_to(donor, gap_s / 2);
+    size_t above = below;
+    ft_reason reason = FT_REASON_NOTHING_FITS;
+    for (;;) {
+        double lighter_s = below > 0 ? gain_s(gap_s, holdings[below - 1].weight_s) : 0;
+        double heavier_s =
+            above < donor->holdings.count ? gain_s(gap_s, holdings[above].weight_s) : 0;
+        if (below == 0 && heavier_s <= gap_s * 1e-9) {
+            return reason;
+        }
+        size_t index = below > 0 && lighter_s >= heavier_s ? --below : above++;
+        uint32_t wanted = bulk_count(planner, &holdings[index], from, to);
+        uint32_t count = ft_planner_gainful(planner, &holdings[index], from, to, wanted);
+        planner->steps++;
+        if (count > 0) {
+            ft_planner_move(planner, from, index, to, count);
+            return FT_REASON_MOVED;
+        }
+        reason = FT_REASON_NO_GAIN;
+    }
+}
+
+static bool swap_best(ft_planner *planner, int from, int to, double gap_s)
+{
+    const ft_planned_rank *donor = ft_planner_rank(planner, from);
+    const ft_planned_rank *receiver = ft_planner_rank(planner, to);
+    const ft_lot *lots = planner->input->lots;
+    double best_s = least_swap_gain * planner->mean_s;
+    size_t given = SIZE_MAX;
+    size_t taken = 0;
+    for (size_t i = 0; i < donor->holdings.count; i++) {
+        const ft_holding *out = &donor->holdings.items[i];
+        size_t split = ft_holdings_up_to(receiver, out->weight_s - gap_s / 2);
+        for (size_t j = split > 0 ? split - 1 : 0; j <= split && j < receiver->holdings.count;
+             j++) {
+            const ft_holding *in = &receiver->holdings.items[j];
+            double net_s = gain_s(gap_s, out->weight_s - in->weight_s) - lots[out->lot].transfer_s -
+                           lots[in->lot].transfer_s;
+            if (net_s > best_s) {
+                best_s = net_s;
+                given = i;
+                taken = j;
+            }
+        }
+    }
+    planner->steps += donor->holdings.count;
+    if (given == SIZE_MAX) {
+        return false;
+    }
+    ft_planner_move(planner, from, given, to, 1);
+    ft_planner_move(planner, to, taken, from, 1);
+    return true;
+}
+
+ft_reason ft_refine_step(ft_planner *planner, int from, int to)
+{
+    double gap_s = planner->loads_s.items[from] - planner->loads_s.items[to];
+    /* What is left is rounding, in which a move might change neither load and repeat for ever. */
+    if (gap_s < planner->mean_s * 1e-9) {
+        return FT_REASON_NOTHING_FITS;
+    }
+    ft_reason reason = move_best(planner, from, to, gap_s);
+    if (reason != FT_REASON_MOVED && planner->may_revise && swap_best(planner, from, to, gap_s)) {
+        return FT_REASON_MOVED;
+    }
+    return reason;
+}

@@ -1,0 +1,1 @@
+fragtune_add_module(ft_core DEPENDS ft_balance ft_common)
