@@ -1,0 +1,218 @@
+/* Everything that a report says, computed once from a profile. The text and JSON reports, the
+ * terminal view, the HTML page and `diff` only draw it. A summary owns all that it points to and
+ * outlives its profile. Its strings come from the profile, so they are never NULL but may hold
+ * anything: pass them through common/text.h or an escaper. Times are seconds, and a rank's times
+ * are per worker. A figure that could not be measured is NAN. */
+#ifndef FRAGTUNE_ANALYZER_METRICS_SUMMARY_H
+#define FRAGTUNE_ANALYZER_METRICS_SUMMARY_H
+
+#include "analyzer/profile/profile.h"
+
+#include <stddef.h>
+
+typedef struct {
+    double from_s;
+    double to_s; /* INFINITY for the end of the run */
+} ft_window;
+
+typedef struct {
+    double parallel; /* load_balance x communication */
+    double load_balance;
+    double communication;
+} ft_efficiency;
+
+typedef struct {
+    const char *name; /* such as MPI_Send */
+    uint64_t count;
+    uint64_t sent_bytes;
+    double time_s;
+} ft_summary_call;
+
+typedef struct {
+    char *host;
+    char *binding;
+    uint32_t threads; /* timeline.thread is below this */
+    uint32_t width;   /* the number of workers that its times were divided by */
+    double useful_s;
+    double waiting_s;
+    double transfer_s;
+    double overhead_s;
+    double waiting_by_kind_s[FT_WAIT_KINDS];
+    double caused_wait_s; /* of the other ranks, in all */
+    bool finished;
+    const char *last_call;     /* "" if it made none */
+    const char *last_function; /* where that call was made */
+    const char *last_location;
+    bool in_call;           /* that call never returned */
+    uint32_t last_peer;     /* or FT_NONE */
+    ft_summary_call *calls; /* the most time first */
+    size_t call_count;
+} ft_summary_rank;
+
+/* One group on one rank. */
+typedef struct {
+    uint32_t rank;
+    uint64_t count;
+    double total_s;
+    double *counters; /* one per counter of the summary; NULL if there are none */
+    double ipc;
+} ft_summary_share;
+
+typedef struct {
+    uint32_t id; /* in the profile */
+    ft_group_kind kind;
+    /* False for the code between MPI calls in a program that declares its own fragments. Such a
+     * group can cause waits, but is no part of `fragments` and `work_s`. */
+    bool holds_fragments;
+    char *name;
+    char *location;
+    uint64_t count;
+    double total_s;
+    double self_s; /* without the regions inside */
+    double mean_s; /* its weight */
+    double deviation_s;
+    double shortest_s;
+    double longest_s;
+    double imbalance;       /* max/mean - 1 of total_s over all ranks */
+    double caused_wait_s;   /* the waiting charged to it */
+    double imbalance_share; /* that, as a share of all charged waiting */
+    double *counters;       /* totals, one per counter of the summary; NULL if there are none */
+    double ipc;
+    ft_summary_share *shares; /* by rank; only the ranks that ran it */
+    size_t share_count;
+} ft_summary_group;
+
+typedef struct {
+    uint32_t rank;
+    const ft_summary_group *group; /* NULL if the rank was itself inside MPI */
+    const char *group_name;        /* the group's, or a phrase that says so */
+    double wait_s;                 /* summed over the ranks that waited */
+    double wait_by_kind_s[FT_WAIT_KINDS];
+} ft_summary_cause;
+
+typedef struct {
+    uint32_t from;
+    uint32_t to;
+    uint64_t messages;
+    uint64_t bytes;
+} ft_summary_traffic;
+
+/* A step or a phase, or `count` of them in a row where there are over FT_SUMMARY_MAX_SPANS. */
+typedef struct {
+    int64_t id; /* of the first */
+    uint64_t count;
+    double start_s;
+    double end_s;
+    double work_s;
+    double mean_s; /* the ranks' mean and largest load, each summed over the `count` */
+    double max_s;
+    double imbalance; /* max/mean - 1 */
+    ft_efficiency efficiency;
+    uint32_t heaviest_rank;
+} ft_summary_span;
+
+enum {
+    FT_SUMMARY_MAX_SPANS = 20000
+};
+
+typedef struct {
+    const char *name;
+    uint32_t ranks;
+    double mean_useful_s;
+} ft_summary_host;
+
+typedef struct {
+    char *name;
+    char *unavailable; /* why it did not count; "" if it did */
+} ft_summary_counter;
+
+/* The balancer's decisions for one reason. */
+typedef struct {
+    char *reason;
+    bool moved;
+    uint64_t count;
+} ft_summary_decision;
+
+typedef struct {
+    char *key;
+    char *value;
+} ft_summary_setting;
+
+typedef enum {
+    FT_PATTERN_BALANCED,
+    FT_PATTERN_STEADY, /* the same ranks are heavy throughout */
+    FT_PATTERN_MOVING, /* the heavy rank changes from step to step */
+    FT_PATTERNS,
+} ft_pattern;
+
+extern const char *const ft_pattern_names[FT_PATTERNS];
+
+enum {
+    FT_VERDICT_MAX_FINDINGS = 8
+};
+
+typedef struct {
+    char *headline;                          /* one sentence */
+    char *findings[FT_VERDICT_MAX_FINDINGS]; /* sentences that support it */
+    size_t finding_count;
+    char *next_command; /* quoted for a shell */
+    char *next_reason;  /* what that command gives */
+} ft_verdict;
+
+typedef struct {
+    char *path;
+    char *source;
+    ft_program_kind kind;
+    bool complete;
+    bool has_graph;
+    bool windowed; /* only a part of the run is covered */
+    ft_window window;
+    double summarized_from_s; /* NAN unless a trace reached its size limit */
+    ft_verdict verdict;
+
+    double elapsed_s; /* of the window */
+    uint64_t fragments;
+    double work_s;          /* the fragments' time in all */
+    double critical_path_s; /* of the whole run; NAN without a graph */
+    uint64_t migrations;
+    double recoverable_s;
+    ft_efficiency efficiency;
+    uint32_t heaviest_rank;
+    ft_pattern pattern;
+    const char *slow_host; /* "" unless the imbalance follows a host */
+    uint64_t total_steps;
+
+    ft_summary_rank *ranks;
+    size_t rank_count;
+    ft_summary_host *hosts;
+    size_t host_count;
+    ft_summary_group *groups; /* those that hold fragments first, then the most time first */
+    size_t group_count;
+    ft_summary_cause *causes; /* the worst first */
+    size_t cause_count;
+    ft_summary_traffic *traffic; /* by sender, then receiver */
+    size_t traffic_count;
+    ft_summary_span *steps;
+    size_t step_count;
+    ft_summary_span *phases; /* the steps again, in a program that marks no phases */
+    size_t phase_count;
+    ft_summary_counter *counters;
+    size_t counter_count;
+    ft_summary_decision *decisions; /* the most frequent first */
+    size_t decision_count;
+    ft_summary_setting *settings; /* the runtime's, as recorded */
+    size_t setting_count;
+    char **notes;
+    size_t note_count;
+
+    struct ft_summary_site *sites; /* private: holds the names of calls */
+    size_t site_count;
+} ft_summary;
+
+/* `window` may be NULL for the whole run, which is read from stored totals and is quick. A part
+ * takes time in proportion to its events. On failure there is nothing to free. */
+int ft_summary_compute(const ft_profile *profile, const ft_window *window, ft_summary *summary,
+                       ft_error *error);
+void ft_summary_free(ft_summary *summary);
+
+#endif

@@ -1,0 +1,99 @@
+/* An open profile, and checked queries on it. A profile is untrusted input: it is opened
+ * read-only, nothing in it is executed, and every value that a query hands out has been checked
+ * for its type and range. The tables are in schema.c. One thread at a time may use a profile. */
+#ifndef FRAGTUNE_ANALYZER_PROFILE_PROFILE_H
+#define FRAGTUNE_ANALYZER_PROFILE_PROFILE_H
+
+#include "analyzer/profile/schema.h"
+#include "common/error.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* No time in a profile is later than this (36 years), so a few of them add up without overflow. */
+#define FT_PROFILE_MAX_NS (INT64_C(1) << 60)
+
+/* An index that refers to nothing; NULL in the profile. */
+#define FT_NONE UINT32_MAX
+
+typedef struct ft_profile ft_profile;
+
+/* The `run` table, and the sizes of the tables that others refer to by index. */
+typedef struct {
+    ft_program_kind kind;
+    const char *source;
+    uint32_t ranks; /* at least 1 */
+    uint32_t workers;
+    bool helper;
+    bool complete;
+    bool has_graph; /* it can be replayed */
+    int64_t elapsed_ns;
+    int64_t summarized_from_ns; /* -1 unless a trace reached its size limit */
+    int64_t critical_path_ns;   /* -1 without a graph */
+    double latency_s;           /* 0 if not measured */
+    double bandwidth_bytes_per_s;
+    int64_t bin_ns; /* at least 1 */
+    uint32_t bins;
+    uint32_t sites;
+    uint32_t groups;
+    uint32_t phases;
+    uint32_t fragments; /* rows of `fragments`: none in a plain program */
+    uint32_t data;
+    uint32_t counters;
+} ft_profile_run;
+
+/* Opens a profile, or a trace folder, which is merged into a temporary file that leaves no
+ * remains. If `path` is missing but `path.traces` is there, as after a killed `record`, that is
+ * opened. Missing, foreign, corrupt and newer files are refused. */
+int ft_profile_open(const char *path, ft_profile **profile, ft_error *error);
+void ft_profile_close(ft_profile *profile); /* accepts NULL */
+
+const char *ft_profile_path(const ft_profile *profile); /* as given */
+const ft_profile_run *ft_profile_describe(const ft_profile *profile);
+
+/* A query keeps its first failure, gives no more rows after it, and reports it at the end:
+ *
+ *     ft_query query = ft_query_begin(profile, "SELECT rank, useful_ns FROM rank_totals");
+ *     while (ft_query_next(&query)) {
+ *         uint32_t rank = ft_query_index(&query, 0, run->ranks);
+ *         int64_t useful_ns = ft_query_time(&query, 1);
+ *         if (ft_query_ok(&query)) { ... }
+ *     }
+ *     return ft_query_end(&query, error);
+ *
+ * A value that fails its check reads as 0 or "". The fields are private. */
+typedef struct {
+    const ft_profile *profile;
+    struct sqlite3_stmt *statement;
+    int status;
+    int bad_column;
+} ft_query;
+
+ft_query ft_query_begin(const ft_profile *profile, const char *sql);
+/* Sets ?1, ?2 and so on. It rewinds the query, which can so be run many times. */
+void ft_query_bind(ft_query *query, int parameter, int64_t value);
+bool ft_query_next(ft_query *query);
+bool ft_query_ok(const ft_query *query);
+int ft_query_end(ft_query *query, ft_error *error);
+
+/* Columns count from 0. */
+bool ft_query_is_null(ft_query *query, int column);
+int64_t ft_query_integer(ft_query *query, int column, int64_t least, int64_t most);
+int64_t ft_query_time(ft_query *query, int column);                   /* 0..FT_PROFILE_MAX_NS */
+uint64_t ft_query_count(ft_query *query, int column);                 /* not negative */
+uint64_t ft_query_bits(ft_query *query, int column);                  /* any 64 bits: an id */
+uint32_t ft_query_index(ft_query *query, int column, uint32_t count); /* below count */
+uint32_t ft_query_optional_index(ft_query *query, int column, uint32_t count); /* or FT_NONE */
+bool ft_query_flag(ft_query *query, int column);
+double ft_query_real(ft_query *query, int column); /* finite and not negative */
+/* "" for NULL; valid until the next row. It may hold anything: see common/text.h. */
+const char *ft_query_text(ft_query *query, int column);
+char *ft_query_copy(ft_query *query, int column); /* the caller frees it; NULL on failure */
+/* The position of the column's text among `count` words. */
+uint32_t ft_query_word(ft_query *query, int column, const char *const *words, uint32_t count);
+
+/* Ends the rows because a column failed a check of the caller's, or the caller lacks memory. */
+void ft_query_reject(ft_query *query, int column);
+void ft_query_out_of_memory(ft_query *query);
+
+#endif
