@@ -1,6 +1,8 @@
 /* Works out how to name variables to the launcher in a command; see launch.h. */
+#include <libgen.h>
 #include <string.h>
 
+#include "common/bounds.h"
 #include "common/launch.h"
 #include "common/text.h"
 
@@ -93,10 +95,49 @@ static char *extend_list(const char *list, const ft_assignments *variables)
     return extended;
 }
 
-static int set_list_variable(ft_launch_plan *plan, const ft_assignments *variables)
+/* The list in one of Open MPI's parameter files, for the caller to free; NULL if it has none. */
+static char *list_in_file(const char *folder, const char *name)
 {
-    const char *users_list = getenv(LIST_VARIABLE);
-    char *list = extend_list(users_list ? users_list : "", variables);
+    char *path = folder ? ft_text_format("%s/%s", folder, name) : NULL;
+    ft_text_file file = {0};
+    char *list = NULL;
+    if (path && ft_text_file_read(&file, path, FT_MAX_SETTINGS_BYTES, NULL) == 0) {
+        for (char *line; (line = ft_text_file_next_line(&file));) {
+            char *key = strsep(&line, "=");
+            if (line && strcmp(ft_text_trim(key), LIST_PARAMETER) == 0) {
+                free(list);
+                list = strdup(ft_text_trim(line));
+            }
+        }
+    }
+    ft_text_file_free(&file);
+    free(path);
+    return list;
+}
+
+/* The list that the user or the site has set, likewise. */
+static char *standing_list(const char *launcher)
+{
+    if (getenv(LIST_VARIABLE)) {
+        return strdup(getenv(LIST_VARIABLE));
+    }
+    char *list = list_in_file(getenv("HOME"), ".openmpi/mca-params.conf");
+    char *program = list ? NULL : ft_find_program(launcher);
+    if (program) {
+        const char *folder = dirname(program);
+        bool is_distributions = strcmp(folder, "/usr/bin") == 0;
+        list = list_in_file(is_distributions ? "/etc/openmpi" : folder,
+                            is_distributions ? "openmpi-mca-params.conf"
+                                             : "../etc/openmpi-mca-params.conf");
+    }
+    free(program);
+    return list;
+}
+
+static int set_list_variable(ft_launch_plan *plan, const char *standing,
+                             const ft_assignments *variables)
+{
+    char *list = extend_list(standing ? standing : "", variables);
     int status = list ? ft_assignments_add(&plan->environment, LIST_VARIABLE, list) : -1;
     free(list);
     return status;
@@ -106,6 +147,7 @@ typedef struct command_facts {
     char *const *launcher;  /* Open MPI's, or NULL */
     char *const *list_word; /* the value of --mca mca_base_env_list, or NULL */
     bool hides_export_flag;
+    char *standing_list; /* owned, or NULL */
 } command_facts;
 
 static command_facts examine(char *const *command)
@@ -122,10 +164,12 @@ static command_facts examine(char *const *command)
             facts.hides_export_flag = true;
         }
     }
+    facts.standing_list = standing_list(facts.launcher ? *facts.launcher : "mpirun");
     return facts;
 }
 
-static int build(ft_launch_plan *plan, char *const *command, const ft_assignments *variables)
+static int build(ft_launch_plan *plan, char *const *command, command_facts facts,
+                 const ft_assignments *variables)
 {
     for (size_t i = 0; i < variables->count; i++) {
         const ft_assignment *variable = &variables->items[i];
@@ -133,8 +177,7 @@ static int build(ft_launch_plan *plan, char *const *command, const ft_assignment
             return -1;
         }
     }
-    command_facts facts = examine(command);
-    bool by_flags = facts.launcher && !facts.list_word && !getenv(LIST_VARIABLE);
+    bool by_flags = facts.launcher && !facts.list_word && !facts.standing_list;
     for (char *const *word = command; *word; word++) {
         char *copy = word == facts.list_word ? extend_list(*word, variables) : strdup(*word);
         /* -x holds for one program only, and ":" starts the next. */
@@ -146,7 +189,8 @@ static int build(ft_launch_plan *plan, char *const *command, const ft_assignment
         }
     }
     bool by_list = !by_flags && !facts.list_word && !facts.hides_export_flag;
-    if (by_list && variables->count > 0 && set_list_variable(plan, variables) != 0) {
+    if (by_list && variables->count > 0 &&
+        set_list_variable(plan, facts.standing_list, variables) != 0) {
         return -1;
     }
     return ft_array_push(&plan->words, NULL);
@@ -160,7 +204,10 @@ int ft_launch_plan_create(ft_launch_plan *plan, char *const *command,
     if (!command || !command[0]) {
         return ft_fail(error, "there is no command to run");
     }
-    if (build(plan, command, variables ? variables : &NONE) != 0) {
+    command_facts facts = examine(command);
+    int status = build(plan, command, facts, variables ? variables : &NONE);
+    free(facts.standing_list);
+    if (status != 0) {
         ft_launch_plan_free(plan);
         return ft_fail_memory(error);
     }

@@ -21,6 +21,9 @@ expect_equal "$("${run[@]}" ./wrapper "${show[@]}")" "$mine"
 if mpirun --version | grep -q ' 4\.'; then
     expect_equal "$(OMPI_MCA_mca_base_env_list=MINE=1 "${run[@]}" "${MPIRUN[@]}" -np 2 "${show[@]}")" "$mine"
     expect_equal "$("${run[@]}" "${MPIRUN[@]}" --mca mca_base_env_list MINE=1 -np 2 "${show[@]}")" "$mine"
+    mkdir .openmpi
+    echo 'mca_base_env_list = MINE=1' >.openmpi/mca-params.conf
+    expect_equal "$(HOME=$PWD "${run[@]}" "${MPIRUN[@]}" -np 2 "${show[@]}")" "$mine"
 fi
 
 JOBS_LEFT_THRESHOLD=2 expect_status 0 "${run[@]}" "${show[@]}"
