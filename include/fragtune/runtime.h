@@ -1,0 +1,269 @@
+/*
+ * fragtune's runtime: runs the fragments of an MPI program and balances them between its ranks.
+ * Link with -lfragtune.
+ *
+ * There are two ways in, and a program may mix them:
+ *   - fragtune_map() balances one loop of an existing program;
+ *   - fragtune_register(), fragtune_spawn() and fragtune_wait() run a graph of fragments that read
+ *     and write named data.
+ *
+ * Errors. A function that returns int returns a fragtune_status, where zero is success, and
+ * fragtune_last_error() then has the message. The runtime never ends the program. A failure of any
+ * call that builds a phase also fails that phase's wait, on every rank, so checking the collective
+ * calls is enough. A failed phase frees all data, kept data too, and the runtime can be used again.
+ *
+ * Threads. A runtime belongs to one thread of the program at a time. Kernels run only inside
+ * fragtune_wait() and fragtune_map(); with several workers they run on several threads at once.
+ * Kernels may call MPI only under MPI_THREAD_MULTIPLE, and must not throw or jump out.
+ *
+ * Structs. Zero is the default of every field, so use designated initializers (or `= {}` in C++)
+ * and name only what you need. Later versions take new fields out of `reserved`, which must be
+ * zero.
+ */
+#ifndef FRAGTUNE_RUNTIME_H
+#define FRAGTUNE_RUNTIME_H
+
+#include <mpi.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Errors --------------------------------------------------------------------------------- */
+
+/* Later versions may add values. */
+typedef enum fragtune_status {
+    FRAGTUNE_OK = 0,
+    FRAGTUNE_ERROR_USAGE = 1,         /* a bad argument, or a call at the wrong time */
+    FRAGTUNE_ERROR_SETTINGS = 2,      /* a bad setting, or an unreadable FRAGTUNE_CONFIG */
+    FRAGTUNE_ERROR_MEMORY = 3,        /* a rank ran out of memory or threads */
+    FRAGTUNE_ERROR_MPI = 4,           /* an MPI call failed; the runtime can only be finalized */
+    FRAGTUNE_ERROR_KERNEL = 5,        /* a kernel returned non-zero or left an output unwritten */
+    FRAGTUNE_ERROR_MISMATCH = 6,      /* the ranks differ in their kernels, or call other maps */
+    FRAGTUNE_ERROR_MISSING_INPUT = 7, /* a fragment waits for data that nothing produces */
+    FRAGTUNE_ERROR_CYCLE = 8,         /* fragments wait for each other */
+    FRAGTUNE_ERROR_SECOND_WRITE = 9,  /* a data fragment was written twice */
+    FRAGTUNE_ERROR_EXTRA_READ = 10,   /* a data fragment was read more often than stated */
+    FRAGTUNE_ERROR_FAILED_PHASE = 11  /* the phase had failed already; its wait says why */
+} fragtune_status;
+
+/*
+ * The message of the calling thread's latest failure, as one line without a newline, or "".
+ * It is valid until that thread's next call. When a collective call fails, rank 0 also prints the
+ * line to stderr.
+ */
+const char *fragtune_last_error(void);
+
+/* ---- Starting and stopping ------------------------------------------------------------------ */
+
+typedef struct fragtune_runtime fragtune_runtime;
+
+/*
+ * Settings come from, in rising order: the defaults, these options, the file that FRAGTUNE_CONFIG
+ * names, and the environment. Rank 0 reads them for all ranks.
+ */
+typedef struct fragtune_options {
+    /* Assignments as in tuned.conf, parted by blanks: "JOBS_LEFT_THRESHOLD=0 FRAGTUNE_PLAN=classic"
+     */
+    const char *settings;
+    int workers; /* threads that run kernels on each rank, the calling thread included */
+    bool quiet;  /* print no advice to stderr */
+    uint64_t reserved[14];
+} fragtune_options;
+
+/*
+ * Starts a runtime on a duplicate of the intracommunicator `comm`. Collective; `options` may be
+ * NULL. It fails on every rank or on none, and then sets *runtime to NULL.
+ *
+ * Start MPI with MPI_Init_thread(MPI_THREAD_SERIALIZED) or higher. After a plain MPI_Init the
+ * runtime has one worker and serves other ranks only between fragments.
+ */
+int fragtune_init(MPI_Comm comm, const fragtune_options *options, fragtune_runtime **runtime);
+
+/*
+ * Frees the runtime and its kept data. Collective; call it before MPI_Finalize. NULL is ignored.
+ * Fragments that were spawned but never waited for are dropped, and make it return an error.
+ */
+int fragtune_finalize(fragtune_runtime *runtime);
+
+/* ---- Balancing one loop --------------------------------------------------------------------- */
+
+/*
+ * Computes one result from one item, and returns zero, or anything else to fail the map. It may run
+ * on any rank, so an item must hold no pointer. `context` is that of the rank on which it runs.
+ * `result` is for writing only: do not count on what it held before.
+ */
+typedef int (*fragtune_map_kernel)(const void *item, void *result, void *context);
+
+/*
+ * Calls `kernel` once for each of this rank's `count` items, wherever there is time for it, and
+ * stores result i at `results + i * result_size`. Collective: all ranks pass the same name and
+ * sizes, and each its own count, which may be zero. `items` and `results` must not overlap.
+ *
+ * The time that item i takes is its weight in the next map of that name, so keep the order of the
+ * items from step to step. A map is a phase: it also waits for fragments spawned before it.
+ * If it fails, the results are undefined.
+ */
+int fragtune_map(fragtune_runtime *runtime, const char *name, fragtune_map_kernel kernel,
+                 void *context, size_t count, const void *items, size_t item_size, void *results,
+                 size_t result_size);
+
+/* ---- Data fragments ------------------------------------------------------------------------- */
+
+/* A preferred rank, or none when zeroed. Make one with fragtune_on(). */
+typedef struct fragtune_hint {
+    int64_t mark;
+    int64_t place;
+} fragtune_hint;
+
+#define FRAGTUNE_HINT_MARK INT64_C(0x66726167746e6f6e)
+
+/* The hint for rank `place` modulo the number of ranks. Pass a block's index, not a rank that you
+ * worked out from it: then a recording can be replayed on any number of ranks. */
+static inline fragtune_hint fragtune_on(int64_t place)
+{
+    fragtune_hint hint = {FRAGTUNE_HINT_MARK, place};
+    return hint;
+}
+
+#define FRAGTUNE_MAX_INDICES 4
+
+/*
+ * A data fragment: bytes that are written once, under a name with indices. C[i][j] is
+ *
+ *     fragtune_data block = {FRAGTUNE_NAME("C", i, j), .keep = true};
+ *
+ * It is freed after its stated number of reads; failing that, when the phase ends, unless it is
+ * kept. Its name can be used again in the phase after it was freed.
+ */
+typedef struct fragtune_data {
+    const char *name; /* copied; at most 239 bytes, like the names of kernels and maps */
+    int index_count;
+    int64_t index[FRAGTUNE_MAX_INDICES];
+    fragtune_hint home; /* the rank that tracks it; every mention must give the same, or none */
+
+    /* These count only where the data is written: as an output, or in fragtune_put(). */
+    uint32_t reads;   /* how many inputs will name it; 0 if unknown */
+    bool keep;        /* it outlives the phase, until fragtune_release() */
+    size_t size_hint; /* an output's likely size, for judging whether a migration pays */
+    uint64_t reserved[2];
+} fragtune_data;
+
+/* The first fields of a fragtune_data initializer: a name and up to four integer indices. */
+#define FRAGTUNE_NAME(...)                                                                       \
+    FRAGTUNE_NAME_(FRAGTUNE_COUNT_(__VA_ARGS__, -1, -1, 4, 3, 2, 1, 0, 0), __VA_ARGS__, 0, 0, 0, \
+                   0, 0)
+#define FRAGTUNE_COUNT_(text, a, b, c, d, e, f, count, ...) count
+#define FRAGTUNE_NAME_(count, text, a, b, c, d, ...) \
+    .name = (text), .index_count = (count),          \
+    .index = {(int64_t)(a), (int64_t)(b), (int64_t)(c), (int64_t)(d)}
+
+/* Writes a data fragment on this rank from a copy of `bytes`. A kernel may call it too, for data
+ * that is no fragment's declared output. */
+int fragtune_put(fragtune_runtime *runtime, const fragtune_data *data, const void *bytes,
+                 size_t size);
+
+/*
+ * Asks for a copy of kept data, written in this phase or an earlier one. Any rank may ask.
+ * `buffer` is filled by the time that the next wait returns, and must live until
+ * then. With `size` NULL the data must be exactly `capacity` bytes long; otherwise it may be
+ * shorter, and *size receives its length. A fetch is not a read. Not for kernels.
+ */
+int fragtune_fetch(fragtune_runtime *runtime, const fragtune_data *data, void *buffer,
+                   size_t capacity, size_t *size);
+
+/* Frees kept data, on all ranks, when the current phase ends. One rank calls it; not a kernel. */
+int fragtune_release(fragtune_runtime *runtime, const fragtune_data *data);
+
+/* ---- Computation fragments ------------------------------------------------------------------ */
+
+/* A running fragment, as its kernel sees it. It is valid until the kernel returns. */
+typedef struct fragtune_call fragtune_call;
+
+/* Writes every output and returns zero, or returns anything else to fail the phase. */
+typedef int (*fragtune_kernel)(fragtune_call *call, void *context);
+
+/*
+ * Gives a kernel its name, which is also its group in profiles. Not collective, but all ranks must
+ * have registered the same names, in any order, when they reach a wait. `context` is passed to the
+ * kernel whenever it runs on this rank. Not for kernels.
+ */
+int fragtune_register(fragtune_runtime *runtime, const char *name, fragtune_kernel kernel,
+                      void *context);
+
+/* A computation fragment to spawn. Everything that it points to is copied. */
+typedef struct fragtune_fragment {
+    const char *kernel;    /* a registered name */
+    const void *arguments; /* a few bytes without pointers, as they may travel */
+    size_t argument_size;
+    const fragtune_data *inputs; /* it is ready once all of these exist */
+    size_t input_count;
+    const fragtune_data *outputs;
+    size_t output_count;
+    fragtune_hint hint; /* where it starts; without one, on the rank that spawns it */
+    bool pinned;        /* the balancer may not move it */
+    int priority;       /* among the ready fragments of a rank, the highest runs first */
+    double cost;        /* expected seconds, or 0; after a few runs only proportions matter */
+    uint64_t key;       /* non-zero: it weighs what this kernel and key took in the phase before */
+    uint64_t reserved[4];
+} fragtune_fragment;
+
+/* Adds a fragment to the current phase. The program or a kernel on any rank may spawn any
+ * fragment, in any order. */
+int fragtune_spawn(fragtune_runtime *runtime, const fragtune_fragment *fragment);
+
+/*
+ * Runs fragments until all of them, on all ranks, have run, and so ends the phase. Collective.
+ * On a failure all ranks get the same status and message, and what had not run is dropped.
+ */
+int fragtune_wait(fragtune_runtime *runtime);
+
+/* ---- Inside a kernel ------------------------------------------------------------------------ */
+
+/* The runtime that runs the call, for fragtune_spawn(). */
+fragtune_runtime *fragtune_call_runtime(const fragtune_call *call);
+
+/* The fragment's arguments, aligned for doubles and 64-bit integers. `size` may be NULL. */
+const void *fragtune_arguments(const fragtune_call *call, size_t *size);
+
+size_t fragtune_input_count(const fragtune_call *call);
+size_t fragtune_output_count(const fragtune_call *call);
+
+/* The bytes of an input, aligned as by malloc. `size` may be NULL. An index out of range returns
+ * NULL and fails the phase. */
+const void *fragtune_input(fragtune_call *call, size_t index, size_t *size);
+
+/*
+ * Makes room for an output, once, and returns it for the kernel to fill; it is aligned as by malloc
+ * and not cleared. NULL means that the phase has failed, as when memory ran out: return non-zero.
+ */
+void *fragtune_output(fragtune_call *call, size_t index, size_t size);
+
+/* ---- Statistics ----------------------------------------------------------------------------- */
+
+/* Counts are this rank's own, since fragtune_init(); add them up over the ranks for the totals. */
+typedef struct fragtune_statistics {
+    uint64_t phases;
+    uint64_t fragments;  /* run here; a batch of map items counts as one */
+    uint64_t migrations; /* fragments sent to other ranks by the balancer */
+    uint64_t sent_bytes;
+    uint64_t data_names; /* data fragments tracked now; between phases, only kept ones */
+    double kernel_s;     /* time inside kernels, over all workers */
+    double latency_s;    /* as measured at the start; 0 on one rank */
+    double bandwidth_bytes_per_s;
+    int workers;
+    bool helper; /* whether a helper thread serves messages during long fragments */
+    uint64_t reserved[15];
+} fragtune_statistics;
+
+/* Not collective. */
+int fragtune_get_statistics(fragtune_runtime *runtime, fragtune_statistics *statistics);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
