@@ -23,6 +23,12 @@ enum {
 /* mpirun needs over a second to take its ranks down with it. */
 static const double GRACE_S = 5;
 
+/* A command that runs unattended gets a process group, so that stopping it stops its children. */
+static bool has_own_group(const ft_launch *launch)
+{
+    return launch->output_path != NULL;
+}
+
 static int redirect(const char *path, int flags, int target)
 {
     int descriptor = open(path, flags | O_CLOEXEC, DEFFILEMODE);
@@ -39,8 +45,8 @@ static void become(const ft_launch *launch, const ft_launch_plan *plan, const si
             return;
         }
     }
-    if (launch->output_path &&
-        (redirect("/dev/null", O_RDONLY, STDIN_FILENO) != 0 ||
+    if (has_own_group(launch) &&
+        (setpgid(0, 0) != 0 || redirect("/dev/null", O_RDONLY, STDIN_FILENO) != 0 ||
          redirect(launch->output_path, O_WRONLY | O_CREAT | O_TRUNC, STDOUT_FILENO) != 0 ||
          dup2(STDOUT_FILENO, STDERR_FILENO) < 0)) {
         return;
@@ -78,7 +84,7 @@ static pid_t start(const ft_launch *launch, const ft_launch_plan *plan, const si
 }
 
 /* Sleeps until one of the blocked signals comes, and passes on those meant to stop the job. */
-static void await_signal(pid_t child, const sigset_t *signals, double most_s,
+static void await_signal(pid_t target, const sigset_t *signals, double most_s,
                          ft_launch_result *result)
 {
     /* Another thread may take the SIGCHLD, so never sleep for long. */
@@ -90,8 +96,24 @@ static void await_signal(pid_t child, const sigset_t *signals, double most_s,
     }
     result->interrupted_by = number;
     /* The terminal signals the child too, and mpirun takes a second Ctrl-C as "leave the ranks". */
-    if (details.si_code != SI_KERNEL) {
-        kill(child, number);
+    if (details.si_code != SI_KERNEL || target < 0) {
+        kill(target, number);
+    }
+}
+
+/* A stopped script's mpirun may still be taking its ranks down. */
+static void await_group(pid_t leader)
+{
+    enum {
+        PAUSE_NS = 10000000
+    };
+    int64_t start_ns = ft_clock_ns();
+    while (kill(-leader, 0) == 0) {
+        if (ft_seconds(ft_clock_ns() - start_ns) > GRACE_S) {
+            kill(-leader, SIGKILL);
+            return;
+        }
+        ft_sleep_until_ns(ft_clock_ns() + PAUSE_NS);
     }
 }
 
@@ -99,20 +121,24 @@ static void supervise(pid_t child, const ft_launch *launch, const sigset_t *sign
                       int64_t start_ns, ft_launch_result *result)
 {
     double deadline_s = launch->time_limit_s > 0 ? launch->time_limit_s : INFINITY;
+    pid_t target = has_own_group(launch) ? -child : child;
     int status = W_EXITCODE(EXIT_FAILURE, 0);
     while (waitpid(child, &status, WNOHANG) == 0) {
         double left_s = deadline_s - ft_seconds(ft_clock_ns() - start_ns);
         if (left_s > 0) {
-            await_signal(child, signals, left_s, result);
+            await_signal(target, signals, left_s, result);
             continue;
         }
-        kill(child, result->timed_out ? SIGKILL : SIGTERM);
+        kill(target, result->timed_out ? SIGKILL : SIGTERM);
         result->timed_out = true;
         deadline_s += GRACE_S;
     }
     result->elapsed_s = ft_seconds(ft_clock_ns() - start_ns);
     result->exit_status =
         WIFSIGNALED(status) ? STATUS_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
+    if (has_own_group(launch) && (result->timed_out || result->interrupted_by)) {
+        await_group(child);
+    }
 }
 
 /* Signals that the caller ignores, as under nohup, stay ignored. */

@@ -18,8 +18,10 @@ typedef struct ft_launch {
     char *const *command;            /* ends with NULL; the first word is looked up on PATH */
     const ft_assignments *variables; /* may be NULL */
     double time_limit_s;             /* 0 for none; past it, SIGTERM and then SIGKILL */
-    const char *output_path;         /* takes stdout and stderr, with stdin closed; NULL inherits */
-    bool output_to_stderr;           /* keeps stdout free for the caller's own result */
+    /* With a path the command runs unattended: its stdout and stderr go there, it has no stdin, and
+     * stopping it stops all that it started. NULL shares the caller's streams and terminal. */
+    const char *output_path;
+    bool output_to_stderr; /* keeps stdout free for the caller's own result */
 } ft_launch;
 
 typedef struct ft_launch_result {
