@@ -35,7 +35,8 @@ typedef struct {
     const int *ranks; /* NULL: powers of two, for as long as the graph can keep them busy */
     size_t rank_count;
     ft_settings settings;
-    bool compare; /* also replay under the other balancers */
+    bool compare;              /* also replay under the other balancers */
+    const atomic_bool *cancel; /* may be NULL */
 } ft_predict_request;
 
 typedef struct {

@@ -29,6 +29,7 @@ typedef struct {
     double elapsed_s; /* the whole run */
     double graph_s;   /* from the first put or spawn to the end of the last phase */
     ft_time_split split;
+    int workers; /* of a rank: without a helper thread, one whatever the settings say */
     uint64_t fragments;
     uint64_t migrations;
     uint64_t sent_bytes;

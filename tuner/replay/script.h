@@ -11,6 +11,9 @@
 
 #include <stddef.h>
 
+/* Datum i of the graph is played as this name with the index i. */
+#define FT_SCRIPT_DATA_NAME "data"
+
 /* Something that the program or a kernel does, `offset_s` after it began. */
 typedef struct {
     double offset_s;
@@ -49,6 +52,12 @@ typedef struct {
 
 int ft_script_create(const ft_graph *graph, int ranks, ft_script *script, ft_error *error);
 void ft_script_free(ft_script *script);
+
+/* The rank that takes over from one of the recording's. */
+static inline uint32_t ft_script_rank(const ft_script *script, uint32_t recorded_rank)
+{
+    return (uint32_t)((uint64_t)recorded_rank * script->ranks / script->graph->ranks);
+}
 
 /* One rank in one phase. */
 typedef struct {

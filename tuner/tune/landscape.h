@@ -40,6 +40,13 @@ void ft_landscape_init(ft_landscape *landscape, const ft_graph *graph, const ft_
 /* The settings that a cell stands for. */
 ft_settings ft_landscape_settings(const ft_landscape *landscape, ft_place place);
 
+/* The settings at fractional indices of the two axes, rounded to two digits. */
+ft_settings ft_landscape_between(const ft_landscape *landscape, size_t plan, double threshold,
+                                 double ratio);
+
+/* The place of each cell below FT_LANDSCAPE_CELLS, plan by plan. */
+ft_place ft_landscape_place(size_t cell);
+
 /* The cell nearest to some settings, for marking the current and the best point. */
 ft_place ft_landscape_nearest(const ft_landscape *landscape, const ft_settings *settings);
 

@@ -30,16 +30,16 @@ typedef struct {
 } ft_candidate;
 
 typedef enum {
-    FT_VERDICT_TUNED,         /* the best settings beat the defaults */
-    FT_VERDICT_DEFAULTS,      /* balancing pays, and the defaults are as good as any */
-    FT_VERDICT_ONE_RANK,      /* from here on: balancing cannot pay, and why */
-    FT_VERDICT_EVEN,          /* the load is even already */
-    FT_VERDICT_PROGRAM,       /* the time goes outside the fragments */
-    FT_VERDICT_CRITICAL_PATH, /* a chain of fragments sets the time */
-    FT_VERDICT_PINNED,        /* the work may not move */
-    FT_VERDICT_TRANSFER,      /* moving a fragment costs about as much as running it */
-    FT_VERDICT_GRAIN          /* fragments are too few, or phases too short */
-} ft_verdict;
+    FT_TUNE_TUNED,         /* the best settings beat the defaults */
+    FT_TUNE_DEFAULTS,      /* balancing pays, and the defaults are as good as any */
+    FT_TUNE_ONE_RANK,      /* from here on: balancing cannot pay, and why */
+    FT_TUNE_EVEN,          /* the load is even already */
+    FT_TUNE_PROGRAM,       /* the time goes outside the fragments */
+    FT_TUNE_CRITICAL_PATH, /* a chain of fragments sets the time */
+    FT_TUNE_PINNED,        /* the work may not move */
+    FT_TUNE_TRANSFER,      /* moving a fragment costs about as much as running it */
+    FT_TUNE_GRAIN          /* fragments are too few, or phases too short */
+} ft_tune_verdict;
 
 enum {
     FT_TUNE_MAX_FINALISTS = 6
@@ -51,9 +51,9 @@ typedef struct {
     ft_candidate baseline;   /* the default settings */
     ft_candidate unbalanced; /* FRAGTUNE_BALANCER=none */
     ft_candidate best;       /* the baseline, unless something beats it clearly */
-    ft_candidate finalists[FT_TUNE_MAX_FINALISTS]; /* fastest first; the baseline is not one */
+    ft_candidate finalists[FT_TUNE_MAX_FINALISTS]; /* best first; the baseline is not one */
     size_t finalist_count;
-    ft_verdict verdict;
+    ft_tune_verdict verdict;
     double bound_s; /* no settings can beat this */
     size_t replays;
 } ft_tuning;
@@ -62,15 +62,18 @@ typedef struct {
 int ft_tune(const ft_study *study, const ft_tune_request *request, ft_tuning *tuning,
             ft_error *error);
 
+/* Whether two settings agree in all that is tuned. */
+bool ft_tune_same_settings(const ft_settings *a, const ft_settings *b);
+
 /* One word for JSON, such as "tuned" or "critical_path". */
-const char *ft_verdict_name(ft_verdict verdict);
+const char *ft_tune_verdict_name(ft_tune_verdict verdict);
 
 enum {
-    FT_VERDICT_TEXT_CAPACITY = 400
+    FT_TUNE_TEXT_CAPACITY = 400
 };
 
 /* The verdict in a sentence or two, with its figures. Returns `text`. */
-const char *ft_tuning_describe(const ft_tuning *tuning, char text[FT_VERDICT_TEXT_CAPACITY]);
+const char *ft_tuning_describe(const ft_tuning *tuning, char text[FT_TUNE_TEXT_CAPACITY]);
 
 /* Writes a settings file under a temporary name, then renames it. `comment`, one line, may be
  * NULL. */
