@@ -20,7 +20,7 @@ foreach(folder
         runtime/mpi runtime/fortran
         analyzer/profile analyzer/metrics analyzer/browse analyzer/import analyzer/report
         analyzer/compare analyzer/export
-        tuner/replay tuner/search tuner/tune tuner/rebalance tuner/batch tuner/rehearse
+        tuner/replay tuner/search tuner/tune tuner/forecasts tuner/rebalance tuner/batch tuner/rehearse
         tui cli examples)
     if(EXISTS "${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt")
         add_subdirectory(${folder})

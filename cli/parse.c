@@ -188,20 +188,25 @@ static bool is_same_file(const char *path, const char *other_path)
            S_ISREG(file.st_mode) && file.st_dev == other.st_dev && file.st_ino == other.st_ino;
 }
 
+int cli_check_not_input(const cli_arguments *arguments, const char *name, ft_error *error)
+{
+    const char *path = cli_text(arguments, name, "");
+    for (size_t operand = 0; operand < CLI_MOST_OPERANDS; operand++) {
+        if (is_same_file(path, arguments->operands[operand])) {
+            return ft_fail(error, "%s is both the input and the output; choose another --%s", path,
+                           name);
+        }
+    }
+    return 0;
+}
+
 int cli_check_outputs(const cli_arguments *arguments, ft_error *error)
 {
     for (size_t i = 0; i < arguments->values.count; i++) {
         const cli_value *value = &arguments->values.items[i];
-        if (value->option->kind != CLI_OUTPUT) {
-            continue;
-        }
-        for (size_t operand = 0; operand < CLI_MOST_OPERANDS; operand++) {
-            if (is_same_file(value->text, arguments->operands[operand])) {
-                return ft_fail(error, "%s is both the input and the output; choose another --%s",
-                               value->text, value->option->name);
-            }
-        }
-        if (ft_output_check(value->text, error) != 0) {
+        if (value->option->kind == CLI_OUTPUT &&
+            (cli_check_not_input(arguments, value->option->name, error) != 0 ||
+             ft_output_check(value->text, error) != 0)) {
             return -1;
         }
     }

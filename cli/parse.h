@@ -7,7 +7,10 @@
 /* `words` follow the command's name and end with NULL. Free `arguments->values` even on failure. */
 int cli_parse(const cli_command *command, char **words, cli_arguments *arguments, ft_error *error);
 
-/* Fails for an output that cannot be written, or that is one of the command's inputs. */
+/* Fails if the option names the same file as an operand. */
+int cli_check_not_input(const cli_arguments *arguments, const char *name, ft_error *error);
+
+/* The same for each CLI_OUTPUT option, which must also be writable. */
 int cli_check_outputs(const cli_arguments *arguments, ft_error *error);
 
 #endif
