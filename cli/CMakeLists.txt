@@ -11,3 +11,9 @@ file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(fragtune ${sources} ${commands})
 target_include_directories(fragtune PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(fragtune PRIVATE ft_modules deps::jansson)
+
+# The command writes its own manual page and completion, so they cannot fall behind it.
+add_custom_command(OUTPUT fragtune.1 fragtune.bash DEPENDS fragtune VERBATIM
+    COMMAND fragtune help man > fragtune.1
+    COMMAND fragtune help completion > fragtune.bash)
+add_custom_target(fragtune_help ALL DEPENDS fragtune.1 fragtune.bash)

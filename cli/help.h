@@ -11,4 +11,9 @@ void cli_print_overview(void);
 void cli_print_command_help(const cli_command *command);
 void cli_print_settings_help(void);
 
+/* The manual page, docs/reference.md, and the script that completes commands in bash. */
+void cli_print_manual_page(void);
+void cli_print_reference(void);
+void cli_print_completion(void);
+
 #endif

@@ -49,17 +49,27 @@ static const cli_command *find_command(const char *name)
 
 static int help(const char *topic)
 {
-    if (!topic) {
-        cli_print_overview();
-    } else if (strcmp(topic, "settings") == 0) {
-        cli_print_settings_help();
-    } else {
-        const cli_command *command = find_command(topic);
-        if (!command) {
-            return CLI_USAGE;
+    static const struct {
+        const char *name;
+        void (*print)(void);
+    } TOPICS[] = {
+        {"", cli_print_overview},
+        {"settings", cli_print_settings_help},
+        {"man", cli_print_manual_page},
+        {"reference", cli_print_reference},
+        {"completion", cli_print_completion},
+    };
+    for (size_t i = 0; i < FT_COUNT_OF(TOPICS); i++) {
+        if (strcmp(topic, TOPICS[i].name) == 0) {
+            TOPICS[i].print();
+            return CLI_SUCCESS;
         }
-        cli_print_command_help(command);
     }
+    const cli_command *command = find_command(topic);
+    if (!command) {
+        return CLI_USAGE;
+    }
+    cli_print_command_help(command);
     return CLI_SUCCESS;
 }
 
@@ -100,7 +110,7 @@ static int dispatch(char **words)
         return cli_usage_error("a command is needed; 'fragtune help' lists them");
     }
     if (strcmp(words[0], "help") == 0 || is_help_flag(words[0])) {
-        return help(words[1]);
+        return help(words[1] ? words[1] : "");
     }
     if (strcmp(words[0], "--version") == 0 || strcmp(words[0], "version") == 0) {
         puts("fragtune " FRAGTUNE_VERSION);

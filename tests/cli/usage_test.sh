@@ -27,3 +27,15 @@ expect_error 1 'cannot write the output' sh -c 'fragtune --version >/dev/full'
 # Profiles must open on a machine without MPI.
 ldd "$BUILD_DIR/bin/fragtune" >libraries
 expect_lacks libraries libmpi
+
+# completions WORD...: what bash offers for the last word.
+# shellcheck disable=SC2034  # the completion reads them
+completions() {
+    local COMP_WORDS=(fragtune "$@") COMP_CWORD=$# COMPREPLY=()
+    _fragtune
+    echo "${COMPREPLY[*]}"
+}
+eval "$(fragtune help completion)"
+expect_equal "$(completions ru)" run
+expect_equal "$(completions run --c)" --config
+expect_equal "$(completions run --config a -- mpirun --c)" ''
