@@ -1,0 +1,24 @@
+/* The balancer's record in a window of time: the ranks' reported loads, and its decisions. */
+#ifndef FRAGTUNE_ANALYZER_BROWSE_BALANCING_H
+#define FRAGTUNE_ANALYZER_BROWSE_BALANCING_H
+
+#include "analyzer/browse/browser.h"
+
+typedef struct ft_decision_tally {
+    bool moved;
+    bool refused;
+} ft_decision_tally;
+
+typedef struct ft_load_chart {
+    /* rows x columns: the highest load that a rank of the row had, by its latest report. */
+    float *loads_s;
+    float highest_s;
+    ft_decision_tally *decisions; /* one per column */
+} ft_load_chart;
+
+/* On failure there is nothing to free. */
+int ft_load_chart_compute(const ft_browser *browser, const ft_rank_rows *rows,
+                          const ft_time_columns *columns, ft_load_chart *chart, ft_error *error);
+void ft_load_chart_free(ft_load_chart *chart);
+
+#endif
