@@ -1,0 +1,214 @@
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "analyzer/profile/merge.h"
+#include "cli/command.h"
+#include "cli/print.h"
+#include "collector/format/folder.h"
+#include "collector/preload/preload.h"
+#include "collector/variables.h"
+#include "common/launch.h"
+#include "common/run_variables.h"
+#include "common/text.h"
+#include "common/units.h"
+
+typedef struct recording {
+    const char *output;
+    char *folder;              /* beside the output, as the user would write it */
+    ft_trace_launches earlier; /* left there by recordings that were killed */
+    ft_assignments variables;
+} recording;
+
+/* An option wins over its variable, which is passed on too, as other hosts would not get it. */
+static int add_collector_settings(ft_assignments *variables, const cli_arguments *arguments,
+                                  ft_error *error)
+{
+    static const struct {
+        const char *option;
+        const char *variable;
+        int (*parse)(const char *text, double *value, ft_error *error);
+    } settings[] = {{"counters", FT_COUNTERS_VARIABLE, NULL},
+                    {"trace-limit", FT_TRACE_LIMIT_VARIABLE, ft_parse_bytes},
+                    {"poll-gap", FT_POLL_GAP_VARIABLE, ft_parse_duration}};
+    for (size_t i = 0; i < FT_COUNT_OF(settings); i++) {
+        const char *text = cli_text(arguments, settings[i].option, getenv(settings[i].variable));
+        double value = 0;
+        if (text == NULL || text[0] == 0) {
+            continue;
+        }
+        if (settings[i].parse != NULL && settings[i].parse(text, &value, error) != 0) {
+            return ft_fail_within(error, "%s", settings[i].variable);
+        }
+        if (ft_assignments_add(variables, settings[i].variable, text) != 0) {
+            return ft_fail_memory(error);
+        }
+    }
+    return 0;
+}
+
+static int add_collector(ft_assignments *variables, const cli_arguments *arguments, ft_error *error)
+{
+    ft_mpi_family family = cli_given(arguments, "mpi")
+                               ? (ft_mpi_family)cli_integer(arguments, "mpi", 0)
+                               : ft_guess_mpi_family(arguments->program);
+    char *prefix = ft_install_prefix(error);
+    int status = prefix != NULL ? ft_preload_collector(variables, prefix, family, error) : -1;
+    free(prefix);
+    return status;
+}
+
+static int make_folder(recording *job, ft_error *error)
+{
+    job->folder = ft_text_format("%s.traces", job->output);
+    if (job->folder == NULL) {
+        return ft_fail_memory(error);
+    }
+    if ((mkdir(job->folder, 0777) != 0 && errno != EEXIST) || access(job->folder, W_OK) != 0) {
+        return ft_fail_errno(error, "cannot write traces to %s", job->folder);
+    }
+    if (ft_trace_find_launches(job->folder, &job->earlier, error) != 0) {
+        return -1;
+    }
+    /* Ranks may start in other folders. */
+    char *absolute = realpath(job->folder, NULL);
+    int status = absolute != NULL
+                     ? ft_assignments_add(&job->variables, FT_TRACE_DIR_VARIABLE, absolute)
+                     : -1;
+    free(absolute);
+    return status == 0 ? 0 : ft_fail_errno(error, "%s", job->folder);
+}
+
+static bool is_earlier(const recording *job, const ft_trace_launch *launch)
+{
+    for (size_t i = 0; i < job->earlier.count; i++) {
+        if (strcmp(job->earlier.items[i].folder, launch->folder) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A script may launch several programs. The one with the most to tell is likely the one meant. */
+static const ft_trace_launch *choose_launch(const recording *job, const ft_trace_launches *launches)
+{
+    const ft_trace_launch *chosen = NULL;
+    for (size_t i = 0; i < launches->count; i++) {
+        const ft_trace_launch *launch = &launches->items[i];
+        if (!is_earlier(job, launch) && (chosen == NULL || launch->bytes >= chosen->bytes)) {
+            chosen = launch;
+        }
+    }
+    return chosen;
+}
+
+static int merge(const recording *job, const ft_trace_launch *launch, bool keeps_traces,
+                 ft_error *error)
+{
+    ft_merge_result result;
+    if (ft_merge(launch->folder, job->output, &cli_warnings, &result, error) != 0) {
+        return ft_fail(error, "%s (the traces stay in %s)", error->message, launch->folder);
+    }
+    /* Traces that are missing may lie on other hosts' own disks, and can be merged once gathered.
+     */
+    if (!keeps_traces && launch->path_count >= result.ranks) {
+        ft_trace_remove_launch(launch);
+    } else {
+        cli_note("the traces stay in %s", launch->folder);
+    }
+    cli_note("recorded %s of %u rank%s%s; next: fragtune report %s",
+             ft_format_duration(result.elapsed_s).text, result.ranks, result.ranks == 1 ? "" : "s",
+             result.complete ? "" : " (incomplete)", job->output);
+    return 0;
+}
+
+static int collect(const recording *job, const cli_arguments *arguments, ft_error *error)
+{
+    ft_trace_launches launches;
+    if (ft_trace_find_launches(job->folder, &launches, error) != 0) {
+        return -1;
+    }
+    const ft_trace_launch *chosen = choose_launch(job, &launches);
+    if (chosen != NULL && launches.count > 1) {
+        ft_warn(&cli_warnings,
+                "%s holds %zu other launch%s, which 'fragtune merge' can take one by one",
+                job->folder, launches.count - 1, launches.count == 2 ? "" : "es");
+    }
+    int status = chosen != NULL
+                     ? merge(job, chosen, cli_given(arguments, "keep-traces"), error)
+                     : ft_fail(error,
+                               "nothing was recorded: '%s' must start a program that calls "
+                               "MPI_Init, links MPI dynamically and can write to %s",
+                               arguments->program[0], job->folder);
+    ft_trace_free_launches(&launches);
+    return status;
+}
+
+static int record(const cli_arguments *arguments)
+{
+    ft_error error;
+    recording job = {.output = cli_text(arguments, "output", NULL)};
+    const ft_launch launch = {.command = arguments->program, .variables = &job.variables};
+    ft_launch_result result = {0};
+    if (ft_run_variables(&job.variables, cli_text(arguments, "config", NULL), &cli_warnings,
+                         &error) != 0 ||
+        add_collector_settings(&job.variables, arguments, &error) != 0 ||
+        add_collector(&job.variables, arguments, &error) != 0 || make_folder(&job, &error) != 0 ||
+        ft_launch_run(&launch, &result, &error) != 0 || collect(&job, arguments, &error) != 0) {
+        int failure = cli_fail(&error);
+        result.exit_status = result.exit_status != 0 ? result.exit_status : failure;
+    }
+    if (job.folder != NULL) {
+        rmdir(job.folder); /* only if it is empty */
+    }
+    free(job.folder);
+    ft_trace_free_launches(&job.earlier);
+    ft_assignments_free(&job.variables);
+    return result.exit_status;
+}
+
+static const cli_option OPTIONS[] = {
+    {.name = "output",
+     .letter = 'o',
+     .kind = CLI_OUTPUT,
+     .value_name = "FILE",
+     .help = "the profile to write",
+     .required = true},
+    {.name = "counters",
+     .kind = CLI_TEXT,
+     .value_name = "A,B",
+     .help = "up to 8 PAPI events to count, such as PAPI_TOT_CYC,PAPI_TOT_INS"},
+    CLI_CONFIG_OPTION,
+    {.name = "trace-limit",
+     .kind = CLI_BYTES,
+     .value_name = "SIZE",
+     .help = "a rank's trace size past which only totals are kept (default: 2GB shared among the "
+             "ranks, from 4MB to 250MB each)"},
+    {.name = "poll-gap",
+     .kind = CLI_DURATION,
+     .value_name = "TIME",
+     .help = "the longest gap between two polls that counts as waiting (default: 10us)"},
+    {.name = "mpi",
+     .kind = CLI_CHOICE,
+     .value_name = "openmpi|mpich",
+     .help = "the program's MPI family (default: judged from the command)"},
+    {.name = "keep-traces", .kind = CLI_FLAG, .help = "keep the traces after merging them"},
+    {0},
+};
+
+const cli_command cli_command_record = {
+    .name = "record",
+    .section = CLI_RECORD,
+    .summary = "run an MPI program, unchanged, and write its profile",
+    .description = "Starts the command with the collector in every rank, and merges the ranks' "
+                   "traces when it ends, even if it fails or is interrupted. Traces gather in "
+                   "FILE.traces, which every host must be able to write; should record itself be "
+                   "killed, report, view and merge accept that folder. The exit status is the "
+                   "command's own, or 1 if that is 0 but no profile could be written.",
+    .example = "fragtune record -o run.db -- mpirun -np 4 ./app",
+    .program = CLI_REQUIRED_PROGRAM,
+    .options = OPTIONS,
+    .run = record,
+};

@@ -1,0 +1,46 @@
+# The collector takes MPI's header but not its library, which it finds in the running program. One
+# build serves one family of binary interfaces, so MPICH gets a second where it stands beside Open MPI.
+include(CheckIPOSupported)
+include(CheckSymbolExists)
+check_ipo_supported(RESULT can_optimize_whole LANGUAGES C)
+
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+# Compiled in, so that the optimizer sees the whole way from a wrapper to the trace's bytes.
+list(APPEND sources format/encoder.c ../common/id_map.c)
+
+function(fragtune_add_collector target name)
+    add_library(${target} SHARED ${sources})
+    set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} C_VISIBILITY_PRESET hidden
+        VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+        INTERPROCEDURAL_OPTIMIZATION ${can_optimize_whole}
+        LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+    target_include_directories(${target} SYSTEM PRIVATE ${ARGN})
+    target_link_libraries(${target} PRIVATE ft_trace Threads::Threads ${CMAKE_DL_LIBS})
+    target_link_options(${target} PRIVATE
+        "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" LINKER:--as-needed)
+    if(FRAGTUNE_HAVE_PAPI)
+        get_filename_component(papi_path "${PAPI_LIBRARY}" REALPATH)
+        get_filename_component(papi_name "${papi_path}" NAME)
+        target_include_directories(${target} SYSTEM PRIVATE "${PAPI_INCLUDE_DIR}")
+        target_compile_definitions(${target} PRIVATE FRAGTUNE_HAVE_PAPI
+            FT_PAPI_PATH="${papi_path}" FT_PAPI_NAME="${papi_name}")
+    endif()
+endfunction()
+
+fragtune_add_collector(fragtune_collector fragtune-collector ${MPI_C_INCLUDE_DIRS})
+
+option(FRAGTUNE_WITH_MPICH "Build a collector for MPICH too, where it is found" ON)
+set(CMAKE_REQUIRED_INCLUDES ${MPI_C_INCLUDE_DIRS})
+check_symbol_exists(OPEN_MPI mpi.h FRAGTUNE_MPI_IS_OPEN_MPI)
+find_path(MPICH_INCLUDE_PARENT mpich/mpi.h)
+set(MPICH_INCLUDE_DIR "" CACHE PATH "The folder of MPICH's mpi.h, if it is not found by itself")
+if(NOT MPICH_INCLUDE_DIR AND MPICH_INCLUDE_PARENT)
+    set(MPICH_INCLUDE_DIR "${MPICH_INCLUDE_PARENT}/mpich")
+endif()
+if(FRAGTUNE_WITH_MPICH AND FRAGTUNE_MPI_IS_OPEN_MPI AND MPICH_INCLUDE_DIR)
+    fragtune_add_collector(fragtune_collector_mpich fragtune-collector-mpich "${MPICH_INCLUDE_DIR}")
+elseif(FRAGTUNE_MPI_IS_OPEN_MPI)
+    set_property(GLOBAL APPEND PROPERTY FRAGTUNE_LEFT_OUT "mpich: no recording of MPICH programs")
+endif()
+
+add_subdirectory(preload)

@@ -1,0 +1,102 @@
+#include "collector/heartbeat.h"
+
+#include <pthread.h>
+#include <signal.h>
+
+#include "collector/output.h"
+#include "collector/timer.h"
+#include "common/array.h"
+
+/* Beats come quickly at first, so that the timer is soon in use. */
+static const int64_t FIRST_PERIOD_NS = 4000000;
+static const int64_t PERIOD_NS = 250000000;
+static const int64_t SHARE_PERIOD_NS = FT_NS_PER_S;
+
+static pthread_t thread;
+static bool running;
+static bool stopping;
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t wake;
+
+static int64_t note_alive(bool records_clock)
+{
+    ft_trace_record record = {.kind = FT_RECORD_CLOCK};
+    ft_timer_read_both(&record.begin_ns, &record.realtime_ns);
+    record.end_ns = record.begin_ns;
+    ft_state->head.alive_realtime_ns = record.realtime_ns;
+    ft_state->head.alive_ns = record.begin_ns;
+    if (records_clock) {
+        ft_lock();
+        ft_output_write_always(&record);
+        ft_unlock();
+    }
+    return record.begin_ns;
+}
+
+/* False if it is time to stop. */
+static bool sleep_until(int64_t deadline_ns)
+{
+    const struct timespec deadline = {deadline_ns / FT_NS_PER_S, deadline_ns % FT_NS_PER_S};
+    pthread_mutex_lock(&mutex);
+    while (!stopping && pthread_cond_timedwait(&wake, &mutex, &deadline) == 0) {
+    }
+    bool goes_on = !stopping;
+    pthread_mutex_unlock(&mutex);
+    return goes_on;
+}
+
+static void *beat(void *unused)
+{
+    const int64_t start_ns = ft_clock_ns();
+    int64_t now_ns = start_ns;
+    int64_t next_clock_ns = start_ns + FT_NS_PER_S;
+    int64_t next_share_ns = start_ns;
+    int64_t period_ns = FIRST_PERIOD_NS / 2;
+    do {
+        bool records_clock = now_ns >= next_clock_ns;
+        period_ns = FT_MIN(2 * period_ns, PERIOD_NS);
+        ft_timer_adjust(period_ns);
+        now_ns = note_alive(records_clock);
+        /* Ever more seldom, so that a run of weeks has a few hundred. */
+        if (records_clock) {
+            next_clock_ns = now_ns + FT_NS_PER_S + (now_ns - start_ns) / 32;
+        }
+        if (now_ns >= next_share_ns) {
+            ft_output_share();
+            next_share_ns = now_ns + SHARE_PERIOD_NS;
+        }
+    } while (sleep_until(now_ns + period_ns));
+    return unused;
+}
+
+void ft_heartbeat_start(void)
+{
+    pthread_condattr_t attributes;
+    if (pthread_condattr_init(&attributes) != 0 ||
+        pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC) != 0 ||
+        pthread_cond_init(&wake, &attributes) != 0) {
+        return;
+    }
+    /* The program's signals are for its own threads. */
+    sigset_t all;
+    sigset_t programs;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &programs);
+    running = pthread_create(&thread, NULL, beat, NULL) == 0;
+    pthread_sigmask(SIG_SETMASK, &programs, NULL);
+    if (running) {
+        pthread_setname_np(thread, "fragtune");
+    }
+}
+
+void ft_heartbeat_stop(void)
+{
+    if (running) {
+        pthread_mutex_lock(&mutex);
+        stopping = true;
+        pthread_cond_signal(&wake);
+        pthread_mutex_unlock(&mutex);
+        pthread_join(thread, NULL);
+    }
+    note_alive(true);
+}

@@ -1,0 +1,238 @@
+#include "collector/intercept.h"
+
+#include "collector/arguments.h"
+#include "collector/output.h"
+#include "collector/requests.h"
+#include "collector/session.h"
+#include "collector/thread.h"
+
+#define ROLE_BIT(role) (UINT64_C(1) << FT_ROLE_##role)
+
+static int fail_without_mpi(void)
+{
+    return MPI_ERR_OTHER;
+}
+
+ft_function *ft_wrapper_resolve(ft_wrapper *wrapper)
+{
+    ft_function *real = ft_find_function(wrapper->symbol);
+    if (real == NULL) {
+        return (ft_function *)fail_without_mpi;
+    }
+    if (wrapper->binding != FT_BINDING_C) {
+        ft_mpi_bind_fortran();
+    }
+    atomic_store_explicit(&wrapper->real, real, memory_order_release);
+    return real;
+}
+
+static inline size_t count_requests(const ft_interception *call)
+{
+    int count = ft_has(call, FT_ROLE_request_count) ? ft_integer(call, FT_ROLE_request_count) : 1;
+    return count > 0 ? (size_t)count : 0;
+}
+
+/* A call that completes a request overwrites its handle. A null pointer is for MPI to refuse. */
+static inline bool save_handles(ft_interception *call, ft_role role, ft_handle_kind kind)
+{
+    ft_thread *thread = call->thread;
+    size_t count = count_requests(call);
+    if ((count > 0 && *ft_word(call, role) == NULL) ||
+        ft_array_reserve(&thread->requests, count) != 0) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        thread->requests.items[i] = ft_handle_at(call, role, kind, i);
+    }
+    thread->requests.count = count;
+    call->newest_serial = atomic_load_explicit(&ft_request_serial, memory_order_relaxed);
+    return true;
+}
+
+/* Only a status tells a message's real source and size. */
+static inline bool provide_statuses(ft_interception *call, ft_role role, size_t count)
+{
+    void **word = ft_word(call, role);
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): MPI's constant, which is MPI_STATUSES_IGNORE too
+     */
+    bool ignored = call->binding == FT_BINDING_C ? *word == MPI_STATUS_IGNORE
+                                                 : ft_mpi_fortran_ignores_status(*word);
+    if (!ignored || count == 0) {
+        return true;
+    }
+    if (ft_array_reserve(&call->thread->statuses, count * sizeof(MPI_Status)) != 0) {
+        return false;
+    }
+    *word = call->thread->statuses.items;
+    return true;
+}
+
+/* Before the call, since afterwards another thread may be given the same handle. */
+static void release_communicator(ft_interception *call)
+{
+    ft_role role = FT_ROLE_old_comm;
+    ft_handle_kind kind = FT_HANDLE_COMM;
+    if (!ft_has(call, role)) {
+        role = ft_has(call, FT_ROLE_old_window) ? FT_ROLE_old_window : FT_ROLE_old_file;
+        kind = ft_has(call, FT_ROLE_old_window) ? FT_HANDLE_WINDOW : FT_HANDLE_FILE;
+    }
+    if (*ft_word(call, role) != NULL) {
+        ft_lock();
+        call->released = ft_communicator_take(ft_handle_at(call, role, kind, 0));
+        ft_unlock();
+    }
+}
+
+static inline bool prepare(ft_interception *call)
+{
+    const uint64_t roles = call->signature->roles;
+    call->released = NULL;
+    if (roles & (ROLE_BIT(old_comm) | ROLE_BIT(old_window) | ROLE_BIT(old_file))) {
+        release_communicator(call);
+    }
+    return (!(roles & ROLE_BIT(requests)) ||
+            save_handles(call, FT_ROLE_requests, FT_HANDLE_REQUEST)) &&
+           (!(roles & ROLE_BIT(message)) ||
+            save_handles(call, FT_ROLE_message, FT_HANDLE_MESSAGE)) &&
+           (!(roles & ROLE_BIT(status)) || provide_statuses(call, FT_ROLE_status, 1)) &&
+           (!(roles & ROLE_BIT(statuses)) ||
+            provide_statuses(call, FT_ROLE_statuses, count_requests(call)));
+}
+
+static int32_t find_world_rank(const ft_interception *call, int rank)
+{
+    ft_handle handle = ft_has(call, FT_ROLE_comm)
+                           ? ft_handle_of(call, FT_ROLE_comm, FT_HANDLE_COMM)
+                           : ft_handle_of(call, FT_ROLE_window, FT_HANDLE_WINDOW);
+    if (handle == ft_mpi.world) {
+        return ft_world_rank(ft_world, rank);
+    }
+    ft_lock();
+    ft_communicator *communicator = ft_communicator_find(handle);
+    int32_t peer = communicator != NULL ? ft_world_rank(communicator, rank) : FT_TRACE_NO_PEER;
+    ft_unlock();
+    return peer;
+}
+
+static void note_awaited_request(const ft_interception *call, ft_state_thread *slot)
+{
+    ft_lock();
+    const ft_request *request =
+        ft_request_find(call->thread->requests.items[0], call->newest_serial);
+    if (request != NULL && request->start.kind != FT_OPERATION_COLLECTIVE) {
+        slot->peer = request->start.peer;
+        slot->tag = request->start.tag;
+    }
+    ft_unlock();
+}
+
+/* Whom the call waits for, to explain a deadlock. */
+static inline void note_peer(const ft_interception *call, ft_state_thread *slot)
+{
+    slot->peer = FT_TRACE_NO_PEER;
+    slot->tag = FT_TRACE_ANY_TAG;
+    if (ft_has(call, FT_ROLE_new_request)) {
+        return;
+    }
+    if (ft_has(call, FT_ROLE_source)) {
+        int tag = ft_integer(call, FT_ROLE_receive_tag);
+        slot->peer = find_world_rank(call, ft_integer(call, FT_ROLE_source));
+        slot->tag = tag >= 0 ? tag : FT_TRACE_ANY_TAG;
+    } else if (ft_has(call, FT_ROLE_target)) {
+        slot->peer = find_world_rank(call, ft_integer(call, FT_ROLE_target));
+        slot->tag = ft_has(call, FT_ROLE_tag) ? ft_integer(call, FT_ROLE_tag) : FT_TRACE_ANY_TAG;
+    } else if (ft_has(call, FT_ROLE_root)) {
+        slot->peer = find_world_rank(call, ft_integer(call, FT_ROLE_root));
+    } else if ((call->call == FT_MPI_Wait || call->call == FT_MPI_Test) && call->prepared) {
+        note_awaited_request(call, slot);
+    }
+}
+
+static inline bool is_poll(ft_call call)
+{
+    return (int)call < FT_POLL_CALL_COUNT;
+}
+
+/* A kernel's counts run on through its MPI calls. */
+static inline bool counts(const ft_thread *thread)
+{
+    return ft_counting && !thread->in_runtime;
+}
+
+void ft_intercept_before(ft_interception *call, const ft_wrapper *wrapper, void **words,
+                         const void *caller)
+{
+    ft_thread *thread = ft_thread_enter();
+    call->thread = thread;
+    if (thread == NULL) {
+        return;
+    }
+    ft_state_thread *slot = thread->slot;
+    int64_t now_ns = ft_thread_now_ns(thread);
+    call->signature = &ft_signatures[wrapper->call];
+    call->call = wrapper->call;
+    call->binding = wrapper->binding;
+    call->words = words;
+    call->prepared = prepare(call);
+    if (slot->polling && is_poll(call->call) && now_ns - slot->end_ns <= ft_poll_gap_ns) {
+        if (counts(thread)) {
+            ft_counters_skip(&thread->counters);
+        }
+    } else {
+        if (slot->polling) {
+            ft_thread_end_polls(thread);
+        }
+        if (counts(thread)) {
+            ft_counters_stop(&thread->counters, now_ns);
+        }
+        slot->begin_ns = now_ns;
+        note_peer(call, slot);
+    }
+    slot->site = ft_thread_site(thread, caller);
+    slot->call = call->call;
+    slot->in_call = true;
+}
+
+static inline bool found_something(const ft_interception *call)
+{
+    return ft_has(call, FT_ROLE_flag) ? ft_integer_at(call, FT_ROLE_flag, 0) != 0
+                                      : ft_integer_at(call, FT_ROLE_done_count, 0) > 0;
+}
+
+void ft_intercept_after(ft_interception *call, int result)
+{
+    ft_thread *thread = call->thread;
+    if (thread == NULL) {
+        return;
+    }
+    ft_state_thread *slot = thread->slot;
+    int64_t now_ns = ft_timer_ns();
+    slot->end_ns = FT_MAX(now_ns, slot->begin_ns);
+    slot->in_call = false;
+    bool describes = result == MPI_SUCCESS && call->prepared;
+    bool polled = is_poll(call->call);
+    if (polled) {
+        slot->polls[call->call]++;
+        slot->polling = true;
+    }
+    if (!polled || (describes && found_something(call))) {
+        ft_lock();
+        if (describes) {
+            call->signature->describe(call);
+        }
+        if (call->released != NULL) {
+            ft_communicator_release(call->released);
+        }
+        /* A test of a request that is already over succeeds, but the run goes on. */
+        if (!polled || thread->operations.count > 0) {
+            ft_thread_record_call(thread);
+        }
+        ft_unlock();
+    }
+    if (counts(thread)) {
+        int64_t start_ns =
+            ft_counters_start(&thread->counters, slot->site, ft_thread_now_ns(thread));
+        slot->end_ns = slot->polling ? start_ns : slot->end_ns;
+    }
+    ft_thread_leave(thread);
+}

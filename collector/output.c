@@ -1,0 +1,267 @@
+#include "collector/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <linux/magic.h>
+#include <sched.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "collector/format/encoder.h"
+#include "collector/format/folder.h"
+#include "collector/timer.h"
+#include "common/array.h"
+#include "common/text.h"
+
+ft_trace_state *ft_state;
+atomic_bool ft_output_locked;
+
+static struct {
+    char *launch_folder;
+    char *trace_path;
+    char *state_path;
+    int trace_file;
+    int state_file;
+    size_t state_bytes;
+    uint32_t rank;
+    uint64_t limit_bytes;
+    bool is_remote;
+    bool closed;
+    ft_trace_encoder encoder;
+} output = {.trace_file = -1, .state_file = -1};
+
+void ft_output_wait_for_lock(void)
+{
+    for (unsigned attempt = 0;; attempt++) {
+        if (!atomic_load_explicit(&ft_output_locked, memory_order_relaxed) &&
+            !atomic_exchange_explicit(&ft_output_locked, true, memory_order_acquire)) {
+            return;
+        }
+        if (attempt > 2000) {
+            nanosleep(&(struct timespec){.tv_nsec = 50000}, NULL);
+        } else if (attempt > 1000) {
+            sched_yield();
+        }
+    }
+}
+
+void ft_output_warn(const char *format, ...)
+{
+    char message[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    dprintf(STDERR_FILENO, "fragtune: warning: %s\n", message);
+}
+
+/* Thousands of ranks meet the same full disk. The one that creates a certain file speaks for all,
+ * or rank 0 if none can. */
+static bool speaks_for_launch(void)
+{
+    char *path = output.launch_folder == NULL
+                     ? NULL
+                     : ft_text_format("%s/%s", output.launch_folder, FT_TRACE_WARNED_FILE);
+    int file = path == NULL ? -1 : open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    bool taken = path != NULL && file < 0 && errno == EEXIST;
+    free(path);
+    if (file >= 0) {
+        close(file);
+    }
+    return file >= 0 || (!taken && output.rank == 0);
+}
+
+/* Any failure shows when a file is created in it. */
+static void make_folders(char *path)
+{
+    for (char *slash = strchr(path + 1, '/'); slash != NULL; slash = strchr(slash + 1, '/')) {
+        *slash = 0;
+        mkdir(path, 0777);
+        *slash = '/';
+    }
+}
+
+static int make_launch_folder(char *path)
+{
+    if (mkdir(path, 0777) != 0 && errno == ENOENT) {
+        make_folders(path);
+        return mkdir(path, 0777) == 0 || errno == EEXIST ? 0 : errno;
+    }
+    return access(path, F_OK) == 0 ? 0 : errno;
+}
+
+/* Should two launches have one id, each rank of the second finds its file taken and moves on to the
+ * same next folder. Like the next two, returns 0 or an errno. */
+static int create_trace_file(const char *folder, uint64_t launch_id, const ft_trace_header *header)
+{
+    for (unsigned attempt = 1;; attempt++) {
+        free(output.launch_folder);
+        free(output.trace_path);
+        output.launch_folder = ft_text_format("%s/launch-%08" PRIx32 "-%" PRIu32 "ranks-%u", folder,
+                                              (uint32_t)launch_id, header->rank_count, attempt);
+        output.trace_path =
+            output.launch_folder == NULL ? NULL : ft_trace_path(output.launch_folder, header->rank);
+        int failure = output.trace_path == NULL ? ENOMEM : make_launch_folder(output.launch_folder);
+        if (failure != 0) {
+            return failure;
+        }
+        output.trace_file = open(output.trace_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (output.trace_file >= 0 || errno != EEXIST) {
+            return output.trace_file >= 0 ? 0 : errno;
+        }
+    }
+}
+
+static int map_state_file(const ft_trace_header *header)
+{
+    size_t size = ft_trace_state_bytes(header->rank_count);
+    output.state_bytes = size;
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < size) {
+        return EFBIG;
+    }
+    output.state_path = ft_trace_state_path(output.trace_path);
+    if (output.state_path == NULL) {
+        return ENOMEM;
+    }
+    output.state_file = open(output.state_path, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    int failure =
+        output.state_file < 0 ? errno : posix_fallocate(output.state_file, 0, (off_t)size);
+    if (failure != 0) {
+        return failure;
+    }
+    void *state = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, output.state_file, 0);
+    if (state == MAP_FAILED) {
+        return errno;
+    }
+    ft_state = state;
+    ft_state->head.start_ns = header->start_ns;
+    ft_state->head.alive_ns = header->start_ns;
+    ft_state->head.alive_realtime_ns = header->start_realtime_ns;
+    memcpy(ft_state->head.magic, FT_STATE_MAGIC, sizeof ft_state->head.magic);
+    return 0;
+}
+
+static int create_files(const char *folder, uint64_t launch_id, const ft_trace_header *header)
+{
+    int failure = create_trace_file(folder, launch_id, header);
+    failure = failure != 0 ? failure : map_state_file(header);
+    if (failure == 0) {
+        ft_trace_encoder_start(&output.encoder, output.trace_file, &ft_state->block,
+                               &ft_state->head.staged, header);
+        failure = output.encoder.failure;
+    }
+    return failure;
+}
+
+static bool is_remote(int file)
+{
+    static const uint32_t local_kinds[] = {EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC,
+                                           TMPFS_MAGIC, OVERLAYFS_SUPER_MAGIC};
+    struct statfs system;
+    bool remote = fstatfs(file, &system) == 0;
+    for (size_t i = 0; i < FT_COUNT_OF(local_kinds) && remote; i++) {
+        remote = (uint32_t)system.f_type != local_kinds[i];
+    }
+    return remote;
+}
+
+static void discard(int file, const char *path)
+{
+    if (file >= 0) {
+        close(file);
+        unlink(path);
+    }
+}
+
+bool ft_output_open(const char *folder, uint64_t launch_id, const ft_trace_header *header)
+{
+    output.rank = header->rank;
+    output.limit_bytes = header->limit_bytes;
+    int failure = create_files(folder, launch_id, header);
+    if (failure == 0) {
+        output.is_remote = is_remote(output.trace_file);
+        return true;
+    }
+    discard(output.trace_file, output.trace_path);
+    discard(output.state_file, output.state_path);
+    if (speaks_for_launch()) {
+        ft_output_warn("cannot write traces to %s: %s; the job goes on unrecorded", folder,
+                       strerror(failure));
+    }
+    return false;
+}
+
+static void end_detail(ft_detail_end reason, int64_t now_ns)
+{
+    ft_state->head.detail_end = reason;
+    ft_state->head.detail_end_ns = now_ns;
+    if (reason == FT_DETAIL_WRITE_FAILED && speaks_for_launch()) {
+        ft_output_warn("cannot write %s: %s; the job goes on, and only totals are kept from here",
+                       output.trace_path, strerror(output.encoder.failure));
+    }
+}
+
+bool ft_output_write(const ft_trace_record *record)
+{
+    if (output.closed) {
+        return true;
+    }
+    if (ft_state->head.detail_end_ns != 0) {
+        return false;
+    }
+    ft_trace_encoder *encoder = &output.encoder;
+    bool fits = encoder->file_bytes + encoder->used < output.limit_bytes;
+    if (fits && ft_trace_encode(encoder, record)) {
+        return true;
+    }
+    /* The detail reaches to the end of the last record in it. */
+    int64_t reached_ns = encoder->history.time_ns;
+    end_detail(fits ? FT_DETAIL_WRITE_FAILED : FT_DETAIL_SIZE_LIMIT,
+               reached_ns > 0 ? reached_ns : ft_state->head.start_ns);
+    return false;
+}
+
+void ft_output_write_always(const ft_trace_record *record)
+{
+    if (!ft_output_write(record)) {
+        ft_trace_encode(&output.encoder, record);
+    }
+}
+
+void ft_output_share(void)
+{
+    if (output.is_remote) {
+        fdatasync(output.trace_file);
+        fdatasync(output.state_file);
+    }
+}
+
+void ft_output_close(int64_t now_ns)
+{
+    const ft_trace_record end = {.kind = FT_RECORD_END, .begin_ns = now_ns, .end_ns = now_ns};
+    bool whole = ft_output_write(&end) && ft_trace_encoder_flush(&output.encoder);
+    output.closed = true;
+    ft_state->head.finished_ns = now_ns;
+    /* A network file system may tell only now that the disk is full. */
+    if (close(output.trace_file) != 0 && speaks_for_launch()) {
+        ft_output_warn("cannot write %s: %s; its end may be missing", output.trace_path,
+                       strerror(errno));
+    }
+    close(output.state_file);
+    if (whole) {
+        /* Other threads may still touch their slots, so the memory stays. Were it still the file's,
+         * NFS would keep that under another name. */
+        (void)mmap(ft_state, output.state_bytes, PROT_READ | PROT_WRITE,
+                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+        unlink(output.state_path);
+    }
+}

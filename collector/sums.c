@@ -1,0 +1,171 @@
+#include "collector/sums.h"
+
+#include <string.h>
+
+#include "collector/output.h"
+#include "common/hash.h"
+#include "common/id_map.h"
+
+static const int64_t FIRST_WINDOW_NS = 1000000;
+
+static ft_id_map name_by_group;
+static size_t group_count;
+
+void ft_sums_name_group(uint32_t group, const char *text)
+{
+    /* Without memory for it, the group's sums go unnamed. */
+    (void)ft_id_map_put(&name_by_group, group, ft_define_name(text));
+}
+
+/* When the table is nearly full, new groups share one entry of their kind, with no sites or name.
+ */
+static ft_state_group *find_group(ft_state_group_key key)
+{
+    const ft_state_group_key rest = {key.kind, 0, 0, 0, FT_CALL_COUNT, FT_CALL_COUNT};
+    uint64_t hash =
+        ft_hash_mix((uint64_t)key.from_site << 40 ^ (uint64_t)key.to_site << 20 ^ key.name);
+    for (;; hash++) {
+        ft_state_group *group = &ft_state->sums.groups[hash % FT_STATE_GROUPS];
+        if (memcmp(&group->key, &key, sizeof key) == 0) {
+            return group;
+        }
+        if (group->key.kind != 0) {
+            continue;
+        }
+        if (group_count >= FT_STATE_GROUPS * 7 / 8 && memcmp(&key, &rest, sizeof key) != 0) {
+            return find_group(rest);
+        }
+        group_count++;
+        group->key = key;
+        return group;
+    }
+}
+
+static ft_state_group *find_named_group(ft_total_kind kind, uint32_t name)
+{
+    return find_group((ft_state_group_key){kind, name, 0, 0, FT_CALL_COUNT, FT_CALL_COUNT});
+}
+
+static void widen_windows(ft_state_sums *sums)
+{
+    const size_t half = FT_STATE_WINDOWS / 2;
+    for (size_t i = 0; i < half; i++) {
+        sums->window_useful_ns[i] =
+            sums->window_useful_ns[2 * i] + sums->window_useful_ns[2 * i + 1];
+    }
+    memset(sums->window_useful_ns + half, 0, half * sizeof *sums->window_useful_ns);
+    sums->window_ns *= 2;
+}
+
+static void add_to_windows(int64_t begin_ns, int64_t end_ns)
+{
+    ft_state_sums *sums = &ft_state->sums;
+    sums->window_ns = FT_MAX(sums->window_ns, FIRST_WINDOW_NS);
+    begin_ns -= ft_state->head.detail_end_ns;
+    end_ns -= ft_state->head.detail_end_ns;
+    while (end_ns > sums->window_ns * FT_STATE_WINDOWS) {
+        widen_windows(sums);
+    }
+    /* Another thread's computation may have begun before the detail ended: window 0 takes that. */
+    for (int64_t index = FT_MAX(begin_ns, 0) / sums->window_ns; begin_ns < end_ns; index++) {
+        int64_t part_end_ns = FT_MIN(end_ns, (index + 1) * sums->window_ns);
+        sums->window_useful_ns[index] += part_end_ns - begin_ns;
+        begin_ns = part_end_ns;
+    }
+}
+
+/* Adds the time from begin_ns up to the record. */
+static void add_work(ft_state_group *group, int64_t begin_ns, const ft_trace_record *record)
+{
+    if (begin_ns >= record->begin_ns) {
+        return;
+    }
+    group->time_ns += record->begin_ns - begin_ns;
+    add_to_windows(begin_ns, record->begin_ns);
+    if (record->counters != NULL) {
+        group->counted_ns += record->counted_ns;
+        for (size_t i = 0; i < FT_TRACE_MAX_COUNTERS; i++) {
+            group->counters[i] += record->counters[i];
+        }
+    }
+}
+
+static void add_computation(const ft_thread *thread, const ft_trace_record *record, uint32_t site,
+                            ft_call call)
+{
+    const ft_edge *edge = &thread->edge;
+    if (edge->time_ns == 0 || thread->in_runtime) {
+        return;
+    }
+    ft_state_group *group = NULL;
+    if (thread->region_depth > 0) {
+        size_t innermost = FT_MIN(thread->region_depth, (size_t)FT_MAX_NESTING) - 1;
+        group = find_named_group(FT_TOTAL_REGION, thread->region_names[innermost]);
+    } else {
+        group = find_group(
+            (ft_state_group_key){FT_TOTAL_FRAGMENT, 0, edge->site, site, edge->call, call});
+        group->count++;
+    }
+    add_work(group, edge->time_ns, record);
+}
+
+static void add_traffic(const ft_trace_operation *operation)
+{
+    if (operation->peer == FT_TRACE_NO_PEER) {
+        return;
+    }
+    ft_state_peer *peer = &ft_state->peers[operation->peer];
+    if (operation->kind == FT_OPERATION_GET) {
+        peer->fetched_count++;
+        peer->fetched_bytes += operation->bytes;
+    } else if (ft_operation_sends(operation->kind) && operation->kind != FT_OPERATION_COLLECTIVE) {
+        peer->sent_count++;
+        peer->sent_bytes += operation->bytes;
+    }
+}
+
+static void add_call(const ft_trace_record *record)
+{
+    const ft_trace_call *call = &record->call;
+    ft_state_call *sum = &ft_state->sums.calls[call->id];
+    sum->count++;
+    sum->time_ns += record->end_ns - record->begin_ns;
+    for (size_t i = 0; call->earlier_polls != NULL && i < FT_POLL_CALL_COUNT; i++) {
+        ft_state->sums.calls[i].count += call->earlier_polls[i];
+    }
+    for (size_t i = 0; i < call->operation_count; i++) {
+        const ft_trace_operation *operation = &call->operations[i];
+        sum->sent_bytes += ft_operation_sends(operation->kind) ? operation->bytes : 0;
+        sum->received_bytes += ft_operation_receives(operation->kind) ? operation->bytes : 0;
+        add_traffic(operation);
+    }
+}
+
+static void add_event(const ft_thread *thread, const ft_trace_record *record)
+{
+    const ft_event *event = record->event;
+    if (event->kind == FT_EVENT_WAIT_BEGIN) {
+        add_computation(thread, record, 0, FT_CALL_COUNT);
+    } else if (event->kind == FT_EVENT_RUN) {
+        const uint64_t *name = ft_id_map_find(&name_by_group, event->run.group);
+        ft_state_group *group =
+            find_named_group(FT_TOTAL_KERNEL, name != NULL ? (uint32_t)*name : 0);
+        group->count++;
+        add_work(group, event->run.start_ns, record);
+    }
+}
+
+void ft_sums_add(const ft_thread *thread, const ft_trace_record *record)
+{
+    if (record->kind == FT_RECORD_CALL) {
+        add_computation(thread, record, record->call.site, record->call.id);
+        add_call(record);
+    } else if (record->kind == FT_RECORD_RUNTIME) {
+        add_event(thread, record);
+    } else {
+        add_computation(thread, record, record->mark.site, FT_CALL_COUNT);
+        if (record->kind == FT_RECORD_REGION_BEGIN) {
+            find_named_group(FT_TOTAL_REGION, record->mark.name)->count++;
+        }
+    }
+}

@@ -1,0 +1,14 @@
+/* Past the end of the detail: adds records to the exact totals and the windows in the state file.
+ */
+#ifndef FRAGTUNE_COLLECTOR_SUMS_H
+#define FRAGTUNE_COLLECTOR_SUMS_H
+
+#include "collector/thread.h"
+
+/* Under the lock, and before the thread's edge and regions have moved past the record. */
+void ft_sums_add(const ft_thread *thread, const ft_trace_record *record);
+
+/* Under the lock: notes a runtime group's name, in case its kernels are to be summed one day. */
+void ft_sums_name_group(uint32_t group, const char *text);
+
+#endif
