@@ -1,0 +1,207 @@
+#include "tuner/search/result.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "common/json/values.h"
+#include "common/output_file.h"
+#include "common/settings.h"
+#include "common/text.h"
+#include "common/units.h"
+
+static size_t count_outcome(const ft_search *search, ft_outcome outcome)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < search->trials.count; i++) {
+        count += search->trials.items[i].measurement.outcome == outcome;
+    }
+    return count;
+}
+
+static void write_verdict(FILE *stream, const ft_search *search)
+{
+    if (!search->winner) {
+        const char *reason = "no finalist was faster than the baseline by more than the noise";
+        if (search->finalist_count == 0) {
+            reason = count_outcome(search, FT_OUTCOME_OK) ? "no trial was faster than the baseline"
+                                                          : "no trial succeeded";
+        }
+        fprintf(stream, "Keep the defaults: %s.\n", reason);
+        return;
+    }
+    const ft_comparison *best = &search->winner->comparison;
+    fprintf(stream, "The best settings save %s: %s against the baseline's %s",
+            ft_format_percent(best->gain).text, ft_format_duration(best->median_s).text,
+            ft_format_duration(search->baseline.median_s).text);
+    if (ft_comparison_is_faster(best)) {
+        fprintf(stream, " (95%% confidence: %s to %s).\n", ft_format_percent(best->gain_low).text,
+                ft_format_percent(best->gain_high).text);
+    } else {
+        fputs(", in too few runs to confirm it.\n", stream);
+    }
+}
+
+/* The variables of the best run. Free the list even on failure. */
+static int best_variables(const ft_search *search, const ft_search_options *options,
+                          ft_assignments *variables, ft_error *error)
+{
+    static const ft_assignments NONE = {0};
+    return ft_search_variables(options->baseline,
+                               search->winner ? &search->winner->trial->settings : &NONE, variables,
+                               error);
+}
+
+/* The baseline empties this variable to hide the user's own file; that is no result. */
+static bool is_result(const ft_assignment *variable)
+{
+    return strcmp(variable->key, FT_CONFIG_VARIABLE) != 0;
+}
+
+int ft_search_save(const ft_search *search, const ft_search_options *options, const char *path,
+                   ft_error *error)
+{
+    ft_assignments variables = {0};
+    ft_output_file output;
+    int status = best_variables(search, options, &variables, error);
+    if (status == 0) {
+        status = ft_output_open(&output, path, error);
+    }
+    if (status == 0) {
+        fputs("# Written by fragtune search; fragtune run --config applies it.\n# ", output.stream);
+        write_verdict(output.stream, search);
+        for (size_t i = 0; i < variables.count; i++) {
+            if (is_result(&variables.items[i])) {
+                ft_assignment_write(output.stream, variables.items[i].key,
+                                    variables.items[i].value);
+            }
+        }
+        status = ft_output_commit(&output, error);
+    }
+    ft_assignments_free(&variables);
+    return status;
+}
+
+static void print_row(FILE *stream, const ft_comparison *comparison, bool is_baseline,
+                      const char *settings)
+{
+    char interval[2 * sizeof(ft_formatted) + 8] = "";
+    if (!is_baseline && comparison->failed) {
+        snprintf(interval, sizeof interval, "a run failed");
+    } else if (!is_baseline && !isnan(comparison->gain_low)) {
+        snprintf(interval, sizeof interval, "%s to %s",
+                 ft_format_percent(comparison->gain_low).text,
+                 ft_format_percent(comparison->gain_high).text);
+    }
+    char safe[1024];
+    fprintf(stream, "  %9s  %4zu  %7s  %-18s  %s\n", ft_format_duration(comparison->median_s).text,
+            comparison->runs, is_baseline ? "" : ft_format_percent(comparison->gain).text, interval,
+            ft_text_sanitize(safe, sizeof safe, settings));
+}
+
+static void print_next_command(FILE *stream, const ft_search *search,
+                               const ft_search_options *options, const char *path)
+{
+    const ft_assignments *settings = &search->winner->trial->settings;
+    for (size_t i = 0; i < settings->count; i++) {
+        const char *set = getenv(settings->items[i].key);
+        if (set && *set && strcmp(set, settings->items[i].value) != 0) {
+            fprintf(stream, "Unset %s: the environment wins over the file.\n",
+                    settings->items[i].key);
+        }
+    }
+    fputs("\nNext: fragtune run --config ", stream);
+    ft_text_write_shell_word(stream, path);
+    fputs(" --", stream);
+    for (char *const *word = options->command; *word; word++) {
+        fputc(' ', stream);
+        ft_text_write_shell_word(stream, *word);
+    }
+    fputc('\n', stream);
+}
+
+void ft_search_print(FILE *stream, const ft_search *search, const ft_search_options *options,
+                     const char *path)
+{
+    write_verdict(stream, search);
+    fprintf(stream, "\n  %9s  %4s  %7s  %-18s  %s\n", "Median", "Runs", "Gain", "95% confidence",
+            "Settings");
+    print_row(stream, &search->baseline, true, "the baseline");
+    for (size_t i = 0; i < search->finalist_count; i++) {
+        const ft_finalist *finalist = &search->finalists[i];
+        print_row(stream, &finalist->comparison, false, finalist->trial->text);
+    }
+    fprintf(stream, "\n%zu runs took %s", search->runs, ft_format_duration(search->spent_s).text);
+    if (search->stored_runs > 0) {
+        fprintf(stream, " (%zu of them in an earlier session)", search->stored_runs);
+    }
+    fprintf(stream, ". Trials: %zu", search->trials.count);
+    if ((double)search->trials.count >= ft_space_size(options->space)) {
+        fputs(", the whole space", stream);
+    }
+    for (ft_outcome outcome = FT_OUTCOME_FAILED; outcome < FT_OUTCOME_COUNT; outcome++) {
+        if (count_outcome(search, outcome) > 0) {
+            fprintf(stream, "; %zu %s", count_outcome(search, outcome), ft_outcome_names[outcome]);
+        }
+    }
+    fputs(".\n", stream);
+    if (search->winner) {
+        print_next_command(stream, search, options, path);
+    }
+}
+
+/* A value that reads as a number is one, as in the settings that `tune` prints. */
+static json_t *value_json(const char *text)
+{
+    json_t *value = json_loads(text, JSON_DECODE_ANY, NULL);
+    if (json_is_number(value)) {
+        return value;
+    }
+    json_decref(value);
+    return ft_json_text(text);
+}
+
+static json_t *settings_json(const ft_assignments *variables)
+{
+    json_t *object = json_object();
+    for (size_t i = 0; i < variables->count; i++) {
+        if (is_result(&variables->items[i])) {
+            ft_json_set(&object, variables->items[i].key, value_json(variables->items[i].value));
+        }
+    }
+    return object;
+}
+
+static json_t *candidate_json(const ft_comparison *comparison, const ft_assignments *variables)
+{
+    json_t *object = ft_comparison_json(comparison);
+    ft_json_set(&object, "settings", settings_json(variables));
+    return object;
+}
+
+json_t *ft_search_json(const ft_search *search, const ft_search_options *options)
+{
+    ft_assignments variables = {0};
+    const ft_comparison *best = search->winner ? &search->winner->comparison : &search->baseline;
+    json_t *best_json = best_variables(search, options, &variables, NULL) == 0
+                            ? candidate_json(best, &variables)
+                            : NULL;
+    ft_assignments_free(&variables);
+    json_t *finalists = json_array();
+    for (size_t i = 0; i < search->finalist_count; i++) {
+        const ft_finalist *finalist = &search->finalists[i];
+        ft_json_append(&finalists,
+                       candidate_json(&finalist->comparison, &finalist->trial->settings));
+    }
+    json_t *trials = json_array();
+    for (size_t i = 0; i < search->trials.count; i++) {
+        const ft_trial *trial = &search->trials.items[i];
+        ft_json_append(&trials, json_pack("{so ss sf}", "settings", settings_json(&trial->settings),
+                                          "outcome", ft_outcome_names[trial->measurement.outcome],
+                                          "elapsed_s", trial->measurement.elapsed_s));
+    }
+    return json_pack("{sb sb so so so so sI sI sf}", "keep_defaults", !search->winner, "confirmed",
+                     ft_comparison_is_faster(best), "baseline",
+                     candidate_json(&search->baseline, options->baseline), "best", best_json,
+                     "finalists", finalists, "trials", trials, "runs", (json_int_t)search->runs,
+                     "stored_runs", (json_int_t)search->stored_runs, "spent_s", search->spent_s);
+}
