@@ -27,11 +27,9 @@
 #include <stdint.h>
 
 #include "common/settings.h"
-#include "runtime/balance/plan.h"
+#include "runtime/balance/policy.h"
 #include "runtime/core/events.h"
 #include "runtime/core/key.h"
-
-#define FT_NEVER INT64_MAX
 
 enum {
     FT_CORE_MAX_RANKS = 1 << 20,

@@ -1,0 +1,130 @@
+/* The central policy: every rank reports its load to the coordinator on rank 0, when and only when
+ * the coordinator's forecast of it has gone wrong. */
+#include <math.h>
+#include <string.h>
+
+#include "runtime/balance/coordinator.h"
+
+enum {
+    /* The least time between a rank's reports doubles with each, from the first to the longest. */
+    FIRST_PAUSE_NS = 25000,
+    PAUSE_DOUBLINGS = 6,
+    /* However many ranks there are, they cannot keep the coordinator busy. */
+    PAUSE_PER_RANK_NS = 8000,
+};
+
+typedef struct {
+    const ft_policy_host *host;
+    ft_coordinator *coordinator; /* on rank 0 */
+    struct {
+        ft_forecast forecast;
+        int64_t ordered_ns; /* as far as the forecast counts them */
+        int64_t earliest_ns;
+        uint32_t serial;
+    } phase;
+} central;
+
+static void *create(const ft_policy_host *host)
+{
+    central *policy = calloc(1, sizeof *policy);
+    if (!policy) {
+        return NULL;
+    }
+    policy->host = host;
+    if (host->rank == 0) {
+        policy->coordinator = ft_coordinator_create(host);
+        if (!policy->coordinator) {
+            free(policy);
+            return NULL;
+        }
+    }
+    return policy;
+}
+
+static void destroy(void *state)
+{
+    central *policy = state;
+    ft_coordinator_destroy(policy->coordinator);
+    free(policy);
+}
+
+static bool is_off(double actual_s, double forecast_s, double share, double negligible_s)
+{
+    double error_s = fabs(actual_s - forecast_s);
+    return error_s > negligible_s && error_s > share * FT_MAX(actual_s, forecast_s);
+}
+
+static bool has_news(central *policy, int64_t now_ns, const ft_standing *standing)
+{
+    if (policy->phase.serial == 0) {
+        return true;
+    }
+    ft_forecast *forecast = &policy->phase.forecast;
+    ft_forecast_advance(forecast, now_ns, policy->host->settings->workers);
+    ft_forecast_order(forecast, standing->ordered_ns - policy->phase.ordered_ns);
+    policy->phase.ordered_ns = standing->ordered_ns;
+    double negligible_s = ft_negligible_load_s(policy->host);
+    return is_off(standing->load_s, forecast->load_s, 0.2, negligible_s) ||
+           is_off(standing->movable_s, forecast->movable_s, 0.5, negligible_s);
+}
+
+static void report(central *policy, int64_t now_ns, const ft_standing *standing)
+{
+    const ft_policy_host *host = policy->host;
+    int64_t pause_ns = (int64_t)FIRST_PAUSE_NS << FT_MIN(policy->phase.serial, PAUSE_DOUBLINGS);
+    policy->phase.earliest_ns =
+        now_ns + FT_MAX(pause_ns, (int64_t)PAUSE_PER_RANK_NS * host->rank_count);
+    policy->phase.forecast = (ft_forecast){now_ns, standing->load_s, standing->movable_s};
+    policy->phase.ordered_ns = standing->ordered_ns;
+    ft_load_report note = {.serial = ++policy->phase.serial,
+                           .ordered_ns = standing->ordered_ns,
+                           .load_s = standing->load_s,
+                           .movable_s = standing->movable_s};
+    if (standing->movable_s > 0) {
+        note.lot_count = (uint32_t)host->summarize(host->context, note.lots);
+    }
+    host->reported(host->context, standing);
+    if (policy->coordinator) {
+        ft_coordinator_take(policy->coordinator, now_ns, 0, &note);
+    } else {
+        host->tell(host->context, 0, &note,
+                   offsetof(ft_load_report, lots) + note.lot_count * sizeof(ft_lot));
+    }
+}
+
+static int64_t poll_policy(void *state, int64_t now_ns, const ft_standing *standing)
+{
+    central *policy = state;
+    int64_t deadline_ns = FT_NEVER;
+    if (has_news(policy, now_ns, standing)) {
+        /* Running out of work is never kept back; it can follow each other report only once. */
+        if (policy->phase.serial == 0 || standing->load_s == 0 ||
+            now_ns >= policy->phase.earliest_ns) {
+            report(policy, now_ns, standing);
+        } else {
+            deadline_ns = policy->phase.earliest_ns;
+        }
+    }
+    if (policy->coordinator) {
+        int64_t round_ns = ft_coordinator_poll(policy->coordinator, now_ns);
+        deadline_ns = FT_MIN(deadline_ns, round_ns);
+    }
+    return deadline_ns;
+}
+
+static void receive(void *state, int64_t now_ns, int source, const void *note)
+{
+    central *policy = state;
+    ft_coordinator_take(policy->coordinator, now_ns, source, note);
+}
+
+static void end_phase(void *state, int64_t now_ns)
+{
+    central *policy = state;
+    memset(&policy->phase, 0, sizeof policy->phase);
+    if (policy->coordinator) {
+        ft_coordinator_end_phase(policy->coordinator, now_ns);
+    }
+}
+
+const ft_policy ft_central_policy = {create, destroy, poll_policy, receive, end_phase};

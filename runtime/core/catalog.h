@@ -1,0 +1,44 @@
+/* The names of groups and data. Ranks exchange only their ids. Each rank tells the coordinator the
+ * names that it registers, so that the coordinator can word any failure. */
+#ifndef FRAGTUNE_RUNTIME_CORE_CATALOG_H
+#define FRAGTUNE_RUNTIME_CORE_CATALOG_H
+
+#include "common/array.h"
+#include "common/id_map.h"
+#include "runtime/core/rank_set.h"
+#include "runtime/core/records.h"
+
+enum {
+    FT_NAME_OF_GROUP = 1,
+    FT_NAME_OF_DATA = 2
+};
+
+typedef struct {
+    char *text;
+    uint32_t id;
+    uint32_t uses;           /* what this rank has registered it as */
+    uint32_t announced_uses; /* and has told the coordinator of */
+    int registrant_count;    /* on the coordinator: the ranks that have it as a group */
+    ft_rank_set registrants;
+} ft_catalog_entry;
+
+typedef struct {
+    FT_ARRAY(ft_catalog_entry) entries;
+    ft_id_map entry_of;
+    size_t announced_count; /* the entries before this have nothing to announce */
+    uint64_t group_digest;
+} ft_catalog;
+
+/* Tells the coordinator of new names; false when out of memory. */
+bool ft_catalog_announce(ft_core *core);
+void ft_catalog_receive(ft_core *core, const ft_record *record);
+
+/* A name's text, or "?". */
+const char *ft_catalog_text(const ft_catalog *catalog, uint32_t id);
+
+/* On the coordinator: a group that some ranks have and others lack, or NULL. */
+const char *ft_catalog_find_uneven(const ft_core *core, int *having_rank, int *lacking_rank);
+
+void ft_catalog_free(ft_catalog *catalog);
+
+#endif

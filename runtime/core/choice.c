@@ -1,0 +1,165 @@
+#include "runtime/core/choice.h"
+
+#include "runtime/core/state.h"
+
+/* Bounds on one choice: the bins tried, and the inputs looked at in each. */
+enum {
+    MOST_BINS_TRIED = 48,
+    MOST_INPUTS_SCANNED = 256
+};
+
+/* A transfer this much shorter than the fragment is not worth a search for a better one. */
+static const double negligible_transfer = 0.002;
+
+/* Fills in the prospect's sizes. With FT_NO_RANK, the receiver holds nothing. */
+static void measure(const ft_core *core, const ft_pending *fragment, int receiver,
+                    ft_prospect *prospect)
+{
+    double own_bytes = fragment->argument_bytes;
+    prospect->return_bytes = FT_MAX(fragment->group->output_bytes, 0);
+    if (fragment->is_batch) {
+        own_bytes += (double)ft_pending_batch(fragment)->items.size_bytes;
+        prospect->return_bytes += (double)ft_pending_batch(fragment)->result_bytes;
+    }
+    prospect->lacking_bytes = prospect->shared_bytes = own_bytes;
+    for (size_t i = 0; i < fragment->input_count; i++) {
+        const ft_datum *input = ft_pending_inputs(fragment)[i];
+        if (receiver == FT_NO_RANK || !ft_data_is_held(input, receiver)) {
+            double bytes = (double)input->payload.size_bytes;
+            double sharers = (double)input->users / core->config.rank_count;
+            prospect->lacking_bytes += bytes;
+            prospect->shared_bytes += sharers > 1 ? bytes / sharers : bytes;
+        }
+    }
+}
+
+/* ---- For a load report ---- */
+
+static ft_lot lot_of(const ft_core *core, const ft_bin *bin)
+{
+    ft_prospect sample = {0};
+    measure(core, bin->last, FT_NO_RANK, &sample);
+    double bytes = sample.shared_bytes + sample.return_bytes;
+    double bandwidth = core->config.bandwidth_bytes_per_s;
+    ft_lot lot = {.weight_s = ft_bin_weight_s(core, bin),
+                  .transfer_s = bytes / bandwidth,
+                  .count = (uint32_t)FT_MIN(bin->count, UINT32_MAX / 2)};
+    if (!ft_worth_sending(lot.weight_s, bytes, bandwidth)) {
+        /* No load is long enough to hide this, so the plan refuses it and says why. */
+        lot.transfer_s = 1e30;
+    }
+    return lot;
+}
+
+static void merge_lots(ft_lot *into, const ft_lot *lot)
+{
+    double count = (double)into->count + lot->count;
+    into->weight_s = (into->count * into->weight_s + lot->count * lot->weight_s) / count;
+    into->transfer_s = FT_MIN(into->transfer_s, lot->transfer_s);
+    into->count = (uint32_t)FT_MIN(count, UINT32_MAX / 2);
+}
+
+size_t ft_choice_summarize(const ft_core *core, ft_lot *lots)
+{
+    size_t count = 0;
+    for (const ft_bin *bin = core->ready.filled_bins; bin; bin = bin->next_filled) {
+        if (!bin->movable) {
+            continue;
+        }
+        /* An insertion sort, in which what falls off the end joins the lightest lot. */
+        ft_lot lot = lot_of(core, bin);
+        for (size_t i = 0; i < count; i++) {
+            if (lot.weight_s > lots[i].weight_s) {
+                ft_lot lighter = lots[i];
+                lots[i] = lot;
+                lot = lighter;
+            }
+        }
+        if (count < FT_SUMMARY_LOTS) {
+            lots[count++] = lot;
+        } else {
+            merge_lots(&lots[count - 1], &lot);
+        }
+    }
+    return count;
+}
+
+/* ---- For one receiver ---- */
+
+/* The classic plan goes by weight alone; the other takes off the time on the link. */
+static double appeal_s(const ft_core *core, const ft_bin *bin, int receiver)
+{
+    double weight_s = ft_bin_weight_s(core, bin);
+    if (ft_orders_are_exact(core)) {
+        return weight_s;
+    }
+    ft_prospect sample = {0};
+    measure(core, bin->last, receiver, &sample);
+    return weight_s -
+           (sample.shared_bytes + sample.return_bytes) / core->config.bandwidth_bytes_per_s;
+}
+
+static ft_bin *best_untried_bin(const ft_core *core, int receiver)
+{
+    ft_bin *best = NULL;
+    double best_s = 0;
+    for (ft_bin *bin = core->ready.filled_bins; bin; bin = bin->next_filled) {
+        if (bin->movable && bin->tried != core->donor.picks) {
+            double bin_s = appeal_s(core, bin, receiver);
+            if (!best || bin_s > best_s) {
+                best = bin;
+                best_s = bin_s;
+            }
+        }
+    }
+    return best;
+}
+
+/* Searches from the end that this rank would come to last. */
+static ft_choice nearest_in_bin(const ft_core *core, const ft_bin *bin, const ft_demand *demand)
+{
+    ft_choice best = {.fragment = bin->last, .prospect = demand->prospect};
+    measure(core, best.fragment, demand->receiver, &best.prospect);
+    double enough_bytes =
+        negligible_transfer * ft_bin_weight_s(core, bin) * core->config.bandwidth_bytes_per_s;
+    size_t scanned = 0;
+    for (ft_pending *fragment = bin->last->previous_in_bin;
+         fragment && fragment->input_count > 0 && scanned < MOST_INPUTS_SCANNED &&
+         best.prospect.lacking_bytes > enough_bytes + best.fragment->argument_bytes;
+         fragment = fragment->previous_in_bin) {
+        ft_prospect prospect = demand->prospect;
+        measure(core, fragment, demand->receiver, &prospect);
+        if (prospect.lacking_bytes < best.prospect.lacking_bytes) {
+            best.fragment = fragment;
+            best.prospect = prospect;
+        }
+        scanned += fragment->input_count;
+    }
+    best.prospect.weight_s = ft_pending_weight_s(core, best.fragment);
+    best.prospect.donor_start_s -= best.prospect.weight_s / core->config.settings.workers;
+    return best;
+}
+
+ft_choice ft_choose(ft_core *core, const ft_demand *demand)
+{
+    ft_choice refused = {.refusal = FT_REASON_NOTHING_MOVABLE, .prospect = demand->prospect};
+    core->donor.picks++;
+    for (int tries = 0; tries < MOST_BINS_TRIED; tries++) {
+        ft_bin *bin = best_untried_bin(core, demand->receiver);
+        if (!bin) {
+            break;
+        }
+        bin->tried = core->donor.picks;
+        ft_choice choice = nearest_in_bin(core, bin, demand);
+        bool fits = choice.prospect.weight_s <= demand->heaviest_s ||
+                    !ft_group_knows(bin->group, bin->estimator);
+        if (fits && ft_prospect_gains(&choice.prospect)) {
+            return choice;
+        }
+        if (tries == 0) {
+            refused.refusal = fits ? FT_REASON_NO_GAIN : FT_REASON_NOTHING_FITS;
+            refused.prospect = choice.prospect;
+        }
+    }
+    return refused;
+}

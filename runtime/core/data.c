@@ -1,0 +1,407 @@
+#include "runtime/core/data.h"
+
+#include <string.h>
+
+#include "runtime/core/state.h"
+
+/* Data this small goes along with its publication when latency matters, and its home serves it. */
+enum {
+    SMALL_BYTES = 1024,
+    TERMS = FT_DATUM_KEPT | FT_DATUM_COUNTED
+};
+
+/* A record about a datum, from another rank or from this one. */
+typedef struct {
+    int source;
+    int rank;
+    uint32_t group;
+    uint32_t flags;
+    ft_payload payload;
+} notice;
+
+static void handle(ft_core *core, ft_record_kind kind, ft_datum *datum, const notice *news);
+
+static void post(ft_core *core, int destination, ft_record_kind kind, const ft_datum *datum,
+                 const notice *news, const ft_payload *payload)
+{
+    size_t key_bytes = ft_key_size(&datum->key);
+    ft_data_record *record =
+        ft_outbox_add(core, destination, kind, offsetof(ft_data_record, key) + key_bytes, payload);
+    if (record) {
+        record->rank = news->rank;
+        record->group = news->group;
+        record->flags = datum->flags & TERMS;
+        memcpy(&record->key, &datum->key, key_bytes);
+    }
+}
+
+void ft_data_tell(ft_core *core, int destination, ft_record_kind kind, ft_datum *datum, int rank,
+                  uint32_t group)
+{
+    notice news = {core->config.rank, rank, group, datum->flags & TERMS, {0}};
+    if (destination == core->config.rank) {
+        handle(core, kind, datum, &news);
+    } else {
+        post(core, destination, kind, datum, &news, NULL);
+        ft_outbox_flush_if_large(core, destination);
+    }
+}
+
+static void tell_holders(ft_core *core, ft_record_kind kind, ft_datum *datum)
+{
+    for (int rank = ft_rank_set_next(datum->holders, 0); rank >= 0;
+         rank = ft_rank_set_next(datum->holders, rank + 1)) {
+        ft_data_tell(core, rank, kind, datum, 0, 0);
+    }
+}
+
+static void fail_on(ft_core *core, ft_failure_kind kind, const ft_datum *datum, uint32_t group,
+                    int rank)
+{
+    ft_fault fault = {.kind = kind, .rank = rank, .group = group, .key = ft_key_copy(&datum->key)};
+    ft_fail_with(core, &fault);
+}
+
+/* ---- Copies ---- */
+
+bool ft_data_is_held(const ft_datum *datum, int rank)
+{
+    return rank == datum->origin || ft_rank_set_has(datum->holders, rank);
+}
+
+static void add_holder(ft_core *core, ft_datum *datum, int rank)
+{
+    if (ft_data_is_held(datum, rank)) {
+        return;
+    }
+    if (ft_rank_set_add(&datum->holders, rank) != 0) {
+        ft_fail_for_memory(core);
+    }
+    if (datum->flags & FT_DATUM_ORIGIN && datum->flags & FT_DATUM_DROPPED) {
+        post(core, rank, FT_RECORD_DROP, datum, &(notice){0}, NULL);
+    }
+}
+
+void ft_data_send(ft_core *core, ft_datum *datum, int rank)
+{
+    if (rank == core->config.rank || ft_data_is_held(datum, rank)) {
+        return;
+    }
+    post(core, rank, FT_RECORD_COPY, datum, &(notice){.rank = datum->origin}, &datum->payload);
+    ft_outbox_label(core, rank, FT_TRANSFER_DATA, ft_key_digest(&datum->key));
+    add_holder(core, datum, rank);
+}
+
+static void store_payload(ft_core *core, ft_datum *datum, ft_payload payload, uint32_t flags)
+{
+    datum->payload = payload;
+    datum->flags &= ~(uint32_t)(FT_DATUM_FETCHING | FT_DATUM_EXPECTED);
+    datum->flags |= FT_DATUM_PRESENT | flags;
+    ft_pending_wake(core, datum);
+}
+
+static void on_copy(ft_core *core, ft_datum *datum, const notice *news)
+{
+    if (datum->flags & FT_DATUM_EXPECTED) {
+        fail_on(core, FT_FAILURE_SECOND_WRITE, datum, ft_pending_group_using(core, datum, true),
+                core->config.rank);
+        return;
+    }
+    if (datum->flags & (FT_DATUM_PRESENT | FT_DATUM_SPENT)) {
+        return;
+    }
+    datum->origin = news->rank;
+    ft_payload_retain(core, news->payload);
+    store_payload(core, datum, news->payload, news->flags);
+    add_holder(core, datum, news->source);
+    if (news->source != datum->origin && datum->flags & FT_DATUM_KEPT) {
+        ft_data_tell(core, datum->origin, FT_RECORD_HOLD, datum, 0, 0);
+    }
+}
+
+/* Gets a written datum to a rank that asked for it, by the shortest way that this rank knows. */
+static void serve(ft_core *core, ft_datum *datum, int rank)
+{
+    bool has_small_copy =
+        datum->flags & FT_DATUM_PRESENT && datum->payload.size_bytes <= SMALL_BYTES;
+    if (datum->flags & FT_DATUM_SPENT) {
+        ft_data_tell(core, rank, FT_RECORD_SPENT, datum, 0, 0);
+    } else if (datum->flags & FT_DATUM_ORIGIN || has_small_copy) {
+        ft_data_send(core, datum, rank);
+        ft_outbox_flush_if_large(core, rank);
+    } else if (rank != datum->origin) {
+        ft_data_tell(core, datum->origin, FT_RECORD_FORWARD, datum, rank, 0);
+    }
+}
+
+static void serve_subscribers(ft_core *core, ft_datum *datum)
+{
+    if (ft_rank_set_is_empty(datum->subscribers)) {
+        return;
+    }
+    for (int rank = ft_rank_set_next(datum->subscribers, 0); rank >= 0;
+         rank = ft_rank_set_next(datum->subscribers, rank + 1)) {
+        serve(core, datum, rank);
+    }
+    ft_rank_set_clear(&datum->subscribers);
+}
+
+/* ---- The home ---- */
+
+static void on_publish(ft_core *core, ft_datum *datum, const notice *news)
+{
+    if (datum->flags & FT_DATUM_PUBLISHED ||
+        (datum->flags & FT_DATUM_ORIGIN && news->source != core->config.rank)) {
+        fail_on(core, FT_FAILURE_SECOND_WRITE, datum, news->group, news->source);
+        return;
+    }
+    datum->flags |= FT_DATUM_PUBLISHED | news->flags;
+    datum->origin = news->source;
+    serve_subscribers(core, datum);
+    if (datum->flags & FT_DATUM_DROPPED) {
+        ft_data_tell(core, datum->origin, FT_RECORD_DROP, datum, 0, 0);
+    }
+}
+
+static void on_subscribe(ft_core *core, ft_datum *datum, const notice *news)
+{
+    if (datum->flags & (FT_DATUM_PUBLISHED | FT_DATUM_ORIGIN)) {
+        serve(core, datum, news->source);
+    } else if (ft_rank_set_add(&datum->subscribers, news->source) != 0) {
+        ft_fail_for_memory(core);
+    }
+}
+
+static void on_fetch(ft_core *core, ft_datum *datum, const notice *news)
+{
+    if (datum->flags & FT_DATUM_PUBLISHED) {
+        serve(core, datum, news->source);
+    } else {
+        ft_data_tell(core, news->source, FT_RECORD_ABSENT, datum, 0, 0);
+    }
+}
+
+static void on_absent(ft_core *core, ft_datum *datum, const notice *news)
+{
+    (void)core;
+    (void)news;
+    datum->flags &= ~(uint32_t)FT_DATUM_FETCHING;
+}
+
+static void on_forward(ft_core *core, ft_datum *datum, const notice *news)
+{
+    serve(core, datum, news->rank);
+}
+
+/* ---- Freeing ---- */
+
+static void on_spent(ft_core *core, ft_datum *datum, const notice *news)
+{
+    (void)news;
+    if (datum->users > 0) {
+        fail_on(core, FT_FAILURE_EXCESS_READ, datum, ft_pending_group_using(core, datum, false),
+                core->config.rank);
+        return;
+    }
+    if (datum->flags & FT_DATUM_PRESENT) {
+        ft_payload_release(core, datum->payload);
+    }
+    datum->flags &= ~(uint32_t)(FT_DATUM_PRESENT | FT_DATUM_FETCHING);
+    datum->flags |= FT_DATUM_SPENT;
+    ft_store_list(&core->store, datum);
+}
+
+static void on_hold(ft_core *core, ft_datum *datum, const notice *news)
+{
+    if (datum->flags & FT_DATUM_SPENT) {
+        ft_data_tell(core, news->source, FT_RECORD_SPENT, datum, 0, 0);
+    } else {
+        add_holder(core, datum, news->source);
+    }
+}
+
+static void on_read(ft_core *core, ft_datum *datum, const notice *news)
+{
+    if (datum->reads_left == 0) {
+        fail_on(core, FT_FAILURE_EXCESS_READ, datum, news->group, news->source);
+        return;
+    }
+    add_holder(core, datum, news->source);
+    if (--datum->reads_left > 0) {
+        return;
+    }
+    if (!ft_rank_set_is_empty(datum->holders)) {
+        tell_holders(core, FT_RECORD_SPENT, datum);
+    }
+    if (datum->flags & FT_DATUM_KEPT && !ft_data_is_held(datum, ft_datum_home(core, datum))) {
+        ft_data_tell(core, ft_datum_home(core, datum), FT_RECORD_SPENT, datum, 0, 0);
+    }
+    on_spent(core, datum, news);
+}
+
+/* A drop goes from the program to the home, from there to the origin, and on to the holders. */
+static void on_drop(ft_core *core, ft_datum *datum, const notice *news)
+{
+    (void)news;
+    if (datum->flags & FT_DATUM_DROPPED) {
+        return;
+    }
+    datum->flags |= FT_DATUM_DROPPED;
+    ft_store_list(&core->store, datum);
+    if (datum->flags & FT_DATUM_ORIGIN) {
+        tell_holders(core, FT_RECORD_DROP, datum);
+    } else if (datum->flags & FT_DATUM_PUBLISHED) {
+        ft_data_tell(core, datum->origin, FT_RECORD_DROP, datum, 0, 0);
+    }
+}
+
+static void handle(ft_core *core, ft_record_kind kind, ft_datum *datum, const notice *news)
+{
+    static void (*const handlers[FT_RECORD_CLAIM])(ft_core *, ft_datum *, const notice *) = {
+        [FT_RECORD_PUBLISH] = on_publish, [FT_RECORD_SUBSCRIBE] = on_subscribe,
+        [FT_RECORD_FETCH] = on_fetch,     [FT_RECORD_ABSENT] = on_absent,
+        [FT_RECORD_FORWARD] = on_forward, [FT_RECORD_COPY] = on_copy,
+        [FT_RECORD_HOLD] = on_hold,       [FT_RECORD_READ] = on_read,
+        [FT_RECORD_SPENT] = on_spent,     [FT_RECORD_DROP] = on_drop,
+    };
+    /* After a failure the entries may contradict each other, and be passed round for ever. */
+    if (ft_has_failed(core)) {
+        return;
+    }
+    if (kind < FT_RECORD_CLAIM) {
+        handlers[kind](core, datum, news);
+    } else {
+        ft_diagnosis_handle(core, kind, datum, news->source, news->rank);
+    }
+}
+
+void ft_data_receive(ft_core *core, const ft_record *record)
+{
+    const ft_data_record *body = record->body;
+    ft_datum *datum = ft_store_get(core, &body->key);
+    if (datum) {
+        notice news = {record->source, body->rank, body->group, body->flags, record->payload};
+        handle(core, record->kind, datum, &news);
+    }
+}
+
+/* ---- This rank's fragments ---- */
+
+void ft_data_need(ft_core *core, ft_datum *datum, uint32_t group)
+{
+    datum->users++;
+    if (datum->flags & FT_DATUM_SPENT) {
+        fail_on(core, FT_FAILURE_EXCESS_READ, datum, group, core->config.rank);
+    } else if (!(datum->flags & (FT_DATUM_PRESENT | FT_DATUM_EXPECTED | FT_DATUM_REQUESTED))) {
+        datum->flags |= FT_DATUM_REQUESTED;
+        ft_data_tell(core, ft_datum_home(core, datum), FT_RECORD_SUBSCRIBE, datum, 0, 0);
+    }
+}
+
+void ft_data_expect(ft_core *core, ft_datum *datum, uint32_t group)
+{
+    if (datum->flags &
+        (FT_DATUM_PRESENT | FT_DATUM_EXPECTED | FT_DATUM_SPENT | FT_DATUM_PUBLISHED)) {
+        fail_on(core, FT_FAILURE_SECOND_WRITE, datum, group, core->config.rank);
+    } else {
+        datum->flags |= FT_DATUM_EXPECTED;
+    }
+}
+
+void ft_data_hand_over(ft_core *core, ft_datum *datum, int rank)
+{
+    datum->flags &= ~(uint32_t)FT_DATUM_EXPECTED;
+    if (datum->users > 0) {
+        datum->flags |= FT_DATUM_REQUESTED;
+        post(core, rank, FT_RECORD_SUBSCRIBE, datum, &(notice){0}, NULL);
+    }
+}
+
+void ft_data_read(ft_core *core, ft_datum *datum, uint32_t group)
+{
+    datum->users--;
+    if (datum->flags & FT_DATUM_COUNTED) {
+        ft_data_tell(core, datum->origin, FT_RECORD_READ, datum, 0, group);
+    }
+}
+
+void ft_data_write(ft_core *core, ft_datum *datum, const ft_writer *writer, ft_payload payload)
+{
+    if (ft_has_failed(core)) {
+        ft_payload_release(core, payload);
+        return;
+    }
+    FT_OBSERVE(core, FT_EVENT_DATA, data,
+               {ft_key_digest(&datum->key), writer->producer, payload.size_bytes, writer->reads,
+                writer->keep, ft_key_copy(&datum->key)});
+    datum->origin = core->config.rank;
+    datum->reads_left = writer->reads;
+    store_payload(core, datum, payload,
+                  FT_DATUM_ORIGIN | (writer->keep ? FT_DATUM_KEPT : 0U) |
+                      (writer->reads > 0 ? FT_DATUM_COUNTED : 0U));
+    /* With no reader known and nothing else to do, this rank may well be holding up another. */
+    bool is_awaited =
+        core->in_wait && datum->users == 0 && core->ready.count == 0 && writer->producer != 0;
+    bool is_unclaimed = ft_rank_set_is_empty(datum->subscribers);
+    serve_subscribers(core, datum);
+    int home = ft_datum_home(core, datum);
+    if (is_awaited && is_unclaimed && payload.size_bytes <= SMALL_BYTES) {
+        ft_data_send(core, datum, home);
+    }
+    ft_data_tell(core, home, FT_RECORD_PUBLISH, datum, 0, writer->group);
+}
+
+/* ---- The program's calls ---- */
+
+static ft_datum *program_entry(ft_core *core, int64_t now_ns, const ft_key *key)
+{
+    core->now_ns = now_ns;
+    return ft_key_is_valid(core, key) && !ft_has_failed(core) ? ft_store_get(core, key) : NULL;
+}
+
+void ft_core_put(ft_core *core, int64_t now_ns, uint64_t producer, const ft_output *output,
+                 ft_payload payload)
+{
+    ft_datum *datum = program_entry(core, now_ns, &output->key);
+    if (!datum) {
+        ft_payload_release(core, payload);
+        return;
+    }
+    ft_writer writer = {producer, ft_running_group(core, producer), output->reads, output->keep};
+    ft_data_expect(core, datum, writer.group);
+    ft_data_write(core, datum, &writer, payload);
+}
+
+void ft_core_fetch(ft_core *core, int64_t now_ns, const ft_key *key)
+{
+    ft_datum *datum = program_entry(core, now_ns, key);
+    if (!datum) {
+        return;
+    }
+    ft_observe_use(core, FT_EVENT_FETCH, 0, key);
+    if (!(datum->flags & (FT_DATUM_PRESENT | FT_DATUM_SPENT | FT_DATUM_FETCHING))) {
+        datum->flags |= FT_DATUM_FETCHING;
+        ft_data_tell(core, ft_datum_home(core, datum), FT_RECORD_FETCH, datum, 0, 0);
+    }
+}
+
+void ft_core_drop(ft_core *core, int64_t now_ns, const ft_key *key)
+{
+    ft_datum *datum = program_entry(core, now_ns, key);
+    if (datum) {
+        ft_observe_use(core, FT_EVENT_DROP, 0, key);
+        ft_data_tell(core, ft_datum_home(core, datum), FT_RECORD_DROP, datum, 0, 0);
+    }
+}
+
+ft_lookup ft_core_lookup(const ft_core *core, const ft_key *key, ft_payload *payload)
+{
+    const ft_datum *datum =
+        key->index_count <= FT_KEY_MAX_INDICES ? ft_store_find(&core->store, key) : NULL;
+    if (datum && datum->flags & FT_DATUM_PRESENT) {
+        *payload = datum->payload;
+        return FT_LOOKUP_PRESENT;
+    }
+    bool is_coming = datum && datum->flags & FT_DATUM_FETCHING && !ft_has_failed(core);
+    return is_coming ? FT_LOOKUP_PENDING : FT_LOOKUP_ABSENT;
+}

@@ -1,0 +1,351 @@
+#include "runtime/core/donor.h"
+
+#include <math.h>
+
+#include "runtime/core/choice.h"
+#include "runtime/core/state.h"
+
+enum {
+    /* A batch, which is one message, ends at any of these, and the next receiver has its turn. */
+    BATCH_BYTES = 128 << 10,
+    BATCH_FRAGMENTS = 256,
+    FIRST_BARREN_NS = 100000,
+    LONGEST_BARREN_NS = 50000000,
+};
+static const double batch_weight_s = 2e-3;
+
+/* How long a busy rank takes to notice a message: at best, and with a helper thread at worst. */
+static const double least_response_s = 100e-6;
+static const double helper_response_s = 1.5e-3;
+
+/* The least that may queue on the link; more is held back, so that other messages get through. */
+static const double least_window_s = 4e-3;
+
+/* The share of an order's remaining amount that is sent ahead to save messages. */
+static const double advance_share = 1.0 / 32;
+
+/* What one poll knows; the load falls as fragments leave. */
+typedef struct {
+    const ft_outlook *outlook;
+    double ready_s;
+    double response_s;
+    double window_s;
+} situation;
+
+typedef enum {
+    STREAM_WANTS_MORE,
+    STREAM_SATED,
+    STREAM_CLOSED
+} stream_state;
+
+static double link_queue_s(const ft_core *core)
+{
+    return ft_seconds(FT_MAX(core->donor.link_free_ns - core->now_ns, 0));
+}
+
+void ft_link_occupy(ft_core *core, double bytes)
+{
+    if (bytes > 0) {
+        core->donor.link_free_ns = FT_MAX(core->donor.link_free_ns, core->now_ns) +
+                                   ft_capped_ns(bytes / core->config.bandwidth_bytes_per_s);
+    }
+}
+
+/* ---- Orders and pulls ---- */
+
+static ft_stream *stream_to(ft_core *core, int receiver)
+{
+    ft_donor *donor = &core->donor;
+    const uint64_t *index = ft_id_map_find(&donor->stream_of, (uint64_t)receiver);
+    if (index) {
+        return &donor->streams.items[*index];
+    }
+    if (ft_array_reserve(&donor->streams, donor->streams.count + 1) != 0 ||
+        ft_id_map_put(&donor->stream_of, (uint64_t)receiver, donor->streams.count) != 0) {
+        ft_fail_for_memory(core);
+        return NULL;
+    }
+    ft_stream *stream = &donor->streams.items[donor->streams.count++];
+    *stream = (ft_stream){.receiver = receiver, .slowness = 1};
+    return stream;
+}
+
+static void queue(ft_donor *donor, ft_stream *stream)
+{
+    if (stream->hungry) {
+        return;
+    }
+    size_t link = (size_t)(stream - donor->streams.items) + 1;
+    stream->hungry = true;
+    stream->next_hungry = 0;
+    *(donor->first_hungry ? &donor->streams.items[donor->last_hungry - 1].next_hungry
+                          : &donor->first_hungry) = link;
+    donor->last_hungry = link;
+}
+
+static void set_remaining(ft_donor *donor, ft_stream *stream, double remaining_s)
+{
+    remaining_s = FT_MAX(remaining_s, 0);
+    donor->promised_s += remaining_s - stream->remaining_s;
+    stream->remaining_s = remaining_s;
+}
+
+void ft_donor_take_order(ft_core *core, const ft_order *order)
+{
+    ft_donor *donor = &core->donor;
+    ft_stream *stream = stream_to(core, order->receiver);
+    if (!stream) {
+        return;
+    }
+    int workers = core->config.settings.workers;
+    if (!stream->open) {
+        stream->open = true;
+        stream->sent_count = 0;
+        stream->link_s = 0;
+        stream->dry_ns = core->now_ns + ft_capped_ns(order->backlog_s);
+        stream->free_workers = order->backlog_s > 0 ? 0 : workers;
+        donor->open_count++;
+    }
+    core->ordered_ns -= order->amount_ns;
+    stream->untold_ns += order->amount_ns;
+    set_remaining(donor, stream, stream->remaining_s + ft_seconds(order->amount_ns));
+    double due_s = order->backlog_s + stream->remaining_s / workers;
+    stream->lapse_ns = core->now_ns + ft_capped_ns(1.25 * due_s + helper_response_s);
+    donor->lapse_ns =
+        donor->lapse_ns ? FT_MIN(donor->lapse_ns, stream->lapse_ns) : stream->lapse_ns;
+    queue(donor, stream);
+}
+
+void ft_donor_receive_order(ft_core *core, const ft_record *record)
+{
+    ft_donor_take_order(core, record->body);
+}
+
+void ft_donor_receive_pull(ft_core *core, const ft_record *record)
+{
+    const ft_pull_record *pull = record->body;
+    ft_stream *stream = stream_to(core, record->source);
+    if (stream) {
+        stream->dry_ns = core->now_ns + ft_capped_ns(pull->backlog_s);
+        stream->free_workers = pull->free_workers;
+        stream->slowness = pull->slowness;
+        stream->link_s = 0;
+        queue(&core->donor, stream);
+    }
+}
+
+/* A receiver that is long overdue is held up by something, so what was set aside for it is offered
+ * again. */
+static void lapse_promises(ft_core *core)
+{
+    ft_donor *donor = &core->donor;
+    if (donor->lapse_ns == 0 || core->now_ns < donor->lapse_ns) {
+        return;
+    }
+    donor->lapse_ns = 0;
+    for (size_t i = 0; i < donor->streams.count; i++) {
+        ft_stream *stream = &donor->streams.items[i];
+        if (stream->lapse_ns <= core->now_ns && !stream->hungry) {
+            set_remaining(donor, stream, 0);
+        } else if (stream->remaining_s > 0) {
+            int64_t lapse_ns = FT_MAX(stream->lapse_ns, core->now_ns + 1000000);
+            donor->lapse_ns = donor->lapse_ns ? FT_MIN(donor->lapse_ns, lapse_ns) : lapse_ns;
+        }
+    }
+}
+
+/* ---- Serving ---- */
+
+static double backlog_s(const ft_core *core, const ft_stream *stream)
+{
+    return stream->free_workers > 0 ? 0 : ft_seconds(FT_MAX(stream->dry_ns - core->now_ns, 0));
+}
+
+static ft_choice choose_for(ft_core *core, const ft_stream *stream, const situation *now)
+{
+    ft_demand demand = {.receiver = stream->receiver,
+                        /* The margin is for weights that have drifted since the plan. */
+                        .heaviest_s =
+                            ft_orders_are_exact(core) ? 1.25 * stream->remaining_s : INFINITY,
+                        .prospect = {.donor_start_s = now->outlook->soonest_s +
+                                                      now->ready_s / core->config.settings.workers,
+                                     .receiver_start_s = backlog_s(core, stream),
+                                     .receiver_slowness = stream->slowness,
+                                     .link_queue_s = link_queue_s(core),
+                                     .latency_s = core->config.latency_s,
+                                     .bandwidth_bytes_per_s = core->config.bandwidth_bytes_per_s}};
+    return ft_choose(core, &demand);
+}
+
+/* A receiver's share of the time that is left, which no supply in advance should exceed. */
+static double fair_share_s(const ft_core *core, const situation *now)
+{
+    double workers = (double)(core->donor.open_count + 1) * core->config.settings.workers;
+    return now->outlook->soonest_s + now->ready_s / workers;
+}
+
+/* The backlog at which the receiver has to ask again so as not to run dry: the time for the donor
+ * to notice, for the other receivers' turns on the link, and for the rest of the order to stream in
+ * while the receiver works. */
+static double lead_s(const ft_core *core, const ft_stream *stream, const situation *now,
+                     const ft_prospect *next)
+{
+    double transfer_s = (next->shared_bytes + next->return_bytes) / next->bandwidth_bytes_per_s;
+    double link_share = next->weight_s > transfer_s ? transfer_s / next->weight_s : 1;
+    double needed_s =
+        now->response_s + 2 * next->latency_s + transfer_s * (double)core->donor.open_count +
+        (link_share + advance_share) * stream->remaining_s / core->config.settings.workers;
+    return fmin(needed_s, fair_share_s(core, now));
+}
+
+static void migrate(ft_core *core, ft_stream *stream, situation *now, const ft_choice *choice)
+{
+    const ft_prospect *prospect = &choice->prospect;
+    double weight_s = prospect->weight_s;
+    ft_pending *fragment = choice->fragment;
+    FT_OBSERVE(core, FT_EVENT_MIGRATION, migration,
+               {fragment->id, (uint64_t)prospect->lacking_bytes, weight_s, stream->receiver,
+                fragment->group->id});
+    core->counters.migrations++;
+    core->counters.migrated_bytes += (uint64_t)prospect->lacking_bytes;
+    ft_ready_remove(&core->ready, fragment);
+    ft_pending_migrate(core, fragment, stream->receiver, weight_s);
+
+    now->ready_s -= weight_s;
+    set_remaining(&core->donor, stream, stream->remaining_s - weight_s);
+    double share_s = weight_s * stream->slowness / core->config.settings.workers;
+    int64_t start_ns = core->now_ns + ft_capped_ns(ft_prospect_start_s(prospect));
+    stream->dry_ns = FT_MAX(stream->dry_ns, start_ns) + ft_capped_ns(share_s);
+    stream->free_workers -= stream->free_workers > 0;
+    stream->link_s +=
+        (prospect->lacking_bytes + prospect->return_bytes) / prospect->bandwidth_bytes_per_s;
+    stream->sent_count++;
+    core->donor.barren_ns = 0;
+}
+
+/* Ends the stream's turn in the queue by telling the receiver where it stands. */
+static void grant(ft_core *core, ft_stream *stream, const situation *now, double lead)
+{
+    ft_grant_record record = {.ordered_ns = stream->untold_ns,
+                              .remaining_s = stream->remaining_s,
+                              .donor_load_s = now->ready_s,
+                              .lead_s = lead,
+                              .open = stream->open};
+    stream->untold_ns = 0;
+    ft_outbox_post(core, stream->receiver, FT_RECORD_GRANT, &record, sizeof record);
+}
+
+static void close_stream(ft_core *core, ft_stream *stream, const situation *now, ft_reason reason)
+{
+    ft_donor *donor = &core->donor;
+    if (stream->open && reason != FT_REASON_MOVED &&
+        (stream->sent_count == 0 || reason == FT_REASON_NO_GAIN)) {
+        ft_record_decision(core, &(ft_decision){.reason = reason,
+                                                .from = core->config.rank,
+                                                .to = stream->receiver,
+                                                .from_load_s = now->ready_s + now->outlook->left_s,
+                                                .to_load_s = backlog_s(core, stream)});
+    }
+    if (stream->open && stream->sent_count == 0 && reason != FT_REASON_NOTHING_MOVABLE) {
+        donor->barren_ns = FT_MIN(2 * donor->barren_ns + FIRST_BARREN_NS, LONGEST_BARREN_NS);
+        donor->barren_until_ns = core->now_ns + donor->barren_ns;
+    }
+    set_remaining(donor, stream, 0);
+    donor->open_count -= stream->open;
+    donor->promised_s = donor->open_count > 0 ? donor->promised_s : 0;
+    stream->open = false;
+    grant(core, stream, now, 0);
+}
+
+/* Whether the receiver has enough for now. The limit on link time makes it ask again after each
+ * window, so that a link slower than it was measured cannot fall ever further behind. */
+static bool is_sated(const ft_core *core, const ft_stream *stream, const situation *now,
+                     double lead)
+{
+    return stream->link_s >= now->window_s ||
+           backlog_s(core, stream) > fmin(2 * lead, fair_share_s(core, now));
+}
+
+static stream_state send_batch(ft_core *core, ft_stream *stream, situation *now)
+{
+    double batch_s = 0;
+    double batch_bytes = 0;
+    for (int count = 0; !ft_has_failed(core); count++) {
+        if (!stream->open || (ft_orders_are_exact(core) && stream->remaining_s <= 0)) {
+            close_stream(core, stream, now, FT_REASON_MOVED);
+            return STREAM_CLOSED;
+        }
+        ft_choice choice = choose_for(core, stream, now);
+        double lead = lead_s(core, stream, now, &choice.prospect);
+        if (choice.refusal != FT_REASON_NOTHING_MOVABLE && is_sated(core, stream, now, lead)) {
+            grant(core, stream, now, lead);
+            return STREAM_SATED;
+        }
+        if (!choice.fragment) {
+            close_stream(core, stream, now, choice.refusal);
+            return STREAM_CLOSED;
+        }
+        if (count == BATCH_FRAGMENTS || batch_s >= batch_weight_s || batch_bytes >= BATCH_BYTES) {
+            return STREAM_WANTS_MORE;
+        }
+        migrate(core, stream, now, &choice);
+        batch_s += choice.prospect.weight_s;
+        batch_bytes += choice.prospect.lacking_bytes;
+        ft_link_occupy(core, choice.prospect.return_bytes);
+    }
+    return STREAM_CLOSED;
+}
+
+static int64_t serve(ft_core *core, const ft_outlook *outlook)
+{
+    ft_donor *donor = &core->donor;
+    double blind_s =
+        core->config.has_helper ? fmin(outlook->longest_s, helper_response_s) : outlook->longest_s;
+    situation now = {.outlook = outlook,
+                     .ready_s = ft_ready_weigh(core).all_s,
+                     .response_s = least_response_s + blind_s,
+                     .window_s = fmax(least_window_s, 2 * blind_s)};
+    while (donor->first_hungry && !ft_has_failed(core)) {
+        if (link_queue_s(core) > now.window_s && core->ready.movable_count > 0) {
+            return donor->link_free_ns - ft_capped_ns(now.window_s * 0.75);
+        }
+        ft_stream *stream = &donor->streams.items[donor->first_hungry - 1];
+        donor->first_hungry = stream->next_hungry;
+        stream->hungry = false;
+        if (send_batch(core, stream, &now) == STREAM_WANTS_MORE) {
+            queue(donor, stream);
+        }
+        ft_outbox_flush_to(core, stream->receiver);
+    }
+    return FT_NEVER;
+}
+
+int64_t ft_donor_poll(ft_core *core, const ft_outlook *outlook)
+{
+    ft_donor *donor = &core->donor;
+    lapse_promises(core);
+    int64_t deadline_ns = donor->first_hungry ? serve(core, outlook) : FT_NEVER;
+    if (core->ready.movable_count == 0) {
+        return deadline_ns;
+    }
+    if (donor->barren_until_ns > core->now_ns) {
+        deadline_ns = FT_MIN(deadline_ns, donor->barren_until_ns);
+    }
+    return donor->lapse_ns ? FT_MIN(deadline_ns, donor->lapse_ns) : deadline_ns;
+}
+
+void ft_donor_end_phase(ft_donor *donor)
+{
+    if (donor->streams.count > 0) {
+        ft_id_map_clear(&donor->stream_of);
+    }
+    *donor =
+        (ft_donor){.streams = donor->streams, .stream_of = donor->stream_of, .picks = donor->picks};
+    donor->streams.count = 0;
+}
+
+void ft_donor_free(ft_donor *donor)
+{
+    ft_array_free(&donor->streams);
+    ft_id_map_free(&donor->stream_of);
+}

@@ -1,0 +1,74 @@
+/* What one rank has learned of each group of fragments. Ranks do not pool this: each weighs its
+ * fragments by its own speed, and starts from the donor's figure for a group that is new to it. */
+#ifndef FRAGTUNE_RUNTIME_CORE_GROUP_H
+#define FRAGTUNE_RUNTIME_CORE_GROUP_H
+
+#include "common/array.h"
+#include "common/id_map.h"
+#include "runtime/balance/weights.h"
+#include "runtime/core/core.h"
+
+typedef struct ft_kernel_group {
+    uint32_t id;
+    bool registered;
+    bool ran; /* in this phase */
+    ft_weights weights;
+    /* Until an estimator has learned: the seconds per unit that a running fragment has shown. */
+    double least_rate[FT_ESTIMATOR_LIMIT];
+    double output_bytes; /* a recent mean; negative until one has run */
+    /* Nanoseconds by recurrence: of the last phase in which the group ran, and of this one. */
+    ft_id_map previous_times;
+    ft_id_map times;
+    uint64_t batch_items;
+    struct ft_bin *bins; /* owned by ready.c */
+    struct ft_kernel_group *next_ran;
+} ft_kernel_group;
+
+typedef struct {
+    FT_ARRAY(ft_kernel_group *) all;
+    ft_id_map index_of;
+    ft_kernel_group *last_used;
+    ft_kernel_group *ran;
+    ft_rate overall; /* over all groups' fragments */
+} ft_kernel_groups;
+
+/* Finds or adds the group. NULL, and the phase has failed, when out of memory. */
+ft_kernel_group *ft_group_get(ft_core *core, uint32_t id);
+
+/* What an estimator's rate is multiplied by: items, the hint, or the previous time. */
+static inline double ft_traits_units(const ft_traits *traits, ft_estimator estimator)
+{
+    if (estimator == FT_ESTIMATOR_MEAN) {
+        return traits->item_count > 0 ? traits->item_count : 1;
+    }
+    return estimator == FT_ESTIMATOR_HINT ? traits->cost_hint : traits->previous_s;
+}
+
+/* Whether the estimator has more than a guess to offer. */
+static inline bool ft_group_knows(const ft_kernel_group *group, ft_estimator estimator)
+{
+    const ft_weights *weights = &group->weights;
+    return estimator == FT_ESTIMATOR_PREVIOUS ||
+           (estimator == FT_ESTIMATOR_HINT ? weights->per_hint : weights->per_item).units > 0;
+}
+
+/* The weight of `count` fragments that have `units` between them. Never 0 for one or more. */
+double ft_group_weigh(const ft_core *core, const ft_kernel_group *group, ft_estimator estimator,
+                      double units, double count);
+
+/* Takes in a time measured on this rank. */
+void ft_group_learn(ft_core *core, ft_kernel_group *group, const ft_traits *traits,
+                    double duration_s);
+
+/* Takes in a time measured on another rank, if the group has none of its own to go by. */
+void ft_group_borrow(ft_kernel_group *group, const ft_traits *traits, double duration_s);
+
+/* A recurring fragment's time: for the next phase, and from the previous one (0 if unknown). */
+void ft_group_remember(ft_core *core, ft_kernel_group *group, uint64_t recurrence,
+                       const ft_traits *traits, double duration_s);
+double ft_group_recall(const ft_kernel_group *group, uint64_t recurrence);
+
+void ft_groups_end_phase(ft_kernel_groups *groups);
+void ft_groups_free(ft_kernel_groups *groups);
+
+#endif

@@ -1,0 +1,210 @@
+#include "runtime/core/outbox.h"
+
+#include <string.h>
+
+#include "runtime/core/state.h"
+
+/* A draft is large at either of these; the receiver should not wait for more to arrive. */
+enum {
+    LARGE_RECORD_BYTES = 32 << 10,
+    LARGE_PAYLOAD_BYTES = 128 << 10
+};
+
+static ft_draft *find_draft(const ft_outbox *outbox, int destination)
+{
+    if (outbox->open_count == 0) {
+        return NULL;
+    }
+    ft_draft *newest = &outbox->drafts.items[outbox->open_count - 1];
+    if (newest->destination == destination) {
+        return newest;
+    }
+    const uint64_t *index = ft_id_map_find(&outbox->draft_of, (uint64_t)destination);
+    return index ? &outbox->drafts.items[*index] : NULL;
+}
+
+static ft_tally *find_tally(ft_outbox *outbox, int destination)
+{
+    const uint64_t *index = ft_id_map_find(&outbox->tally_of, (uint64_t)destination);
+    if (index) {
+        return &outbox->tallies.items[*index];
+    }
+    if (ft_array_reserve(&outbox->tallies, outbox->tallies.count + 1) != 0 ||
+        ft_id_map_put(&outbox->tally_of, (uint64_t)destination, outbox->tallies.count) != 0) {
+        return NULL;
+    }
+    ft_tally *tally = &outbox->tallies.items[outbox->tallies.count++];
+    *tally = (ft_tally){destination, 0};
+    return tally;
+}
+
+static ft_draft *open_draft(ft_core *core, int destination)
+{
+    ft_outbox *outbox = &core->outbox;
+    ft_draft *draft = find_draft(outbox, destination);
+    if (draft) {
+        return draft;
+    }
+    ft_tally *tally = find_tally(outbox, destination);
+    if (!tally ||
+        (outbox->open_count == outbox->drafts.count &&
+         ft_array_push(&outbox->drafts, (ft_draft){0}) != 0) ||
+        ft_id_map_put(&outbox->draft_of, (uint64_t)destination, outbox->open_count) != 0) {
+        ft_fail_for_memory(core);
+        return NULL;
+    }
+    tally->count++;
+    draft = &outbox->drafts.items[outbox->open_count++];
+    draft->destination = destination;
+    draft->header = (ft_message_header){.phase = core->phase};
+    return draft;
+}
+
+bool ft_outbox_open(ft_core *core, int destination)
+{
+    return open_draft(core, destination) != NULL;
+}
+
+void *ft_outbox_add(ft_core *core, int destination, ft_record_kind kind, size_t body_bytes,
+                    const ft_payload *payload)
+{
+    ft_draft *draft = open_draft(core, destination);
+    if (!draft) {
+        return NULL;
+    }
+    body_bytes = ft_padded(body_bytes);
+    size_t end = draft->records.count + sizeof(ft_record_head) + body_bytes;
+    if (ft_array_reserve(&draft->records, end) != 0 ||
+        (payload && ft_array_push(&draft->payloads, *payload) != 0)) {
+        ft_fail_for_memory(core);
+        return NULL;
+    }
+    if (payload) {
+        ft_payload_retain(core, *payload);
+        draft->payload_bytes += payload->size_bytes;
+    }
+    ft_record_head *head = (void *)(draft->records.items + draft->records.count);
+    *head = (ft_record_head){(uint16_t)kind, payload != NULL, (uint32_t)body_bytes};
+    draft->records.count = end;
+    return memset(head + 1, 0, body_bytes);
+}
+
+bool ft_outbox_post(ft_core *core, int destination, ft_record_kind kind, const void *body,
+                    size_t body_bytes)
+{
+    void *copy = ft_outbox_add(core, destination, kind, body_bytes, NULL);
+    return copy && memcpy(copy, body, body_bytes);
+}
+
+void ft_outbox_label(ft_core *core, int destination, ft_transfer_kind kind, uint64_t subject)
+{
+    ft_draft *draft = find_draft(&core->outbox, destination);
+    if (!draft) {
+        return;
+    }
+    /* A migration's inputs come before its fragment, and must not name the message. */
+    if (draft->header.transfer == 0 ||
+        (kind == FT_TRANSFER_MIGRATION && draft->header.transfer != kind)) {
+        draft->header.transfer = kind;
+        draft->header.subject = subject;
+    }
+}
+
+/* Swaps the draft with the last open one, whose buffers and index go with it. */
+static void close_draft(ft_outbox *outbox, ft_draft *draft)
+{
+    draft->records.count = draft->payloads.count = 0;
+    draft->payload_bytes = 0;
+    ft_id_map_remove(&outbox->draft_of, (uint64_t)draft->destination);
+    ft_draft *last = &outbox->drafts.items[--outbox->open_count];
+    if (draft != last) {
+        ft_draft closed = *draft;
+        *draft = *last;
+        *last = closed;
+        *ft_id_map_find(&outbox->draft_of, (uint64_t)draft->destination) =
+            (uint64_t)(draft - outbox->drafts.items);
+    }
+}
+
+static bool send_draft(ft_core *core, ft_draft *draft)
+{
+    ft_message *message =
+        ft_message_create(sizeof draft->header + draft->records.count, draft->payloads.count);
+    if (!message) {
+        /* A dormant rank has vouched that it will send nothing new, so it only tries again. */
+        if (!core->ending.is_dormant) {
+            ft_fail_for_memory(core);
+        }
+        return false;
+    }
+    message->source = core->config.rank;
+    message->destination = draft->destination;
+    draft->header.number = core->counters.messages_sent++;
+    memcpy(message->records, &draft->header, sizeof draft->header);
+    if (draft->records.count > 0) {
+        memcpy(message->records + sizeof draft->header, draft->records.items, draft->records.count);
+    }
+    for (size_t i = 0; i < draft->payloads.count; i++) {
+        message->payloads[i] = draft->payloads.items[i];
+    }
+    core->counters.bytes_sent += message->record_bytes + draft->payload_bytes;
+    ft_link_occupy(core, (double)draft->payload_bytes);
+    close_draft(&core->outbox, draft);
+    ft_observe_transfer(core, FT_EVENT_SEND, message, message->destination);
+    core->driver.send(core->driver.context, message);
+    return true;
+}
+
+void ft_outbox_flush_to(ft_core *core, int destination)
+{
+    ft_draft *draft = find_draft(&core->outbox, destination);
+    if (draft) {
+        send_draft(core, draft);
+    }
+}
+
+void ft_outbox_flush_if_large(ft_core *core, int destination)
+{
+    ft_draft *draft = find_draft(&core->outbox, destination);
+    if (draft && (draft->records.count >= LARGE_RECORD_BYTES ||
+                  draft->payload_bytes >= LARGE_PAYLOAD_BYTES)) {
+        send_draft(core, draft);
+    }
+}
+
+bool ft_outbox_flush(ft_core *core)
+{
+    ft_outbox *outbox = &core->outbox;
+    /* The oldest goes first: it is likely to carry a result, and the others only bookkeeping. */
+    while (outbox->open_count > 0) {
+        if (!send_draft(core, &outbox->drafts.items[0])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void ft_outbox_clear_tallies(ft_outbox *outbox)
+{
+    for (size_t i = 0; i < outbox->tallies.count; i++) {
+        ft_id_map_remove(&outbox->tally_of, (uint64_t)outbox->tallies.items[i].rank);
+    }
+    outbox->tallies.count = 0;
+}
+
+void ft_outbox_free(ft_core *core)
+{
+    ft_outbox *outbox = &core->outbox;
+    for (size_t i = 0; i < outbox->drafts.count; i++) {
+        ft_draft *draft = &outbox->drafts.items[i];
+        for (size_t j = 0; j < draft->payloads.count; j++) {
+            ft_payload_release(core, draft->payloads.items[j]);
+        }
+        ft_array_free(&draft->records);
+        ft_array_free(&draft->payloads);
+    }
+    ft_array_free(&outbox->drafts);
+    ft_array_free(&outbox->tallies);
+    ft_id_map_free(&outbox->draft_of);
+    ft_id_map_free(&outbox->tally_of);
+}

@@ -1,0 +1,245 @@
+#include "runtime/core/ready.h"
+
+#include <string.h>
+
+#include "runtime/core/state.h"
+
+/* ---- Bins ---- */
+
+static double units_of(const ft_pending *fragment, ft_estimator estimator)
+{
+    ft_traits traits = ft_pending_traits(fragment);
+    return ft_traits_units(&traits, estimator);
+}
+
+/* A float's exponent and first bit of fraction: two classes to each doubling. */
+static uint32_t size_class_of(double units)
+{
+    float narrow = (float)units;
+    uint32_t bits = 0;
+    memcpy(&bits, &narrow, sizeof bits);
+    return bits >> 22;
+}
+
+static ft_bin *find_bin(const ft_pending *fragment)
+{
+    ft_kernel_group *group = fragment->group;
+    ft_traits traits = ft_pending_traits(fragment);
+    ft_estimator estimator = ft_weights_choose(&group->weights, &traits);
+    uint32_t size_class = size_class_of(ft_traits_units(&traits, estimator));
+    bool movable = !fragment->pinned && fragment->donor == FT_NO_RANK;
+    for (ft_bin *bin = group->bins; bin; bin = bin->next_of_group) {
+        if (bin->size_class == size_class && bin->estimator == estimator &&
+            bin->movable == movable) {
+            return bin;
+        }
+    }
+    ft_bin *bin = malloc(sizeof *bin);
+    if (bin) {
+        *bin = (ft_bin){.next_of_group = group->bins,
+                        .group = group,
+                        .size_class = size_class,
+                        .estimator = estimator,
+                        .movable = movable};
+        group->bins = bin;
+    }
+    return bin;
+}
+
+static void add_to_bin(ft_ready *ready, ft_pending *fragment, bool in_front)
+{
+    ft_bin *bin = fragment->bin;
+    if (bin->count++ == 0) {
+        bin->units = 0;
+        bin->previous_filled = NULL;
+        bin->next_filled = ready->filled_bins;
+        if (bin->next_filled) {
+            bin->next_filled->previous_filled = bin;
+        }
+        ready->filled_bins = bin;
+    }
+    bin->units += units_of(fragment, bin->estimator);
+    fragment->next_in_bin = in_front ? bin->first : NULL;
+    fragment->previous_in_bin = in_front ? NULL : bin->last;
+    *(fragment->next_in_bin ? &fragment->next_in_bin->previous_in_bin : &bin->last) = fragment;
+    *(fragment->previous_in_bin ? &fragment->previous_in_bin->next_in_bin : &bin->first) = fragment;
+}
+
+static void remove_from_bin(ft_ready *ready, const ft_pending *fragment)
+{
+    ft_bin *bin = fragment->bin;
+    ft_pending *next = fragment->next_in_bin;
+    ft_pending *previous = fragment->previous_in_bin;
+    *(next ? &next->previous_in_bin : &bin->last) = previous;
+    *(previous ? &previous->next_in_bin : &bin->first) = next;
+    bin->units -= units_of(fragment, bin->estimator);
+    if (--bin->count == 0) {
+        if (bin->next_filled) {
+            bin->next_filled->previous_filled = bin->previous_filled;
+        }
+        *(bin->previous_filled ? &bin->previous_filled->next_filled : &ready->filled_bins) =
+            bin->next_filled;
+    }
+}
+
+double ft_pending_weight_s(const ft_core *core, const ft_pending *fragment)
+{
+    ft_estimator estimator = fragment->bin->estimator;
+    return ft_group_weigh(core, fragment->group, estimator, units_of(fragment, estimator), 1);
+}
+
+double ft_bin_weight_s(const ft_core *core, const ft_bin *bin)
+{
+    return ft_group_weigh(core, bin->group, bin->estimator, bin->units / (double)bin->count, 1);
+}
+
+ft_ready_load ft_ready_weigh(const ft_core *core)
+{
+    ft_ready_load load = {0};
+    for (const ft_bin *bin = core->ready.filled_bins; bin; bin = bin->next_filled) {
+        double weight_s =
+            ft_group_weigh(core, bin->group, bin->estimator, bin->units, (double)bin->count);
+        load.all_s += weight_s;
+        load.movable_s += bin->movable ? weight_s : 0;
+    }
+    return load;
+}
+
+/* ---- The heap. Fragments know their place in it, since the balancer takes them from anywhere. */
+
+static bool runs_before(const ft_pending *left, const ft_pending *right)
+{
+    return left->priority != right->priority ? left->priority > right->priority
+                                             : left->heap_order > right->heap_order;
+}
+
+static void put_in_heap(ft_ready *ready, size_t index, ft_pending *fragment)
+{
+    ready->heap.items[index] = fragment;
+    fragment->heap_index = index;
+}
+
+/* Fills the hole at `index` with the fragment, moving the hole up or down as need be. */
+static void settle(ft_ready *ready, size_t index, ft_pending *fragment)
+{
+    ft_pending **items = ready->heap.items;
+    for (; index > 0 && runs_before(fragment, items[(index - 1) / 2]); index = (index - 1) / 2) {
+        put_in_heap(ready, index, items[(index - 1) / 2]);
+    }
+    for (size_t child = 2 * index + 1; child < ready->heap.count; child = 2 * index + 1) {
+        child += child + 1 < ready->heap.count && runs_before(items[child + 1], items[child]);
+        if (!runs_before(items[child], fragment)) {
+            break;
+        }
+        put_in_heap(ready, index, items[child]);
+        index = child;
+    }
+    put_in_heap(ready, index, fragment);
+}
+
+/* Within a priority, the heap follows the lanes' order; plain fragments go heaviest first, which
+ * leaves the light ones for evening out the end. */
+static int64_t heap_order(ft_core *core, const ft_pending *fragment, ft_lane lane)
+{
+    int64_t arrival = ++core->ready.arrivals;
+    int64_t size_class = lane == FT_LANE_PLAIN && fragment->bin->estimator != FT_ESTIMATOR_MEAN
+                             ? size_class_of(ft_pending_weight_s(core, fragment))
+                             : 0;
+    return (int64_t)(FT_LANE_COUNT - lane) * (INT64_C(1) << 60) + size_class * (INT64_C(1) << 50) +
+           (lane == FT_LANE_FRESH ? arrival : -arrival);
+}
+
+/* ---- Both ---- */
+
+static ft_lane lane_of(const ft_pending *fragment, bool is_fresh)
+{
+    if (fragment->donor != FT_NO_RANK) {
+        return FT_LANE_MOVED;
+    }
+    if (is_fresh) {
+        return FT_LANE_FRESH;
+    }
+    return fragment->pinned ? FT_LANE_PINNED : FT_LANE_PLAIN;
+}
+
+static void add_to_lane(ft_ready *ready, ft_pending *fragment, ft_lane lane)
+{
+    ft_pending **first = &ready->lanes[lane].first;
+    ft_pending **last = &ready->lanes[lane].last;
+    fragment->lane = (uint8_t)lane;
+    fragment->next = lane == FT_LANE_FRESH ? *first : NULL;
+    fragment->previous = lane == FT_LANE_FRESH ? NULL : *last;
+    *(fragment->next ? &fragment->next->previous : last) = fragment;
+    *(fragment->previous ? &fragment->previous->next : first) = fragment;
+}
+
+void ft_ready_add(ft_core *core, ft_pending *fragment, bool is_fresh)
+{
+    ft_ready *ready = &core->ready;
+    ft_lane lane = lane_of(fragment, is_fresh);
+    ft_bin *bin = find_bin(fragment);
+    bool needs_heap = fragment->priority != 0 ||
+                      (bin && lane == FT_LANE_PLAIN && bin->estimator != FT_ESTIMATOR_MEAN);
+    if (!bin || (needs_heap && ft_array_reserve(&ready->heap, ready->heap.count + 1) != 0)) {
+        ft_pending_free(core, fragment);
+        ft_fail_for_memory(core);
+        return;
+    }
+    fragment->bin = bin;
+    add_to_bin(ready, fragment, lane == FT_LANE_FRESH);
+    if (needs_heap) {
+        fragment->lane = FT_LANE_HEAP;
+        fragment->heap_order = heap_order(core, fragment, lane);
+        settle(ready, ready->heap.count++, fragment);
+    } else {
+        add_to_lane(ready, fragment, lane);
+    }
+    ready->count++;
+    ready->movable_count += bin->movable;
+}
+
+ft_pending *ft_ready_next(const ft_ready *ready)
+{
+    ft_pending *top = ready->heap.count > 0 ? ready->heap.items[0] : NULL;
+    if (top && top->priority > 0) {
+        return top;
+    }
+    for (int lane = 0; lane < FT_LANE_COUNT; lane++) {
+        if (ready->lanes[lane].first) {
+            return ready->lanes[lane].first;
+        }
+    }
+    return top;
+}
+
+void ft_ready_remove(ft_ready *ready, ft_pending *fragment)
+{
+    if (fragment->lane == FT_LANE_HEAP) {
+        ft_pending *last = ready->heap.items[--ready->heap.count];
+        if (last != fragment) {
+            settle(ready, fragment->heap_index, last);
+        }
+    } else {
+        ft_pending *next = fragment->next;
+        ft_pending *previous = fragment->previous;
+        *(next ? &next->previous : &ready->lanes[fragment->lane].last) = previous;
+        *(previous ? &previous->next : &ready->lanes[fragment->lane].first) = next;
+    }
+    remove_from_bin(ready, fragment);
+    ready->count--;
+    ready->movable_count -= fragment->bin->movable;
+}
+
+void ft_ready_clear(ft_core *core)
+{
+    for (size_t i = 0; i < core->groups.all.count; i++) {
+        ft_kernel_group *group = core->groups.all.items[i];
+        while (group->bins) {
+            ft_bin *bin = group->bins;
+            group->bins = bin->next_of_group;
+            free(bin);
+        }
+    }
+    ft_array_free(&core->ready.heap);
+    core->ready = (ft_ready){0};
+}

@@ -1,0 +1,58 @@
+/* A rank's ready fragments, held in two ways at once: in the order in which they run, and in bins
+ * of like fragments, from which the balancer reads the load and picks what to move. */
+#ifndef FRAGTUNE_RUNTIME_CORE_READY_H
+#define FRAGTUNE_RUNTIME_CORE_READY_H
+
+#include "runtime/core/pending.h"
+
+/* Fragments of one group that one estimator weighs, within a factor of 1.5 of each other. Weights
+ * change with every fragment that ends, so a bin sums the units that they are computed from. */
+typedef struct ft_bin {
+    struct ft_bin *next_of_group;
+    struct ft_bin *next_filled;
+    struct ft_bin *previous_filled;
+    ft_kernel_group *group;
+    ft_pending *first; /* roughly in the order in which they would run */
+    ft_pending *last;
+    uint64_t count;
+    double units;
+    uint64_t tried; /* the donor's mark */
+    uint32_t size_class;
+    ft_estimator estimator;
+    bool movable;
+} ft_bin;
+
+typedef struct {
+    struct {
+        ft_pending *first;
+        ft_pending *last;
+    } lanes[FT_LANE_COUNT];
+    FT_ARRAY(ft_pending *) heap;
+    int64_t arrivals;
+    ft_bin *filled_bins;
+    size_t count;
+    size_t movable_count;
+} ft_ready;
+
+typedef struct {
+    double all_s;
+    double movable_s;
+} ft_ready_load;
+
+/* If memory runs out, frees the fragment and fails the phase. */
+void ft_ready_add(ft_core *core, ft_pending *fragment, bool is_fresh);
+
+/* The fragment to run next, or NULL. It stays ready until it is removed. */
+ft_pending *ft_ready_next(const ft_ready *ready);
+void ft_ready_remove(ft_ready *ready, ft_pending *fragment);
+
+/* Of a fragment that is or has been ready. */
+double ft_pending_weight_s(const ft_core *core, const ft_pending *fragment);
+/* The mean weight of a filled bin's fragments. */
+double ft_bin_weight_s(const ft_core *core, const ft_bin *bin);
+ft_ready_load ft_ready_weigh(const ft_core *core);
+
+/* Frees the bins and forgets the fragments, which the caller has freed. */
+void ft_ready_clear(ft_core *core);
+
+#endif

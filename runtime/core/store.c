@@ -1,0 +1,206 @@
+#include "runtime/core/store.h"
+
+#include <string.h>
+
+#include "common/hash.h"
+#include "runtime/core/state.h"
+
+enum {
+    FIRST_BUCKETS = 64,
+    KEPT_BUCKETS = 1 << 16, /* an empty table larger than this is given back */
+    /* Names that differ only in these low bits of their last index share a home and a stretch of
+     * buckets: programs walk through them in order, so that saves messages and cache misses. */
+    RUN_BITS = 3,
+};
+
+static uint32_t hash_of(const ft_key *key)
+{
+    uint64_t hash = (uint64_t)key->name << 8 | key->index_count;
+    uint64_t last = 0;
+    for (size_t i = 0; i < key->index_count; i++) {
+        hash = (hash + last) * UINT64_C(0x9e3779b97f4a7c15);
+        hash ^= hash >> 29;
+        last = (uint64_t)key->index[i];
+    }
+    hash =
+        ft_hash_mix(hash + (last >> RUN_BITS) + (key->has_home ? ~(uint64_t)key->home << 40 : 0));
+    return (uint32_t)hash ^ (uint32_t)(last & ((1U << RUN_BITS) - 1));
+}
+
+int ft_datum_home(const ft_core *core, const ft_datum *datum)
+{
+    if (datum->key.has_home) {
+        return ft_hint_rank(datum->key.home, core->config.rank_count);
+    }
+    uint64_t fraction = datum->hash >> RUN_BITS << RUN_BITS;
+    return (int)(fraction * (uint64_t)core->config.rank_count >> 32);
+}
+
+static bool same_key(const ft_key *left, const ft_key *right)
+{
+    if (left->name != right->name || left->index_count != right->index_count ||
+        !left->has_home != !right->has_home || (left->has_home && left->home != right->home)) {
+        return false;
+    }
+    for (size_t i = 0; i < left->index_count; i++) {
+        if (left->index[i] != right->index[i]) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void copy_key(ft_key *to, const ft_key *from)
+{
+    to->name = from->name;
+    to->index_count = from->index_count;
+    to->has_home = from->has_home != 0;
+    to->home = from->has_home ? from->home : 0;
+    for (size_t i = 0; i < from->index_count; i++) {
+        to->index[i] = from->index[i];
+    }
+}
+
+ft_key ft_key_copy(const ft_key *key)
+{
+    ft_key whole = {0};
+    copy_key(&whole, key);
+    return whole;
+}
+
+static size_t entry_size(const ft_key *key)
+{
+    return offsetof(ft_datum, key) + ft_key_size(key);
+}
+
+static ft_datum **bucket_of(const ft_store *store, uint32_t hash)
+{
+    return &store->buckets[hash & (store->bucket_count - 1)];
+}
+
+static ft_datum *find(const ft_store *store, const ft_key *key, uint32_t hash)
+{
+    ft_datum *datum = store->bucket_count > 0 ? *bucket_of(store, hash) : NULL;
+    while (datum && (datum->hash != hash || !same_key(&datum->key, key))) {
+        datum = datum->next;
+    }
+    return datum;
+}
+
+ft_datum *ft_store_find(const ft_store *store, const ft_key *key)
+{
+    return find(store, key, hash_of(key));
+}
+
+static void insert(ft_store *store, ft_datum *datum)
+{
+    ft_datum **bucket = bucket_of(store, datum->hash);
+    datum->next = *bucket;
+    *bucket = datum;
+}
+
+static bool grow(ft_store *store)
+{
+    ft_store old = *store;
+    size_t bucket_count = old.bucket_count > 0 ? 4 * old.bucket_count : FIRST_BUCKETS;
+    ft_datum **buckets = calloc(bucket_count, sizeof(ft_datum *));
+    if (!buckets) {
+        return false;
+    }
+    store->buckets = buckets;
+    store->bucket_count = bucket_count;
+    for (size_t i = 0; i < old.bucket_count; i++) {
+        while (old.buckets[i]) {
+            ft_datum *datum = old.buckets[i];
+            old.buckets[i] = datum->next;
+            insert(store, datum);
+        }
+    }
+    free((void *)old.buckets);
+    return true;
+}
+
+void ft_store_list(ft_store *store, ft_datum *datum)
+{
+    if (!(datum->flags & FT_DATUM_LISTED)) {
+        datum->flags |= FT_DATUM_LISTED;
+        datum->next_listed = store->listed;
+        store->listed = datum;
+    }
+}
+
+ft_datum *ft_store_get(ft_core *core, const ft_key *key)
+{
+    ft_store *store = &core->store;
+    uint32_t hash = hash_of(key);
+    ft_datum *datum = find(store, key, hash);
+    if (datum) {
+        return datum;
+    }
+    if (core->counters.data_entries < store->bucket_count || grow(store)) {
+        datum = ft_pool_take(&core->data_pool, entry_size(key));
+    }
+    if (!datum) {
+        ft_fail_for_memory(core);
+        return NULL;
+    }
+    memset(datum, 0, offsetof(ft_datum, key));
+    copy_key(&datum->key, key);
+    datum->hash = hash;
+    insert(store, datum);
+    ft_store_list(store, datum);
+    core->counters.data_entries++;
+    return datum;
+}
+
+static void free_entry(ft_core *core, ft_datum *datum)
+{
+    if (datum->flags & FT_DATUM_PRESENT) {
+        ft_payload_release(core, datum->payload);
+    }
+    ft_rank_set_clear(&datum->holders);
+    ft_rank_set_clear(&datum->subscribers);
+    ft_pool_give(&core->data_pool, datum, entry_size(&datum->key));
+    core->counters.data_entries--;
+}
+
+static void free_buckets(ft_store *store)
+{
+    free((void *)store->buckets);
+    *store = (ft_store){0};
+}
+
+void ft_store_sweep(ft_core *core)
+{
+    ft_store *store = &core->store;
+    while (store->listed) {
+        ft_datum *datum = store->listed;
+        store->listed = datum->next_listed;
+        if ((datum->flags & (FT_DATUM_KEPT | FT_DATUM_SPENT | FT_DATUM_DROPPED)) == FT_DATUM_KEPT) {
+            datum->flags &= ~(uint32_t)(FT_DATUM_LISTED | FT_DATUM_REQUESTED);
+            continue;
+        }
+        ft_datum **link = bucket_of(store, datum->hash);
+        while (*link != datum) {
+            link = &(*link)->next;
+        }
+        *link = datum->next;
+        free_entry(core, datum);
+    }
+    if (core->counters.data_entries == 0 && store->bucket_count > KEPT_BUCKETS) {
+        free_buckets(store);
+    }
+}
+
+void ft_store_clear(ft_core *core)
+{
+    ft_store *store = &core->store;
+    for (size_t i = 0; i < store->bucket_count; i++) {
+        while (store->buckets[i]) {
+            ft_datum *datum = store->buckets[i];
+            store->buckets[i] = datum->next;
+            free_entry(core, datum);
+        }
+    }
+    free_buckets(store);
+}

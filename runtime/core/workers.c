@@ -1,0 +1,229 @@
+#include "runtime/core/workers.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#include "runtime/core/state.h"
+
+/* How much of a group's recent output size is the latest fragment's. */
+static const double output_gain = 0.25;
+
+/* A fragment that overruns is looked at again this soon at the earliest. */
+static const double least_review_s = 200e-6;
+
+static bool prepare(ft_core *core, ft_worker *worker, const ft_pending *fragment)
+{
+    if (!fragment->group->registered) {
+        ft_fault fault = {
+            .kind = FT_FAILURE_MISMATCH, .rank = core->config.rank, .group = fragment->group->id};
+        ft_fail_with(core, &fault);
+        return false;
+    }
+    if (ft_array_reserve(&worker->payloads,
+                         (size_t)fragment->input_count + fragment->output_count + 1) != 0) {
+        ft_fail_for_memory(core);
+        return false;
+    }
+    ft_payload *payload = worker->payloads.items;
+    for (size_t i = 0; i < fragment->input_count; i++) {
+        *payload++ = ft_pending_inputs(fragment)[i]->payload;
+    }
+    for (size_t i = 0; i < fragment->output_count; i++) {
+        *payload++ = (ft_payload){0};
+    }
+    return true;
+}
+
+bool ft_core_start(ft_core *core, int64_t now_ns, int worker_index, ft_job *job)
+{
+    core->now_ns = now_ns;
+    ft_worker *worker = &core->workers[worker_index];
+    ft_pending *fragment = ft_ready_next(&core->ready);
+    if (!fragment || ft_has_failed(core) || !prepare(core, worker, fragment)) {
+        return false;
+    }
+    ft_ready_remove(&core->ready, fragment);
+    worker->fragment = fragment;
+    worker->start_ns = now_ns;
+    worker->estimate_s = ft_pending_weight_s(core, fragment);
+    core->running_count++;
+    core->is_brisk = worker->estimate_s < ft_seconds(FT_BRISK_NS) &&
+                     ft_group_knows(fragment->group, fragment->bin->estimator);
+    *job = (ft_job){.id = fragment->id,
+                    .group = fragment->group->id,
+                    .spawning_rank = ft_spawning_rank(fragment->id),
+                    .arguments = ft_pending_arguments(fragment),
+                    .argument_bytes = fragment->argument_bytes,
+                    .inputs = worker->payloads.items,
+                    .input_count = fragment->input_count,
+                    .outputs = worker->payloads.items + fragment->input_count,
+                    .output_count = fragment->output_count,
+                    .batch = fragment->is_batch ? *ft_pending_batch(fragment) : (ft_batch){0}};
+    return true;
+}
+
+static void fail_kernel(ft_core *core, const ft_pending *fragment, const ft_result *result)
+{
+    ft_fault fault = {.kind = FT_FAILURE_KERNEL,
+                      .rank = core->config.rank,
+                      .group = fragment->group->id,
+                      .status = result->status,
+                      .is_input = fragment->output_count == 0};
+    if (fragment->output_count > 0) {
+        fault.key = ft_key_copy(&ft_pending_outputs(fragment)[0].datum->key);
+    } else if (fragment->input_count > 0) {
+        fault.key = ft_key_copy(&ft_pending_inputs(fragment)[0]->key);
+    }
+    snprintf(fault.text, sizeof fault.text, "%s", result->text ? result->text : "");
+    ft_fail_with(core, &fault);
+}
+
+static void learn(ft_core *core, const ft_pending *fragment, double duration_s)
+{
+    ft_traits traits = ft_pending_traits(fragment);
+    ft_group_learn(core, fragment->group, &traits, duration_s);
+    if (fragment->donor == FT_NO_RANK) {
+        if (fragment->recurrence != 0) {
+            ft_group_remember(core, fragment->group, fragment->recurrence, &traits, duration_s);
+        }
+        return;
+    }
+    if (fragment->donor_weight_s > 0) {
+        ft_receiver_compare(&core->receiver, duration_s, fragment->donor_weight_s);
+    }
+    if (fragment->recurrence != 0 || fragment->donor_weight_s == 0) {
+        ft_time_record time = {fragment->recurrence, traits.item_count,   traits.cost_hint,
+                               duration_s,           fragment->group->id, 0};
+        ft_outbox_post(core, fragment->donor, FT_RECORD_TIME, &time, sizeof time);
+    }
+}
+
+static void return_results(ft_core *core, const ft_pending *fragment, ft_payload results)
+{
+    int rank = ft_spawning_rank(fragment->id);
+    if (!fragment->is_batch || rank == core->config.rank || ft_has_failed(core)) {
+        return;
+    }
+    ft_result_record *record =
+        ft_outbox_add(core, rank, FT_RECORD_RESULT, sizeof *record, &results);
+    if (record) {
+        const ft_batch *batch = ft_pending_batch(fragment);
+        *record = (ft_result_record){batch->first_item, batch->item_count};
+        ft_outbox_label(core, rank, FT_TRANSFER_RESULT, fragment->id);
+    }
+}
+
+static void pass_on_data(ft_core *core, const ft_pending *fragment, const ft_payload *payloads)
+{
+    ft_kernel_group *group = fragment->group;
+    double output_bytes = 0;
+    for (size_t i = 0; i < fragment->output_count; i++) {
+        const ft_pending_output *output = &ft_pending_outputs(fragment)[i];
+        ft_writer writer = {fragment->id, group->id, output->reads, output->keep};
+        output_bytes += (double)payloads[i].size_bytes;
+        ft_data_write(core, output->datum, &writer, payloads[i]);
+    }
+    /* Whole bytes, so that a mean that falls to nothing gets there. */
+    group->output_bytes =
+        group->output_bytes < 0
+            ? output_bytes
+            : (double)(uint64_t)(group->output_bytes +
+                                 output_gain * (output_bytes - group->output_bytes));
+    for (size_t i = 0; i < fragment->input_count; i++) {
+        ft_data_read(core, ft_pending_inputs(fragment)[i], group->id);
+    }
+}
+
+void ft_core_finish(ft_core *core, int64_t now_ns, int worker_index, const ft_result *result)
+{
+    core->now_ns = now_ns;
+    ft_worker *worker = &core->workers[worker_index];
+    ft_pending *fragment = worker->fragment;
+    int64_t start_ns = result->start_ns != 0 ? result->start_ns : worker->start_ns;
+    worker->fragment = NULL;
+    core->running_count--;
+    core->is_brisk = false;
+    core->counters.fragments_run++;
+    FT_OBSERVE(core, FT_EVENT_RUN, run,
+               {fragment->id, start_ns, worker->estimate_s, fragment->group->id, worker_index,
+                result->status, fragment->donor != FT_NO_RANK});
+    if (result->status != 0) {
+        fail_kernel(core, fragment, result);
+    }
+    pass_on_data(core, fragment, worker->payloads.items + fragment->input_count);
+    return_results(core, fragment, result->results);
+    ft_payload_release(core, result->results);
+    if (!ft_has_failed(core)) {
+        learn(core, fragment, ft_seconds(now_ns - start_ns));
+    }
+    ft_pending_free(core, fragment);
+}
+
+/* A fragment that has outrun its weight is taken to go on for as long again as its overrun, and the
+ * first of a group for as long again as it has run. In a group whose times scatter, no fragment is
+ * ever taken to be on the point of ending. */
+static double left_of(ft_core *core, const ft_worker *worker, ft_outlook *outlook)
+{
+    const ft_pending *fragment = worker->fragment;
+    ft_kernel_group *group = fragment->group;
+    ft_estimator estimator = fragment->bin->estimator;
+    double run_s = ft_seconds(core->now_ns - worker->start_ns);
+    bool is_known = ft_group_knows(group, estimator);
+    if (!is_known) {
+        ft_traits traits = ft_pending_traits(fragment);
+        double rate = run_s / ft_traits_units(&traits, estimator);
+        group->least_rate[estimator] = FT_MAX(group->least_rate[estimator], rate);
+    }
+    double weight_s = ft_pending_weight_s(core, fragment);
+    double review_s = is_known && run_s < weight_s ? 1.25 * weight_s - run_s : run_s / 2;
+    int64_t review_ns = core->now_ns + ft_capped_ns(FT_MAX(review_s, least_review_s));
+    outlook->review_ns = FT_MIN(outlook->review_ns, review_ns);
+    outlook->longest_s = FT_MAX(outlook->longest_s, weight_s);
+    double least_s = is_known ? group->weights.error_s[estimator] / 8 : run_s;
+    return FT_MAX(fabs(weight_s - run_s), least_s + 1e-9);
+}
+
+ft_outlook ft_workers_outlook(ft_core *core)
+{
+    ft_outlook outlook = {.soonest_s = INFINITY, .review_ns = FT_NEVER};
+    for (int i = 0; i < core->config.settings.workers; i++) {
+        double left_s = core->workers[i].fragment ? left_of(core, &core->workers[i], &outlook) : 0;
+        outlook.left_s += left_s;
+        outlook.soonest_s = FT_MIN(outlook.soonest_s, left_s);
+    }
+    return outlook;
+}
+
+uint32_t ft_running_group(const ft_core *core, uint64_t fragment_id)
+{
+    for (int i = 0; i < core->config.settings.workers && fragment_id != 0; i++) {
+        const ft_pending *fragment = core->workers[i].fragment;
+        if (fragment && fragment->id == fragment_id) {
+            return fragment->group->id;
+        }
+    }
+    return 0;
+}
+
+void ft_workers_receive_result(ft_core *core, const ft_record *record)
+{
+    const ft_result_record *result = record->body;
+    if (core->driver.deliver) {
+        core->driver.deliver(core->driver.context, result->first_item, result->item_count,
+                             record->payload);
+    }
+}
+
+void ft_workers_receive_time(ft_core *core, const ft_record *record)
+{
+    const ft_time_record *time = record->body;
+    ft_kernel_group *group = ft_group_get(core, time->group);
+    if (!group) {
+        return;
+    }
+    ft_traits traits = {.item_count = time->item_count, .cost_hint = time->cost_hint};
+    ft_group_borrow(group, &traits, time->duration_s);
+    if (time->recurrence != 0) {
+        ft_group_remember(core, group, time->recurrence, &traits, time->duration_s);
+    }
+}
