@@ -224,7 +224,10 @@ static void complete(const ft_interception *call, size_t request_index, size_t s
 /* Fortran counts from 1. MPI_UNDEFINED gives an index past any array. */
 static size_t read_index(const ft_interception *call, size_t position)
 {
-    return (size_t)ft_integer_at(call, FT_ROLE_index, position) - (call->binding != FT_BINDING_C);
+    int first = call->binding == FT_BINDING_FORTRAN_2008
+                    ? ft_mpi_fortran_2008_first_index(ft_has(call, FT_ROLE_done_count))
+                    : call->binding != FT_BINDING_C;
+    return (size_t)(ft_integer_at(call, FT_ROLE_index, position) - first);
 }
 
 void ft_describe_completed_one(ft_interception *call)

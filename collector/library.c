@@ -65,6 +65,12 @@ static void bind_in_place(void)
     fortran_2008_in_place = fortran_in_place;
 }
 
+int ft_mpi_fortran_2008_first_index(bool of_some)
+{
+    (void)of_some;
+    return 1;
+}
+
 ft_handle ft_mpi_from_fortran(ft_handle_kind kind, MPI_Fint handle)
 {
     return converters[kind] != NULL ? (ft_handle)converters[kind](handle) : 0;
@@ -94,6 +100,39 @@ static void bind_in_place(void)
     }
     fortran_in_place = address_in("MPIR_F_MPI_IN_PLACE");
     fortran_2008_in_place = ft_find_variable("MPIR_F08_MPI_IN_PLACE");
+}
+
+/* Waits for a receive from nobody, which is over at once, and sees what index that gets. */
+static int try_first_index(bool of_some)
+{
+    typedef void wait_any(const int *, MPI_Request *, int *, MPI_Status *, int *);
+    typedef void wait_some(const int *, MPI_Request *, int *, int *, MPI_Status *, int *);
+    __typeof__(PMPI_Irecv) *receive = (__typeof__(receive))ft_find_function("PMPI_Irecv");
+    ft_function *wait = ft_find_function(of_some ? "mpi_waitsome_f08_" : "mpi_waitany_f08_");
+    int count = 1;
+    int index = 1;
+    int result = 0;
+    MPI_Request request;
+    MPI_Status status;
+    if (receive == NULL || wait == NULL ||
+        receive(NULL, 0, MPI_BYTE, MPI_PROC_NULL, 0, MPI_COMM_SELF, &request) != MPI_SUCCESS) {
+        return 1;
+    }
+    if (of_some) {
+        ((wait_some *)wait)(&(int){1}, &request, &count, &index, &status, &result);
+    } else {
+        ((wait_any *)wait)(&count, &request, &index, &status, &result);
+    }
+    return index != 0;
+}
+
+int ft_mpi_fortran_2008_first_index(bool of_some)
+{
+    static int known[2] = {-1, -1};
+    if (known[of_some] < 0) {
+        known[of_some] = try_first_index(of_some);
+    }
+    return known[of_some];
 }
 
 ft_handle ft_mpi_from_fortran(ft_handle_kind kind, MPI_Fint handle)

@@ -60,6 +60,10 @@ void ft_mpi_bind_fortran(void);
 bool ft_mpi_fortran_ignores_status(const void *status);
 bool ft_mpi_fortran_is_in_place(const void *buffer);
 
+/* The index that mpi_f08 gives for the first request, in the "any" or the "some" calls. It should
+ * be 1, but is 0 in some versions of MPICH. Call it under the lock, on a thread that is busy. */
+int ft_mpi_fortran_2008_first_index(bool of_some);
+
 ft_handle ft_mpi_from_fortran(ft_handle_kind kind, MPI_Fint handle);
 
 static inline MPI_Comm ft_mpi_comm(ft_handle handle)

@@ -34,7 +34,7 @@ extern "C" {
 /*
  * Begins a region of this thread. Regions nest, and may hold MPI calls. Those with equal names form
  * a group; the name is copied. `item` says which piece of work this is (a block, a cell, a tile),
- * the same on whichever rank has it; pass 0 if there is no such thing.
+ * the same on whichever rank has it; pass -1 if there is no such thing.
  */
 FRAGTUNE_ANNOTATION_ void fragtune_region_begin(const char *name, long item);
 

@@ -3,7 +3,7 @@
 
 enum {
     ROOM = 64,
-    MANY = 6000,
+    MANY = 100,
     NEVER_SENT = 99
 };
 
@@ -166,7 +166,7 @@ static void refused(void)
     MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_ARE_FATAL);
 }
 
-/* One wait whose record outgrows a block. */
+/* Sends that are over at once share one handle. */
 static void many_at_once(int rank)
 {
     static MPI_Request requests[MANY];

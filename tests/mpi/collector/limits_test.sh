@@ -1,0 +1,47 @@
+#!/usr/bin/env bash
+# Past the size limit, or on a full disk, totals stay exact; and no failure to write stops the job.
+# shellcheck disable=SC2016  # jq's variables
+# shellcheck source=tests/mpi/collector/tracing.sh
+source "$(dirname "$0")/tracing.sh"
+
+check_totals() {
+    dump_trace traces >trace.json
+    expect_query '[.[] | [.warning, .records[-1].kind, count("Irecv", "Send", "Wait", "Barrier", "Finalize"),
+        ([operations("send").bytes, totals("traffic").sent] | add),
+        ([operations("receive").bytes, totals("call").received] | add)]] | unique' \
+        "[[null, \"end\", $1, $1, $1, 10, 1, $(($1 * 8)), $(($1 * 8))]]"
+    expect_query '[.[] | [totals("region").count]]' '[[10], [10]]'
+    # The windows have widened, hold all the work, and with the calls fill the rest of the run.
+    expect_trace '.[0] | [totals("window")] | length <= 512 and .[0].end - .[0].begin >= 2e6
+        and (map(.time) | add) >= 6e8 and all(.[]; .time <= .end - .begin)'
+    expect_trace 'all(.[]; ([totals("window").time] | add) == ([totals("fragment", "region").time] | add))'
+    expect_trace 'all(.[]; ([totals("window", "call").time] | add)
+        / (records("end").end - records("detail_end").begin) | . > 0.8 and . < 1.001)'
+}
+
+FRAGTUNE_TRACE_LIMIT=20kB trace 2 collector_scenarios flood 20000
+check_totals 20000
+expect_query '[.[] | records("detail_end").write_failed]' '[false, false]'
+expect_trace '.[0] | name(totals("region").name) == "late"'
+(($(cat traces/*/rank-0.trace | wc -c) < 21000)) || fail "the trace outgrew its limit"
+
+touch not-a-folder
+expect_error 0 "the job goes on unrecorded" \
+    mpi_run 2 env LD_PRELOAD="$COLLECTOR" FRAGTUNE_TRACE_DIR=not-a-folder/x collector_scenarios exchange
+FRAGTUNE_TRACE_LIMIT=much expect_error 0 "FRAGTUNE_TRACE_LIMIT" preloaded 2 collector_scenarios exchange
+
+# on_disk SIZE ARGUMENTS...: records onto a small file system of its own, and copies the traces out.
+on_disk() {
+    rm -rf traces
+    mkdir -p disk
+    "${unshare[@]}" sh -c 'mount -t tmpfs -o "size=$0" none disk && "$@" && cp -r disk traces' "$1" \
+        "${MPIRUN[@]}" -np 2 env LD_PRELOAD="$COLLECTOR" FRAGTUNE_TRACE_DIR=disk collector_scenarios "${@:2}"
+}
+unshare=(unshare --mount)
+((EUID == 0)) || unshare+=(--map-root-user)
+"${unshare[@]}" mount -t tmpfs none . 2>/dev/null || skip "the full disk needs a mount namespace"
+
+expect_error 0 "No space left on device; the job goes on, and only totals" on_disk 800k flood 20000
+check_totals 20000
+expect_query '[.[] | records("detail_end").write_failed]' '[true, true]'
+expect_error 0 "No space left on device; the job goes on unrecorded" on_disk 16k exchange
