@@ -14,13 +14,18 @@
 /* Datum i of the graph is played as this name with the index i. */
 #define FT_SCRIPT_DATA_NAME "data"
 
+typedef enum {
+    FT_CUE_PUT,
+    FT_CUE_SPAWN
+} ft_cue_kind;
+
 /* Something that the program or a kernel does, `offset_s` after it began. */
 typedef struct {
     double offset_s;
     uint32_t subject; /* an index into the graph's data, for a put, or into its fragments */
     uint32_t phase;
     uint32_t rank; /* of the program's cues */
-    bool is_put;
+    ft_cue_kind kind;
 } ft_cue;
 
 typedef struct {
@@ -81,6 +86,16 @@ static inline ft_cues ft_script_children(const ft_script *script, uint32_t fragm
 /* The time of a run of a map's items. The items of a recorded batch share its time evenly. */
 double ft_script_items_s(const ft_script *script, uint32_t phase, uint64_t first_item,
                          uint64_t item_count);
+
+/* How many items, from this one on, take the same time. */
+uint64_t ft_script_items_alike(const ft_script *script, uint32_t phase, uint64_t item);
+
+enum {
+    FT_SCRIPT_MOST_ARGUMENT_BYTES = 1 << 16
+};
+
+/* A played fragment's arguments begin with its index, and are otherwise as long as recorded. */
+size_t ft_script_argument_bytes(const ft_graph_fragment *fragment);
 
 /* The reads to state for a datum; 0 for none. */
 uint32_t ft_script_reads(const ft_script *script, uint32_t datum);

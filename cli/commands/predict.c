@@ -1,0 +1,227 @@
+#include <string.h>
+
+#include "cli/machine.h"
+#include "cli/print.h"
+#include "common/bounds.h"
+#include "common/json/values.h"
+#include "common/text.h"
+#include "tuner/replay/predict.h"
+
+typedef FT_ARRAY(int) rank_list;
+
+static int read_ranks(const char *text, rank_list *ranks, ft_error *error)
+{
+    char *copy = strdup(text);
+    int status = copy ? 0 : ft_fail_memory(error);
+    for (char *rest = copy; status == 0 && rest;) {
+        int64_t count = 0;
+        if (ft_parse_integer(strsep(&rest, ","), 1, FT_MAX_RANKS, &count, error) != 0) {
+            status = ft_fail_within(error, "--ranks takes a list such as 2,4,16");
+        } else if (ft_array_push(ranks, (int)count) != 0) {
+            status = ft_fail_memory(error);
+        }
+    }
+    free(copy);
+    return status;
+}
+
+/* The recording's settings, changed by the options. Whoever gives settings for a recording made
+ * without balancing means to balance, unless they say otherwise. */
+static int read_settings(const cli_arguments *arguments, const ft_graph *graph,
+                         ft_settings *settings)
+{
+    *settings = graph->settings;
+    settings->workers = (int)graph->workers;
+    if (settings->balancer == FT_BALANCER_NONE &&
+        (cli_given(arguments, "config") || cli_given(arguments, "set"))) {
+        settings->balancer = ft_settings_default().balancer;
+    }
+    return cli_read_settings(arguments, settings);
+}
+
+/* The count that the assumptions are given for: the largest that is not the recording's. */
+static int farthest_ranks(const ft_graph *graph, const ft_predictions *predictions)
+{
+    int farthest = 0;
+    for (size_t i = 0; i < predictions->count; i++) {
+        if (predictions->rows[i].ranks != (int)graph->ranks) {
+            farthest = FT_MAX(farthest, predictions->rows[i].ranks);
+        }
+    }
+    return farthest ? farthest : (int)graph->ranks;
+}
+
+static json_t *forecast_json(const ft_forecast *forecast)
+{
+    const ft_replay_result *replay = &forecast->replay;
+    const ft_time_split *split = &replay->split;
+    return json_pack("{sf sf sI sI sf sf s{sf sf sf sf sf}}", "elapsed_s", replay->elapsed_s,
+                     "graph_s", replay->graph_s, "migrations", (json_int_t)replay->migrations,
+                     "sent_bytes", (json_int_t)replay->sent_bytes, "speedup", forecast->speedup,
+                     "efficiency", forecast->efficiency, "split", "work_s", split->work_s,
+                     "program_s", split->program_s, "idle_s", split->idle_s, "transfer_s",
+                     split->transfer_s, "overhead_s", split->overhead_s);
+}
+
+static int print_json(const ft_study *study, const ft_settings *settings,
+                      const ft_predictions *predictions)
+{
+    json_t *rows = json_array();
+    for (const ft_prediction *row = predictions->rows; row < predictions->rows + predictions->count;
+         row++) {
+        json_t *balancers = json_object();
+        for (size_t i = 0; i < FT_PREDICT_BALANCERS; i++) {
+            ft_json_set(&balancers, ft_balancer_name(row->compared[i].balancer),
+                        forecast_json(&row->compared[i]));
+        }
+        json_t *entry = forecast_json(&row->chosen);
+        ft_json_set(&entry, "ranks", json_integer(row->ranks));
+        ft_json_set(&entry, "bound_s", ft_json_number(row->bound_s));
+        ft_json_set(&entry, "balancers", balancers);
+        ft_json_append(&rows, entry);
+    }
+    json_t *result =
+        json_pack("{so si sf sf sf so}", "predictions", rows, "recommended_ranks",
+                  predictions->rows[predictions->recommended].ranks, "serial_s",
+                  predictions->serial_s, "work_s", study->graph.work_s, "critical_path_s",
+                  study->graph.critical_path_s, "settings", ft_json_settings(settings));
+    cli_add_model(&result, study, farthest_ranks(&study->graph, predictions));
+    return cli_print_json(result);
+}
+
+static void print_times(const ft_predictions *predictions)
+{
+    printf("\n%16s", "");
+    for (size_t i = 0; i < FT_PREDICT_BALANCERS; i++) {
+        printf(i + 1 < FT_PREDICT_BALANCERS ? " | %-22s" : " | %s\n",
+               ft_balancer_name(ft_predict_balancers[i]));
+    }
+    printf("%6s %9s", "Ranks", "Bound");
+    for (size_t i = 0; i < FT_PREDICT_BALANCERS; i++) {
+        printf(" | %9s %7s %4s", "Time", "Speedup", "Eff.");
+    }
+    for (const ft_prediction *row = predictions->rows; row < predictions->rows + predictions->count;
+         row++) {
+        printf("\n%6d %9s", row->ranks, ft_format_duration(row->bound_s).text);
+        for (size_t i = 0; i < FT_PREDICT_BALANCERS; i++) {
+            const ft_forecast *forecast = &row->compared[i];
+            printf(" | %9s %7.2f %3.0f%%", ft_format_duration(forecast->replay.elapsed_s).text,
+                   forecast->speedup, 100 * forecast->efficiency);
+        }
+    }
+    putchar('\n');
+}
+
+static void print_losses(const ft_predictions *predictions)
+{
+    printf("\nWhere the time goes (%s)\n%6s %8s %8s %8s %8s %8s %11s %9s\n",
+           ft_balancer_name(predictions->rows[0].chosen.balancer), "Ranks", "Work", "Program",
+           "Idle", "Transfer", "Overhead", "Migrations", "Sent");
+    for (size_t row = 0; row < predictions->count; row++) {
+        const ft_replay_result *replay = &predictions->rows[row].chosen.replay;
+        const double parts_s[] = {replay->split.work_s, replay->split.program_s,
+                                  replay->split.idle_s, replay->split.transfer_s,
+                                  replay->split.overhead_s};
+        printf("%6d", predictions->rows[row].ranks);
+        for (size_t i = 0; i < FT_COUNT_OF(parts_s); i++) {
+            printf(" %8s", ft_format_percent(parts_s[i] / replay->elapsed_s).text);
+        }
+        printf(" %11s %9s\n", ft_format_count(replay->migrations).text,
+               ft_format_bytes((double)replay->sent_bytes).text);
+    }
+}
+
+static void print_text(const ft_study *study, const char *path, const ft_settings *settings,
+                       const ft_predictions *predictions)
+{
+    const ft_prediction *advised = &predictions->rows[predictions->recommended];
+    printf("Recommended: %d rank%s, taking %s at %.0f%% efficiency (%s).\n", advised->ranks,
+           advised->ranks == 1 ? "" : "s",
+           ft_format_duration(advised->chosen.replay.elapsed_s).text,
+           100 * advised->chosen.efficiency, cli_describe_settings(settings).text);
+    printf("The work is %s, and its critical path %s.\n",
+           ft_format_duration(study->graph.work_s).text,
+           ft_format_duration(study->graph.critical_path_s).text);
+
+    /* Settings that never balance favour one rank, so tune where the graph has room. */
+    int roomy_ranks = advised->ranks;
+    for (size_t i = 0; i < predictions->count; i++) {
+        const ft_prediction *row = &predictions->rows[i];
+        double workers = (double)row->ranks * row->chosen.replay.workers;
+        if (predictions->serial_s >= FT_PREDICT_GOOD_EFFICIENCY * row->bound_s * workers) {
+            roomy_ranks = FT_MAX(roomy_ranks, row->ranks);
+        }
+    }
+    if (roomy_ranks > 1) {
+        fputs("Next: fragtune tune ", stdout);
+        ft_text_write_shell_word(stdout, path);
+        printf(" --ranks %d -o tuned.conf\n", roomy_ranks);
+    }
+    print_times(predictions);
+    print_losses(predictions);
+    cli_print_model(study, farthest_ranks(&study->graph, predictions));
+}
+
+static int predict(const cli_arguments *arguments, const ft_study *study, const rank_list *ranks)
+{
+    ft_predict_request request = {
+        .ranks = ranks->items, .rank_count = ranks->count, .compare = true};
+    int status = read_settings(arguments, &study->graph, &request.settings);
+    if (status != CLI_SUCCESS) {
+        return status;
+    }
+    ft_error error;
+    ft_predictions predictions;
+    if (ft_predict(study, &request, &predictions, &error) != 0) {
+        return cli_fail(&error);
+    }
+    if (cli_wants_json(arguments)) {
+        status = print_json(study, &request.settings, &predictions);
+    } else {
+        print_text(study, arguments->operands[0], &request.settings, &predictions);
+    }
+    ft_predictions_free(&predictions);
+    return status;
+}
+
+static int run(const cli_arguments *arguments)
+{
+    ft_error error;
+    rank_list ranks = {0};
+    const char *text = cli_text(arguments, "ranks", NULL);
+    ft_study study;
+    int status = text && read_ranks(text, &ranks, &error) != 0
+                     ? cli_usage_error("%s", error.message)
+                     : cli_open_study(arguments, &study);
+    if (status == CLI_SUCCESS) {
+        status = predict(arguments, &study, &ranks);
+        ft_study_free(&study);
+    }
+    ft_array_free(&ranks);
+    return status;
+}
+
+static const cli_option OPTIONS[] = {
+    {.name = "ranks",
+     .kind = CLI_TEXT,
+     .value_name = "N,N,...",
+     .help = "the rank counts (default: the powers of two that the graph can use)"},
+    CLI_CONFIG_OPTION,
+    CLI_SET_OPTION,
+    CLI_MACHINE_OPTIONS,
+    CLI_FORMAT_OPTION,
+    {0},
+};
+
+const cli_command cli_command_predict = {
+    .name = "predict",
+    .section = CLI_TUNE,
+    .summary = "predict the time on other rank counts, settings and networks",
+    .description = "Replays the profile's fragments on the runtime's own code, with a virtual "
+                   "clock, under each balancer. The settings are the recording's, changed by "
+                   "--config and --set.",
+    .example = "fragtune predict run.db --ranks 2,4,16 --config tuned.conf",
+    .operands = {"PROFILE"},
+    .options = OPTIONS,
+    .run = run,
+};

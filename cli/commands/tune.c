@@ -1,0 +1,299 @@
+#include <math.h>
+#include <unistd.h>
+
+#include "cli/machine.h"
+#include "cli/print.h"
+#include "common/bounds.h"
+#include "common/clock.h"
+#include "common/json/values.h"
+#include "common/text.h"
+#include "tuner/tune/verify.h"
+
+enum {
+    /* Progress is shown no sooner, and no more often, than this. */
+    TERMINAL_PAUSE_MS = 200,
+    LOG_PAUSE_MS = 2000
+};
+
+typedef struct {
+    bool on_terminal;
+    bool has_line; /* one on the terminal, to be erased */
+    int64_t shown_ns;
+} progress;
+
+static void show_progress(void *context, const ft_landscape *landscape, double share_done)
+{
+    (void)landscape;
+    progress *meter = context;
+    int64_t now_ns = ft_clock_ns();
+    if (ft_seconds(now_ns - meter->shown_ns) * 1000 <
+        (meter->on_terminal ? TERMINAL_PAUSE_MS : LOG_PAUSE_MS)) {
+        return;
+    }
+    meter->shown_ns = now_ns;
+    meter->has_line = meter->on_terminal;
+    fprintf(stderr, "fragtune: replaying, %3.0f%% done%c", 100 * share_done,
+            meter->on_terminal ? '\r' : '\n');
+}
+
+static void show_run(void *context, const char *message)
+{
+    (void)context;
+    cli_note("%s", message);
+}
+
+/* ---- JSON ---- */
+
+static json_t *candidate_json(const ft_candidate *candidate)
+{
+    return json_pack("{sf sf sf so}", "elapsed_s", candidate->elapsed_s, "spread_s",
+                     candidate->spread_s, "migrations", candidate->migrations, "settings",
+                     ft_json_settings(&candidate->settings));
+}
+
+static json_t *landscape_json(const ft_landscape *landscape)
+{
+    json_t *cells = json_array();
+    for (size_t i = 0; i < FT_LANDSCAPE_CELLS; i++) {
+        const ft_cell *cell = ft_landscape_cell(landscape, ft_landscape_place(i));
+        const ft_settings settings = ft_landscape_settings(landscape, ft_landscape_place(i));
+        ft_json_append(&cells,
+                       json_pack("{ss sf sf sf sf}", "plan", ft_plan_name(settings.plan),
+                                 "threshold_s", settings.threshold_s, "ratio", settings.ratio,
+                                 "elapsed_s", cell->elapsed_s, "migrations", cell->migrations));
+    }
+    return cells;
+}
+
+static json_t *verification_json(const ft_verification *verification)
+{
+    json_t *runs = json_array();
+    for (size_t i = 0; i < verification->count; i++) {
+        json_t *entry = ft_comparison_json(&verification->measured[i]);
+        ft_json_set(&entry, "settings", ft_json_settings(&verification->candidates[i].settings));
+        ft_json_append(&runs, entry);
+    }
+    return json_pack("{so si sb}", "candidates", runs, "chosen", (int)verification->chosen,
+                     "confirmed", verification->confirmed);
+}
+
+static int print_json(const ft_study *study, const ft_tuning *tuning,
+                      const ft_verification *verification, const char *summary)
+{
+    json_t *finalists = json_array();
+    for (size_t i = 0; i < tuning->finalist_count; i++) {
+        ft_json_append(&finalists, candidate_json(&tuning->finalists[i]));
+    }
+    json_t *result = json_pack(
+        "{si ss ss so so so sf so so si so}", "ranks", tuning->ranks, "verdict",
+        ft_tune_verdict_name(tuning->verdict), "summary", summary, "baseline",
+        candidate_json(&tuning->baseline), "best", candidate_json(&tuning->best), "unbalanced",
+        candidate_json(&tuning->unbalanced), "bound_s", tuning->bound_s, "finalists", finalists,
+        "landscape", landscape_json(&tuning->landscape), "replays", (int)tuning->replays,
+        "verification", verification->count ? verification_json(verification) : json_null());
+    cli_add_model(&result, study, tuning->ranks);
+    return cli_print_json(result);
+}
+
+/* ---- Text ---- */
+
+static void print_candidate(const ft_candidate *candidate, const char *role)
+{
+    printf("  %-8s %9s %11s  %s\n", role, ft_format_duration(candidate->elapsed_s).text,
+           ft_format_count((uint64_t)llround(candidate->migrations)).text,
+           cli_describe_settings(&candidate->settings).text);
+}
+
+static void print_candidates(const ft_tuning *tuning)
+{
+    printf("\n%-10s %9s %11s  %s\n", "Predicted", "Time", "Migrations", "Settings");
+    print_candidate(&tuning->baseline, "defaults");
+    for (size_t i = 0; i < tuning->finalist_count; i++) {
+        const ft_candidate *finalist = &tuning->finalists[i];
+        bool is_chosen = ft_tune_same_settings(&finalist->settings, &tuning->best.settings);
+        print_candidate(finalist, is_chosen ? "chosen" : "");
+    }
+    printf("  %-8s %9s\n", "bound", ft_format_duration(tuning->bound_s).text);
+}
+
+static void print_landscape(const ft_tuning *tuning)
+{
+    const ft_landscape *landscape = &tuning->landscape;
+    const ft_place best = ft_landscape_nearest(landscape, &tuning->best.settings);
+    bool is_on_grid = tuning->best.settings.balancer == landscape->base.balancer;
+    printf("\nTime by threshold and ratio (central, %s%s)\n%11s",
+           ft_plan_name(tuning->best.settings.plan), is_on_grid ? "; * is nearest the choice" : "",
+           "");
+    for (size_t ratio = 0; ratio < FT_LANDSCAPE_RATIOS; ratio++) {
+        printf("%8g ", landscape->ratios[ratio]);
+    }
+    for (ft_place place = {best.plan, 0, 0}; place.threshold < FT_LANDSCAPE_THRESHOLDS;
+         place.threshold++) {
+        printf("\n%8g s ", landscape->thresholds_s[place.threshold]);
+        for (place.ratio = 0; place.ratio < FT_LANDSCAPE_RATIOS; place.ratio++) {
+            bool is_best = place.threshold == best.threshold && place.ratio == best.ratio;
+            printf("%8s%c", ft_format_duration(ft_landscape_cell(landscape, place)->elapsed_s).text,
+                   is_on_grid && is_best ? '*' : ' ');
+        }
+    }
+    putchar('\n');
+}
+
+static void print_verification(const ft_verification *verification)
+{
+    printf("\n%-10s %9s %7s %-18s %s\n", "Measured", "Time", "Gain", " 95% interval", "Settings");
+    for (size_t i = 0; i < verification->count; i++) {
+        const ft_comparison *measured = &verification->measured[i];
+        char interval[sizeof(ft_formatted) * 2 + 8] = "";
+        if (measured->failed) {
+            snprintf(interval, sizeof interval, " a run failed");
+        } else if (i > 0) {
+            snprintf(interval, sizeof interval, " %s to %s",
+                     ft_format_percent(measured->gain_low).text,
+                     ft_format_percent(measured->gain_high).text);
+        }
+        const char *role = i == verification->chosen ? "chosen" : "";
+        printf("  %-8s %9s %7s %-18s %s\n", i == 0 ? "defaults" : role,
+               ft_format_duration(measured->median_s).text,
+               i > 0 ? ft_format_percent(measured->gain).text : "", interval,
+               cli_describe_settings(&verification->candidates[i].settings).text);
+    }
+}
+
+static void print_text(const ft_study *study, const ft_tuning *tuning,
+                       const ft_verification *verification, const char *summary, const char *output)
+{
+    printf("%s\nNext: fragtune run --config ", summary);
+    ft_text_write_shell_word(stdout, output);
+    printf(" -- mpirun -np %d ...\n", tuning->ranks);
+    if (verification->count > 0) {
+        print_verification(verification);
+    }
+    print_candidates(tuning);
+    print_landscape(tuning);
+    cli_print_model(study, tuning->ranks);
+}
+
+/* ---- The command ---- */
+
+static int search(const cli_arguments *arguments, const ft_study *study, ft_tuning *tuning,
+                  ft_error *error)
+{
+    progress meter = {.on_terminal = isatty(STDERR_FILENO), .shown_ns = ft_clock_ns()};
+    const ft_tune_request request = {.ranks = (int)cli_integer(arguments, "ranks", 0),
+                                     .workers = (int)cli_integer(arguments, "workers", 0),
+                                     .observer = show_progress,
+                                     .context = &meter};
+    int status = ft_tune(study, &request, tuning, error);
+    if (meter.has_line) {
+        fprintf(stderr, "%40s\r", "");
+    }
+    return status;
+}
+
+static int tune(const cli_arguments *arguments, const ft_study *study)
+{
+    ft_error error;
+    ft_tuning tuning;
+    if (search(arguments, study, &tuning, &error) != 0) {
+        return cli_fail(&error);
+    }
+    char summary[FT_TUNE_TEXT_CAPACITY];
+    ft_tuning_describe(&tuning, summary);
+    ft_verification verification = {0};
+    if (arguments->program) {
+        const ft_compare_options runs = {.command = arguments->program,
+                                         .rounds = (size_t)cli_integer(arguments, "rounds", 0),
+                                         .progress = &(ft_warnings){.emit = show_run}};
+        if (ft_verify(&tuning, runs, &verification, &error) != 0) {
+            return cli_fail(&error);
+        }
+        ft_verification_describe(&verification, summary);
+    }
+    const char *output = cli_text(arguments, "output", NULL);
+    if (ft_tune_save(&tuning.best.settings, summary, output, &error) != 0) {
+        return cli_fail(&error);
+    }
+    if (cli_wants_json(arguments)) {
+        return print_json(study, &tuning, &verification, summary);
+    }
+    print_text(study, &tuning, &verification, summary, output);
+    return CLI_SUCCESS;
+}
+
+static int check_usage(const cli_arguments *arguments)
+{
+    bool verifies = cli_given(arguments, "verify");
+    if (verifies && !arguments->program) {
+        return cli_usage_error("--verify needs the command to run, as in: -- mpirun -np 4 ./app");
+    }
+    if (!verifies && (arguments->program || cli_given(arguments, "rounds"))) {
+        return cli_usage_error("tune runs a command only with --verify");
+    }
+    int64_t rounds = cli_integer(arguments, "rounds", FT_COMPARE_DEFAULT_ROUNDS);
+    if (rounds < 2 || rounds > FT_COMPARE_MOST_ROUNDS) {
+        return cli_usage_error("--rounds must lie between 2 and %d", FT_COMPARE_MOST_ROUNDS);
+    }
+    if (cli_integer(arguments, "ranks", 1) > FT_MAX_RANKS) {
+        return cli_usage_error("--ranks must lie between 1 and %d", FT_MAX_RANKS);
+    }
+    if (cli_integer(arguments, "workers", 1) > FT_MAX_WORKERS) {
+        return cli_usage_error("--workers must lie between 1 and %d", FT_MAX_WORKERS);
+    }
+    return CLI_SUCCESS;
+}
+
+static int run(const cli_arguments *arguments)
+{
+    ft_study study;
+    int status = check_usage(arguments);
+    if (status == CLI_SUCCESS) {
+        status = cli_open_study(arguments, &study);
+    }
+    if (status == CLI_SUCCESS) {
+        status = tune(arguments, &study);
+        ft_study_free(&study);
+    }
+    return status;
+}
+
+static const cli_option OPTIONS[] = {
+    {.name = "output",
+     .letter = 'o',
+     .kind = CLI_OUTPUT,
+     .value_name = "FILE",
+     .help = "where to write the settings",
+     .required = true},
+    {.name = "ranks",
+     .kind = CLI_COUNT,
+     .value_name = "N",
+     .help = "the rank count to tune for (default: the recording's)"},
+    {.name = "workers",
+     .kind = CLI_COUNT,
+     .value_name = "N",
+     .help = "worker threads per rank (default: the recording's)"},
+    {.name = "verify",
+     .kind = CLI_FLAG,
+     .help = "run the command with the finalists and the defaults, and keep the fastest"},
+    {.name = "rounds",
+     .kind = CLI_COUNT,
+     .value_name = "N",
+     .help = "how often --verify runs each (default: 5)"},
+    CLI_MACHINE_OPTIONS,
+    CLI_FORMAT_OPTION,
+    {0},
+};
+
+const cli_command cli_command_tune = {
+    .name = "tune",
+    .section = CLI_TUNE,
+    .summary = "find the balancer's best settings by replaying one recording",
+    .description = "Searches the threshold, the ratio and the plan under several seeds of timing "
+                   "noise, and picks a point well inside the good region. It keeps the defaults "
+                   "when nothing beats them, and says why when balancing cannot pay.",
+    .example = "fragtune tune run.db -o tuned.conf --verify -- mpirun -np 4 ./app",
+    .operands = {"PROFILE"},
+    .program = CLI_OPTIONAL_PROGRAM,
+    .options = OPTIONS,
+    .run = run,
+};

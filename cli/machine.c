@@ -1,0 +1,99 @@
+#include "cli/machine.h"
+
+#include "cli/print.h"
+#include "common/json/values.h"
+
+static const char *const FIGURE_OPTIONS[FT_FIGURE_LIMIT] = {
+    [FT_FIGURE_LATENCY] = "latency",
+    [FT_FIGURE_BANDWIDTH] = "bandwidth",
+    [FT_FIGURE_LINKS] = "links",
+    [FT_FIGURE_HELPER] = "helper",
+    [FT_FIGURE_FRAGMENT_COST] = "fragment-cost",
+    [FT_FIGURE_MESSAGE_COST] = "message-cost",
+    [FT_FIGURE_PLAN_COST] = "plan-cost",
+};
+
+static int apply_flags(const cli_arguments *arguments, ft_model *model)
+{
+    if (cli_given(arguments, "bandwidth")) {
+        ft_model_set(model, FT_FIGURE_LINKS, FT_LINKS_SHARED, FT_SOURCE_FLAG);
+    }
+    for (ft_figure figure = 0; figure < FT_FIGURE_LIMIT; figure++) {
+        const char *option = FIGURE_OPTIONS[figure];
+        if (!option || !cli_given(arguments, option)) {
+            continue;
+        }
+        double value = cli_number(arguments, option, 0);
+        ft_model_set(model, figure, value, FT_SOURCE_FLAG);
+        if (model->values[figure] != value) {
+            return cli_usage_error("--%s %s is out of range; the limit is %s", option,
+                                   cli_text(arguments, option, ""),
+                                   ft_model_text(model, figure).text);
+        }
+    }
+    return CLI_SUCCESS;
+}
+
+int cli_open_study(const cli_arguments *arguments, ft_study *study)
+{
+    ft_error error;
+    if (ft_study_open(arguments->operands[0], study, &error) != 0) {
+        return cli_fail(&error);
+    }
+    const char *calibration = cli_text(arguments, "calibration", NULL);
+    int status = calibration && ft_model_read(&study->model, calibration, &error) != 0
+                     ? cli_fail(&error)
+                     : apply_flags(arguments, &study->model);
+    if (status != CLI_SUCCESS) {
+        ft_study_free(study);
+        return status;
+    }
+    ft_model_infer(&study->model, study->graph.hosts);
+    return CLI_SUCCESS;
+}
+
+void cli_print_model(const ft_study *study, int ranks)
+{
+    printf("\n%-24s %-14s %s\n", "Model", "Value", "Source");
+    for (ft_figure figure = 0; figure < FT_FIGURE_LIMIT; figure++) {
+        printf("  %-22s %-14s %s\n", ft_figures[figure].label,
+               ft_model_text(&study->model, figure).text,
+               ft_source_name(study->model.sources[figure]));
+    }
+    const char *assumptions[FT_STUDY_MAX_ASSUMPTIONS];
+    size_t count = ft_study_assumptions(study, ranks, assumptions);
+    if (count > 0) {
+        printf("\nAssumed, from a profile of %u rank%s\n", study->graph.ranks,
+               study->graph.ranks == 1 ? "" : "s");
+    }
+    for (size_t i = 0; i < count; i++) {
+        printf("  %s\n", assumptions[i]);
+    }
+}
+
+void cli_add_model(json_t **object, const ft_study *study, int ranks)
+{
+    ft_json_set(object, "model", ft_model_json(&study->model));
+
+    const char *assumptions[FT_STUDY_MAX_ASSUMPTIONS];
+    size_t count = ft_study_assumptions(study, ranks, assumptions);
+    json_t *sentences = json_array();
+    for (size_t i = 0; i < count; i++) {
+        ft_json_append(&sentences, json_string(assumptions[i]));
+    }
+    ft_json_set(object, "assumptions", sentences);
+}
+
+cli_settings_phrase cli_describe_settings(const ft_settings *settings)
+{
+    cli_settings_phrase phrase = {"no balancing"};
+    if (settings->balancer != FT_BALANCER_NONE) {
+        bool has_plan = settings->balancer == FT_BALANCER_CENTRAL;
+        snprintf(phrase.text, sizeof phrase.text, "%s%s%s, threshold %s s, ratio %s",
+                 ft_balancer_name(settings->balancer), has_plan ? ", " : "",
+                 has_plan ? ft_plan_name(settings->plan) : "",
+                 ft_settings_text(settings, FT_SETTING_THRESHOLD).text,
+                 ft_settings_text(settings, FT_SETTING_RATIO).text);
+    }
+    return phrase;
+}

@@ -1,0 +1,180 @@
+#include "tuner/replay/predict.h"
+
+#include "common/array.h"
+#include "tuner/replay/bound.h"
+#include "tuner/replay/parallel.h"
+
+/* More ranks are not worth having for less of a gain than this. */
+#define WORTHWHILE_GAIN 0.05
+
+enum {
+    MOST_DEFAULT_RANKS = 1024,
+    MOST_DEFAULT_ROWS = 13
+};
+
+const ft_balancer_kind ft_predict_balancers[FT_PREDICT_BALANCERS] = {
+    FT_BALANCER_CENTRAL, FT_BALANCER_DECENTRAL, FT_BALANCER_NONE};
+
+typedef struct {
+    const ft_study *study;
+    const ft_predict_request *request;
+    ft_predictions *predictions;
+    size_t replays_per_row;
+} forecasting;
+
+static int find_bounds(const ft_study *study, int ranks, int workers, ft_bounds *bounds,
+                       ft_error *error)
+{
+    ft_script script;
+    if (ft_script_create(&study->graph, ranks, &script, error) != 0) {
+        return -1;
+    }
+    int status = ft_script_bounds(&script, workers, bounds, error);
+    ft_script_free(&script);
+    return status;
+}
+
+/* Powers of two and the recording's count, up to the first that the graph cannot keep busy. */
+static size_t list_default_ranks(const ft_graph *graph, double useful_ranks, ft_prediction *rows)
+{
+    size_t count = 0;
+    int recorded = (int)graph->ranks;
+    for (int ranks = 1; ranks <= MOST_DEFAULT_RANKS && (ranks <= 2 || ranks < 2 * useful_ranks);
+         ranks *= 2) {
+        if (recorded < ranks && 2 * recorded > ranks) {
+            rows[count++].ranks = recorded;
+        }
+        rows[count++].ranks = ranks;
+    }
+    if (recorded > rows[count - 1].ranks) {
+        rows[count++].ranks = recorded;
+    }
+    return count;
+}
+
+static int list_ranks(const forecasting *job, ft_error *error)
+{
+    const ft_predict_request *request = job->request;
+    ft_predictions *predictions = job->predictions;
+    bool given = request->ranks && request->rank_count > 0;
+    predictions->rows =
+        calloc(given ? request->rank_count : MOST_DEFAULT_ROWS, sizeof *predictions->rows);
+    if (!predictions->rows) {
+        return ft_fail_memory(error);
+    }
+    int workers = request->settings.workers;
+    ft_bounds widest;
+    if (find_bounds(job->study, MOST_DEFAULT_RANKS, workers, &widest, error) != 0) {
+        return -1;
+    }
+    predictions->serial_s = widest.serial_s;
+    if (!given) {
+        double useful_ranks = widest.bound_s > 0 ? widest.serial_s / widest.bound_s / workers : 1;
+        predictions->count =
+            list_default_ranks(&job->study->graph, useful_ranks, predictions->rows);
+        return 0;
+    }
+    for (; predictions->count < request->rank_count; predictions->count++) {
+        predictions->rows[predictions->count].ranks = request->ranks[predictions->count];
+    }
+    return 0;
+}
+
+static int forecast_with(const forecasting *job, const ft_script *script, ft_prediction *row,
+                         size_t column, ft_error *error)
+{
+    ft_replay_options options = {.settings = job->request->settings,
+                                 .cancel = job->request->cancel};
+    if (job->request->compare) {
+        options.settings.balancer = ft_predict_balancers[column];
+    }
+    ft_forecast forecast = {.balancer = options.settings.balancer};
+    if (ft_replay(script, &job->study->model, &options, &forecast.replay, error) != 0) {
+        return -1;
+    }
+    double elapsed_s = forecast.replay.elapsed_s;
+    forecast.speedup = elapsed_s > 0 ? job->predictions->serial_s / elapsed_s : 1;
+    forecast.efficiency = FT_MIN(forecast.speedup / row->ranks / forecast.replay.workers, 1.0);
+    if (job->request->compare) {
+        row->compared[column] = forecast;
+    }
+    if (forecast.balancer != job->request->settings.balancer) {
+        return 0;
+    }
+    row->chosen = forecast;
+    ft_bounds bounds;
+    int status = ft_script_bounds(script, forecast.replay.workers, &bounds, error);
+    row->bound_s = bounds.bound_s;
+    return status;
+}
+
+static int forecast(void *context, size_t index, ft_error *error)
+{
+    const forecasting *job = context;
+    ft_prediction *row = &job->predictions->rows[index / job->replays_per_row];
+    ft_script script;
+    if (ft_script_create(&job->study->graph, row->ranks, &script, error) != 0) {
+        return -1;
+    }
+    int status = forecast_with(job, &script, row, index % job->replays_per_row, error);
+    ft_script_free(&script);
+    return status;
+}
+
+static size_t recommend(const ft_prediction *rows, size_t count)
+{
+    size_t most_efficient = 0;
+    for (size_t i = 1; i < count; i++) {
+        if (rows[i].chosen.efficiency > rows[most_efficient].chosen.efficiency) {
+            most_efficient = i;
+        }
+    }
+    size_t fastest = most_efficient;
+    for (size_t i = 0; i < count; i++) {
+        if (rows[i].chosen.efficiency >= FT_PREDICT_GOOD_EFFICIENCY &&
+            rows[i].chosen.speedup > rows[fastest].chosen.speedup) {
+            fastest = i;
+        }
+    }
+    size_t choice = fastest;
+    for (size_t i = 0; i < count; i++) {
+        if (rows[i].ranks < rows[choice].ranks &&
+            rows[i].chosen.speedup * (1 + WORTHWHILE_GAIN) >= rows[fastest].chosen.speedup) {
+            choice = i;
+        }
+    }
+    return choice;
+}
+
+int ft_predict(const ft_study *study, const ft_predict_request *request,
+               ft_predictions *predictions, ft_error *error)
+{
+    *predictions = (ft_predictions){.compared = request->compare};
+    forecasting job = {study, request, predictions, request->compare ? FT_PREDICT_BALANCERS : 1};
+    if (ft_settings_check(&request->settings, error) != 0 || list_ranks(&job, error) != 0 ||
+        ft_parallel_for(predictions->count * job.replays_per_row, forecast, &job, error) != 0) {
+        ft_predictions_free(predictions);
+        return -1;
+    }
+    predictions->recommended = recommend(predictions->rows, predictions->count);
+    return 0;
+}
+
+int ft_predict_profile(const char *path, const ft_predict_request *request,
+                       ft_predictions *predictions, ft_error *error)
+{
+    *predictions = (ft_predictions){0};
+    ft_study study;
+    if (ft_study_open(path, &study, error) != 0) {
+        return -1;
+    }
+    int status = ft_predict(&study, request, predictions, error);
+    ft_study_free(&study);
+    return status;
+}
+
+void ft_predictions_free(ft_predictions *predictions)
+{
+    free(predictions->rows);
+    *predictions = (ft_predictions){0};
+}

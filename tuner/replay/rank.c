@@ -1,0 +1,250 @@
+#include "tuner/replay/simulation.h"
+
+#include "runtime/core/pacing.h"
+
+/* Noise stretches or shrinks each fragment by up to this share, and each rank by a third of it. */
+#define NOISE 0.06
+
+/* How much later than asked a sleeping thread runs again. */
+enum {
+    WAKE_NS = 60000
+};
+
+void ft_rank_account(ft_virtual_rank *rank, int64_t now_ns)
+{
+    if (now_ns <= rank->accounted_ns) {
+        return;
+    }
+    if (rank->waiting && rank->inbound_payloads > 0) {
+        rank->simulation->totals.transfer_s +=
+            ft_seconds(now_ns - rank->accounted_ns) * rank->free_workers;
+    }
+    rank->accounted_ns = now_ns;
+}
+
+void ft_rank_charge(ft_virtual_rank *rank, int64_t cost_ns, double *total_s)
+{
+    rank->clock_ns = FT_MIN(rank->clock_ns + cost_ns, FT_HORIZON_NS);
+    rank->accounted_ns = FT_MAX(rank->accounted_ns, rank->clock_ns);
+    *total_s += ft_seconds(cost_ns);
+    if (rank->free_workers == 0) {
+        rank->workers[0].lost_ns += cost_ns;
+    }
+}
+
+static void catch_up(ft_virtual_rank *rank, int64_t now_ns)
+{
+    ft_rank_account(rank, now_ns);
+    rank->clock_ns = FT_MAX(rank->clock_ns, now_ns);
+}
+
+/* ---- Looking for messages ---- */
+
+/* How long something that happens now goes unseen, by an idle worker or by the helper. */
+static int64_t unseen_ns(ft_virtual_rank *rank, int64_t now_ns)
+{
+    int64_t silence_ns = now_ns - rank->heard_ns;
+    if (rank->free_workers > 0) {
+        int64_t idle_ns = now_ns - rank->idle_since_ns;
+        if (idle_ns < FT_SPIN_NS || silence_ns < FT_REPLY_SPIN_NS) {
+            return 0;
+        }
+        silence_ns = FT_MIN(silence_ns, idle_ns);
+    }
+    int64_t nap_ns = ft_nap_ns(silence_ns);
+    if (rank->inbound_payloads > 0 && rank->simulation->links != FT_LINKS_MEMORY) {
+        nap_ns = FT_MIN(nap_ns, (int64_t)FT_TRANSFER_NAP_NS);
+    }
+    return (int64_t)(ft_random_unit(&rank->simulation->random) * (double)(nap_ns + WAKE_NS));
+}
+
+/* A worker looks anyway when its fragment ends, so a later look needs no step of its own. */
+static void plan_look(ft_virtual_rank *rank, int64_t time_ns)
+{
+    if (time_ns >= rank->look_ns) {
+        return;
+    }
+    if (rank->free_workers == 0 &&
+        (!rank->simulation->has_helper || time_ns >= rank->workers[0].end_ns)) {
+        return;
+    }
+    rank->look_ns = time_ns;
+    ft_agenda_add(&rank->simulation->agenda, time_ns, FT_STEP_LOOK, rank->number);
+}
+
+void ft_rank_alert(ft_virtual_rank *rank, int64_t now_ns)
+{
+    if (rank->waiting) {
+        plan_look(rank, FT_MAX(now_ns + unseen_ns(rank, now_ns), rank->clock_ns));
+    }
+}
+
+/* ---- Running fragments ---- */
+
+static double signed_unit(uint64_t seed, uint64_t subject)
+{
+    ft_random random = {ft_hash_combine(seed, subject)};
+    return 2 * ft_random_unit(&random) - 1;
+}
+
+/* A fragment's noise depends only on the seed, so that settings are compared on equal terms. */
+static double stretch_of(const ft_virtual_rank *rank, const ft_virtual_worker *worker)
+{
+    uint64_t seed = rank->simulation->seed;
+    if (seed == 0) {
+        return 1;
+    }
+    uint64_t subject = worker->fragment != FT_NONE
+                           ? worker->fragment
+                           : ft_hash_combine(rank->phase, worker->job.batch.first_item);
+    return 1 + NOISE * (signed_unit(seed, subject) + signed_unit(~seed, rank->number) / 3);
+}
+
+static void plan_worker_step(ft_virtual_rank *rank, ft_virtual_worker *worker)
+{
+    worker->due_ns = worker->end_ns;
+    if (worker->children.next < worker->children.end) {
+        int64_t offset_ns = ft_virtual_ns(worker->children.next->offset_s * worker->stretch);
+        worker->due_ns = FT_MIN(worker->start_ns + offset_ns, worker->end_ns);
+    }
+    ft_agenda_add(&rank->simulation->agenda, worker->due_ns, FT_STEP_WORKER,
+                  (uint32_t)(worker - rank->simulation->workers));
+}
+
+/* The kernel begins once the driver has sent what was due. */
+static void launch(ft_virtual_rank *rank, ft_virtual_worker *worker)
+{
+    ft_simulation *simulation = rank->simulation;
+    double duration_s = ft_program_identify(rank, worker);
+    worker->stretch = stretch_of(rank, worker);
+    int64_t duration_ns = ft_virtual_ns(duration_s * worker->stretch);
+    worker->start_ns = rank->clock_ns + simulation->fragment_cost_ns;
+    worker->end_ns = worker->start_ns + duration_ns;
+    simulation->totals.work_s += ft_seconds(duration_ns);
+    simulation->totals.overhead_s += ft_seconds(simulation->fragment_cost_ns);
+    rank->free_workers--;
+    plan_worker_step(rank, worker);
+}
+
+static void finish(ft_virtual_rank *rank, int number)
+{
+    ft_virtual_worker *worker = &rank->workers[number];
+    const ft_graph *graph = rank->simulation->graph;
+    ft_result result = {.start_ns = worker->start_ns};
+    if (worker->fragment != FT_NONE) {
+        const uint32_t *outputs = graph->outputs + graph->fragments[worker->fragment].first_output;
+        for (size_t i = 0; i < worker->job.output_count; i++) {
+            worker->job.outputs[i].size_bytes = graph->data[outputs[i]].bytes;
+        }
+    } else if (worker->job.spawning_rank != (int)rank->number) {
+        result.results.size_bytes = worker->job.batch.result_bytes;
+    }
+    worker->busy = false;
+    rank->free_workers++;
+    rank->idle_since_ns = rank->clock_ns;
+    ft_core_finish(rank->core, rank->clock_ns, number, &result);
+}
+
+/* ---- One turn of the driver's loop ---- */
+
+static int64_t poll_core(ft_virtual_rank *rank)
+{
+    ft_simulation *simulation = rank->simulation;
+    int64_t deadline_ns = ft_core_poll(rank->core, rank->clock_ns);
+    uint64_t steps = rank->counters->plan_steps - rank->plan_steps;
+    if (steps > 0) {
+        rank->plan_steps += steps;
+        ft_rank_charge(rank, ft_virtual_ns((double)steps * simulation->plan_step_s),
+                       &simulation->totals.overhead_s);
+    }
+    return deadline_ns;
+}
+
+static void serve(ft_virtual_rank *rank)
+{
+    ft_simulation *simulation = rank->simulation;
+    ft_mail_collect(rank);
+    int started = 0;
+    for (int i = 0; started < rank->free_workers && i < simulation->worker_count; i++) {
+        ft_virtual_worker *worker = &rank->workers[i];
+        if (worker->busy) {
+            continue;
+        }
+        if (!ft_core_start(rank->core, rank->clock_ns, i, &worker->job)) {
+            break;
+        }
+        worker->busy = true;
+        worker->end_ns = FT_NEVER;
+        started++;
+    }
+    int64_t deadline_ns = poll_core(rank);
+    for (ft_virtual_worker *worker = rank->workers; started > 0; worker++) {
+        if (worker->busy && worker->end_ns == FT_NEVER) {
+            launch(rank, worker);
+            started--;
+        }
+    }
+    if (rank->free_workers == simulation->worker_count &&
+        ft_core_phase_ended(rank->core, rank->clock_ns, &simulation->outcome)) {
+        rank->waiting = false;
+        rank->look_ns = FT_NEVER;
+        rank->phase++;
+        ft_program_resume(rank);
+    } else if (rank->free_workers > 0 && ft_core_ready_count(rank->core) > 0) {
+        plan_look(rank, rank->clock_ns + 1);
+    } else if (deadline_ns != FT_NEVER) {
+        plan_look(rank, FT_MAX(deadline_ns, rank->clock_ns));
+    }
+}
+
+void ft_rank_enter_wait(ft_virtual_rank *rank, const ft_step *step)
+{
+    catch_up(rank, step->time_ns);
+    ft_program_enter_wait(rank);
+    rank->waiting = true;
+    rank->heard_ns = rank->clock_ns;
+    rank->idle_since_ns = rank->clock_ns;
+    serve(rank);
+}
+
+void ft_rank_look(ft_virtual_rank *rank, const ft_step *step)
+{
+    if (!ft_step_is_at(step, rank->look_ns)) {
+        return;
+    }
+    int64_t now_ns = rank->look_ns;
+    rank->look_ns = FT_NEVER;
+    if (rank->free_workers > 0 || rank->simulation->has_helper) {
+        catch_up(rank, now_ns);
+        serve(rank);
+    }
+}
+
+/* Spawns the children that are due, and those that follow too closely for anyone to tell. */
+static void spawn_children(ft_virtual_rank *rank, ft_virtual_worker *worker)
+{
+    double until_s = worker->children.next->offset_s + ft_seconds(FT_POLL_INTERVAL_NS);
+    ft_cues *children = &worker->children;
+    for (; children->next < children->end && children->next->offset_s <= until_s;
+         children->next++) {
+        ft_program_spawn(rank, children->next->subject, worker->job.id);
+    }
+}
+
+void ft_rank_advance_worker(ft_virtual_rank *rank, int number, const ft_step *step)
+{
+    ft_virtual_worker *worker = &rank->workers[number];
+    catch_up(rank, FT_MAX(worker->due_ns, step->time_ns));
+    if (worker->children.next < worker->children.end) {
+        spawn_children(rank, worker);
+        plan_worker_step(rank, worker);
+        ft_rank_alert(rank, rank->clock_ns);
+    } else if (worker->lost_ns > 0) {
+        worker->end_ns = FT_MIN(worker->end_ns + worker->lost_ns, FT_HORIZON_NS);
+        worker->lost_ns = 0;
+        plan_worker_step(rank, worker);
+    } else {
+        finish(rank, number);
+        serve(rank);
+    }
+}

@@ -1,0 +1,159 @@
+#include "tuner/replay/study.h"
+
+#include "common/array.h"
+#include "common/statistics.h"
+
+/* A longer pause between two fragments is a wait, or the work of messages. */
+#define LONGEST_GAP_S 5e-5
+
+enum {
+    FEWEST_GAPS = 16
+};
+
+typedef struct {
+    double start_s;
+    double end_s;
+} interval;
+
+static int compare_intervals(const void *left, const void *right)
+{
+    return FT_COMPARE(((const interval *)left)->start_s, ((const interval *)right)->start_s);
+}
+
+/* The usual pause between fragments that one worker ran back to back. */
+static int measure_fragment_cost(ft_study *study, ft_error *error)
+{
+    const ft_graph *graph = &study->graph;
+    const ft_graph_fragment *sample = &graph->fragments[graph->fragment_count / 2];
+    interval *runs = calloc(graph->fragment_count, sizeof *runs);
+    double *gaps_s = calloc(graph->fragment_count, sizeof *gaps_s);
+    size_t run_count = 0;
+    size_t gap_count = 0;
+    for (uint32_t i = 0; runs && gaps_s && i < graph->fragment_count; i++) {
+        const ft_graph_fragment *run = &graph->fragments[i];
+        if (run->run_rank == sample->run_rank && run->worker == sample->worker) {
+            runs[run_count++] = (interval){run->start_s, run->start_s + run->duration_s};
+        }
+    }
+    ft_sort(runs, run_count, sizeof *runs, compare_intervals);
+    for (size_t i = 1; i < run_count; i++) {
+        double gap_s = runs[i].start_s - runs[i - 1].end_s;
+        if (gap_s < LONGEST_GAP_S) {
+            gaps_s[gap_count++] = gap_s;
+        }
+    }
+    if (gap_count >= FEWEST_GAPS) {
+        ft_model_set(&study->model, FT_FIGURE_FRAGMENT_COST, ft_median(gaps_s, gap_count),
+                     FT_SOURCE_RECORDING);
+    }
+    int status = runs && gaps_s ? 0 : ft_fail_memory(error);
+    free(runs);
+    free(gaps_s);
+    return status;
+}
+
+/* The runtime probes its link when it starts, so even a run that moved no data has the figures. */
+static int calibrate(ft_study *study, ft_error *error)
+{
+    const ft_graph *graph = &study->graph;
+    ft_model *model = &study->model;
+    if (!graph->has_settings) {
+        return 0;
+    }
+    if (graph->bandwidth_bytes_per_s > 0) {
+        ft_model_set(model, FT_FIGURE_LATENCY, graph->latency_s, FT_SOURCE_RECORDING);
+        ft_model_set(model, FT_FIGURE_BANDWIDTH, graph->bandwidth_bytes_per_s, FT_SOURCE_RECORDING);
+    }
+    /* A lone rank has no use for a helper, whatever it could have had. */
+    if (graph->ranks > 1) {
+        ft_model_set(model, FT_FIGURE_HELPER, graph->helper, FT_SOURCE_RECORDING);
+    }
+    ft_model_infer(model, graph->hosts);
+    return measure_fragment_cost(study, error);
+}
+
+static int check_graph(const ft_profile *profile, const ft_graph *graph, ft_error *error)
+{
+    const char *path = ft_profile_path(profile);
+    if (!ft_profile_describe(profile)->has_graph) {
+        return ft_fail(error,
+                       "%s has no fragment graph to replay, as its program does not run on "
+                       "<fragtune/runtime.h>; `fragtune rebalance` shows what moving its regions "
+                       "would win, and `fragtune search` tunes it by real runs",
+                       path);
+    }
+    if (graph->fragment_count == 0) {
+        return ft_fail(error, "%s holds no finished fragment to replay; record a longer run", path);
+    }
+    return 0;
+}
+
+int ft_study_load(const ft_profile *profile, ft_study *study, ft_error *error)
+{
+    *study = (ft_study){.model = ft_model_default()};
+    if (ft_graph_load(profile, &study->graph, error) != 0 ||
+        check_graph(profile, &study->graph, error) != 0 || calibrate(study, error) != 0) {
+        ft_study_free(study);
+        return -1;
+    }
+    return 0;
+}
+
+int ft_study_open(const char *path, ft_study *study, ft_error *error)
+{
+    *study = (ft_study){0};
+    ft_profile *profile = NULL;
+    if (ft_profile_open(path, &profile, error) != 0) {
+        return -1;
+    }
+    int status = ft_study_load(profile, study, error);
+    ft_profile_close(profile);
+    return status;
+}
+
+void ft_study_free(ft_study *study)
+{
+    ft_graph_free(&study->graph);
+    *study = (ft_study){0};
+}
+
+size_t ft_study_assumptions(const ft_study *study, int ranks,
+                            const char *assumptions[FT_STUDY_MAX_ASSUMPTIONS])
+{
+    const ft_graph *graph = &study->graph;
+    bool has_items = false;
+    bool has_hints = false;
+    bool has_others = false;
+    for (uint32_t i = 0; i < graph->fragment_count; i++) {
+        const ft_graph_fragment *fragment = &graph->fragments[i];
+        has_items |= fragment->item_count > 0;
+        has_hints |= fragment->hinted;
+        has_others |=
+            fragment->item_count == 0 && !fragment->hinted && fragment->spawner == FT_NONE;
+    }
+    bool differs = (uint32_t)ranks != graph->ranks;
+    const ft_source bandwidth_source = study->model.sources[FT_FIGURE_BANDWIDTH];
+    const struct {
+        bool holds;
+        const char *text;
+    } candidates[FT_STUDY_MAX_ASSUMPTIONS] = {
+        {differs, "The total work is fixed, and each worker has a core as fast as the recorded."},
+        {differs && has_items, "A map's items are joined in rank order and split in equal blocks."},
+        {differs && has_hints, "Placement hints are taken modulo the rank count."},
+        {differs && has_others, "What rank r of P spawned starts on rank floor(r * ranks / P)."},
+        {differs && graph->has_settings, "The program's time outside its waits is as recorded."},
+        {bandwidth_source == FT_SOURCE_DEFAULT,
+         "No network was measured; give --bandwidth or --calibration to describe one."},
+        {(uint32_t)ranks > graph->ranks && bandwidth_source == FT_SOURCE_RECORDING &&
+             ft_model_links(&study->model) == FT_LINKS_MEMORY,
+         "All ranks share one host's memory; if they will not, give --bandwidth or --calibration."},
+        {!graph->complete, "The recording was cut short; only its finished phases are replayed."},
+    };
+    size_t count = 0;
+    for (size_t i = 0; i < FT_COUNT_OF(candidates); i++) {
+        if (candidates[i].holds) {
+            assumptions[count++] = candidates[i].text;
+        }
+    }
+    return count;
+}

@@ -1,0 +1,1 @@
+fragtune_add_module(ft_tune DEPENDS ft_replay ft_search deps::nlopt)

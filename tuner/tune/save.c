@@ -1,0 +1,24 @@
+#include "common/output_file.h"
+#include "common/text.h"
+#include "tuner/tune/tune.h"
+
+int ft_tune_save(const ft_settings *settings, const char *comment, const char *path,
+                 ft_error *error)
+{
+    ft_output_file output;
+    if (ft_output_open(&output, path, error) != 0) {
+        return -1;
+    }
+    if (comment) {
+        /* A line break in a profile's name would end the comment, and a shell may source this. */
+        char line[2 * FT_TUNE_TEXT_CAPACITY];
+        fprintf(output.stream, "# %s\n\n", ft_text_sanitize(line, sizeof line, comment));
+    }
+    for (ft_setting_id id = FT_SETTING_THRESHOLD; id <= FT_SETTING_PLAN; id++) {
+        ft_settings_write(output.stream, settings, id);
+    }
+    if (settings->workers > 1) {
+        ft_settings_write(output.stream, settings, FT_SETTING_WORKERS);
+    }
+    return ft_output_commit(&output, error);
+}
