@@ -105,12 +105,14 @@ static void data_waits_for_its_link(void)
 
 static void without_a_helper_a_busy_rank_is_deaf(void)
 {
-    ft_study study = study_of((sample_shape){.fragments = 4, .duration_s = 10});
-    CHECK_NEAR(replay(&study, 4, eager(FT_BALANCER_CENTRAL)).elapsed_s, 10, 1);
+    ft_study study =
+        study_of((sample_shape){.fragments = 2, .duration_s = 10, .input_bytes = 20000000});
+    use_link(&study, FT_LINKS_SHARED, 1e9);
+    CHECK_NEAR(replay(&study, 2, eager(FT_BALANCER_CENTRAL)).elapsed_s, 10, 1);
     ft_model_set(&study.model, FT_FIGURE_HELPER, 0, FT_SOURCE_FLAG);
     ft_replay_options threaded = eager(FT_BALANCER_CENTRAL);
     threaded.settings.workers = 4;
-    ft_replay_result deaf = replay(&study, 4, threaded);
+    ft_replay_result deaf = replay(&study, 2, threaded);
     CU_ASSERT(deaf.elapsed_s >= 20);
     CU_ASSERT_EQUAL(deaf.workers, 1);
     ft_study_free(&study);
