@@ -1,0 +1,30 @@
+/* What the job lists' targets share: whatever a reader accepts must also schedule. */
+#ifndef FRAGTUNE_TESTS_FUZZ_JOB_LIST_H
+#define FRAGTUNE_TESTS_FUZZ_JOB_LIST_H
+
+#include "tests/fuzz/fuzz.h"
+#include "tuner/batch/jobs/read.h"
+#include "tuner/batch/schedule/schedule.h"
+
+static inline void fuzz_job_list(ft_job_format format, const uint8_t *data, size_t size)
+{
+    enum {
+        PROCS = 64
+    };
+    ft_error error;
+    ft_job_list list;
+    if (ft_job_list_parse(&list, format, "input", data, size, NULL, &error) == 0 &&
+        ft_job_list_prepare(&list, PROCS, NULL, &error) == 0) {
+        const ft_schedule_request request = {list.jobs.items, list.jobs.count, PROCS, 1, 1e-5};
+        ft_schedule schedule;
+        if (ft_schedule_create(&schedule, &request, FT_POLICY_TILE, &error) != 0 ||
+            !(schedule.metrics.mean_wait_s >= 0) ||
+            !(schedule.metrics.makespan_s >= schedule.lower_bound_s)) {
+            abort();
+        }
+        ft_schedule_free(&schedule);
+    }
+    ft_job_list_free(&list);
+}
+
+#endif

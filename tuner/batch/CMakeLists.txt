@@ -1,0 +1,3 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+fragtune_add_module(ft_batch SOURCES ${sources}
+    DEPENDS ft_import ft_replay ft_json deps::csv deps::inih)

@@ -1,0 +1,45 @@
+/*
+ * How long a recorded program will take on other numbers of ranks. A profile with a graph is
+ * replayed. One without has only its recorded run to go by.
+ */
+#ifndef FRAGTUNE_TUNER_BATCH_ESTIMATE_H
+#define FRAGTUNE_TUNER_BATCH_ESTIMATE_H
+
+#include "common/assignments.h"
+#include "tuner/replay/study.h"
+
+typedef struct ft_estimate_request {
+    const char *profile;
+    const ft_study *study; /* the same profile, on another machine than its own; may be NULL */
+    const char *config;    /* applied over the recorded settings; may be NULL */
+    /* The sizes to estimate, in units of `ranks_per_unit`; a wide range is sampled. If both are 0,
+     * those that the graph can keep busy. */
+    int least;
+    int most;
+    int ranks_per_unit; /* 0: a unit is one processor, of which a rank takes one for each worker */
+    bool count_traffic;
+} ft_estimate_request;
+
+typedef struct ft_estimate {
+    int ranks;
+    double elapsed_s;
+    double sent_bytes; /* between different ranks, over the whole run; only if counted */
+} ft_estimate;
+
+typedef struct ft_estimates {
+    FT_ARRAY(ft_estimate) rows; /* at least one, by rising ranks */
+    size_t recommended;
+    const char *basis; /* a static phrase such as "as predicted by replay" */
+    bool predicted;
+    int workers;     /* threads of a rank */
+    double serial_s; /* the time on one processor */
+    /* What the job's environment must hold for it to run as estimated. */
+    ft_assignments variables;
+} ft_estimates;
+
+/* Free the result even on failure. */
+int ft_estimate_profile(const ft_estimate_request *request, ft_estimates *estimates,
+                        const ft_warnings *warnings, ft_error *error);
+void ft_estimates_free(ft_estimates *estimates);
+
+#endif

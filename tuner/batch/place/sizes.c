@@ -1,0 +1,65 @@
+#include "tuner/batch/place/sizes.h"
+
+#include <math.h>
+
+#include "tuner/batch/estimate.h"
+
+static int add_size(ft_job_sizes *sizes, const ft_job_description *job, ft_job_size size,
+                    ft_error *error)
+{
+    size.run_s = !isnan(job->runtime_s)  ? job->runtime_s
+                 : !isnan(job->serial_s) ? job->serial_s / size.nodes
+                                         : size.run_s;
+    size.pair_bytes = isnan(job->pair_bytes) ? size.pair_bytes : job->pair_bytes;
+    return ft_array_push(sizes, size) == 0 ? 0 : ft_fail_memory(error);
+}
+
+/* The model knows one volume for all pairs of nodes, so the traffic is spread evenly over ranks. */
+static int add_estimates(ft_job_sizes *sizes, const ft_job_description *job,
+                         const ft_estimates *estimates, ft_error *error)
+{
+    int per_node = job->ranks_per_node;
+    for (size_t i = 0; i < estimates->rows.count; i++) {
+        const ft_estimate *row = &estimates->rows.items[i];
+        double rank_pairs = fmax(1, (double)row->ranks * (row->ranks - 1));
+        const ft_job_size size = {(row->ranks + per_node - 1) / per_node, row->elapsed_s,
+                                  row->sent_bytes / rank_pairs * per_node * per_node};
+        if ((job->most_nodes > 0 || i == estimates->recommended) &&
+            add_size(sizes, job, size, error) != 0) {
+            return -1;
+        }
+    }
+    return 0;
+}
+
+int ft_job_sizes_create(ft_job_sizes *sizes, double *serial_s, const ft_job_description *job,
+                        const ft_warnings *warnings, ft_error *error)
+{
+    int status = 0;
+    *sizes = (ft_job_sizes){0};
+    *serial_s = job->serial_s;
+    if (!job->profile) {
+        for (int nodes = job->least_nodes; status == 0 && nodes <= job->most_nodes; nodes++) {
+            status = add_size(sizes, job, (ft_job_size){.nodes = nodes}, error);
+        }
+        return status;
+    }
+    const ft_estimate_request request = {
+        .profile = job->profile,
+        .config = job->config,
+        .least = job->least_nodes,
+        .most = job->most_nodes,
+        .ranks_per_unit = job->ranks_per_node,
+        .count_traffic = true,
+    };
+    ft_estimates estimates;
+    status = ft_estimate_profile(&request, &estimates, warnings, error);
+    if (status == 0) {
+        status = add_estimates(sizes, job, &estimates, error);
+        if (isnan(*serial_s)) {
+            *serial_s = estimates.serial_s / job->ranks_per_node / estimates.workers;
+        }
+    }
+    ft_estimates_free(&estimates);
+    return status;
+}

@@ -1,0 +1,23 @@
+/* The node counts on which a job may run, each with its run time and traffic. */
+#ifndef FRAGTUNE_TUNER_BATCH_PLACE_SIZES_H
+#define FRAGTUNE_TUNER_BATCH_PLACE_SIZES_H
+
+#include "tuner/batch/place/model.h"
+
+/* What the user says of the job. A figure that is NAN was not given; one that was wins. */
+typedef struct ft_job_description {
+    int least_nodes; /* both are 0 to take the count that the profile recommends */
+    int most_nodes;
+    double runtime_s; /* the same on any count */
+    double serial_s;  /* divided by the count */
+    double pair_bytes;
+    const char *profile; /* may be NULL */
+    const char *config;
+    int ranks_per_node;
+} ft_job_description;
+
+/* Also gives the time on one node, which speedups are measured against. Free the array anyway. */
+int ft_job_sizes_create(ft_job_sizes *sizes, double *serial_s, const ft_job_description *job,
+                        const ft_warnings *warnings, ft_error *error);
+
+#endif

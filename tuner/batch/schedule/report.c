@@ -1,0 +1,231 @@
+#include "tuner/batch/schedule/report.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+#include <time.h>
+
+#include "common/json/values.h"
+#include "common/text.h"
+#include "common/units.h"
+#include "tuner/batch/schedule/draw.h"
+
+enum {
+    WIDEST_ID = 24
+};
+
+static ft_formatted duration(int64_t time_us)
+{
+    return ft_format_duration(ft_job_seconds(time_us));
+}
+
+static ft_formatted date(const ft_job_list *list, int64_t time_us)
+{
+    ft_formatted result = {""};
+    time_t time_s = list->origin_s + time_us / FT_US_PER_S;
+    struct tm fields;
+    if (gmtime_r(&time_s, &fields)) {
+        strftime(result.text, sizeof result.text, "%Y-%m-%dT%H:%M:%S", &fields);
+    }
+    return result;
+}
+
+static void print_verdict(FILE *stream, const ft_schedule_report *report)
+{
+    const ft_schedule *soonest = &report->schedules[0];
+    const ft_schedule *promptest = soonest;
+    for (const ft_schedule *other = soonest; other < report->schedules + report->count; other++) {
+        soonest = other->metrics.makespan_s < soonest->metrics.makespan_s ? other : soonest;
+        promptest = other->metrics.mean_wait_s < promptest->metrics.mean_wait_s ? other : promptest;
+    }
+    size_t jobs = soonest->request.count;
+    fprintf(stream, "%s job%s on %d processors: %s finishes %sin %s", ft_format_count(jobs).text,
+            jobs == 1 ? "" : "s", soonest->request.procs, ft_policy_names[soonest->policy],
+            report->count > 1 ? "soonest, " : "",
+            ft_format_duration(soonest->metrics.makespan_s).text);
+    if (report->count > 1) {
+        fprintf(stream, ";\n%s has the least mean wait, %s", ft_policy_names[promptest->policy],
+                ft_format_duration(promptest->metrics.mean_wait_s).text);
+    }
+    fputs(".\n", stream);
+    const ft_schedule *last = &report->schedules[report->count - 1];
+    if (last->metrics.makespan_s <= last->lower_bound_s) {
+        fprintf(stream, "The tile plan is optimal: it meets the lower bound of %s.\n",
+                ft_format_duration(last->lower_bound_s).text);
+    } else if (!isnan(last->lower_bound_s)) {
+        fprintf(stream, "The tile plan is %.2g%% above the lower bound of %s.\n",
+                100 * (last->metrics.makespan_s / last->lower_bound_s - 1),
+                ft_format_duration(last->lower_bound_s).text);
+    }
+}
+
+static void print_metrics(FILE *stream, const ft_schedule_report *report)
+{
+    fprintf(stream, "\n%-10s %12s %12s %12s %12s %12s\n", "policy", "mean wait", "worst wait",
+            "slowdown", "utilization", "makespan");
+    for (size_t i = 0; i < report->count; i++) {
+        const ft_schedule_metrics *metrics = &report->schedules[i].metrics;
+        fprintf(stream, "%-10s %12s %12s %12.3f %12s %12s\n",
+                ft_policy_names[report->schedules[i].policy],
+                ft_format_duration(metrics->mean_wait_s).text,
+                ft_format_duration(metrics->worst_wait_s).text, metrics->mean_bounded_slowdown,
+                ft_format_percent(metrics->utilization).text,
+                ft_format_duration(metrics->makespan_s).text);
+    }
+}
+
+static ft_formatted moment(const ft_job_list *list, int64_t time_us)
+{
+    return list->dated ? date(list, time_us) : duration(time_us);
+}
+
+static void print_new_job(FILE *stream, const ft_schedule_report *report)
+{
+    fprintf(stream, "\nA new job of %d processors for %s, submitted at %s, would start\n",
+            report->new_job.procs, duration(report->new_job.time_us).text,
+            moment(report->list, report->new_submit_us).text);
+    for (size_t i = 0; i < report->count; i++) {
+        int64_t wait_us = report->new_starts_us[i] - report->new_submit_us;
+        fprintf(stream, "  under %-10s ", ft_policy_names[report->schedules[i].policy]);
+        if (wait_us == 0) {
+            fputs("at once\n", stream);
+        } else {
+            fprintf(stream, "at %s, after a wait of %s\n",
+                    moment(report->list, report->new_starts_us[i]).text, duration(wait_us).text);
+        }
+    }
+}
+
+/* The id comes last, so that no width of its characters can upset the columns. */
+static void print_jobs(FILE *stream, const ft_schedule *schedule)
+{
+    fprintf(stream, "\n  %8s %12s %12s %12s  job\n", "procs", "start", "end", "wait");
+    for (size_t i = 0; i < schedule->request.count; i++) {
+        const ft_job *job = &schedule->request.jobs[i];
+        const ft_slot *slot = &schedule->slots[i];
+        char id[4 * WIDEST_ID];
+        fprintf(stream, "%c %8d %12s %12s %12s  %s\n", ft_job_letter(i), slot->shape.procs,
+                duration(slot->start_us).text, duration(ft_slot_end_us(slot)).text,
+                duration(slot->start_us - job->submit_us).text,
+                ft_text_sanitize(id, sizeof id, job->id));
+    }
+}
+
+int ft_schedule_report_print(FILE *stream, const ft_schedule_report *report, bool draw_all,
+                             ft_error *error)
+{
+    print_verdict(stream, report);
+    print_metrics(stream, report);
+    if (report->new_job.procs > 0) {
+        print_new_job(stream, report);
+    }
+    if (report->count > 1 && !draw_all) {
+        fputs("\nAdd --policy NAME for one plan in full, or --draw for pictures of all.\n", stream);
+        return 0;
+    }
+    double span_s = ft_longest_makespan_s(report->schedules, report->count);
+    for (size_t i = 0; i < report->count; i++) {
+        fputc('\n', stream);
+        if (ft_schedule_draw_text(stream, &report->schedules[i], span_s, error) != 0) {
+            return -1;
+        }
+    }
+    if (report->count == 1 && report->list->jobs.count <= FT_MOST_LETTERED_JOBS) {
+        print_jobs(stream, &report->schedules[0]);
+    }
+    return 0;
+}
+
+static void add_policy(json_t **object, const ft_schedule_report *report, size_t index)
+{
+    const ft_schedule *schedule = &report->schedules[index];
+    const struct {
+        const char *key;
+        double value;
+    } figures[] = {
+        {"mean_wait_s", schedule->metrics.mean_wait_s},
+        {"worst_wait_s", schedule->metrics.worst_wait_s},
+        {"mean_bounded_slowdown", schedule->metrics.mean_bounded_slowdown},
+        {"utilization", schedule->metrics.utilization},
+        {"makespan_s", schedule->metrics.makespan_s},
+        {"lower_bound_s", schedule->lower_bound_s},
+    };
+    ft_json_set(object, "policy", json_string(ft_policy_names[schedule->policy]));
+    for (size_t i = 0; i < FT_COUNT_OF(figures); i++) {
+        ft_json_set(object, figures[i].key, ft_json_number(figures[i].value));
+    }
+    if (report->new_job.procs > 0) {
+        int64_t start_us = report->new_starts_us[index];
+        ft_json_set(object, "new_job",
+                    json_pack("{sf sf sf}", "submit_s", ft_job_seconds(report->new_submit_us),
+                              "start_s", ft_job_seconds(start_us), "wait_s",
+                              ft_job_seconds(start_us - report->new_submit_us)));
+    }
+}
+
+static json_t *summary_json(const ft_schedule_report *report)
+{
+    const ft_job_list *list = report->list;
+    json_t *result =
+        json_pack("{sI sI si ss?}", "jobs", (json_int_t)list->jobs.count, "dropped",
+                  (json_int_t)list->dropped, "procs", report->schedules[0].request.procs, "origin",
+                  list->dated ? date(list, 0).text : NULL);
+    if (report->count == 1) {
+        add_policy(&result, report, 0);
+        return result;
+    }
+    json_t *policies = json_array();
+    for (size_t i = 0; i < report->count; i++) {
+        json_t *policy = json_object();
+        add_policy(&policy, report, i);
+        ft_json_append(&policies, policy);
+    }
+    ft_json_set(&result, "policies", policies);
+    return result;
+}
+
+/* Takes the value. A failed write is left for the stream's owner to find. */
+static int dump(FILE *stream, json_t *value, size_t flags, ft_error *error)
+{
+    int status =
+        value ? json_dumpf(value, stream, flags | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15)) : -1;
+    json_decref(value);
+    return status == 0 || ferror(stream) ? 0 : ft_fail_memory(error);
+}
+
+static void write_seconds(FILE *stream, const char *key, int64_t time_us)
+{
+    fprintf(stream, ", \"%s\": %" PRId64, key, time_us / FT_US_PER_S);
+    if (time_us % FT_US_PER_S != 0) {
+        fprintf(stream, ".%06" PRId64, time_us % FT_US_PER_S);
+    }
+}
+
+/* A tree of a large log's starts would take longer to build than the schedule, so they stream. */
+static int write_starts(FILE *stream, const ft_schedule *schedule, ft_error *error)
+{
+    fputs("\n  \"starts\": [", stream);
+    for (size_t i = 0; i < schedule->request.count; i++) {
+        const ft_slot *slot = &schedule->slots[i];
+        fputs(i == 0 ? "\n    {\"id\": " : ",\n    {\"id\": ", stream);
+        if (dump(stream, ft_json_text(schedule->request.jobs[i].id), JSON_ENCODE_ANY, error) != 0) {
+            return -1;
+        }
+        write_seconds(stream, "start_s", slot->start_us);
+        write_seconds(stream, "end_s", ft_slot_end_us(slot));
+        fprintf(stream, ", \"procs\": %d}", slot->shape.procs);
+    }
+    fputs("\n  ],", stream);
+    return 0;
+}
+
+int ft_schedule_report_write_json(FILE *stream, const ft_schedule_report *report, ft_error *error)
+{
+    fputc('{', stream);
+    if ((report->count == 1 && write_starts(stream, &report->schedules[0], error) != 0) ||
+        dump(stream, summary_json(report), JSON_EMBED | JSON_INDENT(2), error) != 0) {
+        return -1;
+    }
+    fputs("}\n", stream);
+    return 0;
+}

@@ -1,0 +1,139 @@
+#include "tuner/batch/slurm/script.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "common/text.h"
+#include "common/units.h"
+
+enum {
+    LONGEST_NAME = 64,
+    MINUTES_PER_DAY = 24 * 60
+};
+
+int ft_slurm_check_directive(const char *directive, ft_error *error)
+{
+    for (const char *cursor = directive; *cursor; cursor++) {
+        if ((unsigned char)*cursor < ' ') {
+            return ft_fail(error, "an #SBATCH option must be one line of plain text");
+        }
+    }
+    if (*directive != '-') {
+        return ft_fail(error, "'%.60s' is not an sbatch option such as --partition=short",
+                       directive);
+    }
+    return 0;
+}
+
+int64_t ft_slurm_limit_minutes(const ft_slurm_script *script)
+{
+    double limit_s = script->stated_limit_s > 0
+                         ? script->stated_limit_s
+                         : script->expected_s * (1 + script->margin) + FT_LAUNCH_ALLOWANCE_S;
+    return (int64_t)fmin(ceil(limit_s / 60), INT32_MAX);
+}
+
+void ft_slurm_plain_name(char *plain, size_t size, const char *name)
+{
+    static const char HARMLESS[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-";
+    snprintf(plain, size, "%s", *name ? name : "job");
+    for (plain += strspn(plain, HARMLESS); *plain; plain += strspn(plain, HARMLESS)) {
+        *plain = '_';
+    }
+}
+
+static void write_directives(FILE *stream, const ft_slurm_script *script)
+{
+    char name[LONGEST_NAME];
+    ft_slurm_plain_name(name, sizeof name, script->name);
+    fprintf(stream, "#SBATCH --job-name=%s\n#SBATCH --ntasks=%d\n", name, script->tasks);
+    if (script->cpus_per_task > 1) {
+        fprintf(stream, "#SBATCH --cpus-per-task=%d\n", script->cpus_per_task);
+    }
+    int64_t minutes = ft_slurm_limit_minutes(script);
+    fputs("#SBATCH --time=", stream);
+    if (minutes >= MINUTES_PER_DAY) {
+        fprintf(stream, "%" PRId64 "-", minutes / MINUTES_PER_DAY);
+    }
+    fprintf(stream, "%02d:%02d:00\n", (int)(minutes % MINUTES_PER_DAY / 60), (int)(minutes % 60));
+    for (const char *const *directive = script->directives; directive && *directive; directive++) {
+        fprintf(stream, "#SBATCH %s\n", *directive);
+    }
+}
+
+void ft_slurm_write_preamble(FILE *stream, const ft_slurm_script *script)
+{
+    fputs("#!/bin/bash\n", stream);
+    write_directives(stream, script);
+    fprintf(stream, "\n# The job should take %s, %s.\n",
+            ft_format_duration(script->expected_s).text, script->basis);
+    if (script->stated_limit_s > 0) {
+        fputs("# Its limit is the stated one, rounded up to minutes.\n", stream);
+    } else {
+        fprintf(stream,
+                "# Its limit adds a margin of %g%% and %d s to launch, rounded up to minutes.\n",
+                100 * script->margin, FT_LAUNCH_ALLOWANCE_S);
+    }
+    /* Where a site submits with --export=NONE, srun would keep the variables from the ranks. */
+    fputs("\nexport SLURM_EXPORT_ENV=ALL\n", stream);
+    if (script->cpus_per_task > 1) {
+        /* In Slurm 22.05, srun does not take this over from the allocation. */
+        fputs("export SRUN_CPUS_PER_TASK=\"$SLURM_CPUS_PER_TASK\"\n", stream);
+    }
+    for (size_t i = 0; script->variables && i < script->variables->count; i++) {
+        fputs("export ", stream);
+        ft_assignment_write(stream, script->variables->items[i].key,
+                            script->variables->items[i].value);
+    }
+    fputc('\n', stream);
+}
+
+bool ft_is_launcher(const char *word)
+{
+    const char *name = basename(word);
+    return strcmp(name, "srun") == 0 || strncmp(name, "mpirun", 6) == 0 ||
+           strncmp(name, "mpiexec", 7) == 0;
+}
+
+static void write_word(FILE *stream, const char *word, char after)
+{
+    ft_text_write_shell_word(stream, word);
+    fputc(after, stream);
+}
+
+static int write_record(FILE *stream, const char *record_path, ft_error *error)
+{
+    char *self = realpath("/proc/self/exe", NULL);
+    if (!self) {
+        return ft_fail_errno(error, "cannot tell where fragtune is installed");
+    }
+    write_word(stream, self, ' ');
+    free(self);
+    fputs("record -o ", stream);
+    write_word(stream, record_path, ' ');
+    fputs("-- ", stream);
+    return 0;
+}
+
+int ft_slurm_write_launch(FILE *stream, const char *launcher, char *const *program,
+                          const char *record_path, ft_error *error)
+{
+    if (record_path && write_record(stream, record_path, error) != 0) {
+        return -1;
+    }
+    char *words = strdup(ft_is_launcher(program[0]) ? "" : launcher);
+    if (!words) {
+        return ft_fail_memory(error);
+    }
+    char *rest = NULL;
+    for (char *word = strtok_r(words, " ", &rest); word; word = strtok_r(NULL, " ", &rest)) {
+        write_word(stream, word, ' ');
+    }
+    free(words);
+    for (; *program; program++) {
+        write_word(stream, *program, program[1] ? ' ' : '\n');
+    }
+    return 0;
+}
