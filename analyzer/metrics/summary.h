@@ -44,6 +44,7 @@ typedef struct {
     const char *last_function; /* where that call was made */
     const char *last_location;
     bool in_call;           /* that call never returned */
+    double in_call_s;       /* how long it had then been in it */
     uint32_t last_peer;     /* or FT_NONE */
     ft_summary_call *calls; /* the most time first */
     size_t call_count;
@@ -97,7 +98,7 @@ typedef struct {
     uint64_t bytes;
 } ft_summary_traffic;
 
-/* A step or a phase, or `count` of them in a row where there are over FT_SUMMARY_MAX_SPANS. */
+/* A step or a phase, or `count` of them in a row where there are too many to list. */
 typedef struct {
     int64_t id; /* of the first */
     uint64_t count;
@@ -110,10 +111,6 @@ typedef struct {
     ft_efficiency efficiency;
     uint32_t heaviest_rank;
 } ft_summary_span;
-
-enum {
-    FT_SUMMARY_MAX_SPANS = 20000
-};
 
 typedef struct {
     const char *name;
@@ -132,6 +129,12 @@ typedef struct {
     bool moved;
     uint64_t count;
 } ft_summary_decision;
+
+typedef struct {
+    char *call;
+    char *function;
+    char *location;
+} ft_summary_site;
 
 typedef struct {
     char *key;
@@ -205,7 +208,7 @@ typedef struct {
     char **notes;
     size_t note_count;
 
-    struct ft_summary_site *sites; /* private: holds the names of calls */
+    ft_summary_site *sites; /* by their ids in the profile */
     size_t site_count;
 } ft_summary;
 

@@ -10,6 +10,7 @@ typedef struct {
     uint32_t *group_of; /* the graph's group for each of the profile's, or FT_NONE */
     /* For regions: whether this one, or one around it, went into the graph. */
     bool *is_covered;
+    uint32_t finished_phases; /* the fragments and data of later ones come last, and are left out */
     ft_error *error;
 } loader;
 
@@ -55,6 +56,9 @@ static int read_group(loader *load, ft_query *row)
 
 static int read_phase(loader *load, ft_query *row)
 {
+    if (load->graph->phase_count == load->finished_phases) {
+        return 0;
+    }
     expect_id(row, load->graph->phase_count);
     ft_graph_phase phase = {.label = (int64_t)ft_query_bits(row, 1),
                             .is_map = ft_query_flag(row, 2),
@@ -100,7 +104,7 @@ static ft_graph_fragment fragment_of(const loader *load, ft_query *row)
 static int read_fragment(loader *load, ft_query *row)
 {
     ft_graph_fragment fragment = fragment_of(load, row);
-    if (fragment.group == FT_NONE) {
+    if (fragment.group == FT_NONE || fragment.phase >= load->finished_phases) {
         return 0;
     }
     expect_id(row, load->graph->fragment_count);
@@ -131,7 +135,6 @@ static int read_region(loader *load, ft_query *row)
 
 static int read_data(loader *load, ft_query *row)
 {
-    expect_id(row, load->graph->data_count);
     bool has_home = !ft_query_is_null(row, 8);
     ft_graph_data data = {.phase = ft_query_index(row, 1, load->run->phases),
                           .bytes = ft_query_count(row, 2),
@@ -142,14 +145,30 @@ static int read_data(loader *load, ft_query *row)
                           .kept = ft_query_flag(row, 7),
                           .has_home = has_home,
                           .home_hint = has_home ? (int64_t)ft_query_bits(row, 8) : 0};
+    if (data.phase >= load->finished_phases) {
+        return 0;
+    }
+    expect_id(row, load->graph->data_count);
     return ft_graph_add_data(load->graph, &data, NULL, NULL);
 }
 
 static int read_input(loader *load, ft_query *row)
 {
     ft_graph *graph = load->graph;
-    return ft_graph_add_input(graph, ft_query_index(row, 0, graph->fragment_count),
-                              ft_query_index(row, 1, graph->data_count), NULL);
+    uint32_t fragment = ft_query_index(row, 0, load->run->fragments);
+    if (fragment >= graph->fragment_count) {
+        return 0;
+    }
+    return ft_graph_add_input(graph, fragment, ft_query_index(row, 1, graph->data_count), NULL);
+}
+
+static int read_fetch(loader *load, ft_query *row)
+{
+    ft_graph_fetch fetch = {.data = ft_query_index(row, 0, load->run->data),
+                            .phase = ft_query_index(row, 1, load->run->phases + 1),
+                            .rank = ft_query_index(row, 2, load->run->ranks)};
+    bool is_loaded = fetch.data < load->graph->data_count && fetch.phase <= load->finished_phases;
+    return is_loaded ? ft_graph_add_fetch(load->graph, &fetch, NULL) : 0;
 }
 
 static int read_transfer(loader *load, ft_query *row)
@@ -162,8 +181,10 @@ static int read_transfer(loader *load, ft_query *row)
         .bytes = ft_query_count(row, 3),
         .sent_s = seconds(row, 4),
         .arrived_s = ft_query_is_null(row, 5) ? -1 : seconds(row, 5),
-        .fragment = ft_query_optional_index(row, 6, graph->fragment_count),
-        .data = ft_query_optional_index(row, 7, graph->data_count)};
+        .fragment = ft_query_optional_index(row, 6, load->run->fragments),
+        .data = ft_query_optional_index(row, 7, load->run->data)};
+    transfer.fragment = transfer.fragment < graph->fragment_count ? transfer.fragment : FT_NONE;
+    transfer.data = transfer.data < graph->data_count ? transfer.data : FT_NONE;
     return ft_graph_add_transfer(graph, &transfer, NULL);
 }
 
@@ -191,8 +212,9 @@ static int read_setting(loader *load, ft_query *row)
     return 0;
 }
 
-static int read_hosts(loader *load, ft_query *row)
+static int read_sizes(loader *load, ft_query *row)
 {
+    load->finished_phases = (uint32_t)ft_query_integer(row, 1, 0, load->run->phases);
     load->graph->hosts = small_count(row, 0);
     return 0;
 }
@@ -205,7 +227,9 @@ static int read_graph(loader *load)
         row_reader read;
     } tables[] = {
         {"SELECT key, value FROM settings", read_setting},
-        {"SELECT count(DISTINCT host) FROM ranks", read_hosts},
+        {"SELECT count(DISTINCT host), (SELECT coalesce(max(phase) + 1, 0) FROM phase_ranks)"
+         " AS phase FROM ranks",
+         read_sizes},
         {"SELECT id, kind, name FROM groups ORDER BY id", read_group},
         {"SELECT id, label, is_map, item_bytes, result_bytes FROM phases ORDER BY id", read_phase},
         {FRAGMENTS_SQL, is_annotated ? read_region : read_fragment},
@@ -213,8 +237,9 @@ static int read_graph(loader *load)
          " FROM data ORDER BY id",
          read_data},
         {"SELECT fragment, data FROM inputs ORDER BY fragment, position", read_input},
+        {"SELECT data, phase, rank FROM fetches ORDER BY rowid", read_fetch},
         {"SELECT kind, from_rank, to_rank, bytes, sent_ns, arrived_ns, fragment, data"
-         " FROM transfers WHERE kind != 'fetch' ORDER BY id",
+         " FROM transfers WHERE kind != 'get' ORDER BY id",
          read_transfer},
     };
     for (size_t index = 0; index < FT_COUNT_OF(tables); index++) {
@@ -241,6 +266,16 @@ static void describe_run(ft_graph *graph, const ft_profile_run *run)
     graph->latency_s = run->latency_s;
     graph->bandwidth_bytes_per_s = run->bandwidth_bytes_per_s;
     graph->elapsed_s = (double)run->elapsed_ns / 1e9;
+}
+
+/* The profile gives all of a rank's useful time in a marked phase. */
+static void leave_out_regions(ft_graph *graph)
+{
+    for (uint32_t index = 0; index < graph->fragment_count; index++) {
+        const ft_graph_fragment *region = &graph->fragments[index];
+        ft_graph_stay *stay = ft_graph_stay_of(graph, region->phase, region->run_rank);
+        stay->program_s = FT_MAX(0, stay->program_s - region->duration_s);
+    }
 }
 
 static void measure_tail(ft_graph *graph)
@@ -282,6 +317,9 @@ int ft_graph_load(const ft_profile *profile, ft_graph *graph, ft_error *error)
     if (result != 0) {
         ft_graph_free(graph);
         return -1;
+    }
+    if (run->kind == FT_PROGRAM_ANNOTATED) {
+        leave_out_regions(graph);
     }
     measure_tail(graph);
     return 0;

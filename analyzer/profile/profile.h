@@ -8,6 +8,7 @@
 #include "common/error.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* No time in a profile is later than this (36 years), so a few of them add up without overflow. */
@@ -61,7 +62,7 @@ const ft_profile_run *ft_profile_describe(const ft_profile *profile);
  *     }
  *     return ft_query_end(&query, error);
  *
- * A value that fails its check reads as 0 or "". The fields are private. */
+ * A value that fails its check reads as 0 or "". Only `profile` is public. */
 typedef struct {
     const ft_profile *profile;
     struct sqlite3_stmt *statement;
@@ -95,5 +96,14 @@ uint32_t ft_query_word(ft_query *query, int column, const char *const *words, ui
 /* Ends the rows because a column failed a check of the caller's, or the caller lacks memory. */
 void ft_query_reject(ft_query *query, int column);
 void ft_query_out_of_memory(ft_query *query);
+
+typedef struct {
+    const char *sql;
+    void (*read)(ft_query *row, void *context);
+} ft_query_table;
+
+/* Hands each row of each query in turn to its reader, until one fails. */
+int ft_query_tables(const ft_profile *profile, const ft_query_table *tables, size_t count,
+                    void *context, ft_error *error);
 
 #endif

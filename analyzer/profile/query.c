@@ -186,3 +186,18 @@ uint32_t ft_query_word(ft_query *query, int column, const char *const *words, ui
     ft_query_reject(query, column);
     return 0;
 }
+
+int ft_query_tables(const ft_profile *profile, const ft_query_table *tables, size_t count,
+                    void *context, ft_error *error)
+{
+    for (size_t index = 0; index < count; index++) {
+        ft_query query = ft_query_begin(profile, tables[index].sql);
+        while (ft_query_next(&query)) {
+            tables[index].read(&query, context);
+        }
+        if (ft_query_end(&query, error) != 0) {
+            return -1;
+        }
+    }
+    return 0;
+}

@@ -4,7 +4,7 @@ const char *const ft_program_kind_names[] = {"plain", "annotated", "runtime", "i
 const char *const ft_group_kind_names[] = {"between_calls", "region", "kernel"};
 const char *const ft_wait_kind_names[] = {"late_sender", "late_receiver", "collective", "idle",
                                           "other"};
-const char *const ft_transfer_kind_names[] = {"fetch", "data", "migration", "result", "placement"};
+const char *const ft_transfer_kind_names[] = {"get", "data", "migration", "result", "placement"};
 
 /* SQLite keeps these comments, so `.schema` shows them to users. */
 const ft_schema_table ft_schema_tables[] = {
@@ -35,6 +35,7 @@ const ft_schema_table ft_schema_tables[] = {
               "  last_site INTEGER,          -- its last MPI call\n"
               "  in_call INTEGER NOT NULL,   -- 1 if that call never returned\n"
               "  last_peer INTEGER,          -- the rank that it named\n"
+              "  in_call_ns INTEGER NOT NULL, -- how long it had been in it\n"
               "  clock_offset_ns INTEGER NOT NULL, -- added to its clock to match rank 0's\n"
               "  clock_drift_ppm REAL NOT NULL\n"
               ")"},
@@ -98,16 +99,16 @@ const ft_schema_table ft_schema_tables[] = {
      "  item_bytes INTEGER NOT NULL,\n"
      "  result_bytes INTEGER NOT NULL\n"
      ")"},
-    {"phase_ranks",
-     "CREATE TABLE phase_ranks (\n"
-     "  phase INTEGER NOT NULL,\n"
-     "  rank INTEGER NOT NULL,\n"
-     "  program_ns INTEGER NOT NULL, -- the program's own time since the previous phase\n"
-     "  begin_ns INTEGER NOT NULL,  -- its first spawn or put, or else its wait\n"
-     "  wait_entry_ns INTEGER NOT NULL,\n"
-     "  end_ns INTEGER NOT NULL,\n"
-     "  PRIMARY KEY (phase, rank)\n"
-     ") WITHOUT ROWID"},
+    {"phase_ranks", "CREATE TABLE phase_ranks (\n"
+                    "  phase INTEGER NOT NULL,\n"
+                    "  rank INTEGER NOT NULL,\n"
+                    "  program_ns INTEGER NOT NULL, -- its own time since the last phase; if "
+                    "annotated, in this one\n"
+                    "  begin_ns INTEGER NOT NULL,  -- its first spawn or put, or else its wait\n"
+                    "  wait_entry_ns INTEGER NOT NULL,\n"
+                    "  end_ns INTEGER NOT NULL,\n"
+                    "  PRIMARY KEY (phase, rank)\n"
+                    ") WITHOUT ROWID"},
     {"fragments",
      "CREATE TABLE fragments ( -- of the runtime, or regions; plain ones are rows of `timeline`\n"
      "  id INTEGER PRIMARY KEY,\n"
@@ -151,20 +152,24 @@ const ft_schema_table ft_schema_tables[] = {
                "  data INTEGER NOT NULL,\n"
                "  PRIMARY KEY (fragment, position)\n"
                ") WITHOUT ROWID"},
+    {"fetches", "CREATE TABLE fetches ( -- the program's requests for kept data\n"
+                "  data INTEGER NOT NULL,\n"
+                "  phase INTEGER NOT NULL,     -- the next one to end; may be one past the last\n"
+                "  rank INTEGER NOT NULL\n"
+                ")"},
     {"critical_path",
      "CREATE TABLE critical_path (position INTEGER PRIMARY KEY, fragment INTEGER NOT NULL)"},
-    {"transfers",
-     "CREATE TABLE transfers ( -- the runtime's, and one-sided gets\n"
-     "  id INTEGER PRIMARY KEY,\n"
-     "  kind TEXT NOT NULL,         -- data, migration, result, placement, or fetch (MPI_Get)\n"
-     "  from_rank INTEGER NOT NULL,\n"
-     "  to_rank INTEGER NOT NULL,\n"
-     "  bytes INTEGER NOT NULL,\n"
-     "  sent_ns INTEGER NOT NULL,\n"
-     "  arrived_ns INTEGER,\n"
-     "  fragment INTEGER,\n"
-     "  data INTEGER\n"
-     ")"},
+    {"transfers", "CREATE TABLE transfers ( -- the runtime's, and one-sided gets\n"
+                  "  id INTEGER PRIMARY KEY,\n"
+                  "  kind TEXT NOT NULL,         -- data, migration, result, placement, or get\n"
+                  "  from_rank INTEGER NOT NULL,\n"
+                  "  to_rank INTEGER NOT NULL,\n"
+                  "  bytes INTEGER NOT NULL,\n"
+                  "  sent_ns INTEGER NOT NULL,\n"
+                  "  arrived_ns INTEGER,\n"
+                  "  fragment INTEGER,\n"
+                  "  data INTEGER\n"
+                  ")"},
     {"load_reports", "CREATE TABLE load_reports ( -- in the order of time\n"
                      "  id INTEGER PRIMARY KEY,\n"
                      "  time_ns INTEGER NOT NULL,\n"

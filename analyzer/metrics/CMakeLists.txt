@@ -1,0 +1,1 @@
+fragtune_add_module(ft_metrics DEPENDS ft_profile ft_balance)

@@ -1,0 +1,126 @@
+/* Words the verdict: what the run lost its time to, and the command to type next. */
+#include "analyzer/metrics/findings.h"
+
+#include "analyzer/metrics/parts.h"
+#include "common/text.h"
+#include "common/units.h"
+
+#include <math.h>
+
+/* Ranks that are killed while all goes well have been in their calls for a moment only. */
+static const double STUCK_FROM_S = 0.5;
+
+static bool is_deadlocked(const ft_summary *summary)
+{
+    for (size_t index = 0; index < summary->rank_count; index++) {
+        const ft_summary_rank *rank = &summary->ranks[index];
+        if (!rank->finished && !(rank->in_call && rank->in_call_s >= STUCK_FROM_S)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void tell_efficiency(FILE *text, const ft_summary *summary)
+{
+    ft_formatted elapsed = ft_format_duration(summary->elapsed_s);
+    ft_efficiency efficiency = summary->efficiency;
+    if (isnan(efficiency.parallel)) {
+        fputs("The run took no measurable time.", text);
+    } else if (summary->rank_count == 1) {
+        fprintf(text, "One rank did all of the work, in %s, so there is no imbalance to see.",
+                elapsed.text);
+    } else if (summary->pattern != FT_PATTERN_BALANCED) {
+        fprintf(text, "Load imbalance costs up to %s of %s (%s).",
+                ft_format_duration(summary->recoverable_s).text, elapsed.text,
+                ft_format_percent(summary->recoverable_s / summary->elapsed_s).text);
+    } else if (ft_communication_is_costly(summary)) {
+        fprintf(text, "The load is balanced, but only %s of the %s is useful work.",
+                ft_format_percent(efficiency.parallel).text, elapsed.text);
+    } else {
+        fprintf(text, "The run is well balanced: %s of the %s is useful work.",
+                ft_format_percent(efficiency.parallel).text, elapsed.text);
+    }
+}
+
+static void tell_headline(FILE *text, const ft_summary *summary)
+{
+    if (!summary->complete && is_deadlocked(summary)) {
+        fputs("The run is incomplete, and looks deadlocked: every rank was stuck in MPI.", text);
+        return;
+    }
+    fputs(summary->complete ? "" : "The run is incomplete. ", text);
+    tell_efficiency(text, summary);
+}
+
+typedef struct {
+    const char *command;
+    const char *options;
+    const char *reason;
+} next_step;
+
+static next_step next_step_of(const ft_summary *summary)
+{
+    bool is_imbalanced = summary->pattern != FT_PATTERN_BALANCED;
+    if (is_imbalanced && summary->kind == FT_PROGRAM_RUNTIME && summary->has_graph) {
+        return (next_step){"tune", " -o tuned.conf",
+                           "finds the balancer settings that win this time back"};
+    }
+    if (is_imbalanced &&
+        (summary->kind == FT_PROGRAM_ANNOTATED || summary->kind == FT_PROGRAM_IMPORTED)) {
+        return (next_step){"rebalance", "", "shows what moving fragments between ranks would win"};
+    }
+    if (summary->has_graph) {
+        return (next_step){"predict", " --ranks 2,4,8,16,32", "shows how far the program scales"};
+    }
+    return (next_step){"view", "", "shows each rank's time, step by step"};
+}
+
+static void tell_next_command(FILE *text, const ft_summary *summary)
+{
+    next_step next = next_step_of(summary);
+    fprintf(text, "fragtune %s %s", next.command, summary->path[0] == '-' ? "./" : "");
+    ft_text_write_shell_word(text, summary->path);
+    fputs(next.options, text);
+}
+
+static void tell_next_reason(FILE *text, const ft_summary *summary)
+{
+    fputs(next_step_of(summary).reason, text);
+}
+
+/* NULL when out of memory. */
+static char *word(ft_wording wording, const ft_summary *summary)
+{
+    char *sentence = NULL;
+    size_t size = 0;
+    FILE *text = open_memstream(&sentence, &size);
+    if (!text) {
+        return NULL;
+    }
+    wording(text, summary);
+    if (fclose(text) != 0) {
+        free(sentence);
+        return NULL;
+    }
+    return sentence;
+}
+
+int ft_summarize_verdict(const ft_summary_job *job)
+{
+    ft_verdict *verdict = &job->summary->verdict;
+    verdict->headline = word(tell_headline, job->summary);
+    verdict->next_command = word(tell_next_command, job->summary);
+    verdict->next_reason = word(tell_next_reason, job->summary);
+    bool is_whole = verdict->headline && verdict->next_command && verdict->next_reason;
+    for (size_t index = 0; index < FT_VERDICT_MAX_FINDINGS && is_whole; index++) {
+        char *finding = word(ft_findings[index], job->summary);
+        is_whole = finding != NULL;
+        if (finding && finding[0]) {
+            verdict->findings[verdict->finding_count++] = finding;
+        } else {
+            free(finding);
+        }
+    }
+    return is_whole ? 0 : ft_fail_memory(job->error);
+}

@@ -1,0 +1,132 @@
+/* Tells what a thread was computing before each of its entries, and in which phase. */
+#include "analyzer/profile/stages.h"
+
+typedef struct {
+    FT_ARRAY(uint32_t) regions; /* the groups of the open ones, the innermost last */
+    uint32_t kernel;            /* the group of the running one, or FT_NONE */
+    bool is_waiting;            /* inside the runtime's wait or map */
+} lane_state;
+
+static uint32_t group_before(ft_recording *recording, const lane_state *state, size_t entry)
+{
+    const ft_shape *from = ft_shape_of(recording, entry - 1);
+    const ft_shape *to = ft_shape_of(recording, entry);
+    if (to->role == FT_ROLE_SUMMARY || from->role == FT_ROLE_SUMMARY) {
+        return FT_NONE;
+    }
+    if (state->kernel != FT_NONE) {
+        return state->kernel;
+    }
+    if (state->regions.count > 0) {
+        return state->regions.items[state->regions.count - 1];
+    }
+    bool is_empty = ft_end_of(recording, entry - 1) == ft_begin_of(recording, entry);
+    if (from->site == FT_NONE || to->site == FT_NONE ||
+        (is_empty && !ft_is_call(from) && !ft_is_call(to))) {
+        return FT_NONE;
+    }
+    return ft_recording_group_between(recording, from->site, to->site);
+}
+
+static void follow(ft_recording *recording, lane_state *state, ft_shape raw)
+{
+    switch (raw.role) {
+    case FT_ROLE_REGION_BEGIN:
+        ft_recording_push(recording, &state->regions, raw.group);
+        break;
+    case FT_ROLE_REGION_END:
+        state->regions.count -= state->regions.count > 0;
+        break;
+    case FT_ROLE_KERNEL_BEGIN:
+        state->kernel = raw.group;
+        break;
+    case FT_ROLE_KERNEL_END:
+        state->kernel = FT_NONE;
+        break;
+    case FT_ROLE_WAIT_BEGIN:
+        state->is_waiting = true;
+        break;
+    case FT_ROLE_WAIT_END:
+    case FT_ROLE_SUMMARY:
+        state->is_waiting = false;
+        break;
+    default:
+        break;
+    }
+}
+
+void ft_label_lane(ft_recording *recording, const ft_lane *lane)
+{
+    lane_state state = {.kernel = FT_NONE};
+    for (size_t entry = lane->entries.first; entry < lane->entries.end && !recording->failed;
+         entry++) {
+        ft_shape raw = *ft_shape_of(recording, entry);
+        uint32_t group = FT_NONE;
+        if (entry > lane->entries.first) {
+            int64_t free_ns = ft_end_of(recording, entry - 1);
+            if (ft_begin_of(recording, entry) < free_ns) {
+                ft_move_entry(recording, entry, free_ns, ft_end_of(recording, entry));
+            }
+            if ((state.is_waiting || lane->is_worker) && state.kernel == FT_NONE) {
+                ft_move_entry(recording, entry - 1, ft_begin_of(recording, entry - 1),
+                              ft_begin_of(recording, entry));
+            } else {
+                group = group_before(recording, &state, entry);
+            }
+        }
+        follow(recording, &state, raw);
+        recording->entries.items[entry].shape =
+            ft_recording_shape(recording, raw.role, raw.site, group);
+    }
+    ft_array_free(&state.regions);
+}
+
+static int compare_starts(const void *left, const void *right, void *recording)
+{
+    return FT_COMPARE(ft_begin_of(recording, *(const uint32_t *)left),
+                      ft_begin_of(recording, *(const uint32_t *)right));
+}
+
+/* What follows the last mark is one more phase if a region begins there. */
+static size_t find_phase_ends(ft_recording *recording, ft_rank *rank, ft_role ending)
+{
+    ft_cuts *ends = &rank->phase_ends;
+    uint32_t last_region = FT_NONE;
+    for (size_t index = rank->lanes.first; index < rank->lanes.end; index++) {
+        const ft_lane *lane = &recording->lanes.items[index];
+        for (size_t entry = lane->entries.first; entry < lane->entries.end; entry++) {
+            ft_role role = ft_shape_of(recording, entry)->role;
+            if (role == ending && !lane->is_worker) {
+                ft_recording_push(recording, ends, (uint32_t)entry);
+            } else if (role == FT_ROLE_REGION_BEGIN &&
+                       (last_region == FT_NONE ||
+                        ft_begin_of(recording, entry) >= ft_begin_of(recording, last_region))) {
+                last_region = (uint32_t)entry;
+            }
+        }
+    }
+    ft_sort_range(recording, ends->items, (ft_range){0, ends->count}, sizeof *ends->items,
+                  compare_starts);
+    if (last_region == FT_NONE) {
+        return ends->count;
+    }
+    uint32_t phase = 0;
+    ft_pass_cuts(recording, ends, ft_lane_of(recording, last_region), last_region, &phase);
+    return FT_MAX(ends->count, (size_t)phase + 1);
+}
+
+void ft_find_phases(ft_recording *recording)
+{
+    bool has_waits = ft_fragment_kind(recording->kind) == FT_GROUP_KERNEL;
+    size_t phases = 0;
+    for (uint32_t rank = 0; rank < recording->rank_count; rank++) {
+        size_t count = find_phase_ends(recording, &recording->ranks[rank],
+                                       has_waits ? FT_ROLE_WAIT_END : FT_ROLE_PHASE_END);
+        phases = FT_MAX(phases, count);
+    }
+    ft_graph *graph = recording->graph;
+    while (!has_waits && graph->phase_count < phases && !recording->failed) {
+        ft_graph_phase phase = {.label = graph->phase_count};
+        recording->failed = ft_graph_add_phase(graph, &phase, NULL, NULL) != 0;
+    }
+}

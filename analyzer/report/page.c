@@ -1,0 +1,183 @@
+#include "analyzer/report/page.h"
+
+#include "common/array.h"
+#include "common/text.h"
+#include "common/units.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+enum {
+    PAGE_WIDTH = 80,
+    MOST_ROWS = 8,
+    MOST_TEXT_BYTES = 8192
+};
+
+void ft_line_add(ft_line *line, const char *format, ...)
+{
+    if (line->count == FT_LINE_COLUMNS) {
+        return;
+    }
+    char *cell = line->cells[line->count++];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cell, FT_LINE_CELL_BYTES, format, arguments);
+    va_end(arguments);
+    ft_text_sanitize(cell, FT_LINE_CELL_BYTES, cell);
+}
+
+void ft_line_time(ft_line *line, double time_s)
+{
+    ft_line_add(line, "%s", time_s == 0 ? "-" : ft_format_duration(time_s).text);
+}
+
+void ft_line_count(ft_line *line, uint64_t count)
+{
+    ft_line_add(line, "%s", ft_format_count(count).text);
+}
+
+void ft_line_percent(ft_line *line, double fraction)
+{
+    ft_line_add(line, "%s", ft_format_percent(fraction).text);
+}
+
+static int width_of(const char *text)
+{
+    int width = 0;
+    for (; *text; width++) {
+        ft_text_next(&text);
+    }
+    return width;
+}
+
+/* The rows that are shown, in order. */
+typedef struct {
+    size_t count;
+    size_t rows[MOST_ROWS]; /* unless all are */
+    bool is_all;
+} selection;
+
+static selection select_rows(const ft_page *page, const ft_page_table *table)
+{
+    if (page->all_rows || table->rows <= MOST_ROWS) {
+        return (selection){.count = table->rows, .is_all = true};
+    }
+    selection chosen = {.count = MOST_ROWS};
+    for (size_t row = 0; row < MOST_ROWS; row++) {
+        chosen.rows[row] = row;
+    }
+    for (size_t row = MOST_ROWS; table->score && row < table->rows; row++) {
+        size_t least = 0;
+        for (size_t place = 1; place < MOST_ROWS; place++) {
+            least = table->score(page, chosen.rows[place]) <= table->score(page, chosen.rows[least])
+                        ? place
+                        : least;
+        }
+        if (table->score(page, row) > table->score(page, chosen.rows[least])) {
+            memmove(&chosen.rows[least], &chosen.rows[least + 1],
+                    (MOST_ROWS - 1 - least) * sizeof(size_t));
+            chosen.rows[MOST_ROWS - 1] = row;
+        }
+    }
+    return chosen;
+}
+
+typedef struct {
+    int widths[FT_LINE_COLUMNS];
+    bool is_text[FT_LINE_COLUMNS];
+} columns;
+
+static void split_headings(const char *headings, ft_line *line, columns *layout)
+{
+    for (line->count = 0; *headings && line->count < FT_LINE_COLUMNS;) {
+        layout->is_text[line->count] = *headings == '<';
+        headings += *headings == '<';
+        size_t length = strcspn(headings, "|");
+        ft_line_add(line, "%.*s", (int)length, headings);
+        headings += length + (headings[length] == '|');
+    }
+}
+
+static void measure(const ft_line *line, columns *layout)
+{
+    for (size_t column = 0; column < line->count; column++) {
+        layout->widths[column] = FT_MAX(layout->widths[column], width_of(line->cells[column]));
+    }
+}
+
+static void draw_line(FILE *stream, const ft_line *line, const columns *layout)
+{
+    int owed = 0; /* spaces, which are never left at a line's end */
+    for (size_t column = 0; column < line->count; column++) {
+        const char *cell = line->cells[column];
+        int padding = layout->widths[column] - width_of(cell);
+        owed += 2 + (layout->is_text[column] ? 0 : padding);
+        if (cell[0]) {
+            fprintf(stream, "%*s%s", owed, "", cell);
+            owed = 0;
+        }
+        owed += layout->is_text[column] ? padding : 0;
+    }
+    fputs(line->count > 0 ? "\n" : "", stream);
+}
+
+static void fill_line(const ft_page *page, const ft_page_table *table, const selection *chosen,
+                      size_t place, ft_line *line)
+{
+    line->count = 0;
+    table->fill(page, chosen->is_all ? place : chosen->rows[place], line);
+}
+
+void ft_page_draw(const ft_page *page, ft_page_table table)
+{
+    selection chosen = select_rows(page, &table);
+    columns layout = {0};
+    ft_line line;
+    bool has_rows = false;
+    for (size_t place = 0; place < chosen.count; place++) {
+        fill_line(page, &table, &chosen, place, &line);
+        measure(&line, &layout);
+        has_rows |= line.count > 0;
+    }
+    if (!has_rows) {
+        return;
+    }
+    fprintf(page->stream, "\n%s", table.title);
+    if (!chosen.is_all) {
+        fprintf(page->stream, " (%zu of %s; --all lists all)", chosen.count,
+                ft_format_count(table.rows).text);
+    }
+    fputc('\n', page->stream);
+    split_headings(table.headings, &line, &layout);
+    measure(&line, &layout);
+    draw_line(page->stream, &line, &layout);
+    for (size_t place = 0; place < chosen.count; place++) {
+        fill_line(page, &table, &chosen, place, &line);
+        draw_line(page->stream, &line, &layout);
+    }
+}
+
+void ft_page_text(const ft_page *page, const char *text)
+{
+    char safe[MOST_TEXT_BYTES];
+    fputs(ft_text_sanitize(safe, sizeof safe, text), page->stream);
+}
+
+void ft_page_paragraph(const ft_page *page, const char *lead, const char *text)
+{
+    char safe[MOST_TEXT_BYTES];
+    ft_text_sanitize(safe, sizeof safe, text);
+    int indent = width_of(lead);
+    int column = indent;
+    fputs(lead, page->stream);
+    char *rest = NULL;
+    for (char *word = strtok_r(safe, " ", &rest); word; word = strtok_r(NULL, " ", &rest)) {
+        if (column > indent && column + 1 + width_of(word) > PAGE_WIDTH) {
+            fprintf(page->stream, "\n%*s", indent, "");
+            column = indent;
+        }
+        fprintf(page->stream, "%s%s", column > indent ? " " : "", word);
+        column += (column > indent) + width_of(word);
+    }
+    fputc('\n', page->stream);
+}
