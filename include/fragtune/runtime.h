@@ -146,7 +146,7 @@ typedef struct fragtune_data {
     fragtune_hint home; /* the rank that tracks it; every mention must give the same, or none */
 
     /* These count only where the data is written: as an output, or in fragtune_put(). */
-    uint32_t reads;   /* how many inputs will name it; 0 if unknown */
+    uint32_t reads;   /* how many inputs and fetches will name it; 0 if unknown */
     bool keep;        /* it outlives the phase, until fragtune_release() */
     size_t size_hint; /* an output's likely size, for judging whether a migration pays */
     uint64_t reserved[2];
@@ -167,10 +167,10 @@ int fragtune_put(fragtune_runtime *runtime, const fragtune_data *data, const voi
                  size_t size);
 
 /*
- * Asks for a copy of kept data, written in this phase or an earlier one. Any rank may ask.
- * `buffer` is filled by the time that the next wait returns, and must live until
+ * Asks for a copy of data of this phase, or of kept data of an earlier one. Any rank may ask, but
+ * not a kernel. `buffer` is filled by the time that the next wait returns, and must live until
  * then. With `size` NULL the data must be exactly `capacity` bytes long; otherwise it may be
- * shorter, and *size receives its length. A fetch is not a read. Not for kernels.
+ * shorter, and *size receives its length. A fetch is one read, by a fragment of its own.
  */
 int fragtune_fetch(fragtune_runtime *runtime, const fragtune_data *data, void *buffer,
                    size_t capacity, size_t *size);

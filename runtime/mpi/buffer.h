@@ -1,0 +1,29 @@
+/* The bytes behind an ft_payload, shared by the core and the transport through a reference count.
+ * The count is guarded by the runtime's lock. */
+#ifndef FT_RUNTIME_MPI_BUFFER_H
+#define FT_RUNTIME_MPI_BUFFER_H
+
+#include <stddef.h>
+
+#include "runtime/core/core.h"
+
+typedef struct {
+    size_t references;
+    unsigned char *bytes; /* `storage`, or memory on loan from the program */
+    max_align_t storage[];
+} ft_buffer;
+
+/* These return one reference, or NULL when out of memory. */
+ft_buffer *ft_buffer_create(size_t size_bytes);
+/* The bytes must outlive the buffer, and are only read. */
+ft_buffer *ft_buffer_borrow(const void *bytes);
+
+/* Accepts NULL. */
+void ft_buffer_release(ft_buffer *buffer);
+
+static inline unsigned char *ft_payload_bytes(ft_payload payload)
+{
+    return ((ft_buffer *)payload.handle)->bytes;
+}
+
+#endif

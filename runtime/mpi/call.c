@@ -1,0 +1,130 @@
+#include "runtime/mpi/call.h"
+
+#include "common/units.h"
+#include "runtime/mpi/errors.h"
+#include "runtime/mpi/map.h"
+
+static _Thread_local const fragtune_call *running_call;
+
+uint64_t ft_running_fragment(const fragtune_runtime *runtime)
+{
+    const fragtune_call *call = running_call;
+    return call && call->runtime == runtime ? call->job.id : 0;
+}
+
+void ft_call_spoil(fragtune_call *call, ft_failure_kind failure)
+{
+    call->result.status = -1;
+    pthread_mutex_lock(&call->runtime->lock);
+    ft_leave(call->runtime, ft_spoil_phase(call->runtime, failure));
+}
+
+static void run_kernel(fragtune_call *call)
+{
+    /* The table does not change during a wait. The core starts only groups registered here, but
+     * this rank may know the name only as a map's. */
+    const fragtune_runtime *runtime = call->runtime;
+    const uint64_t *index = ft_id_map_find(&runtime->kernel_of_group, call->job.group);
+    if (!index) {
+        ft_error_set(ft_last_error(),
+                     "it lacks a kernel of rank %d; register the same on all ranks",
+                     call->job.spawning_rank);
+        ft_call_spoil(call, FT_FAILURE_MISMATCH);
+        return;
+    }
+    call->kernel = &runtime->kernels.items[*index];
+    int status = call->kernel->function(call, call->kernel->context);
+    if (status != 0) {
+        call->result.status = status;
+    }
+    for (size_t i = 0; i < call->job.output_count && call->result.status == 0; i++) {
+        if (!call->job.outputs[i].handle) {
+            call->result.status = -1;
+            call->result.text = "it left an output unwritten; call fragtune_output for each";
+        }
+    }
+}
+
+void ft_call_run(fragtune_call *call)
+{
+    const ft_collector_hooks *collector = call->runtime->collector;
+    /* A kernel may use a runtime of its own. */
+    const fragtune_call *outer_call = running_call;
+    running_call = call;
+    if (collector) {
+        collector->kernel_begin();
+    }
+    if (call->job.batch.item_count > 0) {
+        ft_map_run_batch(call);
+    } else {
+        run_kernel(call);
+    }
+    if (collector) {
+        collector->kernel_end();
+    }
+    running_call = outer_call;
+}
+
+fragtune_runtime *fragtune_call_runtime(const fragtune_call *call)
+{
+    return call->runtime;
+}
+
+const void *fragtune_arguments(const fragtune_call *call, size_t *size)
+{
+    if (size) {
+        *size = call->job.argument_bytes;
+    }
+    return call->job.arguments;
+}
+
+size_t fragtune_input_count(const fragtune_call *call)
+{
+    return call->job.input_count;
+}
+
+size_t fragtune_output_count(const fragtune_call *call)
+{
+    return call->job.output_count;
+}
+
+static bool is_in_range(fragtune_call *call, const char *what, size_t index, size_t count)
+{
+    if (index >= count) {
+        ft_error_set(ft_last_error(), "%s asks for %s %zu, but has only %zu, counted from 0",
+                     call->kernel->name, what, index, count);
+        ft_call_spoil(call, FT_FAILURE_USAGE);
+    }
+    return index < count;
+}
+
+const void *fragtune_input(fragtune_call *call, size_t index, size_t *size)
+{
+    bool exists = is_in_range(call, "input", index, call->job.input_count);
+    if (size) {
+        *size = exists ? call->job.inputs[index].size_bytes : 0;
+    }
+    return exists ? ft_payload_bytes(call->job.inputs[index]) : NULL;
+}
+
+void *fragtune_output(fragtune_call *call, size_t index, size_t size)
+{
+    if (!is_in_range(call, "output", index, call->job.output_count)) {
+        return NULL;
+    }
+    if (call->job.outputs[index].handle) {
+        ft_error_set(ft_last_error(), "%s calls fragtune_output twice for output %zu",
+                     call->kernel->name, index);
+        ft_call_spoil(call, FT_FAILURE_USAGE);
+        return NULL;
+    }
+    ft_buffer *buffer = ft_buffer_create(size);
+    if (!buffer) {
+        ft_error_set(ft_last_error(), "out of memory for the %s of output %zu of %s",
+                     ft_format_bytes((double)size).text, index, call->kernel->name);
+        ft_call_spoil(call, FT_FAILURE_MEMORY);
+        return NULL;
+    }
+    call->job.outputs[index] = (ft_payload){buffer, size};
+    return buffer->bytes;
+}

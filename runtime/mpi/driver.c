@@ -1,0 +1,58 @@
+#include "runtime/mpi/driver.h"
+
+#include "runtime/mpi/crew.h"
+#include "runtime/mpi/map.h"
+
+static void send_message(void *context, ft_message *message)
+{
+    fragtune_runtime *runtime = context;
+    runtime->crew.has_sent = true;
+    ft_transport_send(runtime->transport, message);
+}
+
+static void receive_message(void *context, ft_message *message)
+{
+    fragtune_runtime *runtime = context;
+    message->destination = runtime->ranks.rank;
+    ft_core_receive(runtime->core, ft_read_clock(runtime), message);
+}
+
+static void retain(void *context, void *handle)
+{
+    (void)context;
+    ((ft_buffer *)handle)->references++;
+}
+
+static void release(void *context, void *handle)
+{
+    (void)context;
+    ft_buffer_release(handle);
+}
+
+static void observe(void *context, const ft_event *event)
+{
+    const fragtune_runtime *runtime = context;
+    if (runtime->collector) {
+        runtime->collector->event(event);
+    }
+}
+
+int ft_driver_connect(fragtune_runtime *runtime)
+{
+    runtime->collector = ft_find_collector();
+    ft_core_config config = {.rank = runtime->ranks.rank,
+                             .rank_count = runtime->ranks.count,
+                             .settings = runtime->settings,
+                             .has_helper = runtime->has_helper,
+                             .latency_s = runtime->link.latency_s,
+                             .bandwidth_bytes_per_s = runtime->link.bandwidth_bytes_per_s};
+    ft_driver driver = {.context = runtime,
+                        .send = send_message,
+                        .retain = retain,
+                        .release = release,
+                        .deliver = ft_map_deliver,
+                        .observe = runtime->collector ? observe : NULL};
+    runtime->transport = ft_transport_create(runtime->ranks.comm, receive_message, runtime);
+    runtime->core = ft_core_create(&config, &driver, ft_read_clock(runtime));
+    return runtime->transport && runtime->core ? 0 : -1;
+}

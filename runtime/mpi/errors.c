@@ -1,0 +1,109 @@
+#include "runtime/mpi/errors.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "common/text.h"
+#include "runtime/mpi/call.h"
+
+static _Thread_local ft_error last_error;
+
+ft_error *ft_last_error(void)
+{
+    return &last_error;
+}
+
+const char *fragtune_last_error(void)
+{
+    return last_error.message;
+}
+
+int ft_status_of(ft_failure_kind failure)
+{
+    static const fragtune_status statuses[] = {
+        [FT_FAILURE_NONE] = FRAGTUNE_OK,
+        [FT_FAILURE_MEMORY] = FRAGTUNE_ERROR_MEMORY,
+        [FT_FAILURE_KERNEL] = FRAGTUNE_ERROR_KERNEL,
+        [FT_FAILURE_MISSING_INPUT] = FRAGTUNE_ERROR_MISSING_INPUT,
+        [FT_FAILURE_CYCLE] = FRAGTUNE_ERROR_CYCLE,
+        [FT_FAILURE_SECOND_WRITE] = FRAGTUNE_ERROR_SECOND_WRITE,
+        [FT_FAILURE_EXCESS_READ] = FRAGTUNE_ERROR_EXTRA_READ,
+        [FT_FAILURE_MISMATCH] = FRAGTUNE_ERROR_MISMATCH,
+        [FT_FAILURE_USAGE] = FRAGTUNE_ERROR_USAGE,
+        [FT_FAILURE_TRANSPORT] = FRAGTUNE_ERROR_MPI,
+    };
+    return (int)statuses[failure];
+}
+
+int ft_spoil_phase(fragtune_runtime *runtime, ft_failure_kind failure)
+{
+    ft_core_fail(runtime->core, failure, last_error.message);
+    return ft_status_of(failure);
+}
+
+int ft_spoil_for_memory(fragtune_runtime *runtime, const char *function)
+{
+    return ft_spoil(runtime, FT_FAILURE_MEMORY, "%s ran out of memory", function);
+}
+
+void ft_say(const ft_ranks *ranks, const char *format, ...)
+{
+    if (ranks->rank != 0) {
+        return;
+    }
+    ft_error line;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line.message, sizeof line.message, format, arguments);
+    va_end(arguments);
+    fprintf(stderr, "fragtune: %s\n",
+            ft_text_sanitize(line.message, sizeof line.message, line.message));
+}
+
+int ft_enter(fragtune_runtime *runtime, const char *function, ft_callers callers)
+{
+    if (!runtime) {
+        return ft_report(FRAGTUNE_ERROR_USAGE, "%s: the runtime is NULL; call fragtune_init first",
+                         function);
+    }
+    pthread_mutex_lock(&runtime->lock);
+    if (!runtime->crew.waiting) {
+        return FRAGTUNE_OK;
+    }
+    bool in_kernel = ft_running_fragment(runtime) != 0;
+    if (in_kernel && callers == FT_KERNELS_TOO) {
+        return FRAGTUNE_OK;
+    }
+    return ft_leave(runtime,
+                    ft_spoil(runtime, FT_FAILURE_USAGE, "%s may not be called %s", function,
+                             in_kernel ? "by a kernel" : "while another thread waits"));
+}
+
+int ft_leave(fragtune_runtime *runtime, int status)
+{
+    pthread_mutex_unlock(&runtime->lock);
+    return status;
+}
+
+int ft_check_name(fragtune_runtime *runtime, const char *function, const char *what,
+                  const char *name)
+{
+    if (!name || !*name) {
+        return ft_spoil(runtime, FT_FAILURE_USAGE, "%s: the %s has no name", function, what);
+    }
+    if (strnlen(name, FT_NAME_CAPACITY) == FT_NAME_CAPACITY) {
+        return ft_spoil(runtime, FT_FAILURE_USAGE, "%s: the name %.40s... is over %d bytes long",
+                        function, name, FT_NAME_CAPACITY - 1);
+    }
+    return FRAGTUNE_OK;
+}
+
+bool ft_is_zeroed(const uint64_t *words, size_t count)
+{
+    uint64_t bits = 0;
+    for (size_t i = 0; i < count; i++) {
+        bits |= words[i];
+    }
+    return bits == 0;
+}

@@ -1,0 +1,46 @@
+/* How the public functions check their calls and report their failures. */
+#ifndef FT_RUNTIME_MPI_ERRORS_H
+#define FT_RUNTIME_MPI_ERRORS_H
+
+#include "runtime/mpi/state.h"
+
+/* The calling thread's message, which fragtune_last_error returns. Needs no lock. */
+ft_error *ft_last_error(void);
+
+/* Sets that message and yields `status`. Needs no lock. */
+#define ft_report(status, ...) (ft_error_set(ft_last_error(), __VA_ARGS__), (status))
+
+/* Sets that message, fails the phase with it, and yields the failure's status. */
+#define ft_spoil(runtime, failure, ...) \
+    (ft_error_set(ft_last_error(), __VA_ARGS__), ft_spoil_phase(runtime, failure))
+
+int ft_spoil_phase(fragtune_runtime *runtime, ft_failure_kind failure);
+int ft_spoil_for_memory(fragtune_runtime *runtime, const char *function);
+
+int ft_status_of(ft_failure_kind failure);
+
+/* Writes a line to stderr on rank 0. Needs no lock. */
+void ft_say(const ft_ranks *ranks, const char *format, ...) FT_PRINTF(2, 3);
+
+typedef enum {
+    FT_PROGRAM_ONLY,
+    FT_KERNELS_TOO,
+} ft_callers;
+
+/* The start of a public function: takes the lock and returns 0, or returns why it may not go on. */
+int ft_enter(fragtune_runtime *runtime, const char *function, ft_callers callers);
+
+/* Releases the lock and returns `status`. */
+int ft_leave(fragtune_runtime *runtime, int status);
+
+/* Checks the name of a kernel, a map or data. */
+int ft_check_name(fragtune_runtime *runtime, const char *function, const char *what,
+                  const char *name);
+
+/* Checks that a struct's reserved words are zero. */
+bool ft_is_zeroed(const uint64_t *words, size_t count);
+
+#define FT_RESERVED_ADVICE \
+    "zero the struct first, or use the newer libfragtune that it was made for"
+
+#endif

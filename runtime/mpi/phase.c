@@ -1,0 +1,105 @@
+#include "runtime/mpi/phase.h"
+
+#include "runtime/core/pacing.h"
+#include "runtime/mpi/crew.h"
+#include "runtime/mpi/errors.h"
+#include "runtime/mpi/helper.h"
+
+/* Other ranks need this one's last messages to end their waits, and the program may now compute for
+ * hours without a call of MPI to move them on. */
+static void finish_sending(fragtune_runtime *runtime)
+{
+    int64_t start_ns = runtime->now_ns;
+    while (ft_transport_is_sending(runtime->transport) &&
+           !ft_transport_breakdown(runtime->transport)) {
+        if (!ft_crew_look_for_messages(runtime) &&
+            runtime->now_ns - start_ns > runtime->ranks.spin_ns) {
+            ft_sleep_until_ns(runtime->now_ns + ft_nap_ns(runtime->now_ns - start_ns));
+        }
+    }
+}
+
+static int report_breakdown(const fragtune_runtime *runtime)
+{
+    return ft_report(FRAGTUNE_ERROR_MPI, "rank %d lost touch with the others: %s",
+                     runtime->ranks.rank, ft_transport_breakdown(runtime->transport)->message);
+}
+
+/* Returns the status that all ranks share, unless the transport breaks down. */
+static int run_phase(fragtune_runtime *runtime, uint32_t map_group, uint64_t digest)
+{
+    if (ft_transport_breakdown(runtime->transport)) {
+        return report_breakdown(runtime);
+    }
+    int64_t start_ns = ft_read_clock(runtime);
+    runtime->crew.waiting = true;
+    runtime->crew.heard_ns = start_ns;
+    ft_core_wait(runtime->core, start_ns, map_group, digest);
+    ft_helper_rouse(runtime);
+    ft_crew_run_phase(runtime);
+    finish_sending(runtime);
+    runtime->crew.waiting = false;
+    runtime->has_unfinished_work = false;
+    runtime->waited_ns += runtime->now_ns - start_ns;
+    runtime->phase_count++;
+
+    if (ft_transport_breakdown(runtime->transport)) {
+        return report_breakdown(runtime);
+    }
+    const ft_outcome *outcome = &runtime->crew.outcome;
+    if (outcome->failure == FT_FAILURE_NONE) {
+        return FRAGTUNE_OK;
+    }
+    ft_transport_refill(runtime->transport);
+    return ft_report(ft_status_of(outcome->failure), "%s", outcome->text);
+}
+
+/* Every rank calls this after every failed phase, to find whether the failure was only the last
+ * phase of all. Returns a status. */
+static int ask_if_all_leave(fragtune_runtime *runtime, int *all_leave)
+{
+    return ft_ranks_minimum(&runtime->ranks, all_leave, ft_last_error()) == 0 ? FRAGTUNE_OK
+                                                                              : FRAGTUNE_ERROR_MPI;
+}
+
+int ft_phase_wait(fragtune_runtime *runtime, uint32_t map_group, uint64_t digest)
+{
+    int status = run_phase(runtime, map_group, digest);
+    if (status == FRAGTUNE_OK) {
+        return status;
+    }
+    /* Said before the ranks part, as the first to return may abort the job. */
+    ft_say(&runtime->ranks, "%s", fragtune_last_error());
+    int all_leave = 0;
+    if (status != FRAGTUNE_ERROR_MPI && ask_if_all_leave(runtime, &all_leave) != FRAGTUNE_OK) {
+        return FRAGTUNE_ERROR_MPI;
+    }
+    return status;
+}
+
+int ft_phase_wait_for_last(fragtune_runtime *runtime)
+{
+    int status = FRAGTUNE_OK;
+    for (;;) {
+        ft_core_fail(runtime->core, FT_FAILURE_MISMATCH,
+                     "it called fragtune_finalize while other ranks wait or map");
+        ft_error before = *ft_last_error();
+        int all_leave = 1;
+        if (run_phase(runtime, 0, 0) == FRAGTUNE_ERROR_MPI ||
+            ask_if_all_leave(runtime, &all_leave) != FRAGTUNE_OK) {
+            return FRAGTUNE_ERROR_MPI;
+        }
+        if (all_leave) {
+            *ft_last_error() = before;
+            return status;
+        }
+        status = FRAGTUNE_ERROR_MISMATCH;
+        ft_say(&runtime->ranks, "%s", fragtune_last_error());
+    }
+}
+
+int fragtune_wait(fragtune_runtime *runtime)
+{
+    int status = ft_enter(runtime, __func__, FT_PROGRAM_ONLY);
+    return status ? status : ft_leave(runtime, ft_phase_wait(runtime, 0, 0));
+}

@@ -1,0 +1,98 @@
+/* The inside of a fragtune_runtime, shared by the files of this folder.
+ *
+ * One lock guards all of it that can change, the core and every MPI call included, and is never
+ * held while a kernel runs. Functions named ft_* expect it to be held unless they say otherwise. */
+#ifndef FT_RUNTIME_MPI_STATE_H
+#define FT_RUNTIME_MPI_STATE_H
+
+#include <fragtune/runtime.h>
+#include <pthread.h>
+
+#include "collector/hooks.h"
+#include "common/array.h"
+#include "common/id_map.h"
+#include "runtime/mpi/buffer.h"
+#include "runtime/mpi/collective.h"
+#include "runtime/mpi/survey.h"
+#include "runtime/mpi/transport.h"
+
+typedef struct {
+    fragtune_kernel function;
+    void *context;
+    char name[FT_NAME_CAPACITY];
+} ft_kernel;
+
+/* The arguments of the fragtune_map that is under way. */
+typedef struct {
+    uint32_t group; /* 0 outside a map */
+    const char *name;
+    fragtune_map_kernel kernel;
+    void *context;
+    size_t count;
+    const unsigned char *items;
+    size_t item_size;
+    unsigned char *results;
+    size_t result_size;
+} ft_map;
+
+typedef struct {
+    fragtune_runtime *runtime;
+    int index;
+    pthread_t thread; /* but for worker 0, which is the program's thread that waits */
+} ft_worker;
+
+/* The workers, and what they share during a wait. */
+typedef struct {
+    ft_worker *workers;
+    int thread_count;    /* that have been started */
+    pthread_cond_t wake; /* idle workers sleep on it */
+    bool waiting;        /* the program is inside a wait or a map */
+    bool running;        /* and its phase has not ended */
+    bool stopping;
+    uint64_t fragment_count; /* started so far */
+    int busy_count;
+    int sleeper_count;
+    bool has_watcher;    /* an idle worker looks for messages, so the others need not */
+    int64_t polled_ns;   /* the last look for messages */
+    int64_t heard_ns;    /* the last one that found something */
+    int64_t deadline_ns; /* by when the core wants its next poll */
+    bool has_sent;       /* since the last look at the clock */
+    ft_outcome outcome;
+} ft_crew;
+
+typedef struct {
+    pthread_t thread;
+    pthread_cond_t wake;
+    bool started;
+    bool stopping;
+    uint64_t seen_fragments; /* crew.fragment_count when it last woke */
+    bool parked;             /* it sleeps until the next wait wakes it */
+} ft_helper;
+
+struct fragtune_runtime {
+    pthread_mutex_t lock;
+    ft_ranks ranks;
+    ft_settings settings;
+    ft_link_speed link;
+    bool has_helper;
+    const ft_collector_hooks *collector; /* NULL when nothing records */
+
+    ft_core *core;
+    ft_transport *transport;
+    ft_crew crew;
+    ft_helper helper;
+    int64_t now_ns; /* the latest time given to the core */
+
+    FT_ARRAY(ft_kernel) kernels;
+    ft_id_map kernel_of_group;
+    ft_map map;
+    FT_ARRAY(ft_key) inputs; /* scratch space for a spawn */
+    FT_ARRAY(ft_output) outputs;
+
+    bool has_unfinished_work; /* the program has spawned since the last wait */
+    uint64_t phase_count;
+    int64_t kernel_ns;
+    int64_t waited_ns;
+};
+
+#endif

@@ -1,0 +1,206 @@
+#include "runtime/mpi/survey.h"
+
+#include <fragtune/runtime.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "runtime/core/key.h"
+#include "runtime/core/pacing.h"
+
+enum {
+    SMALL_PROBE_BYTES = 64 << 10,
+    LARGE_PROBE_BYTES = 1 << 20,
+    SLOW_PROBE_NS = 4000000, /* a small probe that takes this long says enough */
+    MIN_TRIPS = 2,
+    MAX_TRIPS = 16,
+    TRIPS_BUDGET_NS = 1000000,
+};
+
+int ft_allowed_processors(void)
+{
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) {
+        return (int)sysconf(_SC_NPROCESSORS_ONLN);
+    }
+    return CPU_COUNT(&allowed);
+}
+
+/* ---- Hosts ---- */
+
+/* Where a rank may run. Processors are folded onto the bits, so that this stays small. */
+typedef struct {
+    uint64_t host;
+    uint64_t processors[4];
+} seat;
+
+enum {
+    SEAT_WORDS = sizeof(seat){0}.processors / sizeof(uint64_t)
+};
+
+static seat own_seat(void)
+{
+    struct utsname system;
+    seat own = {.host = uname(&system) == 0 ? ft_name_id(system.nodename) : 0};
+    cpu_set_t allowed;
+    bool known = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
+    for (size_t processor = 0; processor < CPU_SETSIZE; processor++) {
+        if (!known || CPU_ISSET(processor, &allowed)) {
+            own.processors[processor / 64 % SEAT_WORDS] |= UINT64_C(1) << (processor % 64);
+        }
+    }
+    return own;
+}
+
+/* Whether the ranks of this host have more workers than they have processors between them. */
+static bool is_crowded(const ft_ranks *ranks, const seat *seats, int workers)
+{
+    int64_t spare = 0;
+    seat shared = {.host = seats[ranks->rank].host};
+    for (int rank = 0; rank < ranks->count; rank++) {
+        if (seats[rank].host != shared.host) {
+            continue;
+        }
+        spare -= workers;
+        for (size_t word = 0; word < SEAT_WORDS; word++) {
+            spare += __builtin_popcountll(seats[rank].processors[word] & ~shared.processors[word]);
+            shared.processors[word] |= seats[rank].processors[word];
+        }
+    }
+    return spare < 0;
+}
+
+static int far_rank(const ft_ranks *ranks, const seat *seats)
+{
+    for (int rank = 1; rank < ranks->count; rank++) {
+        if (seats[rank].host != seats[0].host) {
+            return rank;
+        }
+    }
+    return ranks->count - 1;
+}
+
+/* ---- The link ---- */
+
+typedef struct {
+    const ft_ranks *ranks;
+    int peer;
+    unsigned char *bytes; /* LARGE_PROBE_BYTES */
+} probe;
+
+static int send_probe(const probe *self, int size_bytes, int tag, ft_error *error)
+{
+    MPI_Request request = MPI_REQUEST_NULL;
+    int code =
+        PMPI_Isend(self->bytes, size_bytes, MPI_BYTE, self->peer, tag, self->ranks->comm, &request);
+    return ft_await(self->ranks, code, &request, NULL, error);
+}
+
+static int receive_probe(const probe *self, MPI_Status *status, ft_error *error)
+{
+    MPI_Request request = MPI_REQUEST_NULL;
+    int code = PMPI_Irecv(self->bytes, LARGE_PROBE_BYTES, MPI_BYTE, self->peer, MPI_ANY_TAG,
+                          self->ranks->comm, &request);
+    return ft_await(self->ranks, code, &request, status, error);
+}
+
+static int answer_probes(const probe *self, ft_error *error)
+{
+    MPI_Status status;
+    while (receive_probe(self, &status, error) == 0) {
+        if (status.MPI_TAG == FT_TAG_PROBE_END) {
+            return 0;
+        }
+        if (send_probe(self, 0, FT_TAG_PROBE, error)) {
+            break;
+        }
+    }
+    return -1;
+}
+
+/* The shortest time to send so many bytes and get an empty answer. The first trip does not count:
+ * it opens the connection, and a traffic shaper lets it through in a burst. */
+static int time_trip(const probe *self, int size_bytes, int64_t *best_ns, ft_error *error)
+{
+    *best_ns = INT64_MAX;
+    int64_t spent_ns = 0;
+    for (int trip = 0; trip <= MIN_TRIPS || (trip <= MAX_TRIPS && spent_ns < TRIPS_BUDGET_NS);
+         trip++) {
+        int64_t start_ns = ft_clock_ns();
+        if (send_probe(self, size_bytes, FT_TAG_PROBE, error) || receive_probe(self, NULL, error)) {
+            return -1;
+        }
+        int64_t trip_ns = ft_clock_ns() - start_ns;
+        if (trip > 0) {
+            spent_ns += trip_ns;
+            *best_ns = trip_ns < *best_ns ? trip_ns : *best_ns;
+        }
+    }
+    return 0;
+}
+
+static int measure_link(const probe *self, ft_link_speed *link, ft_error *error)
+{
+    int size_bytes = SMALL_PROBE_BYTES;
+    int64_t empty_ns = 0;
+    int64_t loaded_ns = 0;
+    if (time_trip(self, 0, &empty_ns, error) || time_trip(self, size_bytes, &loaded_ns, error)) {
+        return -1;
+    }
+    if (loaded_ns - empty_ns < SLOW_PROBE_NS) {
+        size_bytes = LARGE_PROBE_BYTES;
+        if (time_trip(self, size_bytes, &loaded_ns, error)) {
+            return -1;
+        }
+    }
+    /* Noise in the empty trip must not make the link look endlessly fast. */
+    int64_t transfer_ns = empty_ns < loaded_ns / 2 ? loaded_ns - empty_ns : loaded_ns / 2 + 1;
+    link->latency_s = 0.5e-9 * (double)empty_ns;
+    link->bandwidth_bytes_per_s = 1e9 * size_bytes / (double)transfer_ns;
+    return send_probe(self, 0, FT_TAG_PROBE_END, error);
+}
+
+static int survey_with(ft_ranks *ranks, int workers, seat *seats, probe *own_probe,
+                       ft_link_speed *link, ft_error *error)
+{
+    seat own = own_seat();
+    MPI_Request request = MPI_REQUEST_NULL;
+    int code = PMPI_Iallgather(&own, sizeof own, MPI_BYTE, seats, sizeof own, MPI_BYTE, ranks->comm,
+                               &request);
+    if (ft_await(ranks, code, &request, NULL, error)) {
+        return -1;
+    }
+    ranks->spin_ns = is_crowded(ranks, seats, workers) ? FT_CROWDED_SPIN_NS : FT_SPIN_NS;
+    int far = far_rank(ranks, seats);
+    if (far > 0 && (ranks->rank == 0 || ranks->rank == far)) {
+        own_probe->peer = far - ranks->rank;
+        memset(own_probe->bytes, 0, LARGE_PROBE_BYTES);
+        if (ranks->rank == 0 ? measure_link(own_probe, link, error)
+                             : answer_probes(own_probe, error)) {
+            return -1;
+        }
+    }
+    return ft_ranks_broadcast(ranks, 0, link, sizeof *link, error);
+}
+
+int ft_survey(ft_ranks *ranks, int workers, ft_link_speed *link, ft_error *error)
+{
+    *link = (ft_link_speed){0};
+    seat *seats = malloc((size_t)ranks->count * sizeof *seats);
+    probe own_probe = {.ranks = ranks, .bytes = malloc(LARGE_PROBE_BYTES)};
+    bool allocated = seats && own_probe.bytes;
+    if (!allocated) {
+        ft_fail(error, "rank %d ran out of memory in fragtune_init", ranks->rank);
+    }
+    int status = ft_ranks_agree(ranks, allocated ? FRAGTUNE_OK : FRAGTUNE_ERROR_MEMORY, error);
+    if (allocated && status == FRAGTUNE_OK &&
+        survey_with(ranks, workers, seats, &own_probe, link, error)) {
+        status = FRAGTUNE_ERROR_MPI;
+    }
+    free(seats);
+    free(own_probe.bytes);
+    return status;
+}
