@@ -1,0 +1,66 @@
+#!/bin/bash
+# The two tasks of the study of centralized balancing in LuNA, with timed fragments on a link of
+# 1 Gbit/s: runtime-study.sh [product|diagonal]...
+# RANKS and BALANCERS narrow the table. LANES runs go side by side, each on a link of its own.
+# shellcheck source=tests/bench/runtime/cases.sh
+source "$(dirname "$0")/runtime/cases.sh"
+can_shape_link || skip "no link can be shaped here"
+
+read -ra rank_counts <<<"${RANKS:-1 2 3 4 8 12 16}"
+read -ra balancers <<<"${BALANCERS:-refine classic decentral none}"
+
+declare -A programs=(
+    [product]="fragtune-example-matmul --blocks 10 --block-size 90 --timed 60.43"
+    [diagonal]="fragtune-example-diagonal --blocks 40 --block-size 40 --timed 6.19"
+)
+
+# start_run TASK BALANCER RANKS: in the background, once a lane is free.
+start_run() {
+    local program balancer=$2 plan=refine
+    read -ra program <<<"${programs[$1]}"
+    if [[ $2 == refine || $2 == classic ]]; then
+        balancer=central plan=$2
+    fi
+    while (($(jobs -rp | wc -l) >= ${LANES:-3})); do
+        wait -n
+    done
+    FRAGTUNE_BALANCER=$balancer FRAGTUNE_PLAN=$plan \
+        balancing 0.5 0.1 sleeping_on_link "$3" "${program[@]}" >>"$1.$2.$3" </dev/null &
+    # Launches that coincide would fight for the cores.
+    sleep 0.5
+}
+
+# With one rank there is nothing to balance, so that run serves every row.
+measure() {
+    local run ranks balancer
+    for ((run = 0; run < ${REPEATS:-1}; run++)); do
+        start_run "$1" none 1
+        for ranks in "${rank_counts[@]}"; do
+            for balancer in "${balancers[@]}"; do
+                ((ranks == 1)) || start_run "$1" "$balancer" "$ranks"
+            done
+        done
+    done
+    wait
+}
+
+print_rows() {
+    local balancer ranks one cells file
+    one=$(median_of elapsed_s "$1.none.1")
+    for balancer in "${balancers[@]}"; do
+        cells=()
+        for ranks in "${rank_counts[@]}"; do
+            file=$1.$balancer.$ranks
+            ((ranks > 1)) || file=$1.none.1
+            cells+=("$(calculate %.2f "$one / $(median_of elapsed_s "$file")")")
+        done
+        table_row "$1 ($(calculate %.2f "$one") s), $balancer" "${cells[@]}"
+    done
+}
+
+(($#)) || set -- product diagonal
+table_header "Speedup on ranks" "${rank_counts[@]}"
+for task; do
+    measure "$task"
+    print_rows "$task"
+done

@@ -1,0 +1,11 @@
+add_executable(runtime-bench main.c timed.c overhead.c footprint.c)
+target_link_libraries(runtime-bench PRIVATE fragtune_runtime)
+
+find_package(PkgConfig QUIET)
+if(PKG_CONFIG_FOUND)
+    pkg_search_module(STARPU QUIET IMPORTED_TARGET starpu-1.4 starpu-1.3)
+endif()
+if(STARPU_FOUND)
+    add_executable(starpu-bench starpu.c)
+    target_link_libraries(starpu-bench PRIVATE PkgConfig::STARPU)
+endif()

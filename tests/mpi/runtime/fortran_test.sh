@@ -1,0 +1,13 @@
+#!/bin/bash
+# The Fortran module, compiled as a user would compile it.
+# shellcheck source=tests/support/shell.sh
+source "$(dirname "$0")/../../support/shell.sh"
+
+need_program mpifort
+printf 'use mpi\nend\n' >probe.f90
+mpifort -c probe.f90 2>/dev/null || skip "mpifort has no compiler that can use MPI's module"
+
+mpifort -std=f2018 -Wall -Werror -c "$SOURCE_DIR/include/fragtune/fragtune.f90"
+mpifort -o program "$SOURCE_DIR/tests/mpi/runtime/fortran.f90" fragtune.o \
+    -L"$BUILD_DIR/lib" -Wl,-rpath,"$BUILD_DIR/lib" -lfragtune
+expect_status 0 mpi_run 2 ./program
