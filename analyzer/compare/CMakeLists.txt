@@ -1,0 +1,1 @@
+fragtune_add_module(ft_compare DEPENDS ft_metrics ft_json)
