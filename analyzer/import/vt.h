@@ -9,7 +9,8 @@
 
 /* A few bytes of a file can ask for any number of repeated phases. */
 enum {
-    FT_VT_MOST_RECORDS = 50000000
+    FT_VT_MOST_RECORDS = 50000000,
+    FT_VT_MOST_PARTS = 10000000,
 };
 
 typedef struct ft_vt_task {
@@ -49,7 +50,7 @@ typedef struct ft_vt_run {
     FT_ARRAY(ft_vt_task) tasks;
     FT_ARRAY(ft_vt_edge) edges;
     FT_ARRAY(ft_vt_part) parts;
-    size_t records; /* parts, tasks and edges, with those of repeated phases */
+    size_t records; /* tasks and edges, with those of repeated phases */
     uint32_t files;
     uint32_t ranks;       /* past the highest that has a file or a task */
     uint32_t named_ranks; /* past the highest home of an object */

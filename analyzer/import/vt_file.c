@@ -148,12 +148,21 @@ static int read_edge(ft_vt_run *run, const json_t *object, ft_error *error)
     return ft_array_push(&run->edges, edge) == 0 ? 0 : ft_fail_memory(error);
 }
 
+static int check_limit(uint64_t count, uint64_t most, const char *what, ft_error *error)
+{
+    if (count > most) {
+        return ft_fail(error, "the run has more than the limit of %s %s",
+                       ft_format_count(most).text, what);
+    }
+    return 0;
+}
+
 static int add_part(ft_vt_run *run, ft_vt_part part, ft_error *error)
 {
-    run->records += 1 + part.task_count + part.edge_count;
-    if (run->records > FT_VT_MOST_RECORDS) {
-        return ft_fail(error, "the run has more than the limit of %s tasks and communications",
-                       ft_format_count(FT_VT_MOST_RECORDS).text);
+    run->records += part.task_count + part.edge_count;
+    if (check_limit(run->records, FT_VT_MOST_RECORDS, "tasks and communications", error) != 0 ||
+        check_limit(run->parts.count + 1, FT_VT_MOST_PARTS, "phases times ranks", error) != 0) {
+        return -1;
     }
     return ft_array_push(&run->parts, part) == 0 ? 0 : ft_fail_memory(error);
 }
@@ -202,7 +211,8 @@ static int repeat_phases(ft_vt_run *run, written_parts written, const json_t *lo
     uint64_t phase = 0;
     uint64_t last = 0;
     if (ft_document_whole(low, "phase", INT64_MAX, &phase, error) != 0 ||
-        ft_document_whole(high, "phase", INT64_MAX, &last, error) != 0) {
+        ft_document_whole(high, "phase", INT64_MAX, &last, error) != 0 ||
+        check_limit(last - FT_MIN(phase, last), FT_VT_MOST_PARTS, "phases", error) != 0) {
         return -1;
     }
     size_t next = written.first;

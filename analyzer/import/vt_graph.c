@@ -76,6 +76,11 @@ static int add_phase(joining *state, const ft_vt_part *parts, size_t count, ft_e
     ft_vt_run *run = state->run;
     const ft_graph_phase phase = {.label = (int64_t)parts->phase};
     uint32_t index = 0;
+    /* A profile has a row for each, even where one file names all of the ranks. */
+    if (((uint64_t)run->import->graph.phase_count + 1) * run->ranks > FT_VT_MOST_PARTS) {
+        return ft_fail(error, "the run has more than the limit of %s phases times ranks",
+                       ft_format_count(FT_VT_MOST_PARTS).text);
+    }
     int status = ft_graph_add_phase(&run->import->graph, &phase, &index, error);
     ft_id_map_clear(&state->rank_by_key);
     for (const ft_vt_part *part = parts; status == 0 && part < parts + count; part++) {
