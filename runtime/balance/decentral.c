@@ -99,8 +99,7 @@ static void answer_thieves(decentral *policy, const ft_standing *standing)
         }
         if (decision.reason == FT_REASON_MOVED) {
             /* The order goes on while it gains, so the amount is only the thief's first claim. */
-            double shares = 4 * (double)policy->thieves.count;
-            decision.amount_s = standing->movable_s / shares;
+            decision.amount_s = standing->movable_s / host->rank_count;
             ft_order order = {host->rank, thief, ft_capped_ns(decision.amount_s), 0};
             host->order(host->context, &order);
         } else {

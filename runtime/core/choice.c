@@ -115,15 +115,17 @@ static ft_bin *best_untried_bin(const ft_core *core, int receiver)
     return best;
 }
 
-/* Searches from the end that this rank would come to last. */
+/* Searches from the end that this rank would come to last, where a recursion's largest parts are.
+ * Of a map it takes the next batch, which is the most like those that have just been timed. */
 static ft_choice nearest_in_bin(const ft_core *core, const ft_bin *bin, const ft_demand *demand)
 {
-    ft_choice best = {.fragment = bin->last, .prospect = demand->prospect};
+    ft_choice best = {.fragment = bin->first->is_batch ? bin->first : bin->last,
+                      .prospect = demand->prospect};
     measure(core, best.fragment, demand->receiver, &best.prospect);
     double enough_bytes =
         negligible_transfer * ft_bin_weight_s(core, bin) * core->config.bandwidth_bytes_per_s;
     size_t scanned = 0;
-    for (ft_pending *fragment = bin->last->previous_in_bin;
+    for (ft_pending *fragment = best.fragment->previous_in_bin;
          fragment && fragment->input_count > 0 && scanned < MOST_INPUTS_SCANNED &&
          best.prospect.lacking_bytes > enough_bytes + best.fragment->argument_bytes;
          fragment = fragment->previous_in_bin) {
@@ -135,6 +137,7 @@ static ft_choice nearest_in_bin(const ft_core *core, const ft_bin *bin, const ft
         }
         scanned += fragment->input_count;
     }
+    best.is_guess = !ft_group_knows(bin->group, bin->estimator);
     best.prospect.weight_s = ft_pending_weight_s(core, best.fragment);
     best.prospect.donor_start_s -= best.prospect.weight_s / core->config.settings.workers;
     return best;
@@ -151,14 +154,14 @@ ft_choice ft_choose(ft_core *core, const ft_demand *demand)
         }
         bin->tried = core->donor.picks;
         ft_choice choice = nearest_in_bin(core, bin, demand);
-        bool fits = choice.prospect.weight_s <= demand->heaviest_s ||
-                    !ft_group_knows(bin->group, bin->estimator);
+        bool fits = choice.prospect.weight_s <= demand->heaviest_s || choice.is_guess;
         if (fits && ft_prospect_gains(&choice.prospect)) {
             return choice;
         }
         if (tries == 0) {
             refused.refusal = fits ? FT_REASON_NO_GAIN : FT_REASON_NOTHING_FITS;
             refused.prospect = choice.prospect;
+            refused.is_guess = choice.is_guess;
         }
     }
     return refused;

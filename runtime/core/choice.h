@@ -20,6 +20,7 @@ typedef struct {
     ft_pending *fragment; /* NULL if none may go */
     ft_reason refusal;
     ft_prospect prospect; /* of that fragment, or of the first one considered */
+    bool is_guess;        /* its weight is */
 } ft_choice;
 
 /* The heaviest fragment that passes the gain check; among its like, the one for which the receiver

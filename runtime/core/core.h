@@ -157,22 +157,8 @@ void ft_core_put(ft_core *core, int64_t now_ns, uint64_t producer, const ft_outp
  * between phases, so that batches recur: use first_item and item_count to make the recurrence. */
 uint64_t ft_core_batch_items(ft_core *core, uint32_t group, uint64_t item_count);
 
-/* ---- Kept data ---- */
-
-/* Asks for a copy, which does not count as a read. The answer comes while the home and the
- * producer's rank take messages, and at the latest by the end of this phase. */
-void ft_core_fetch(ft_core *core, int64_t now_ns, const ft_key *key);
-
-typedef enum {
-    FT_LOOKUP_ABSENT,
-    FT_LOOKUP_PENDING,
-    FT_LOOKUP_PRESENT
-} ft_lookup;
-
-/* Whether this rank holds the data. The payload is on loan until the next call into the core. */
-ft_lookup ft_core_lookup(const ft_core *core, const ft_key *key, ft_payload *payload);
-
-/* From any rank: all copies go at the end of this phase. Does nothing to data that is not kept. */
+/* Gives up kept data, from any rank: all copies go at the end of this phase. Does nothing to data
+ * that is not kept. */
 void ft_core_drop(ft_core *core, int64_t now_ns, const ft_key *key);
 
 /* ---- Running a phase ---- */

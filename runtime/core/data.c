@@ -95,7 +95,7 @@ void ft_data_send(ft_core *core, ft_datum *datum, int rank)
 static void store_payload(ft_core *core, ft_datum *datum, ft_payload payload, uint32_t flags)
 {
     datum->payload = payload;
-    datum->flags &= ~(uint32_t)(FT_DATUM_FETCHING | FT_DATUM_EXPECTED);
+    datum->flags &= ~(uint32_t)FT_DATUM_EXPECTED;
     datum->flags |= FT_DATUM_PRESENT | flags;
     ft_pending_wake(core, datum);
 }
@@ -172,22 +172,6 @@ static void on_subscribe(ft_core *core, ft_datum *datum, const notice *news)
     }
 }
 
-static void on_fetch(ft_core *core, ft_datum *datum, const notice *news)
-{
-    if (datum->flags & FT_DATUM_PUBLISHED) {
-        serve(core, datum, news->source);
-    } else {
-        ft_data_tell(core, news->source, FT_RECORD_ABSENT, datum, 0, 0);
-    }
-}
-
-static void on_absent(ft_core *core, ft_datum *datum, const notice *news)
-{
-    (void)core;
-    (void)news;
-    datum->flags &= ~(uint32_t)FT_DATUM_FETCHING;
-}
-
 static void on_forward(ft_core *core, ft_datum *datum, const notice *news)
 {
     serve(core, datum, news->rank);
@@ -206,7 +190,7 @@ static void on_spent(ft_core *core, ft_datum *datum, const notice *news)
     if (datum->flags & FT_DATUM_PRESENT) {
         ft_payload_release(core, datum->payload);
     }
-    datum->flags &= ~(uint32_t)(FT_DATUM_PRESENT | FT_DATUM_FETCHING);
+    datum->flags &= ~(uint32_t)FT_DATUM_PRESENT;
     datum->flags |= FT_DATUM_SPENT;
     ft_store_list(&core->store, datum);
 }
@@ -259,7 +243,7 @@ static void handle(ft_core *core, ft_record_kind kind, ft_datum *datum, const no
 {
     static void (*const handlers[FT_RECORD_CLAIM])(ft_core *, ft_datum *, const notice *) = {
         [FT_RECORD_PUBLISH] = on_publish, [FT_RECORD_SUBSCRIBE] = on_subscribe,
-        [FT_RECORD_FETCH] = on_fetch,     [FT_RECORD_ABSENT] = on_absent,
+
         [FT_RECORD_FORWARD] = on_forward, [FT_RECORD_COPY] = on_copy,
         [FT_RECORD_HOLD] = on_hold,       [FT_RECORD_READ] = on_read,
         [FT_RECORD_SPENT] = on_spent,     [FT_RECORD_DROP] = on_drop,
@@ -372,19 +356,6 @@ void ft_core_put(ft_core *core, int64_t now_ns, uint64_t producer, const ft_outp
     ft_data_write(core, datum, &writer, payload);
 }
 
-void ft_core_fetch(ft_core *core, int64_t now_ns, const ft_key *key)
-{
-    ft_datum *datum = program_entry(core, now_ns, key);
-    if (!datum) {
-        return;
-    }
-    ft_observe_use(core, FT_EVENT_FETCH, 0, key);
-    if (!(datum->flags & (FT_DATUM_PRESENT | FT_DATUM_SPENT | FT_DATUM_FETCHING))) {
-        datum->flags |= FT_DATUM_FETCHING;
-        ft_data_tell(core, ft_datum_home(core, datum), FT_RECORD_FETCH, datum, 0, 0);
-    }
-}
-
 void ft_core_drop(ft_core *core, int64_t now_ns, const ft_key *key)
 {
     ft_datum *datum = program_entry(core, now_ns, key);
@@ -392,16 +363,4 @@ void ft_core_drop(ft_core *core, int64_t now_ns, const ft_key *key)
         ft_observe_use(core, FT_EVENT_DROP, 0, key);
         ft_data_tell(core, ft_datum_home(core, datum), FT_RECORD_DROP, datum, 0, 0);
     }
-}
-
-ft_lookup ft_core_lookup(const ft_core *core, const ft_key *key, ft_payload *payload)
-{
-    const ft_datum *datum =
-        key->index_count <= FT_KEY_MAX_INDICES ? ft_store_find(&core->store, key) : NULL;
-    if (datum && datum->flags & FT_DATUM_PRESENT) {
-        *payload = datum->payload;
-        return FT_LOOKUP_PRESENT;
-    }
-    bool is_coming = datum && datum->flags & FT_DATUM_FETCHING && !ft_has_failed(core);
-    return is_coming ? FT_LOOKUP_PENDING : FT_LOOKUP_ABSENT;
 }

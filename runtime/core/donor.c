@@ -24,6 +24,10 @@ static const double least_window_s = 4e-3;
 /* The share of an order's remaining amount that is sent ahead to save messages. */
 static const double advance_share = 1.0 / 32;
 
+/* A promise lapses when its receiver has had this many times as long as it should need. */
+static const double lapse_margin = 1.25;
+static const double clearly_slower = 1.5;
+
 /* What one poll knows; the load falls as fragments leave. */
 typedef struct {
     const ft_outlook *outlook;
@@ -102,6 +106,7 @@ void ft_donor_take_order(ft_core *core, const ft_order *order)
         stream->open = true;
         stream->sent_count = 0;
         stream->link_s = 0;
+        stream->ready_count = 0;
         stream->dry_ns = core->now_ns + ft_capped_ns(order->backlog_s);
         stream->free_workers = order->backlog_s > 0 ? 0 : workers;
         donor->open_count++;
@@ -109,8 +114,9 @@ void ft_donor_take_order(ft_core *core, const ft_order *order)
     core->ordered_ns -= order->amount_ns;
     stream->untold_ns += order->amount_ns;
     set_remaining(donor, stream, stream->remaining_s + ft_seconds(order->amount_ns));
-    double due_s = order->backlog_s + stream->remaining_s / workers;
-    stream->lapse_ns = core->now_ns + ft_capped_ns(1.25 * due_s + helper_response_s);
+    double due_s = fmax(order->backlog_s + ft_seconds(order->amount_ns) / workers,
+                        stream->remaining_s / workers);
+    stream->lapse_ns = core->now_ns + ft_capped_ns(lapse_margin * due_s + helper_response_s);
     donor->lapse_ns =
         donor->lapse_ns ? FT_MIN(donor->lapse_ns, stream->lapse_ns) : stream->lapse_ns;
     queue(donor, stream);
@@ -128,8 +134,15 @@ void ft_donor_receive_pull(ft_core *core, const ft_record *record)
     if (stream) {
         stream->dry_ns = core->now_ns + ft_capped_ns(pull->backlog_s);
         stream->free_workers = pull->free_workers;
+        stream->ready_count = pull->ready_count;
         stream->slowness = pull->slowness;
         stream->link_s = 0;
+        /* What a slow receiver cannot get through in time is offered again. */
+        double reach_s = ft_seconds(stream->lapse_ns - core->now_ns) *
+                         core->config.settings.workers / pull->slowness;
+        if (pull->slowness > clearly_slower) {
+            set_remaining(&core->donor, stream, fmin(stream->remaining_s, reach_s / lapse_margin));
+        }
         queue(&core->donor, stream);
     }
 }
@@ -216,11 +229,20 @@ static void migrate(ft_core *core, ft_stream *stream, situation *now, const ft_c
     double share_s = weight_s * stream->slowness / core->config.settings.workers;
     int64_t start_ns = core->now_ns + ft_capped_ns(ft_prospect_start_s(prospect));
     stream->dry_ns = FT_MAX(stream->dry_ns, start_ns) + ft_capped_ns(share_s);
+    stream->ready_count += stream->free_workers == 0;
     stream->free_workers -= stream->free_workers > 0;
     stream->link_s +=
         (prospect->lacking_bytes + prospect->return_bytes) / prospect->bandwidth_bytes_per_s;
     stream->sent_count++;
     core->donor.barren_ns = 0;
+}
+
+/* However light the fragments are thought to be, a receiver is sent only a small part of its share
+ * of them in advance. If they turn out heavy, most of them can then still go elsewhere. */
+static uint64_t most_in_advance(const ft_core *core)
+{
+    uint64_t part = core->ready.movable_count / (4 * (core->donor.open_count + 1));
+    return FT_MAX(part, 2 * (uint64_t)core->config.settings.workers);
 }
 
 /* Ends the stream's turn in the queue by telling the receiver where it stands. */
@@ -230,6 +252,7 @@ static void grant(ft_core *core, ft_stream *stream, const situation *now, double
                               .remaining_s = stream->remaining_s,
                               .donor_load_s = now->ready_s,
                               .lead_s = lead,
+                              .low_count = (uint32_t)FT_MIN(most_in_advance(core) / 2, INT32_MAX),
                               .open = stream->open};
     stream->untold_ns = 0;
     ft_outbox_post(core, stream->receiver, FT_RECORD_GRANT, &record, sizeof record);
@@ -262,8 +285,12 @@ static void close_stream(ft_core *core, ft_stream *stream, const situation *now,
 static bool is_sated(const ft_core *core, const ft_stream *stream, const situation *now,
                      double lead)
 {
-    return stream->link_s >= now->window_s ||
-           backlog_s(core, stream) > fmin(2 * lead, fair_share_s(core, now));
+    if (stream->link_s >= now->window_s) {
+        return true;
+    }
+    return stream->free_workers == 0 &&
+           (stream->ready_count >= most_in_advance(core) ||
+            backlog_s(core, stream) >= fmin(2 * lead, fair_share_s(core, now)));
 }
 
 static stream_state send_batch(ft_core *core, ft_stream *stream, situation *now)
@@ -276,7 +303,8 @@ static stream_state send_batch(ft_core *core, ft_stream *stream, situation *now)
             return STREAM_CLOSED;
         }
         ft_choice choice = choose_for(core, stream, now);
-        double lead = lead_s(core, stream, now, &choice.prospect);
+        /* Nothing goes in advance on a guess: it might wait behind another as long as itself. */
+        double lead = choice.is_guess ? 0 : lead_s(core, stream, now, &choice.prospect);
         if (choice.refusal != FT_REASON_NOTHING_MOVABLE && is_sated(core, stream, now, lead)) {
             grant(core, stream, now, lead);
             return STREAM_SATED;

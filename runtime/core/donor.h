@@ -16,10 +16,11 @@ typedef struct {
     bool hungry;        /* it is in the queue to be served */
     size_t next_hungry; /* index + 1 */
     double remaining_s;
-    int64_t lapse_ns;  /* when the receiver should have taken all that remains */
-    int64_t untold_ns; /* amounts that the receiver has not yet heard of */
-    int64_t dry_ns;    /* when the receiver will run out of work */
-    int free_workers;  /* of the receiver's */
+    int64_t lapse_ns;     /* when the receiver should have taken all that remains */
+    int64_t untold_ns;    /* amounts that the receiver has not yet heard of */
+    int64_t dry_ns;       /* when the receiver will run out of work */
+    int free_workers;     /* of the receiver's */
+    uint64_t ready_count; /* likewise */
     double slowness;
     double link_s; /* spent on it since it last asked */
     uint64_t sent_count;

@@ -15,13 +15,13 @@ enum {
     PAUSE_PER_RANK_NS = 2000,
 };
 
+/* Followed by its tallies. */
 typedef struct {
     uint64_t received;
     uint64_t digest;
     uint64_t serial;
     uint32_t has_waiting;
     uint32_t tally_count;
-    ft_tally tallies[];
 } status_record;
 
 /* ---- The coordinator ---- */
@@ -56,7 +56,7 @@ static void take_status(ft_ending *ending, int source, const status_record *stat
 void ft_ending_receive_status(ft_core *core, const ft_record *record)
 {
     const status_record *status = record->body;
-    take_status(&core->ending, record->source, status, status->tallies);
+    take_status(&core->ending, record->source, status, (const ft_tally *)(status + 1));
 }
 
 /* Nothing runs and nothing is in flight: either that is the end, or something is wrong. */
@@ -121,7 +121,7 @@ static bool send_status(ft_core *core)
     }
     *status = own_status(core);
     if (tally_bytes > 0) {
-        memcpy(status->tallies, core->outbox.tallies.items, tally_bytes);
+        memcpy(status + 1, core->outbox.tallies.items, tally_bytes);
     }
     ft_outbox_clear_tallies(&core->outbox);
     return true;

@@ -28,15 +28,14 @@ typedef enum {
     FT_EVENT_OUTPUT = 6,      /* .use */
     FT_EVENT_RUN = 7,         /* .run, at the fragment's end, followed by a DATA event per output */
     FT_EVENT_DATA = 8,        /* .data: written by a fragment, or put by the program */
-    FT_EVENT_FETCH = 9,       /* .use: the program asked for kept data */
-    FT_EVENT_DROP = 10,       /* .use: the program gave up kept data */
-    FT_EVENT_SEND = 11,       /* .transfer */
-    FT_EVENT_RECEIVE = 12,    /* .transfer */
-    FT_EVENT_MIGRATION = 13,  /* .migration, on the donor, before the SEND of its message */
-    FT_EVENT_LOAD = 14,       /* .load, on the rank that reports it */
-    FT_EVENT_DECISION = 15,   /* .decision, on the coordinator or on a donor */
-    FT_EVENT_WAIT_BEGIN = 16, /* .wait */
-    FT_EVENT_WAIT_END = 17,   /* .wait; the next phase begins here */
+    FT_EVENT_DROP = 9,        /* .use: the program gave up kept data */
+    FT_EVENT_SEND = 10,       /* .transfer */
+    FT_EVENT_RECEIVE = 11,    /* .transfer */
+    FT_EVENT_MIGRATION = 12,  /* .migration, on the donor, before the SEND of its message */
+    FT_EVENT_LOAD = 13,       /* .load, on the rank that reports it */
+    FT_EVENT_DECISION = 14,   /* .decision, on the coordinator or on a donor */
+    FT_EVENT_WAIT_BEGIN = 15, /* .wait */
+    FT_EVENT_WAIT_END = 16,   /* .wait; the next phase begins here */
     FT_EVENT_KIND_LIMIT
 } ft_event_kind;
 
@@ -85,7 +84,7 @@ typedef struct {
 
 /* A mention of a data fragment. */
 typedef struct {
-    uint64_t fragment; /* 0 for FETCH and DROP */
+    uint64_t fragment; /* 0 for DROP */
     uint64_t data;
     int64_t home;
     uint32_t has_home;
@@ -189,7 +188,6 @@ static inline size_t ft_event_size(uint32_t kind)
         [FT_EVENT_OUTPUT] = sizeof(ft_event_use),
         [FT_EVENT_RUN] = sizeof(ft_event_run),
         [FT_EVENT_DATA] = sizeof(ft_event_data),
-        [FT_EVENT_FETCH] = sizeof(ft_event_use),
         [FT_EVENT_DROP] = sizeof(ft_event_use),
         [FT_EVENT_SEND] = sizeof(ft_event_transfer),
         [FT_EVENT_RECEIVE] = sizeof(ft_event_transfer),

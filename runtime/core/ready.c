@@ -46,9 +46,13 @@ static ft_bin *find_bin(const ft_pending *fragment)
     return bin;
 }
 
-static void add_to_bin(ft_ready *ready, ft_pending *fragment, bool in_front)
+static void add_to_bin(ft_ready *ready, ft_pending *fragment, bool in_front, uint32_t phase)
 {
     ft_bin *bin = fragment->bin;
+    if (bin->phase != phase) {
+        bin->phase = phase;
+        bin->recent_rate = 0;
+    }
     if (bin->count++ == 0) {
         bin->units = 0;
         bin->previous_filled = NULL;
@@ -82,23 +86,38 @@ static void remove_from_bin(ft_ready *ready, const ft_pending *fragment)
     }
 }
 
+/* A map's heavy items tend to lie together, and to move between phases. So when a bin's batches
+ * have just been taking far longer than they weigh, the rest of it is expected to do so too. */
+static double weigh(const ft_core *core, const ft_bin *bin, double units, double count)
+{
+    double weight_s = ft_group_weigh(core, bin->group, bin->estimator, units, count);
+    double recent_s = bin->recent_rate * units;
+    return recent_s > 2 * weight_s ? recent_s : weight_s;
+}
+
+void ft_bin_learn(const ft_pending *fragment, double duration_s)
+{
+    ft_bin *bin = fragment->bin;
+    if (fragment->is_batch) {
+        bin->recent_rate = (bin->recent_rate + duration_s / units_of(fragment, bin->estimator)) / 2;
+    }
+}
+
 double ft_pending_weight_s(const ft_core *core, const ft_pending *fragment)
 {
-    ft_estimator estimator = fragment->bin->estimator;
-    return ft_group_weigh(core, fragment->group, estimator, units_of(fragment, estimator), 1);
+    return weigh(core, fragment->bin, units_of(fragment, fragment->bin->estimator), 1);
 }
 
 double ft_bin_weight_s(const ft_core *core, const ft_bin *bin)
 {
-    return ft_group_weigh(core, bin->group, bin->estimator, bin->units / (double)bin->count, 1);
+    return weigh(core, bin, bin->units / (double)bin->count, 1);
 }
 
 ft_ready_load ft_ready_weigh(const ft_core *core)
 {
     ft_ready_load load = {0};
     for (const ft_bin *bin = core->ready.filled_bins; bin; bin = bin->next_filled) {
-        double weight_s =
-            ft_group_weigh(core, bin->group, bin->estimator, bin->units, (double)bin->count);
+        double weight_s = weigh(core, bin, bin->units, (double)bin->count);
         load.all_s += weight_s;
         load.movable_s += bin->movable ? weight_s : 0;
     }
@@ -186,7 +205,7 @@ void ft_ready_add(ft_core *core, ft_pending *fragment, bool is_fresh)
         return;
     }
     fragment->bin = bin;
-    add_to_bin(ready, fragment, lane == FT_LANE_FRESH);
+    add_to_bin(ready, fragment, lane == FT_LANE_FRESH, core->phase);
     if (needs_heap) {
         fragment->lane = FT_LANE_HEAP;
         fragment->heap_order = heap_order(core, fragment, lane);

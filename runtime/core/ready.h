@@ -16,7 +16,9 @@ typedef struct ft_bin {
     ft_pending *last;
     uint64_t count;
     double units;
-    uint64_t tried; /* the donor's mark */
+    double recent_rate; /* seconds per unit of the latest few to end in this phase; or 0 */
+    uint64_t tried;     /* the donor's mark */
+    uint32_t phase;     /* in which it was last filled */
     uint32_t size_class;
     ft_estimator estimator;
     bool movable;
@@ -51,6 +53,9 @@ double ft_pending_weight_s(const ft_core *core, const ft_pending *fragment);
 /* The mean weight of a filled bin's fragments. */
 double ft_bin_weight_s(const ft_core *core, const ft_bin *bin);
 ft_ready_load ft_ready_weigh(const ft_core *core);
+
+/* Takes in the time of a fragment that has ended. */
+void ft_bin_learn(const ft_pending *fragment, double duration_s);
 
 /* Frees the bins and forgets the fragments, which the caller has freed. */
 void ft_ready_clear(ft_core *core);

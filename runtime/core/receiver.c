@@ -7,6 +7,12 @@ static const double speed_memory = 15.0 / 16;
 static const double least_slowness = 0.5;
 static const double most_slowness = 16;
 
+static double slowness(const ft_receiver *receiver)
+{
+    double ratio = receiver->expected_s > 0 ? receiver->taken_s / receiver->expected_s : 1;
+    return FT_MAX(least_slowness, FT_MIN(ratio, most_slowness));
+}
+
 void ft_receiver_take_grant(ft_core *core, const ft_record *record)
 {
     const ft_grant_record *grant = record->body;
@@ -20,7 +26,8 @@ void ft_receiver_take_grant(ft_core *core, const ft_record *record)
             break;
         }
     }
-    ft_supply supply = {record->source, grant->remaining_s, grant->donor_load_s, grant->lead_s};
+    ft_supply supply = {record->source, grant->remaining_s, grant->donor_load_s, grant->lead_s,
+                        grant->low_count};
     if (grant->open && ft_array_push(&receiver->supplies, supply) != 0) {
         ft_fail_for_memory(core);
     }
@@ -47,7 +54,7 @@ double ft_receiver_promised_s(const ft_receiver *receiver)
     for (size_t i = 0; i < receiver->supplies.count; i++) {
         promised_s += receiver->supplies.items[i].remaining_s;
     }
-    return promised_s;
+    return promised_s * slowness(receiver);
 }
 
 void ft_receiver_compare(ft_receiver *receiver, double duration_s, double donor_weight_s)
@@ -60,17 +67,11 @@ void ft_receiver_compare(ft_receiver *receiver, double duration_s, double donor_
     receiver->expected_s = speed_memory * receiver->expected_s + donor_weight_s;
 }
 
-static double slowness(const ft_receiver *receiver)
-{
-    double ratio = receiver->expected_s > 0 ? receiver->taken_s / receiver->expected_s : 1;
-    return FT_MAX(least_slowness, FT_MIN(ratio, most_slowness));
-}
-
 int64_t ft_receiver_poll(ft_core *core, const ft_outlook *outlook, double ready_s)
 {
     ft_receiver *receiver = &core->receiver;
     const ft_supply *supply = receiver->asking ? NULL : ft_receiver_best_supply(receiver);
-    if (!supply) {
+    if (!supply || core->ready.count > supply->low_count) {
         return FT_NEVER;
     }
     int workers = core->config.settings.workers;
@@ -81,9 +82,12 @@ int64_t ft_receiver_poll(ft_core *core, const ft_outlook *outlook, double ready_
     /* With no helper, the next chance to ask comes only when a fragment ends. */
     double slack_s = (core->config.has_helper ? backlog_s : queued_s) - supply->lead_s;
     if (free_workers == 0 && slack_s > 0) {
-        return core->now_ns + ft_capped_ns(FT_MAX(slack_s, supply->lead_s / 4)) + 1000;
+        return supply->lead_s > 0
+                   ? core->now_ns + ft_capped_ns(FT_MAX(slack_s, supply->lead_s / 4)) + 1000
+                   : FT_NEVER;
     }
-    ft_pull_record pull = {free_workers > 0 ? 0 : backlog_s, slowness(receiver), free_workers, 0};
+    ft_pull_record pull = {free_workers > 0 ? 0 : backlog_s, slowness(receiver), free_workers,
+                           (uint32_t)core->ready.count};
     receiver->asking = true;
     receiver->asked = supply->donor;
     ft_outbox_post(core, supply->donor, FT_RECORD_PULL, &pull, sizeof pull);

@@ -10,6 +10,7 @@ typedef struct {
     double remaining_s;
     double donor_load_s;
     double lead_s;
+    uint32_t low_count;
 } ft_supply;
 
 typedef struct {

@@ -17,8 +17,6 @@ typedef enum {
     /* ft_data_record, for data.c */
     FT_RECORD_PUBLISH,   /* origin to home: it is written */
     FT_RECORD_SUBSCRIBE, /* to the home, or its producer: send it here once it is written */
-    FT_RECORD_FETCH,     /* to the home: send it here if it is written */
-    FT_RECORD_ABSENT,    /* the home's answer to FETCH if it is not */
     FT_RECORD_FORWARD,   /* home to origin: send it to `rank` */
     FT_RECORD_COPY,      /* with the payload */
     FT_RECORD_HOLD,      /* to the origin: a copy has come here at second hand */
@@ -108,7 +106,7 @@ typedef struct {
     double backlog_s; /* until one of its workers has nothing to do */
     double slowness;
     int32_t free_workers;
-    uint32_t padding;
+    uint32_t ready_count;
 } ft_pull_record;
 
 /* Donor to receiver, after the fragments that answer an order or a pull. */
@@ -116,9 +114,9 @@ typedef struct {
     int64_t ordered_ns; /* of the orders for this pair that it has had since the last grant */
     double remaining_s; /* of those orders' amounts */
     double donor_load_s;
-    double lead_s; /* pull again when the backlog falls to this */
-    uint32_t open; /* 0: there is no use in pulling again */
-    uint32_t padding;
+    double lead_s;      /* pull again when the backlog falls to this */
+    uint32_t low_count; /* and no more than this many fragments are ready */
+    uint32_t open;      /* 0: there is no use in pulling again */
 } ft_grant_record;
 
 static inline size_t ft_padded(size_t size)

@@ -87,11 +87,6 @@ static ft_datum *find(const ft_store *store, const ft_key *key, uint32_t hash)
     return datum;
 }
 
-ft_datum *ft_store_find(const ft_store *store, const ft_key *key)
-{
-    return find(store, key, hash_of(key));
-}
-
 static void insert(ft_store *store, ft_datum *datum)
 {
     ft_datum **bucket = bucket_of(store, datum->hash);

@@ -15,11 +15,10 @@ enum {
     FT_DATUM_PUBLISHED = 1 << 4, /* on its home: it has been written */
     FT_DATUM_EXPECTED = 1 << 5,  /* a fragment on this rank is to write it */
     FT_DATUM_REQUESTED = 1 << 6, /* it will be sent here once it is written */
-    FT_DATUM_FETCHING = 1 << 7,
-    FT_DATUM_SPENT = 1 << 8, /* its last read is done */
-    FT_DATUM_DROPPED = 1 << 9,
-    FT_DATUM_CLAIMED = 1 << 10, /* in a diagnosis, on its home: `origin` would write it */
-    FT_DATUM_LISTED = 1 << 11,  /* for the sweep at the phase's end */
+    FT_DATUM_SPENT = 1 << 7,     /* its last read is done */
+    FT_DATUM_DROPPED = 1 << 8,
+    FT_DATUM_CLAIMED = 1 << 9, /* in a diagnosis, on its home: `origin` would write it */
+    FT_DATUM_LISTED = 1 << 10, /* for the sweep at the phase's end */
 };
 
 typedef struct ft_datum {
@@ -45,8 +44,6 @@ typedef struct {
     size_t bucket_count; /* zero or a power of two */
     ft_datum *listed;    /* made in this phase, or kept and since spent or dropped */
 } ft_store;
-
-ft_datum *ft_store_find(const ft_store *store, const ft_key *key);
 
 /* Finds or adds the entry. NULL, and the phase has failed, when out of memory. */
 ft_datum *ft_store_get(ft_core *core, const ft_key *key);

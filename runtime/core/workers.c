@@ -82,6 +82,7 @@ static void learn(ft_core *core, const ft_pending *fragment, double duration_s)
 {
     ft_traits traits = ft_pending_traits(fragment);
     ft_group_learn(core, fragment->group, &traits, duration_s);
+    ft_bin_learn(fragment, duration_s);
     if (fragment->donor == FT_NO_RANK) {
         if (fragment->recurrence != 0) {
             ft_group_remember(core, fragment->group, fragment->recurrence, &traits, duration_s);

@@ -102,9 +102,7 @@ static void end_phase(machine *sim, int rank, const ft_outcome *outcome)
                strcmp(outcome->text, sim->outcome.text) != 0) {
         sim_violate(referee, "the ranks disagree on how phase %d ended", state->phase);
     }
-    if (!failed) {
-        sim_check_rank(referee, state->core, rank, state->phase);
-    } else if (relies_on_kept_data(referee->program)) {
+    if (failed && relies_on_kept_data(referee->program)) {
         sim->phase_limit = state->phase + 1;
     }
     if (sim->ended_count == referee->options->rank_count) {

@@ -172,7 +172,7 @@ static void add_random_task(generator *maker, int first_task, int first_datum)
     }
 }
 
-/* States the true read counts of some data, and fetches and drops some of what is kept. */
+/* States the true read counts of some data, and drops some of what is kept. */
 static void settle_lifetimes(generator *maker)
 {
     sim_program *program = &maker->program;
@@ -188,11 +188,8 @@ static void settle_lifetimes(generator *maker)
         sim_datum *datum = &program->data.items[i];
         int last_use = FT_MAX(datum->drop_phase, datum->phase);
         datum->reads = one_in(maker, 2) ? datum->reads : 0;
-        datum->asking_rank = below(maker, maker->rank_count);
+        datum->dropping_rank = below(maker, maker->rank_count);
         datum->drop_phase = datum->keep && one_in(maker, 2) ? last_use + below(maker, 2) : 0;
-        datum->fetch_phase = datum->reads == 0 && one_in(maker, 3) ? datum->phase + 1 : 0;
-        /* Unless it is kept, a later phase may give its name to other data. */
-        datum->fetch_phase = datum->keep ? datum->fetch_phase : 0;
     }
 }
 

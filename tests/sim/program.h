@@ -23,11 +23,9 @@ typedef struct {
     uint32_t reads;
     bool keep;
     int phase;
-    int put_rank; /* SIM_NONE unless the program puts it */
-    /* The program fetches and drops it in these phases (0 for never), on this rank. */
-    int fetch_phase;
-    int drop_phase;
-    int asking_rank;
+    int put_rank;   /* SIM_NONE unless the program puts it */
+    int drop_phase; /* 0 for never */
+    int dropping_rank;
 } sim_datum;
 
 typedef struct {

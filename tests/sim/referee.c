@@ -155,18 +155,16 @@ static void handle_data(sim_referee *referee, ft_core *core, int64_t now_ns, int
 {
     for (size_t i = 0; i < referee->program->data.count; i++) {
         const sim_datum *datum = &referee->program->data.items[i];
-        bool asks = phase > 0 && datum->asking_rank == rank;
-        if (datum->put_rank != rank && !asks) {
+        bool puts = datum->phase == phase && datum->put_rank == rank;
+        bool drops = phase > 0 && datum->drop_phase == phase && datum->dropping_rank == rank;
+        if (!puts && !drops) {
             continue;
         }
         ft_output output = output_of(referee, (int)i);
-        if (datum->phase == phase && datum->put_rank == rank) {
+        if (puts) {
             ft_core_put(core, now_ns, 0, &output, new_payload(referee, i, datum->size_bytes));
         }
-        if (asks && datum->fetch_phase == phase) {
-            ft_core_fetch(core, now_ns, &output.key);
-        }
-        if (asks && datum->drop_phase == phase) {
+        if (drops) {
             ft_core_drop(core, now_ns, &output.key);
         }
     }
@@ -267,23 +265,6 @@ static bool should_live(const sim_referee *referee, size_t index, int phase)
     return datum->keep && datum->phase <= phase &&
            (datum->drop_phase == 0 || datum->drop_phase > phase) &&
            (datum->reads == 0 || referee->reads_done[index] < datum->reads);
-}
-
-void sim_check_rank(sim_referee *referee, const ft_core *core, int rank, int phase)
-{
-    for (size_t i = 0; i < referee->program->data.count && phase > 0; i++) {
-        const sim_datum *datum = &referee->program->data.items[i];
-        if (datum->fetch_phase != phase || datum->asking_rank != rank) {
-            continue;
-        }
-        ft_key key = output_of(referee, (int)i).key;
-        ft_payload payload = {0};
-        ft_lookup expected = should_live(referee, i, phase) ? FT_LOOKUP_PRESENT : FT_LOOKUP_ABSENT;
-        if (ft_core_lookup(core, &key, &payload) != expected ||
-            (expected == FT_LOOKUP_PRESENT && payload.handle != &referee->buffers[i])) {
-            sim_violate(referee, "the fetch of datum %zu went wrong", i);
-        }
-    }
 }
 
 void sim_check_phase(sim_referee *referee, int phase)

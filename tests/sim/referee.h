@@ -45,8 +45,7 @@ double sim_start_job(sim_referee *referee, int64_t now_ns, int rank, const ft_jo
 void sim_finish_job(sim_referee *referee, ft_core *core, int64_t now_ns, int worker,
                     const ft_job *job);
 
-/* After a phase that succeeded: on each rank as it ends, and once when all have. */
-void sim_check_rank(sim_referee *referee, const ft_core *core, int rank, int phase);
+/* Once a phase has succeeded on all ranks. */
 void sim_check_phase(sim_referee *referee, int phase);
 
 #endif
