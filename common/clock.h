@@ -15,6 +15,14 @@ static inline int64_t ft_clock_ns(void)
     return now.tv_sec * FT_NS_PER_S + now.tv_nsec;
 }
 
+/* The time of day, which different hosts roughly share. */
+static inline int64_t ft_realtime_ns(void)
+{
+    struct timespec now = {0};
+    clock_gettime(CLOCK_REALTIME, &now);
+    return now.tv_sec * FT_NS_PER_S + now.tv_nsec;
+}
+
 static inline double ft_seconds(int64_t duration_ns)
 {
     return (double)duration_ns / (double)FT_NS_PER_S;

@@ -182,3 +182,16 @@ const ft_summary_group *ft_browser_group(const ft_browser *browser, uint32_t id)
 {
     return id < browser->run->groups ? browser->groups_by_id[id] : NULL;
 }
+
+const ft_path_link *ft_path_neighbour(const ft_browser *browser, int64_t time_ns, bool forwards)
+{
+    size_t count = browser->critical_path.count;
+    for (size_t i = 0; i < count; i++) {
+        const ft_path_link *link = &browser->critical_path.items[forwards ? i : count - 1 - i];
+        int64_t middle_ns = ft_path_link_middle_ns(link);
+        if (forwards ? middle_ns > time_ns : middle_ns < time_ns) {
+            return link;
+        }
+    }
+    return NULL;
+}

@@ -94,4 +94,12 @@ void ft_browser_free(ft_browser *browser);
 /* NULL for FT_NONE, and for a group that never ran. */
 const ft_summary_group *ft_browser_group(const ft_browser *browser, uint32_t id);
 
+static inline int64_t ft_path_link_middle_ns(const ft_path_link *link)
+{
+    return link->start_ns + (link->end_ns - link->start_ns) / 2;
+}
+
+/* The fragment of the critical path whose middle is next after, or last before, a time; or NULL. */
+const ft_path_link *ft_path_neighbour(const ft_browser *browser, int64_t time_ns, bool forwards);
+
 #endif

@@ -116,3 +116,15 @@ size_t ft_busiest_pairs(const ft_summary *summary, ft_traffic_measure measure,
     }
     return count;
 }
+
+uint32_t ft_busiest_receiver(const ft_summary *summary, uint32_t sender)
+{
+    const ft_summary_traffic *busiest = NULL;
+    for (size_t i = 0; i < summary->traffic_count; i++) {
+        const ft_summary_traffic *pair = &summary->traffic[i];
+        if (pair->from == sender && (!busiest || pair->bytes > busiest->bytes)) {
+            busiest = pair;
+        }
+    }
+    return busiest ? busiest->to : sender;
+}

@@ -58,4 +58,7 @@ static inline const ft_traffic_cell *ft_traffic_between(const ft_traffic_matrix 
 size_t ft_busiest_pairs(const ft_summary *summary, ft_traffic_measure measure,
                         const ft_summary_traffic **pairs, size_t capacity);
 
+/* The rank that a sender sent the most bytes to; itself if it sent nothing. */
+uint32_t ft_busiest_receiver(const ft_summary *summary, uint32_t sender);
+
 #endif

@@ -1,0 +1,1 @@
+fragtune_add_module(ft_browse DEPENDS ft_metrics ft_profile ft_trace ft_common)

@@ -1,0 +1,170 @@
+#include "tui/frame.h"
+
+#include <string.h>
+
+#include "common/units.h"
+#include "tui/screens/screens.h"
+
+enum {
+    FULL_TABS_WIDTH = 78
+};
+
+static void add_button(tui_frame *frame, int from_x, const tui_pen *pen, tui_action action)
+{
+    if (frame->button_count < TUI_MOST_BUTTONS) {
+        frame->buttons[frame->button_count].box = (tui_box){from_x, pen->y, pen->x - from_x, 1};
+        frame->buttons[frame->button_count++].action = action;
+    }
+}
+
+static void draw_tabs(tui_frame *frame, const tui_session *session, tui_pen pen)
+{
+    bool narrow = tui_room(&pen) < FULL_TABS_WIDTH;
+    for (tui_scope screen = 0; screen < tui_screen_count(&session->source); screen++) {
+        int from_x = pen.x;
+        if (screen == session->screen) {
+            tui_write(&pen, TUI_SELECTED | TUI_BOLD, "[%d %s]", screen + 1,
+                      tui_screens[screen]->title);
+        } else {
+            tui_write(&pen, TUI_ACCENT | TUI_BOLD, " %d ", screen + 1);
+            tui_write(&pen, tui_screen_obstacle(&session->source, screen) ? TUI_FAINT : TUI_PLAIN,
+                      narrow ? "" : "%s ", tui_screens[screen]->title);
+        }
+        add_button(frame, from_x, &pen, (tui_action)(TUI_GO_TO_SCREEN + screen));
+    }
+    if (tui_room(&pen) > tui_text_width("fragtune") + 1) {
+        tui_write_right(&pen, TUI_FAINT, "fragtune ");
+    }
+}
+
+static void draw_run_line(const tui_session *session, tui_pen pen)
+{
+    const tui_source *source = &session->source;
+    if (source->merging.running) {
+        tui_write_right(&pen, TUI_FAIR, " merging… ");
+    } else if (source->run && !source->run->browser.loaded) {
+        tui_write_right(&pen, TUI_FAIR, " loading… ");
+    }
+    tui_write(&pen, TUI_PLAIN, " ");
+    tui_name_field(&pen, TUI_BOLD, FT_MIN(tui_text_width(source->path), tui_room(&pen) / 3),
+                   source->path);
+    if (session->screen == TUI_LIVE || !source->run) {
+        tui_write(&pen, TUI_FAINT, "  %s", source->live.command ? source->live.command : "");
+        return;
+    }
+    const ft_summary *summary = &source->run->summary;
+    tui_write(&pen, TUI_PLAIN, "  %s rank%s, %s", ft_format_count(summary->rank_count).text,
+              summary->rank_count == 1 ? "" : "s", ft_format_duration(summary->elapsed_s).text);
+    if (source->run->is_snapshot) {
+        tui_write(&pen, TUI_FAIR | TUI_BOLD, "  snapshot (R renews it)");
+    } else if (!summary->complete) {
+        tui_write(&pen, TUI_BAD | TUI_BOLD, "  incomplete");
+    }
+    tui_write(&pen, TUI_FAINT, "  %s", summary->source);
+}
+
+static void draw_key(tui_frame *frame, tui_pen *pen, const tui_binding *binding)
+{
+    int from_x = pen->x;
+    tui_write(pen, TUI_SELECTED, "%.*s", (int)strcspn(binding->label, " "), binding->label);
+    tui_write(pen, TUI_PLAIN, " %s  ", binding->bar);
+    add_button(frame, from_x, pen, binding->strokes[0].action);
+}
+
+static int key_width(const tui_binding *binding)
+{
+    int width = tui_text_width(binding->label) + tui_text_width(binding->bar) + 3;
+    const char *rest = strchr(binding->label, ' ');
+    return rest ? width - tui_text_width(rest) : width;
+}
+
+static int bar_width(tui_scope scope)
+{
+    int width = 0;
+    for (size_t i = 0; i < tui_binding_count; i++) {
+        if (tui_bindings[i].scope == scope && tui_bindings[i].bar) {
+            width += key_width(&tui_bindings[i]);
+        }
+    }
+    return width;
+}
+
+static void draw_keys(tui_frame *frame, tui_pen pen, tui_scope scope)
+{
+    for (size_t i = 0; i < tui_binding_count; i++) {
+        const tui_binding *binding = &tui_bindings[i];
+        if (binding->scope == scope && binding->bar && key_width(binding) <= tui_room(&pen)) {
+            draw_key(frame, &pen, binding);
+        }
+    }
+}
+
+static void draw_foot(tui_frame *frame, const tui_session *session, tui_box *box, bool usable)
+{
+    const char *message = session->message.message;
+    if (session->prompt.open) {
+        tui_prompt_draw(&session->prompt, tui_pen_at(tui_take_bottom(box, 1), 0));
+        return;
+    }
+    if (*message) {
+        tui_style ink = session->message_is_complaint ? TUI_BAD : TUI_GOOD;
+        tui_box lines = tui_take_bottom(box, tui_paragraph_height(box->width, message));
+        tui_clear(lines);
+        tui_paragraph(lines, 0, ink | TUI_BOLD, message);
+        return;
+    }
+    tui_box bar = tui_take_bottom(box, 1);
+    if (session->sheet.open) {
+        draw_keys(frame, tui_pen_at(bar, 0), TUI_SHEET);
+        return;
+    }
+    draw_keys(frame, tui_pen_at(tui_take_right(&bar, bar_width(TUI_EVERYWHERE)), 0),
+              TUI_EVERYWHERE);
+    if (usable) {
+        draw_keys(frame, tui_pen_at(bar, 0), session->screen);
+    }
+}
+
+tui_box tui_frame_body(tui_box whole)
+{
+    tui_take_top(&whole, 2);
+    tui_take_bottom(&whole, 1);
+    return whole;
+}
+
+void tui_frame_draw(tui_frame *frame, const tui_session *session, tui_box box, bool usable)
+{
+    frame->button_count = 0;
+    draw_tabs(frame, session, tui_take_line(&box));
+    draw_run_line(session, tui_take_line(&box));
+    draw_foot(frame, session, &box, usable);
+}
+
+tui_action tui_frame_click(const tui_frame *frame, int x, int y)
+{
+    for (size_t i = 0; i < frame->button_count; i++) {
+        if (tui_box_holds(frame->buttons[i].box, x, y)) {
+            return frame->buttons[i].action;
+        }
+    }
+    return TUI_NOTHING;
+}
+
+static void add_keys(tui_sheet *sheet, const char *title, tui_scope scope)
+{
+    tui_sheet_heading(sheet, title);
+    for (size_t i = 0; i < tui_binding_count; i++) {
+        if (tui_bindings[i].scope == scope) {
+            tui_sheet_add(sheet, tui_bindings[i].label, "%s", tui_bindings[i].help);
+        }
+    }
+}
+
+void tui_show_help(tui_session *session)
+{
+    const tui_screen *screen = tui_screens[session->screen];
+    tui_sheet_open(&session->sheet, "Help: %s", screen->title);
+    tui_sheet_add(&session->sheet, "", "%s", screen->guide);
+    add_keys(&session->sheet, "Keys on this screen", session->screen);
+    add_keys(&session->sheet, "Keys on every screen", TUI_EVERYWHERE);
+}

@@ -1,0 +1,23 @@
+/* The screens, each in a file of its own. */
+#ifndef FRAGTUNE_TUI_SCREENS_SCREENS_H
+#define FRAGTUNE_TUI_SCREENS_SCREENS_H
+
+#include "tui/session.h"
+
+extern const tui_screen tui_overview_screen;
+extern const tui_screen tui_timeline_screen;
+extern const tui_screen tui_groups_screen;
+extern const tui_screen tui_transfers_screen;
+extern const tui_screen tui_balancer_screen;
+extern const tui_screen tui_tuning_screen;
+extern const tui_screen tui_live_screen;
+
+extern const tui_screen *const tui_screens[TUI_SCREENS];
+
+/* Only a trace folder has the last one, Live. */
+tui_scope tui_screen_count(const tui_source *source);
+
+/* Why a screen has nothing to show, or NULL. */
+const char *tui_screen_obstacle(const tui_source *source, tui_scope screen);
+
+#endif

@@ -1,0 +1,438 @@
+/* Ranks x time, from the whole run down to single fragments. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "analyzer/browse/steps.h"
+#include "common/clock.h"
+#include "tui/screens/details.h"
+#include "tui/screens/fragment.h"
+#include "tui/screens/lanes.h"
+#include "tui/screens/screens.h"
+#include "tui/widgets/bars.h"
+#include "tui/widgets/rank_axis.h"
+#include "tui/widgets/time_axis.h"
+
+enum {
+    MOST_LANE_PITCH = 9,
+    THREAD_LABEL_WIDTH = 4,
+    STATUS_HEIGHT = 3,
+    RULER_HEIGHT = 2
+};
+
+typedef struct timeline {
+    tui_rank_axis ranks;
+    tui_time_axis time;
+    ft_heat_map map;
+    bool map_is_of_loaded;
+    tui_box lanes;
+    int pitch; /* lines from one lane to the next */
+    uint32_t thread;
+    bool threads_toggled;
+    bool marks_hidden;
+    const ft_summary_span *worst; /* the last one visited */
+} timeline;
+
+static uint32_t selected_lane(const timeline *self)
+{
+    return self->ranks.selected_row * self->map.lanes_per_row + self->thread;
+}
+
+static ft_stretch find_stretch(const timeline *self, tui_session *session, int64_t time_ns,
+                               ft_seek seek)
+{
+    ft_stretch stretch;
+    uint32_t thread = self->map.lanes_per_row > 1 ? self->thread : FT_NONE;
+    tui_check(session, ft_stretch_find(tui_browser(session), session->rank, thread, time_ns, seek,
+                                       &stretch, &session->error));
+    return stretch;
+}
+
+static void show_details(const timeline *self, tui_session *session)
+{
+    ft_stretch stretch = find_stretch(self, session, self->time.cursor_ns, FT_SEEK_AT);
+    if (stretch.found) {
+        tui_show_fragment(session, &stretch, self->time.cursor_ns);
+    } else {
+        tui_complain(session, "Rank %u has no record of this instant; n finds its next fragment.",
+                     session->rank);
+    }
+}
+
+static void take_spot(timeline *self, tui_session *session)
+{
+    const tui_spot *spot = &session->spot;
+    session->rank = spot->rank;
+    self->thread = spot->thread;
+    self->time.cursor_ns = spot->cursor_ns;
+    if (spot->to_ns > spot->from_ns) {
+        tui_time_axis_show(&self->time, spot->from_ns, spot->to_ns);
+    }
+    tui_rank_axis_unfold_fully(&self->ranks);
+}
+
+/* Threads have lanes of their own if all fit; `t` asks for the opposite. */
+static uint32_t lanes_per_row(timeline *self, const ft_browser *browser, int height)
+{
+    uint32_t threads = FT_MIN(browser->most_threads, (uint32_t)height);
+    bool all_fit = (uint64_t)threads * browser->run->ranks <= (uint64_t)height;
+    if (threads <= 1 || all_fit == self->threads_toggled) {
+        return 1;
+    }
+    tui_rank_axis_unfold_fully(&self->ranks);
+    return threads;
+}
+
+static bool map_is_current(const timeline *self, const ft_browser *browser, uint32_t lanes)
+{
+    const ft_heat_map *map = &self->map;
+    const ft_time_columns *columns = &self->time.columns;
+    return self->map_is_of_loaded == browser->loaded && map->lanes_per_row == lanes &&
+           memcmp(&map->rows, &self->ranks.rows, sizeof map->rows) == 0 &&
+           map->columns.from_ns == columns->from_ns && map->columns.width_ns == columns->width_ns &&
+           map->columns.count == columns->count;
+}
+
+/* Lays out both axes in the box, which loses the labels' margin, and brings the map up to date. */
+static bool update_map(timeline *self, tui_session *session, tui_box *box)
+{
+    const ft_browser *browser = tui_browser(session);
+    int height = FT_MAX(box->height, 1);
+    uint32_t lanes = lanes_per_row(self, browser, height);
+    self->thread = FT_MIN(self->thread, lanes - 1);
+    tui_rank_axis_layout(&self->ranks, browser->run->ranks, height / (int)lanes, session->rank);
+    tui_take_left(box, tui_rank_label_width(&self->ranks.rows) + 2 +
+                           (lanes > 1 ? THREAD_LABEL_WIDTH : 0));
+    tui_time_axis_layout(&self->time, browser->run->elapsed_ns, box->width);
+    if (!map_is_current(self, browser, lanes)) {
+        ft_heat_map_free(&self->map);
+        self->map_is_of_loaded = browser->loaded;
+        if (!tui_check(session, ft_heat_map_begin(&self->map, browser, self->ranks.rows,
+                                                  self->time.columns, lanes, &session->error))) {
+            return false;
+        }
+    }
+    return tui_check(session,
+                     ft_heat_map_refine(&self->map, ft_clock_ns() + TUI_SLICE_NS, &session->error));
+}
+
+static void draw_lane_label(const timeline *self, uint32_t lane, tui_pen pen)
+{
+    uint32_t lanes = self->map.lanes_per_row;
+    if (lane % lanes == 0) {
+        tui_rank_axis_label(&self->ranks, &pen, lane / lanes);
+    }
+    if (lanes > 1) {
+        tui_write_right(&pen, TUI_PLAIN, " ");
+        tui_write_right(&pen, lane == selected_lane(self) ? TUI_SELECTED : TUI_FAINT, "t%u",
+                        lane % lanes);
+    }
+}
+
+static void draw_lanes(const timeline *self, int margin_x, unsigned marks)
+{
+    tui_box rest = self->lanes;
+    /* Tall lanes can spare a line to set them apart. */
+    int height = self->pitch > 2 ? self->pitch - 1 : self->pitch;
+    marks = tui_legible_marks(&self->map, marks, height);
+    for (uint32_t lane = 0; lane < self->map.rows.count * self->map.lanes_per_row; lane++) {
+        tui_box slot = tui_take_top(&rest, self->pitch);
+        tui_box box = tui_take_bottom(&slot, height);
+        draw_lane_label(self, lane, (tui_pen){margin_x, box.y + (height - 1) / 2, box.x});
+        tui_draw_lane(&self->map, lane, marks, box);
+        for (int line = 0; lane == selected_lane(self) && line < box.height; line++) {
+            tui_pen pen = tui_pen_at(box, line);
+            pen.x += tui_time_axis_cursor(&self->time);
+            tui_repeat(&pen, TUI_BOLD | TUI_INVERSE, "┃", 1);
+        }
+    }
+}
+
+static void describe_cell(const timeline *self, const tui_session *session, tui_pen pen)
+{
+    const tui_time_axis *time = &self->time;
+    const ft_heat_cell *cell =
+        &ft_heat_map_lane(&self->map, selected_lane(self))[tui_time_axis_cursor(time)];
+    bool folded = ft_row_rank_count(&self->ranks.rows, self->ranks.selected_row) > 1;
+    tui_write(&pen, TUI_BOLD, "%s %s at %s", folded ? "Ranks" : "Rank",
+              tui_rank_label(&self->ranks.rows, self->ranks.selected_row).text,
+              tui_format_time(time->cursor_ns, time->columns.width_ns).text);
+    for (ft_activity activity = 0; activity < FT_ACTIVITIES; activity++) {
+        if (cell->shares[activity] >= 0.005F) {
+            tui_write(&pen, TUI_PLAIN, "  %.0f%% %s", 100.0 * cell->shares[activity],
+                      ft_activity_names[activity]);
+        }
+    }
+    int64_t summarized_from_ns = tui_browser(session)->run->summarized_from_ns;
+    if (summarized_from_ns >= 0 && time->cursor_ns >= summarized_from_ns) {
+        tui_write(&pen, TUI_FAIR, "  (a summary: the trace was at its size limit)");
+    }
+}
+
+static void describe_stretch(const timeline *self, tui_session *session, tui_pen pen)
+{
+    if (self->ranks.rows.fold > 1) {
+        tui_write(&pen, TUI_FAINT, "The mean of these ranks; Enter unfolds them.");
+        return;
+    }
+    ft_stretch stretch = find_stretch(self, session, self->time.cursor_ns, FT_SEEK_AT);
+    int64_t useful_ns = stretch.time_ns[FT_ACTIVITY_USEFUL];
+    if (stretch.group && self->time.cursor_ns < stretch.start_ns + useful_ns) {
+        tui_write(&pen, TUI_USEFUL | TUI_BOLD, "%s in ",
+                  ft_format_duration(ft_seconds(useful_ns)).text);
+        tui_name_field(&pen, TUI_PLAIN, tui_room(&pen), stretch.group->name);
+    } else if (stretch.time_ns[FT_ACTIVITY_WAITING] > 0) {
+        tui_write(&pen, TUI_WAITING | TUI_BOLD, "Waits %s ",
+                  ft_format_duration(ft_seconds(stretch.time_ns[FT_ACTIVITY_WAITING])).text);
+        tui_write(&pen, TUI_PLAIN, "%s%s%s%s", *stretch.call ? "in " : "", stretch.call,
+                  *stretch.call ? " " : "", tui_wait_phrase(stretch.wait_kind));
+        if (stretch.cause_rank != FT_NONE) {
+            tui_write(&pen, TUI_PLAIN, ", because of rank %u", stretch.cause_rank);
+        }
+    } else if (stretch.found) {
+        tui_write(
+            &pen, TUI_TRANSFER | TUI_BOLD, "%s in ",
+            ft_format_duration(ft_seconds(stretch.end_ns - stretch.start_ns - useful_ns)).text);
+        tui_write(&pen, TUI_PLAIN, "%s", *stretch.call ? stretch.call : "the runtime");
+    }
+}
+
+static void describe_step(const timeline *self, const tui_session *session, tui_pen pen)
+{
+    const ft_summary_span *step = ft_step_at(tui_summary(session), self->time.cursor_ns);
+    if (!step) {
+        return;
+    }
+    if (step->count > 1) {
+        tui_write(&pen, TUI_PLAIN, "Steps %" PRId64 "–%" PRIu64, step->id,
+                  (uint64_t)step->id + step->count - 1);
+    } else {
+        tui_write(&pen, TUI_PLAIN, "Step %" PRId64, step->id);
+    }
+    tui_write(&pen, TUI_FAINT, " took %s and lost %s to imbalance; rank %u was heaviest",
+              ft_format_duration(step->end_s - step->start_s).text,
+              ft_format_duration(ft_step_loss_s(step)).text, step->heaviest_rank);
+}
+
+static void draw_heading(const timeline *self, tui_box box)
+{
+    tui_pen pen = tui_take_heading(&box, "Timeline");
+    tui_activity_legend(&pen);
+    tui_rank_axis_note(&self->ranks, &pen);
+    if (!self->map.refined) {
+        tui_write(&pen, TUI_FAIR, "refining %.0f%% ", 100 * ft_heat_map_progress(&self->map));
+    }
+}
+
+static tui_pace draw(void *state, tui_session *session, tui_box box)
+{
+    timeline *self = state;
+    const ft_browser *browser = tui_browser(session);
+    if (session->spot.set) {
+        take_spot(self, session);
+    }
+    bool marked = !self->marks_hidden && browser->run->has_graph;
+    bool migrated = marked && browser->summary->migrations > 0;
+    tui_box heading = tui_take_top(&box, 1);
+    tui_box below = tui_take_bottom(&box, migrated + RULER_HEIGHT + marked + STATUS_HEIGHT);
+    if (!update_map(self, session, &box)) {
+        return TUI_STILL;
+    }
+    int lane_count = (int)(self->map.rows.count * self->map.lanes_per_row);
+    self->pitch = FT_MAX(FT_MIN(box.height / lane_count, MOST_LANE_PITCH), 1);
+    self->lanes = tui_take_top(&box, self->pitch * lane_count);
+    below.y = box.y;
+
+    draw_heading(self, heading);
+    draw_lanes(self, heading.x, marked ? ~0U : 0);
+    if (migrated) {
+        tui_pen pen = tui_take_line(&below);
+        tui_field(&pen, TUI_FAINT, box.x - below.x, "moves ");
+        tui_draw_migration_strip(&self->map, pen);
+    }
+    tui_time_axis_draw(
+        &self->time,
+        (tui_box){box.x, tui_take_top(&below, RULER_HEIGHT).y, box.width, RULER_HEIGHT}, true);
+    if (marked) {
+        tui_pen pen = tui_take_line(&below);
+        tui_write_right(&pen, TUI_FAINT,
+                        migrated ? " critical path  ↑↓ fragments leave, arrive" : " critical path");
+        tui_write_right(&pen, TUI_CRITICAL, "◆");
+    }
+    describe_cell(self, session, tui_take_line(&below));
+    describe_stretch(self, session, tui_take_line(&below));
+    describe_step(self, session, tui_take_line(&below));
+    if (session->spot.set && session->spot.with_details) {
+        show_details(self, session);
+    }
+    session->spot.set = false;
+    return self->map.refined ? TUI_STILL : TUI_BUSY;
+}
+
+/* Zooms in only as far as it takes to see the interval. */
+static void go_to(timeline *self, tui_session *session, tui_spot spot)
+{
+    enum {
+        LEAST_COLUMNS = 2,
+        NEIGHBOURS = 4
+    };
+    int64_t length_ns = FT_MIN(spot.to_ns - spot.from_ns, self->time.run_ns / NEIGHBOURS);
+    if (length_ns >= self->time.columns.width_ns * LEAST_COLUMNS) {
+        spot.to_ns = spot.from_ns;
+    } else {
+        spot.from_ns -= NEIGHBOURS * length_ns;
+        spot.to_ns += NEIGHBOURS * length_ns;
+    }
+    tui_jump(session, spot);
+}
+
+static void go_to_neighbour(timeline *self, tui_session *session, bool forwards)
+{
+    int64_t time_ns = self->time.cursor_ns;
+    ft_stretch current = find_stretch(self, session, time_ns, FT_SEEK_AT);
+    if (current.found && time_ns < current.start_ns + current.time_ns[FT_ACTIVITY_USEFUL]) {
+        time_ns = current.start_ns;
+    }
+    ft_stretch stretch =
+        find_stretch(self, session, time_ns, forwards ? FT_SEEK_NEXT : FT_SEEK_PREVIOUS);
+    if (stretch.found) {
+        go_to(self, session, tui_spot_of_stretch(&stretch));
+    } else {
+        tui_complain(session, "Rank %u has no %s fragment.", session->rank,
+                     forwards ? "later" : "earlier");
+    }
+}
+
+static void go_along_path(timeline *self, tui_session *session, bool forwards)
+{
+    const ft_browser *browser = tui_browser(session);
+    const ft_path_link *link = ft_path_neighbour(browser, self->time.cursor_ns, forwards);
+    if (link) {
+        go_to(self, session,
+              (tui_spot){.rank = link->rank,
+                         .thread = link->thread,
+                         .cursor_ns = ft_path_link_middle_ns(link),
+                         .from_ns = link->start_ns,
+                         .to_ns = link->end_ns});
+    } else if (browser->critical_path.count > 0) {
+        tui_complain(session, "The critical path %s here.", forwards ? "ends" : "begins");
+    } else {
+        tui_complain(session, "There is no critical path: this profile has no graph of fragments.");
+    }
+}
+
+static void go_to_worst_step(timeline *self, tui_session *session)
+{
+    const ft_summary *summary = tui_summary(session);
+    const ft_summary_span *next = ft_step_next_worst(summary, FT_NONE, self->worst);
+    self->worst = next ? next : ft_step_next_worst(summary, FT_NONE, NULL);
+    if (self->worst) {
+        tui_jump_to_step(session, self->worst, self->worst->heaviest_rank);
+    } else {
+        tui_say(session, "No step lost time to imbalance.");
+    }
+}
+
+static bool move_among_threads(timeline *self, tui_session *session, tui_action action)
+{
+    uint32_t last = self->map.lanes_per_row - 1;
+    if (action == TUI_DOWN && self->thread < last) {
+        self->thread++;
+    } else if (action == TUI_UP && self->thread > 0) {
+        self->thread--;
+    } else {
+        uint32_t rank = session->rank;
+        if (!tui_rank_axis_act(&self->ranks, action, &session->rank)) {
+            return false;
+        }
+        self->thread = session->rank == rank ? self->thread : action == TUI_UP ? last : 0;
+    }
+    return true;
+}
+
+static void act(void *state, tui_session *session, tui_action action)
+{
+    timeline *self = state;
+    if (tui_time_axis_act(&self->time, action) || move_among_threads(self, session, action)) {
+        return;
+    }
+    if (action == TUI_OPEN) {
+        show_details(self, session);
+    } else if (action == TUI_BACK) {
+        tui_time_axis_act(&self->time, TUI_ZOOM_ALL);
+    } else if (action == TUI_NEXT_FRAGMENT || action == TUI_PREVIOUS_FRAGMENT) {
+        go_to_neighbour(self, session, action == TUI_NEXT_FRAGMENT);
+    } else if (action == TUI_NEXT_CRITICAL || action == TUI_PREVIOUS_CRITICAL) {
+        go_along_path(self, session, action == TUI_NEXT_CRITICAL);
+    } else if (action == TUI_WORST_STEP) {
+        go_to_worst_step(self, session);
+    } else if (action == TUI_TOGGLE_MARKS) {
+        self->marks_hidden = !self->marks_hidden;
+    } else if (action == TUI_TOGGLE_THREADS) {
+        self->threads_toggled = !self->threads_toggled;
+    } else if (action == TUI_SEARCH) {
+        tui_prompt_open(&session->prompt, TUI_ASK_LINE, action,
+                        "Rank, host, time (1.5s) or step (step 40)", "");
+    }
+}
+
+static tui_action click(void *state, tui_session *session, int x, int y)
+{
+    timeline *self = state;
+    if (!tui_box_holds(self->lanes, FT_MAX(x, self->lanes.x), y)) {
+        return TUI_NOTHING;
+    }
+    uint32_t lane = (uint32_t)((y - self->lanes.y) / self->pitch);
+    int column = x < self->lanes.x ? tui_time_axis_cursor(&self->time) : x - self->lanes.x;
+    if (lane == selected_lane(self) && column == tui_time_axis_cursor(&self->time)) {
+        return TUI_OPEN;
+    }
+    tui_rank_axis_click(&self->ranks, (int)(lane / self->map.lanes_per_row), &session->rank);
+    self->thread = lane % self->map.lanes_per_row;
+    tui_time_axis_point(&self->time, column);
+    return TUI_NOTHING;
+}
+
+static void answer(void *state, tui_session *session, const char *text)
+{
+    static const char STEP[] = "step";
+    timeline *self = state;
+    int64_t number = 0;
+    double time_s = 0;
+    if (strncasecmp(text, STEP, strlen(STEP)) == 0 &&
+        ft_parse_integer(text + strlen(STEP), 0, INT64_MAX, &number, NULL) == 0) {
+        const ft_summary_span *step = ft_step_numbered(tui_summary(session), number);
+        if (step) {
+            tui_jump_to_step(session, step, step->heaviest_rank);
+        } else {
+            tui_complain(session, "There is no step %" PRId64 ".", number);
+        }
+    } else if (ft_parse_integer(text, INT64_MIN, INT64_MAX, &number, NULL) != 0 &&
+               ft_parse_duration(text, &time_s, NULL) == 0) {
+        double elapsed_s = tui_summary(session)->elapsed_s;
+        self->time.cursor_ns = (int64_t)(FT_MIN(time_s, elapsed_s) * FT_NS_PER_S);
+        if (time_s > elapsed_s) {
+            tui_complain(session, "The run ends at %s.", ft_format_duration(elapsed_s).text);
+        }
+    } else if (tui_find_rank(session, text)) {
+        tui_rank_axis_unfold_fully(&self->ranks);
+    }
+}
+
+static void release(void *state)
+{
+    timeline *self = state;
+    ft_heat_map_free(&self->map);
+}
+
+const tui_screen tui_timeline_screen = {
+    .title = "Timeline",
+    .guide = "Each cell is a small bar: the higher its solid part, the more of that time was "
+             "useful. A rank that stays solid while the others wait is holding them up. Zoom in, "
+             "and single fragments appear with their names.",
+    .state_size = sizeof(timeline),
+    .draw = draw,
+    .act = act,
+    .click = click,
+    .answer = answer,
+    .release = release,
+};
