@@ -57,10 +57,10 @@ static json_t *landscape_json(const ft_landscape *landscape)
     for (size_t i = 0; i < FT_LANDSCAPE_CELLS; i++) {
         const ft_cell *cell = ft_landscape_cell(landscape, ft_landscape_place(i));
         const ft_settings settings = ft_landscape_settings(landscape, ft_landscape_place(i));
-        ft_json_append(&cells,
-                       json_pack("{ss sf sf sf sf}", "plan", ft_plan_name(settings.plan),
-                                 "threshold_s", settings.threshold_s, "ratio", settings.ratio,
-                                 "elapsed_s", cell->elapsed_s, "migrations", cell->migrations));
+        ft_json_append(&cells, json_pack("{ss sf sf sf sf sb}", "plan", ft_plan_name(settings.plan),
+                                         "threshold_s", settings.threshold_s, "ratio",
+                                         settings.ratio, "elapsed_s", cell->elapsed_s, "migrations",
+                                         cell->migrations, "interpolated", cell->interpolated));
     }
     return cells;
 }
@@ -132,8 +132,10 @@ static void print_landscape(const ft_tuning *tuning)
         printf("\n%8g s ", landscape->thresholds_s[place.threshold]);
         for (place.ratio = 0; place.ratio < FT_LANDSCAPE_RATIOS; place.ratio++) {
             bool is_best = place.threshold == best.threshold && place.ratio == best.ratio;
-            printf("%8s%c", ft_format_duration(ft_landscape_cell(landscape, place)->elapsed_s).text,
-                   is_on_grid && is_best ? '*' : ' ');
+            const ft_cell *cell = ft_landscape_cell(landscape, place);
+            const char *mark = cell->interpolated ? "~" : " ";
+            printf("%8s%s", ft_format_duration(cell->elapsed_s).text,
+                   is_on_grid && is_best ? "*" : mark);
         }
     }
     putchar('\n');

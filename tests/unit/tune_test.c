@@ -119,6 +119,26 @@ static void the_middle_of_a_plain_beats_a_lucky_pit(void)
     CU_ASSERT_EQUAL(safest.ratio, 3);
 }
 
+static void a_coarse_grid_is_filled_in_but_never_guessed_from(void)
+{
+    ft_landscape landscape = {0};
+    for (size_t cell = 0; cell < FT_LANDSCAPE_CELLS; cell++) {
+        const ft_place place = ft_landscape_place(cell);
+        if (ft_landscape_is_coarse(place)) {
+            landscape.cells[place.plan][place.threshold][place.ratio].elapsed_s =
+                (double)(1000 + place.threshold + 10 * place.ratio);
+        }
+    }
+    ft_landscape_interpolate(&landscape);
+    for (size_t cell = 0; cell < FT_LANDSCAPE_CELLS; cell++) {
+        const ft_place place = ft_landscape_place(cell);
+        const ft_cell *filled = ft_landscape_cell(&landscape, place);
+        CHECK_NEAR(filled->elapsed_s, (double)(1000 + place.threshold + 10 * place.ratio), 1e-9);
+        CU_ASSERT(filled->done && filled->interpolated != ft_landscape_is_coarse(place));
+    }
+    CU_ASSERT(ft_landscape_is_coarse(ft_landscape_safest(&landscape, 1)));
+}
+
 typedef struct {
     atomic_bool cancel;
     size_t cells;
@@ -185,5 +205,6 @@ static void real_runs_have_the_last_word(void)
 UNIT_MAIN(UNIT_CASE(a_short_run_needs_a_lower_threshold),
           UNIT_CASE(it_says_why_there_is_nothing_to_win), UNIT_CASE(the_grid_follows_the_profile),
           UNIT_CASE(the_middle_of_a_plain_beats_a_lucky_pit),
+          UNIT_CASE(a_coarse_grid_is_filled_in_but_never_guessed_from),
           UNIT_CASE(it_reports_cell_by_cell_and_can_be_cancelled),
           UNIT_CASE(real_runs_have_the_last_word))

@@ -171,5 +171,8 @@ double ft_program_identify(const ft_virtual_rank *rank, ft_virtual_worker *worke
     }
     worker->fragment = (uint32_t)own;
     worker->children = ft_script_children(script, worker->fragment);
-    return script->graph->fragments[worker->fragment].duration_s;
+    const ft_act *act = &script->acts[worker->fragment];
+    worker->output_bytes = script->output_bytes + act->first_output;
+    __builtin_prefetch(worker->output_bytes);
+    return act->duration_s;
 }

@@ -129,12 +129,10 @@ static void launch(ft_virtual_rank *rank, ft_virtual_worker *worker)
 static void finish(ft_virtual_rank *rank, int number)
 {
     ft_virtual_worker *worker = &rank->workers[number];
-    const ft_graph *graph = rank->simulation->graph;
     ft_result result = {.start_ns = worker->start_ns};
     if (worker->fragment != FT_NONE) {
-        const uint32_t *outputs = graph->outputs + graph->fragments[worker->fragment].first_output;
         for (size_t i = 0; i < worker->job.output_count; i++) {
-            worker->job.outputs[i].size_bytes = graph->data[outputs[i]].bytes;
+            worker->job.outputs[i].size_bytes = worker->output_bytes[i];
         }
     } else if (worker->job.spawning_rank != (int)rank->number) {
         result.results.size_bytes = worker->job.batch.result_bytes;

@@ -94,26 +94,27 @@ static void lay_out_program(ft_script *script)
 static void lay_out_children(ft_script *script)
 {
     const ft_graph *graph = script->graph;
-    uint32_t *first = script->first_child;
+    ft_act *acts = script->acts;
     for (uint32_t i = 0; i < graph->fragment_count; i++) {
         if (is_child(graph, &graph->fragments[i])) {
-            first[graph->fragments[i].spawner]++;
+            acts[graph->fragments[i].spawner].first_child++;
         }
     }
     for (uint32_t i = 0; i < graph->fragment_count; i++) {
-        first[i + 1] += first[i];
+        acts[i + 1].first_child += acts[i].first_child;
     }
     for (uint32_t i = graph->fragment_count; i-- > 0;) {
         const ft_graph_fragment *child = &graph->fragments[i];
         if (is_child(graph, child)) {
             double offset_s =
                 FT_MIN(child->spawn_offset_s, graph->fragments[child->spawner].duration_s);
-            script->children[--first[child->spawner]] = (ft_cue){
+            script->children[--acts[child->spawner].first_child] = (ft_cue){
                 .offset_s = offset_s, .subject = i, .phase = child->phase, .kind = FT_CUE_SPAWN};
         }
     }
     for (uint32_t i = 0; i < graph->fragment_count; i++) {
-        sort_cues(script->children + first[i], first[i + 1] - first[i]);
+        sort_cues(script->children + acts[i].first_child,
+                  acts[i + 1].first_child - acts[i].first_child);
     }
 }
 
@@ -160,8 +161,22 @@ static void mark_outliving_data(ft_script *script)
             uint32_t datum = graph->inputs[reader->first_input + input];
             script->outlives[datum] |= graph->data[datum].phase < reader->phase;
         }
-        script->most_inputs = FT_MAX(script->most_inputs, reader->input_count);
-        script->most_outputs = FT_MAX(script->most_outputs, reader->output_count);
+    }
+}
+
+static void pack_fragments(ft_script *script)
+{
+    const ft_graph *graph = script->graph;
+    for (uint32_t i = 0; i < graph->fragment_count; i++) {
+        const ft_graph_fragment *fragment = &graph->fragments[i];
+        script->acts[i].duration_s = fragment->duration_s;
+        script->acts[i].first_output = fragment->first_output;
+        for (uint32_t k = 0; k < fragment->output_count; k++) {
+            uint32_t output = fragment->first_output + k;
+            script->output_bytes[output] = graph->data[graph->outputs[output]].bytes;
+        }
+        script->most_inputs = FT_MAX(script->most_inputs, fragment->input_count);
+        script->most_outputs = FT_MAX(script->most_outputs, fragment->output_count);
     }
 }
 
@@ -176,12 +191,13 @@ int ft_script_create(const ft_graph *graph, int ranks, ft_script *script, ft_err
     script->program = calloc(fragments + graph->data_count + 1, sizeof *script->program);
     script->first_cue = calloc(phases + 1, sizeof *script->first_cue);
     script->children = calloc(fragments + 1, sizeof *script->children);
-    script->first_child = calloc(fragments + 1, sizeof *script->first_child);
+    script->acts = calloc(fragments + 1, sizeof *script->acts);
+    script->output_bytes = calloc((size_t)graph->data_count + 1, sizeof *script->output_bytes);
     script->spans = calloc(fragments + phases + 1, sizeof *script->spans);
     script->first_span = calloc(phases + 1, sizeof *script->first_span);
     script->outlives = calloc((size_t)graph->data_count + 1, sizeof *script->outlives);
-    if (!script->program || !script->first_cue || !script->children || !script->first_child ||
-        !script->spans || !script->first_span || !script->outlives) {
+    if (!script->program || !script->first_cue || !script->children || !script->acts ||
+        !script->output_bytes || !script->spans || !script->first_span || !script->outlives) {
         ft_script_free(script);
         return ft_fail_memory(error);
     }
@@ -193,6 +209,7 @@ int ft_script_create(const ft_graph *graph, int ranks, ft_script *script, ft_err
             first + join_batches(graph, &graph->phases[phase], script->spans + first);
     }
     mark_outliving_data(script);
+    pack_fragments(script);
     return 0;
 }
 
@@ -201,7 +218,8 @@ void ft_script_free(ft_script *script)
     free(script->program);
     free(script->first_cue);
     free(script->children);
-    free(script->first_child);
+    free(script->acts);
+    free(script->output_bytes);
     free(script->spans);
     free(script->first_span);
     free(script->outlives);

@@ -33,6 +33,13 @@ typedef struct {
     const ft_cue *end;
 } ft_cues;
 
+/* All that running a fragment takes, packed: a replay's speed is that of its cache misses. */
+typedef struct {
+    double duration_s;
+    uint32_t first_child;
+    uint32_t first_output;
+} ft_act;
+
 /* A recorded batch of a map, placed among all ranks' items. */
 typedef struct {
     uint64_t first_item;
@@ -44,14 +51,15 @@ typedef struct {
 typedef struct {
     const ft_graph *graph; /* borrowed */
     uint32_t ranks;
-    ft_cue *program;       /* by phase, rank and time */
-    size_t *first_cue;     /* per phase, and one more */
-    ft_cue *children;      /* by spawner and time */
-    uint32_t *first_child; /* per fragment, and one more */
-    ft_item_span *spans;   /* by phase; a map's spans end with one that holds its totals */
-    size_t *first_span;    /* per phase, and one more */
-    bool *outlives;        /* per datum: a later phase reads it */
-    uint32_t most_inputs;  /* of one fragment */
+    ft_cue *program;        /* by phase, rank and time */
+    size_t *first_cue;      /* per phase, and one more */
+    ft_cue *children;       /* by spawner and time */
+    ft_act *acts;           /* per fragment, and one more */
+    uint64_t *output_bytes; /* in the order of the graph's `outputs` */
+    ft_item_span *spans;    /* by phase; a map's spans end with one that holds its totals */
+    size_t *first_span;     /* per phase, and one more */
+    bool *outlives;         /* per datum: a later phase reads it */
+    uint32_t most_inputs;   /* of one fragment */
     uint32_t most_outputs;
 } ft_script;
 
@@ -79,8 +87,8 @@ ft_part ft_script_part(const ft_script *script, uint32_t phase, uint32_t rank);
 /* What a fragment spawns. */
 static inline ft_cues ft_script_children(const ft_script *script, uint32_t fragment)
 {
-    return (ft_cues){script->children + script->first_child[fragment],
-                     script->children + script->first_child[fragment + 1]};
+    return (ft_cues){script->children + script->acts[fragment].first_child,
+                     script->children + script->acts[fragment + 1].first_child};
 }
 
 /* The time of a run of a map's items. The items of a recorded batch share its time evenly. */

@@ -23,6 +23,7 @@ typedef struct {
     int64_t lost_ns; /* to the helper, which shares its core */
     double stretch;  /* of the recorded times, by noise */
     ft_cues children;
+    const uint64_t *output_bytes;
 } ft_virtual_worker;
 
 typedef struct {

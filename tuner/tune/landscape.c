@@ -118,6 +118,36 @@ ft_place ft_landscape_place(size_t cell)
                       cell % FT_LANDSCAPE_RATIOS};
 }
 
+static bool is_between(size_t index, size_t count)
+{
+    return index % 2 == 1 && index + 1 < count;
+}
+
+bool ft_landscape_is_coarse(ft_place place)
+{
+    return !is_between(place.threshold, FT_LANDSCAPE_THRESHOLDS) &&
+           !is_between(place.ratio, FT_LANDSCAPE_RATIOS);
+}
+
+void ft_landscape_interpolate(ft_landscape *landscape)
+{
+    for (size_t i = 0; i < FT_LANDSCAPE_CELLS; i++) {
+        const ft_place place = ft_landscape_place(i);
+        size_t down = is_between(place.threshold, FT_LANDSCAPE_THRESHOLDS);
+        size_t across = is_between(place.ratio, FT_LANDSCAPE_RATIOS);
+        const ft_place corners[] = {{place.plan, place.threshold - down, place.ratio - across},
+                                    {place.plan, place.threshold - down, place.ratio + across},
+                                    {place.plan, place.threshold + down, place.ratio - across},
+                                    {place.plan, place.threshold + down, place.ratio + across}};
+        ft_cell mean = {.done = true, .interpolated = down || across};
+        for (size_t corner = 0; corner < FT_COUNT_OF(corners); corner++) {
+            mean.elapsed_s += ft_landscape_cell(landscape, corners[corner])->elapsed_s / 4;
+            mean.migrations += ft_landscape_cell(landscape, corners[corner])->migrations / 4;
+        }
+        landscape->cells[place.plan][place.threshold][place.ratio] = mean;
+    }
+}
+
 static size_t shifted(size_t index, int shift, size_t count)
 {
     return (size_t)FT_MIN(FT_MAX((int)index + shift, 0), (int)count - 1);
@@ -158,7 +188,8 @@ ft_place ft_landscape_safest(const ft_landscape *landscape, size_t plan)
         const ft_cell *cell = ft_landscape_cell(landscape, place);
         double score = surrounding_s(landscape, place) *
                        (1 + MIGRATION_HANDICAP * cell->migrations / most_migrations);
-        if (cell->elapsed_s <= fastest_s * (1 + GOOD_MARGIN) && score < least_score) {
+        if (!cell->interpolated && cell->elapsed_s <= fastest_s * (1 + GOOD_MARGIN) &&
+            score < least_score) {
             safest = place;
             least_score = score;
         }

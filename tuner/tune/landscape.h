@@ -25,6 +25,7 @@ typedef struct {
     bool done;
     double elapsed_s; /* means over the seeds of timing noise */
     double migrations;
+    bool interpolated; /* for a large graph, only every other row and column is replayed */
 } ft_cell;
 
 typedef struct {
@@ -47,11 +48,17 @@ ft_settings ft_landscape_between(const ft_landscape *landscape, size_t plan, dou
 /* The place of each cell below FT_LANDSCAPE_CELLS, plan by plan. */
 ft_place ft_landscape_place(size_t cell);
 
+/* Whether the cell is on the coarse grid: every other row and column, and the last. */
+bool ft_landscape_is_coarse(ft_place place);
+
+/* Fills in the other cells from the coarse grid's, which must be done. */
+void ft_landscape_interpolate(ft_landscape *landscape);
+
 /* The cell nearest to some settings, for marking the current and the best point. */
 ft_place ft_landscape_nearest(const ft_landscape *landscape, const ft_settings *settings);
 
-/* The cell of a plan that is fast itself and has the fastest surroundings, so that a run which
- * differs a little from the recording still does well. All the plan's cells must be done. */
+/* The replayed cell of a plan that is fast itself and has the fastest surroundings, so that a run
+ * which differs a little from the recording still does well. All the plan's cells must be done. */
 ft_place ft_landscape_safest(const ft_landscape *landscape, size_t plan);
 
 static inline const ft_cell *ft_landscape_cell(const ft_landscape *landscape, ft_place place)

@@ -1,3 +1,4 @@
+#include "tuner/replay/parallel.h"
 #include "tuner/tune/trials.h"
 
 #include <math.h>
@@ -17,7 +18,20 @@ typedef struct {
     nlopt_opt optimizer;
     ft_error *error;
     bool failed;
+    const double *point;
+    ft_candidate sides[FT_REFINE_REPLAYS_PER_POINT];
 } refinement;
+
+static int replay_side(void *context, size_t side, ft_error *error)
+{
+    refinement *search = context;
+    double shift = side ? STRADDLE : -STRADDLE;
+    const ft_settings settings =
+        ft_landscape_between(&search->trials->tuning->landscape, search->plan,
+                             search->point[0] + shift, search->point[1] + shift);
+    return ft_trials_run(search->trials, &settings, FIRST_SEED + side, 1, &search->sides[side],
+                         error);
+}
 
 static double time_around(unsigned dimensions, const double *point,
                           double *gradient, // NOLINT(readability-non-const-parameter): NLopt's type
@@ -26,21 +40,14 @@ static double time_around(unsigned dimensions, const double *point,
     (void)dimensions;
     (void)gradient;
     refinement *search = context;
-    double sum_s = 0;
-    for (int side = 0; side < FT_REFINE_REPLAYS_PER_POINT; side++) {
-        double shift = side ? STRADDLE : -STRADDLE;
-        const ft_settings settings = ft_landscape_between(
-            &search->trials->tuning->landscape, search->plan, point[0] + shift, point[1] + shift);
-        ft_candidate candidate;
-        if (search->failed || ft_trials_run(search->trials, &settings, FIRST_SEED + (uint64_t)side,
-                                            1, &candidate, search->error) != 0) {
-            search->failed = true;
-            nlopt_force_stop(search->optimizer);
-            return HUGE_VAL;
-        }
-        sum_s += candidate.elapsed_s;
+    search->point = point;
+    if (search->failed ||
+        ft_parallel_for(FT_REFINE_REPLAYS_PER_POINT, replay_side, search, search->error) != 0) {
+        search->failed = true;
+        nlopt_force_stop(search->optimizer);
+        return HUGE_VAL;
     }
-    return sum_s;
+    return search->sides[0].elapsed_s + search->sides[1].elapsed_s;
 }
 
 /* The time is a rough function of the settings, with flat steps, which suits DIRECT-L. */
@@ -50,7 +57,10 @@ int ft_refine(ft_trials *trials, ft_place start, ft_settings *refined, ft_error 
     const double lower[] = {fmax(point[0] - 1, 0), fmax(point[1] - 1, 0)};
     const double upper[] = {fmin(point[0] + 1, FT_LANDSCAPE_THRESHOLDS - 1),
                             fmin(point[1] + 1, FT_LANDSCAPE_RATIOS - 1)};
-    refinement search = {trials, start.plan, nlopt_create(NLOPT_GN_DIRECT_L, 2), error, false};
+    refinement search = {.trials = trials,
+                         .plan = start.plan,
+                         .optimizer = nlopt_create(NLOPT_GN_DIRECT_L, 2),
+                         .error = error};
     if (!search.optimizer) {
         return ft_fail_memory(error);
     }

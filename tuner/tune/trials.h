@@ -12,7 +12,7 @@
 
 enum {
     FT_TUNE_MOST_SEEDS = 8,
-    FT_REFINE_POINTS = 9, /* that NLopt may try for each plan */
+    FT_REFINE_POINTS = 11, /* that NLopt may try */
     FT_REFINE_REPLAYS_PER_POINT = 2
 };
 

@@ -8,6 +8,8 @@
 
 /* How many fragments and messages a stage may replay before it saves on seeds. */
 #define STAGE_BUDGET 6e6
+/* And how many the whole grid may take before only the coarse one is replayed. */
+#define GRID_BUDGET 3e7
 
 /* What a finalist must win by, as a share of the time, to pass the safest cell of the default
  * plan: a less usual choice has to be better by more than the noise. */
@@ -34,7 +36,7 @@ typedef struct {
     ft_trials trials;
     size_t grid_seeds;
     size_t final_seeds;
-    ft_settings refined[FT_LANDSCAPE_PLANS];
+    bool is_coarse;
     entrant entrants[MOST_ENTRANTS];
     size_t entrant_count;
 } search;
@@ -43,6 +45,11 @@ static size_t affordable_seeds(double replay_cost, size_t points, size_t fewest,
 {
     double seeds = STAGE_BUDGET / (replay_cost + 1) / (double)points;
     return (size_t)fmin(fmax(seeds, (double)fewest), (double)most);
+}
+
+static bool is_replayed(const search *self, ft_place place)
+{
+    return !self->is_coarse || ft_landscape_is_coarse(place);
 }
 
 /* Sizes the search by what one busy replay takes, in steps rather than seconds, so that the result
@@ -61,9 +68,13 @@ static int plan_replays(search *self, ft_error *error)
     self->grid_seeds = affordable_seeds(cost, FT_LANDSCAPE_CELLS, 1, MOST_GRID_SEEDS);
     self->final_seeds =
         affordable_seeds(cost, MOST_ENTRANTS, FEWEST_FINAL_SEEDS, FT_TUNE_MOST_SEEDS);
+    self->is_coarse = cost * FT_LANDSCAPE_CELLS > GRID_BUDGET;
     trials->planned_replays =
-        FT_LANDSCAPE_CELLS * self->grid_seeds + MOST_ENTRANTS * self->final_seeds +
-        (size_t)FT_LANDSCAPE_PLANS * FT_REFINE_POINTS * FT_REFINE_REPLAYS_PER_POINT;
+        MOST_ENTRANTS * self->final_seeds + (size_t)FT_REFINE_POINTS * FT_REFINE_REPLAYS_PER_POINT;
+    for (size_t cell = 0; cell < FT_LANDSCAPE_CELLS; cell++) {
+        trials->planned_replays +=
+            is_replayed(self, ft_landscape_place(cell)) ? self->grid_seeds : 0;
+    }
     return 0;
 }
 
@@ -71,6 +82,9 @@ static int replay_cell(void *context, size_t cell, ft_error *error)
 {
     search *self = context;
     ft_place place = ft_landscape_place(cell);
+    if (!is_replayed(self, place)) {
+        return 0;
+    }
     const ft_settings settings = ft_landscape_settings(&self->trials.tuning->landscape, place);
     ft_candidate candidate;
     if (ft_trials_run(&self->trials, &settings, FIRST_GRID_SEED, self->grid_seeds, &candidate,
@@ -79,13 +93,6 @@ static int replay_cell(void *context, size_t cell, ft_error *error)
     }
     ft_trials_fill(&self->trials, place, &candidate);
     return 0;
-}
-
-static int refine_plan(void *context, size_t plan, ft_error *error)
-{
-    search *self = context;
-    return ft_refine(&self->trials, ft_landscape_safest(&self->trials.tuning->landscape, plan),
-                     &self->refined[plan], error);
 }
 
 static int replay_entrant(void *context, size_t index, ft_error *error)
@@ -113,23 +120,29 @@ static void enter(search *self, ft_settings settings, double handicap)
     self->entrants[self->entrant_count++] = (entrant){{.settings = settings}, handicap};
 }
 
-static void enter_finalists(search *self)
+static int enter_finalists(search *self, ft_error *error)
 {
     const ft_landscape *landscape = &self->trials.tuning->landscape;
     ft_settings settings = landscape->base;
     enter(self, settings, 0);
     settings.balancer = FT_BALANCER_NONE;
     enter(self, settings, 0);
-    for (size_t plan = 0; plan < FT_LANDSCAPE_PLANS; plan++) {
-        double handicap = plan == FT_PLAN_CLASSIC ? CLASSIC_HANDICAP : 0;
-        settings = ft_landscape_settings(landscape, ft_landscape_safest(landscape, plan));
-        enter(self, settings, handicap);
-        enter(self, self->refined[plan], handicap + REFINED_HANDICAP);
-        if (plan == FT_PLAN_REFINE) {
-            settings.balancer = FT_BALANCER_DECENTRAL;
-            enter(self, settings, DECENTRAL_HANDICAP);
-        }
+
+    const ft_place refine = ft_landscape_safest(landscape, FT_PLAN_REFINE);
+    const ft_place classic = ft_landscape_safest(landscape, FT_PLAN_CLASSIC);
+    enter(self, ft_landscape_settings(landscape, classic), CLASSIC_HANDICAP);
+    settings = ft_landscape_settings(landscape, refine);
+    enter(self, settings, 0);
+    settings.balancer = FT_BALANCER_DECENTRAL;
+    enter(self, settings, DECENTRAL_HANDICAP);
+
+    bool classic_leads = ft_landscape_cell(landscape, classic)->elapsed_s * (1 + CLASSIC_HANDICAP) <
+                         ft_landscape_cell(landscape, refine)->elapsed_s;
+    if (ft_refine(&self->trials, classic_leads ? classic : refine, &settings, error) != 0) {
+        return -1;
     }
+    enter(self, settings, REFINED_HANDICAP + (classic_leads ? CLASSIC_HANDICAP : 0));
+    return 0;
 }
 
 static int compare_entrants(const void *left, const void *right)
@@ -165,12 +178,14 @@ static void choose(search *self)
 static int run_stages(search *self, ft_error *error)
 {
     if (plan_replays(self, error) != 0 ||
-        ft_parallel_for(FT_LANDSCAPE_CELLS, replay_cell, self, error) != 0 ||
-        ft_parallel_for(FT_LANDSCAPE_PLANS, refine_plan, self, error) != 0) {
+        ft_parallel_for(FT_LANDSCAPE_CELLS, replay_cell, self, error) != 0) {
         return -1;
     }
-    enter_finalists(self);
-    if (ft_parallel_for(self->entrant_count, replay_entrant, self, error) != 0) {
+    if (self->is_coarse) {
+        ft_landscape_interpolate(&self->trials.tuning->landscape);
+    }
+    if (enter_finalists(self, error) != 0 ||
+        ft_parallel_for(self->entrant_count, replay_entrant, self, error) != 0) {
         return -1;
     }
     choose(self);

@@ -1,5 +1,5 @@
 /* Finds the balancer's best settings for a study by replaying it: a grid first, then a local
- * search from each plan's safest cell, then the finalists again under fresh timing noise.
+ * search from the safest cell, then the finalists again under fresh timing noise.
  * It is deterministic, prints nothing, and may be called from any thread. */
 #ifndef FRAGTUNE_TUNER_TUNE_TUNE_H
 #define FRAGTUNE_TUNER_TUNE_TUNE_H
@@ -42,7 +42,7 @@ typedef enum {
 } ft_tune_verdict;
 
 enum {
-    FT_TUNE_MAX_FINALISTS = 6
+    FT_TUNE_MAX_FINALISTS = 5
 };
 
 typedef struct {
