@@ -1,0 +1,5 @@
+add_executable(sample_profile sample_profile.c ../../unit/sample_graph.c)
+target_link_libraries(sample_profile PRIVATE ft_profile)
+
+add_executable(replay_speed replay_speed.c)
+target_link_libraries(replay_speed PRIVATE ft_replay)

@@ -1,0 +1,79 @@
+# shellcheck shell=bash
+# The workloads of the prediction and tuning benchmarks, and how to run them. A case is written
+# WORKLOAD/NETWORK, where the network is `memory` or `link` (one shared link of 1 Gbit/s).
+# shellcheck source=tests/support/bench.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../../support/bench.sh"
+
+export FRAGTUNE_QUIET=1 OMPI_MCA_mpi_yield_when_idle=0
+WORK_S=10
+DATA_BYTES=100e6
+
+# import_scaled PATH PROFILE: to WORK_S of work, and no more than DATA_BYTES of files.
+import_scaled() {
+    local work_s size_scale=1
+    fragtune import "$1" -o "$2" >/dev/null 2>&1
+    work_s=$(fragtune report "$2" --format json | jq .work_s)
+    if [[ -f $1 ]]; then
+        size_scale=$(jq "[1, $DATA_BYTES / ([.workflow.specification.files[].sizeInBytes] | add)] |
+            min" "$1")
+    fi
+    fragtune import "$1" -o "$2" --size-scale "$size_scale" \
+        --time-scale "$(calculate %.9f "$WORK_S / $work_s")" >/dev/null 2>&1
+}
+
+# choose_case WORKLOAD/NETWORK: sets PROGRAM, NETWORK, LAUNCH_FLAGS and COMPUTES.
+choose_case() {
+    local workload=${1%/*}
+    NETWORK=${1#*/}
+    COMPUTES=false
+    PROGRAM=(fragtune-rehearse "$workload.db" --format json)
+    case $workload in
+    montage | 1000genome | seismology | rnaseq)
+        need_shared_data
+        import_scaled "$SHARED_DATA/wfformat/$workload"*.json "$workload.db"
+        ;;
+    vt)
+        need_shared_data
+        import_scaled "$SHARED_DATA"/vt/nolb-* vt.db
+        ;;
+    matmul-timed) PROGRAM=(fragtune-example-matmul --timed "$WORK_S") ;;
+    diagonal-timed) PROGRAM=(fragtune-example-diagonal --timed "$WORK_S" --blocks 40 --block-size 39) ;;
+    hotspot | matmul | diagonal | adaptive)
+        COMPUTES=true
+        PROGRAM=("fragtune-example-$workload" --no-check)
+        ;;
+    hotspot-timed | adaptive-timed)
+        # These two cannot sleep, so what they computed on one rank is rehearsed.
+        local sizes=(--substeps 66000)
+        [[ $workload == hotspot-timed ]] || sizes=(--points 60000)
+        [[ -f $workload.db ]] || fragtune record -o "$workload.db" -- "${MPIRUN[@]}" -np 1 \
+            "fragtune-example-${workload%-timed}" --no-check "${sizes[@]}" >/dev/null 2>&1
+        ;;
+    *) fail "there is no workload '$workload'" ;;
+    esac
+    [[ $NETWORK == memory ]] || can_shape_link || skip "a shaped link needs tc and a network namespace"
+    LAUNCH_FLAGS=(--bind-to none)
+    if $COMPUTES; then
+        LAUNCH_FLAGS=(--bind-to core)
+    fi
+}
+
+# launch RANKS SETTINGS [WRAPPER...]: runs the case, and prints the time that it reports, from its
+# first spawn to the end of its last wait. SETTINGS is "BALANCER PLAN THRESHOLD RATIO".
+launch() {
+    local ranks=$1 network=() variables
+    read -ra variables <<<"$(assignments "$2")"
+    shift 2
+    [[ $NETWORK == memory ]] || network=(on_shaped_link 1gbit)
+    "${network[@]}" env "${variables[@]}" "$@" "${MPIRUN[@]}" "${LAUNCH_FLAGS[@]}" -np "$ranks" \
+        "${PROGRAM[@]}" >run.out 2>run.err || fail "${PROGRAM[*]}: $(cat run.err)"
+    grep -oE 'elapsed_s(=|": )[0-9.e-]+' run.out | grep -oE '[0-9][0-9.e-]*$'
+}
+
+# assignments SETTINGS: the same as KEY=VALUE words.
+assignments() {
+    local balancer plan threshold ratio
+    read -r balancer plan threshold ratio <<<"$1"
+    echo "FRAGTUNE_BALANCER=$balancer FRAGTUNE_PLAN=$plan JOBS_LEFT_THRESHOLD=$threshold" \
+        "JOBS_DIFFERENCE_RATIO=$ratio"
+}
