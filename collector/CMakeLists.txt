@@ -6,7 +6,7 @@ check_ipo_supported(RESULT can_optimize_whole LANGUAGES C)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 # Compiled in, so that the optimizer sees the whole way from a wrapper to the trace's bytes.
-list(APPEND sources format/encoder.c ../common/id_map.c)
+list(APPEND sources format/encoder.c)
 
 function(fragtune_add_collector target name)
     add_library(${target} SHARED ${sources})
@@ -15,6 +15,10 @@ function(fragtune_add_collector target name)
         INTERPROCEDURAL_OPTIMIZATION ${can_optimize_whole}
         LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
     target_include_directories(${target} SYSTEM PRIVATE ${ARGN})
+    # Wide loads of what was just stored in narrow pieces would stall each call; and GCC would
+    # spend half a minute on copies of the shared code for each of the hundreds of wrappers.
+    target_compile_options(${target} PRIVATE -fno-tree-vectorize
+        "$<$<C_COMPILER_ID:GNU>:-fno-ipa-cp;-fno-ipa-sra;-fno-ipa-icf;-fno-partial-inlining;-fno-inline-functions;-fno-var-tracking>")
     target_link_libraries(${target} PRIVATE ft_trace Threads::Threads ${CMAKE_DL_LIBS})
     target_link_options(${target} PRIVATE
         "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" LINKER:--as-needed)

@@ -58,25 +58,23 @@ typedef enum ft_role {
     FT_ROLE_LIMIT
 } ft_role;
 
+/* For each role, its place counted from the last parameter, which is 1; or 0 if the call lacks it.
+ */
 typedef struct ft_signature {
-    uint64_t roles; /* a bit for each that the call has */
-    void (*describe)(ft_interception *call);
-    uint8_t positions[FT_ROLE_LIMIT];
+    uint8_t places[FT_ROLE_LIMIT];
 } ft_signature;
 
-/* Indexed by ft_call, once ft_signatures_set_up has run. */
-extern ft_signature ft_signatures[FT_CALL_COUNT];
-
-void ft_signatures_set_up(void);
+/* Indexed by ft_call. */
+extern const ft_signature ft_signatures[FT_CALL_COUNT];
 
 static inline bool ft_has(const ft_interception *call, ft_role role)
 {
-    return (call->signature->roles >> role & 1) != 0;
+    return ft_signatures[call->call].places[role] != 0;
 }
 
 static inline void **ft_word(const ft_interception *call, ft_role role)
 {
-    return &call->words[call->signature->positions[role]];
+    return call->words_end - ft_signatures[call->call].places[role];
 }
 
 /* An integer that C passes by value. */

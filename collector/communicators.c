@@ -14,7 +14,7 @@ static ft_id_map by_handle;
 static ft_id_map namesake_counts;
 static uint32_t defined_count;
 
-static int32_t translate(MPI_Group group, int rank)
+FT_RARE static int32_t translate(MPI_Group group, int rank)
 {
     int world_rank = MPI_UNDEFINED;
     ft_mpi.Group_translate_ranks(group, 1, &rank, ft_world->peers, &world_rank);
@@ -123,7 +123,7 @@ ft_communicator *ft_communicator_find(ft_handle handle)
     return address != NULL ? (ft_communicator *)(uintptr_t)*address : NULL;
 }
 
-ft_communicator *ft_communicator_adopt(ft_handle comm, int tag)
+FT_RARE ft_communicator *ft_communicator_adopt(ft_handle comm, int tag)
 {
     ft_communicator *communicator = comm != ft_mpi.null_comm ? create(comm, true) : NULL;
     if (communicator == NULL) {
@@ -157,7 +157,7 @@ ft_communicator *ft_communicator_take(ft_handle handle)
     return communicator;
 }
 
-void ft_communicator_release(ft_communicator *communicator)
+FT_RARE void ft_communicator_release(ft_communicator *communicator)
 {
     if (communicator != NULL && --communicator->reference_count == 0) {
         ft_mpi.Group_free(&communicator->peers);

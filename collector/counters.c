@@ -68,7 +68,7 @@ static int64_t take_reading(ft_counters *counters, int64_t now_ns)
     return after_ns > now_ns ? after_ns : now_ns;
 }
 
-int64_t ft_counters_start(ft_counters *counters, uint32_t place, int64_t now_ns)
+FT_RARE int64_t ft_counters_start(ft_counters *counters, uint32_t place, int64_t now_ns)
 {
     if (counters->state == FT_COUNTERS_UNOPENED) {
         bool started = ft_papi_start(events, event_count, &counters->event_set, NULL) == 0;
@@ -93,7 +93,7 @@ void ft_counters_skip(ft_counters *counters)
     counters->start_ns = 0;
 }
 
-void ft_counters_stop(ft_counters *counters, int64_t now_ns)
+FT_RARE void ft_counters_stop(ft_counters *counters, int64_t now_ns)
 {
     int64_t length_ns = now_ns - counters->start_ns;
     int64_t slack_ns = counters->start_ns - counters->reading_ns;

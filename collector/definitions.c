@@ -111,7 +111,7 @@ static uint32_t add_site(uintptr_t address)
     return site.id;
 }
 
-uint32_t ft_define_site(const void *return_address)
+FT_RARE uint32_t ft_define_site(const void *return_address)
 {
     uintptr_t address = (uintptr_t)return_address;
     ft_lock();

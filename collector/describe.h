@@ -5,9 +5,7 @@
 #ifndef FRAGTUNE_COLLECTOR_DESCRIBE_H
 #define FRAGTUNE_COLLECTOR_DESCRIBE_H
 
-#include "collector/arguments.h"
-#include "collector/communicators.h"
-#include "collector/thread.h"
+#include "collector/intercept.h"
 
 typedef void ft_describer(ft_interception *call);
 
@@ -27,27 +25,5 @@ ft_describer ft_describe_collective, ft_describe_contribution, ft_describe_allga
 /* describe_access.c: one-sided and file access */
 ft_describer ft_describe_put, ft_describe_get, ft_describe_fetch, ft_describe_fetch_one,
     ft_describe_read, ft_describe_write;
-
-/* The call's communicator, window or file; NULL if it is not known and cannot be. */
-static inline ft_communicator *ft_call_communicator(const ft_interception *call)
-{
-    if (ft_has(call, FT_ROLE_comm)) {
-        return ft_communicator_get(ft_handle_of(call, FT_ROLE_comm, FT_HANDLE_COMM));
-    }
-    return ft_communicator_find(ft_has(call, FT_ROLE_window)
-                                    ? ft_handle_of(call, FT_ROLE_window, FT_HANDLE_WINDOW)
-                                    : ft_handle_of(call, FT_ROLE_file, FT_HANDLE_FILE));
-}
-
-/* If memory is short, the call is recorded without it. */
-static inline void ft_add_operation(const ft_interception *call,
-                                    const ft_trace_operation *operation)
-{
-    (void)ft_array_push(&call->thread->operations, *operation);
-}
-
-/* Adds an operation that the call starts, and tracks the call's new request if it has one. */
-void ft_start_operation(const ft_interception *call, ft_trace_operation *operation,
-                        ft_communicator *communicator);
 
 #endif

@@ -1,5 +1,6 @@
 /* One-sided access to other ranks' windows, and access to files. */
 #include "collector/describe.h"
+#include "collector/operations.h"
 
 static void add_remote_access(const ft_interception *call, ft_operation_kind kind, uint64_t bytes)
 {

@@ -5,6 +5,7 @@
  * Arguments that mean nothing on this rank may hold anything, so they are never read.
  */
 #include "collector/describe.h"
+#include "collector/operations.h"
 
 /* One side of a call's arguments: blocks of one size, or of a size for each peer. */
 typedef struct blocks {

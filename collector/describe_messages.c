@@ -1,5 +1,6 @@
 /* Point-to-point calls, and the completion of all requests. */
 #include "collector/describe.h"
+#include "collector/operations.h"
 #include "collector/requests.h"
 
 static uint64_t started_count;

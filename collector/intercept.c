@@ -6,24 +6,22 @@
 #include "collector/session.h"
 #include "collector/thread.h"
 
-#define ROLE_BIT(role) (UINT64_C(1) << FT_ROLE_##role)
-
 static int fail_without_mpi(void)
 {
     return MPI_ERR_OTHER;
 }
 
-ft_function *ft_wrapper_resolve(ft_wrapper *wrapper)
+FT_RARE ft_function *ft_resolve_real(ft_real_function *real, const char *symbol, ft_binding binding)
 {
-    ft_function *real = ft_find_function(wrapper->symbol);
-    if (real == NULL) {
+    ft_function *found = ft_find_function(symbol);
+    if (found == NULL) {
         return (ft_function *)fail_without_mpi;
     }
-    if (wrapper->binding != FT_BINDING_C) {
+    if (binding != FT_BINDING_C) {
         ft_mpi_bind_fortran();
     }
-    atomic_store_explicit(&wrapper->real, real, memory_order_release);
-    return real;
+    atomic_store_explicit(real, found, memory_order_release);
+    return found;
 }
 
 static inline size_t count_requests(const ft_interception *call)
@@ -85,17 +83,17 @@ static void release_communicator(ft_interception *call)
 
 static inline bool prepare(ft_interception *call)
 {
-    const uint64_t roles = call->signature->roles;
     call->released = NULL;
-    if (roles & (ROLE_BIT(old_comm) | ROLE_BIT(old_window) | ROLE_BIT(old_file))) {
+    if (ft_has(call, FT_ROLE_old_comm) || ft_has(call, FT_ROLE_old_window) ||
+        ft_has(call, FT_ROLE_old_file)) {
         release_communicator(call);
     }
-    return (!(roles & ROLE_BIT(requests)) ||
+    return (!ft_has(call, FT_ROLE_requests) ||
             save_handles(call, FT_ROLE_requests, FT_HANDLE_REQUEST)) &&
-           (!(roles & ROLE_BIT(message)) ||
+           (!ft_has(call, FT_ROLE_message) ||
             save_handles(call, FT_ROLE_message, FT_HANDLE_MESSAGE)) &&
-           (!(roles & ROLE_BIT(status)) || provide_statuses(call, FT_ROLE_status, 1)) &&
-           (!(roles & ROLE_BIT(statuses)) ||
+           (!ft_has(call, FT_ROLE_status) || provide_statuses(call, FT_ROLE_status, 1)) &&
+           (!ft_has(call, FT_ROLE_statuses) ||
             provide_statuses(call, FT_ROLE_statuses, count_requests(call)));
 }
 
@@ -159,8 +157,7 @@ static inline bool counts(const ft_thread *thread)
     return ft_counting && !thread->in_runtime;
 }
 
-void ft_intercept_before(ft_interception *call, const ft_wrapper *wrapper, void **words,
-                         const void *caller)
+void ft_intercept_enter(ft_interception *call, const void *caller)
 {
     ft_thread *thread = ft_thread_enter();
     call->thread = thread;
@@ -169,10 +166,6 @@ void ft_intercept_before(ft_interception *call, const ft_wrapper *wrapper, void 
     }
     ft_state_thread *slot = thread->slot;
     int64_t now_ns = ft_thread_now_ns(thread);
-    call->signature = &ft_signatures[wrapper->call];
-    call->call = wrapper->call;
-    call->binding = wrapper->binding;
-    call->words = words;
     call->prepared = prepare(call);
     if (slot->polling && is_poll(call->call) && now_ns - slot->end_ns <= ft_poll_gap_ns) {
         if (counts(thread)) {
@@ -199,37 +192,46 @@ static inline bool found_something(const ft_interception *call)
                                       : ft_integer_at(call, FT_ROLE_done_count, 0) > 0;
 }
 
-void ft_intercept_after(ft_interception *call, int result)
+bool ft_intercept_return(ft_interception *call, int result)
+{
+    if (call->thread == NULL) {
+        return false;
+    }
+    ft_state_thread *slot = call->thread->slot;
+    int64_t now_ns = ft_timer_ns();
+    slot->end_ns = FT_MAX(now_ns, slot->begin_ns);
+    slot->in_call = false;
+    bool describes = result == MPI_SUCCESS && call->prepared;
+    if (is_poll(call->call)) {
+        slot->polls[call->call]++;
+        slot->polling = true;
+        describes = describes && found_something(call);
+    }
+    call->locked = describes || !is_poll(call->call);
+    if (call->locked) {
+        ft_lock();
+    }
+    return describes;
+}
+
+void ft_intercept_leave(ft_interception *call)
 {
     ft_thread *thread = call->thread;
     if (thread == NULL) {
         return;
     }
-    ft_state_thread *slot = thread->slot;
-    int64_t now_ns = ft_timer_ns();
-    slot->end_ns = FT_MAX(now_ns, slot->begin_ns);
-    slot->in_call = false;
-    bool describes = result == MPI_SUCCESS && call->prepared;
-    bool polled = is_poll(call->call);
-    if (polled) {
-        slot->polls[call->call]++;
-        slot->polling = true;
-    }
-    if (!polled || (describes && found_something(call))) {
-        ft_lock();
-        if (describes) {
-            call->signature->describe(call);
-        }
+    if (call->locked) {
         if (call->released != NULL) {
             ft_communicator_release(call->released);
         }
         /* A test of a request that is already over succeeds, but the run goes on. */
-        if (!polled || thread->operations.count > 0) {
+        if (!is_poll(call->call) || thread->operations.count > 0) {
             ft_thread_record_call(thread);
         }
         ft_unlock();
     }
     if (counts(thread)) {
+        ft_state_thread *slot = thread->slot;
         int64_t start_ns =
             ft_counters_start(&thread->counters, slot->site, ft_thread_now_ns(thread));
         slot->end_ns = slot->polling ? start_ns : slot->end_ns;

@@ -22,39 +22,38 @@ typedef enum ft_binding {
     FT_BINDING_FORTRAN_DESCRIPTORS /* `use mpi_f08`, where buffers come as array descriptors */
 } ft_binding;
 
-/* One for each exported function. */
-typedef struct ft_wrapper {
-    const char *symbol;
-    ft_call call;
-    ft_binding binding;
-    _Atomic(ft_function *) real;
-} ft_wrapper;
-
-/* One call under way. It lives on the wrapper's stack; the wrapper does not look inside. */
+/* One call under way, on its wrapper's stack. The wrapper sets the first three fields. */
 typedef struct ft_interception {
-    struct ft_thread *thread; /* NULL if the call is not recorded */
-    const struct ft_signature *signature;
     ft_call call;
     ft_binding binding;
-    void **words;
-    bool prepared;          /* memory sufficed for what the describer needs */
+    void **words_end;         /* just past the arguments */
+    struct ft_thread *thread; /* NULL if the call is not recorded */
+    bool prepared;            /* memory sufficed for what the describer needs */
+    bool locked;
     uint64_t newest_serial; /* of the requests that there were before the call */
     struct ft_communicator *released;
 } ft_interception;
 
-/* Never NULL: where the program has no MPI after all, a function that fails. */
-ft_function *ft_wrapper_resolve(ft_wrapper *wrapper);
+/* Where a wrapper keeps the function that it stands for. */
+typedef _Atomic(ft_function *) ft_real_function;
 
-static inline ft_function *ft_wrapper_real(ft_wrapper *wrapper)
+/* Never NULL: where the program has no MPI after all, a function that fails. */
+ft_function *ft_resolve_real(ft_real_function *real, const char *symbol, ft_binding binding);
+
+static inline ft_function *ft_get_real(ft_real_function *real, const char *symbol,
+                                       ft_binding binding)
 {
-    ft_function *real = atomic_load_explicit(&wrapper->real, memory_order_acquire);
-    return real != NULL ? real : ft_wrapper_resolve(wrapper);
+    ft_function *known = atomic_load_explicit(real, memory_order_acquire);
+    return known != NULL ? known : ft_resolve_real(real, symbol, binding);
 }
 
 /* May replace words, so as to get the statuses that the program ignores. */
-void ft_intercept_before(ft_interception *interception, const ft_wrapper *wrapper, void **words,
-                         const void *caller);
+void ft_intercept_enter(ft_interception *call, const void *caller);
 
-void ft_intercept_after(ft_interception *interception, int result);
+/* The real call has returned. Gives whether its describer is to run now. */
+bool ft_intercept_return(ft_interception *call, int result);
+
+/* Records the call. */
+void ft_intercept_leave(ft_interception *call);
 
 #endif

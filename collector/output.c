@@ -38,7 +38,7 @@ static struct {
     ft_trace_encoder encoder;
 } output = {.trace_file = -1, .state_file = -1};
 
-void ft_output_wait_for_lock(void)
+FT_RARE void ft_output_wait_for_lock(void)
 {
     for (unsigned attempt = 0;; attempt++) {
         if (!atomic_load_explicit(&ft_output_locked, memory_order_relaxed) &&
@@ -200,7 +200,7 @@ bool ft_output_open(const char *folder, uint64_t launch_id, const ft_trace_heade
     return false;
 }
 
-static void end_detail(ft_detail_end reason, int64_t now_ns)
+FT_RARE static void end_detail(ft_detail_end reason, int64_t now_ns)
 {
     ft_state->head.detail_end = reason;
     ft_state->head.detail_end_ns = now_ns;

@@ -4,7 +4,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "collector/arguments.h"
 #include "collector/communicators.h"
 #include "collector/heartbeat.h"
 #include "collector/library.h"
@@ -167,7 +166,6 @@ void ft_session_start(ft_call call, int64_t begin_ns, bool succeeded, const void
         ft_output_warn("nothing is recorded: out of memory");
         return;
     }
-    ft_signatures_set_up();
     ft_heartbeat_start();
     record_start(thread, call, begin_ns, caller);
     atomic_store(&ft_recording, true);

@@ -155,7 +155,7 @@ static void add_event(const ft_thread *thread, const ft_trace_record *record)
     }
 }
 
-void ft_sums_add(const ft_thread *thread, const ft_trace_record *record)
+FT_RARE void ft_sums_add(const ft_thread *thread, const ft_trace_record *record)
 {
     if (record->kind == FT_RECORD_CALL) {
         add_computation(thread, record, record->call.site, record->call.id);

@@ -48,7 +48,7 @@ static ft_state_thread *take_slot(ft_thread *thread)
     return &thread->spare_slot;
 }
 
-ft_thread *ft_thread_create(void)
+FT_RARE ft_thread *ft_thread_create(void)
 {
     ft_thread *thread = calloc(1, sizeof *thread);
     if (thread == NULL) {
@@ -122,7 +122,7 @@ void ft_thread_record_call(ft_thread *thread)
     }
 }
 
-void ft_thread_end_polls(ft_thread *thread)
+FT_RARE void ft_thread_end_polls(ft_thread *thread)
 {
     if (thread->slot->polling) {
         ft_lock();

@@ -3,8 +3,9 @@
  * calls. Each calls the real function of its own binding, so MPI does all conversions itself. Where
  * that leads on to a C wrapper, as in MPICH, the thread is already busy and the call counts once.
  */
-#include <stddef.h>
+#include <string.h>
 
+#include "collector/describe.h"
 #include "collector/each.h"
 #include "collector/intercept.h"
 #include "collector/session.h"
@@ -19,68 +20,106 @@
 #define ARGUMENT(role, following) word_##following
 #define FORWARDED(role, following) words[FT_COUNT_OF(words) - 1 - following]
 
-#define C_WRAPPER(symbol, id, ...)                                                  \
-    EXPORT(int, symbol, FT_EACH(PARAMETER, __VA_ARGS__))                            \
-    {                                                                               \
-        static ft_wrapper wrapper = {#symbol, id, FT_BINDING_C, NULL};              \
-        __typeof__(symbol) *real = (__typeof__(symbol) *)ft_wrapper_real(&wrapper); \
-        void *words[] = {FT_EACH(ARGUMENT, __VA_ARGS__)};                           \
-        ft_interception call;                                                       \
-        ft_intercept_before(&call, &wrapper, words, CALLER);                        \
-        int result = real(FT_EACH(FORWARDED, __VA_ARGS__));                         \
-        ft_intercept_after(&call, result);                                          \
-        return result;                                                              \
+/* Declares `real`, of the wrapper's own type. */
+#define FIND_REAL(symbol, binding) \
+    static ft_real_function known; \
+    __typeof__(symbol) *real = (__typeof__(symbol) *)ft_get_real(&known, #symbol, binding)
+
+/* `invoke` calls the real function and yields its result, which is left in `outcome`. */
+#define INTERCEPT(id, in_binding, end, caller, describe, invoke) \
+    ft_interception call;                                        \
+    call.call = id;                                              \
+    call.binding = in_binding;                                   \
+    call.words_end = end;                                        \
+    ft_intercept_enter(&call, caller);                           \
+    int outcome = invoke;                                        \
+    if (ft_intercept_return(&call, outcome)) {                   \
+        describe(&call);                                         \
+    }                                                            \
+    ft_intercept_leave(&call)
+
+#define C_WRAPPER(symbol, id, describer, ...)                                                    \
+    EXPORT(int, symbol, FT_EACH(PARAMETER, __VA_ARGS__))                                         \
+    {                                                                                            \
+        FIND_REAL(symbol, FT_BINDING_C);                                                         \
+        void *words[] = {FT_EACH(ARGUMENT, __VA_ARGS__)};                                        \
+        INTERCEPT(id, FT_BINDING_C, words + FT_COUNT_OF(words), CALLER, ft_describe_##describer, \
+                  real(FT_EACH(FORWARDED, __VA_ARGS__)));                                        \
+        return outcome;                                                                          \
     }
 
-/* With mpi_f08 the result is optional. A call with a text gets its length as a hidden last
- * argument; for any other, that word is passed on but never used. */
-#define FORTRAN_WRAPPER(symbol, binding, id, ...)                                          \
-    EXPORT(void, symbol, FT_EACH(PARAMETER, __VA_ARGS__), int *result, size_t text_length) \
-    {                                                                                      \
-        static ft_wrapper wrapper = {#symbol, id, binding, NULL};                          \
-        __typeof__(symbol) *real = (__typeof__(symbol) *)ft_wrapper_real(&wrapper);        \
-        void *words[] = {FT_EACH(ARGUMENT, __VA_ARGS__)};                                  \
-        int own_result = 0;                                                                \
-        result = result != NULL ? result : &own_result;                                    \
-        ft_interception call;                                                              \
-        ft_intercept_before(&call, &wrapper, words, CALLER);                               \
-        real(FT_EACH(FORWARDED, __VA_ARGS__), result, text_length);                        \
-        ft_intercept_after(&call, *result);                                                \
+typedef struct fortran_wrapper {
+    const char *symbol;
+    ft_binding binding;
+    ft_call id;
+    ft_describer *describe;
+    size_t argument_count;
+    ft_real_function known;
+} fortran_wrapper;
+
+/* After a call's own arguments come its result, which is optional with mpi_f08, and the hidden
+ * length of its text. Words that the real function does not take are passed in vain. */
+enum {
+    MOST_FORTRAN_WORDS = 15
+};
+typedef void fortran_function(void *, void *, void *, void *, void *, void *, void *, void *,
+                              void *, void *, void *, void *, void *, void *, void *);
+
+__attribute__((noinline)) static void intercept_fortran(fortran_wrapper *wrapper,
+                                                        void *const *given, const void *caller)
+{
+    fortran_function *real =
+        (fortran_function *)ft_get_real(&wrapper->known, wrapper->symbol, wrapper->binding);
+    void *words[MOST_FORTRAN_WORDS] = {0};
+    memcpy(words, given, (wrapper->argument_count + 2) * sizeof *words);
+    void **result = &words[wrapper->argument_count];
+    int own_result = 0;
+    *result = *result != NULL ? *result : &own_result;
+    INTERCEPT(wrapper->id, wrapper->binding, result, caller, wrapper->describe,
+              (real(words[0], words[1], words[2], words[3], words[4], words[5], words[6], words[7],
+                    words[8], words[9], words[10], words[11], words[12], words[13], words[14]),
+               *(int *)*result));
+}
+
+#define FORTRAN_WRAPPER(symbol, binding, id, describer, ...)                                    \
+    EXPORT(void, symbol, FT_EACH(PARAMETER, __VA_ARGS__), void *result, void *text_length)      \
+    {                                                                                           \
+        static fortran_wrapper wrapper = {                                                      \
+            #symbol, binding, id, ft_describe_##describer, FT_EACH_COUNT(__VA_ARGS__), NULL};   \
+        intercept_fortran(                                                                      \
+            &wrapper, (void *[]){FT_EACH(ARGUMENT, __VA_ARGS__), result, text_length}, CALLER); \
     }
 
 #define LIFECYCLE_CALL(...)
-#define CALL(Name, name, KIND, describer, ...)                                              \
+#define CALL(Name, name, KIND, ...)                                                         \
     C_WRAPPER(MPI_##Name, FT_MPI_##Name, __VA_ARGS__)                                       \
     FORTRAN_WRAPPER(mpi_##name##_, FT_BINDING_FORTRAN, FT_MPI_##Name, __VA_ARGS__)          \
     FORTRAN_WRAPPER(mpi_##name##_f08_, FT_BINDING_FORTRAN_2008, FT_MPI_##Name, __VA_ARGS__) \
     FORTRAN_WRAPPER(mpi_##name##_f08ts_, FT_BINDING_FORTRAN_DESCRIPTORS, FT_MPI_##Name, __VA_ARGS__)
+/* With all but the FT_RARE functions inlined, the questions about roles and bindings are settled
+ * at compile time. The attribute falls to the row's first declaration, which is C's. */
+#define FREQUENT_CALL(...) __attribute__((flatten)) CALL(__VA_ARGS__)
 #include "collector/format/call_table.h"
 #undef CALL
 
 /* `use mpi` has other names for these two when they give a TYPE(C_PTR). */
-FORTRAN_WRAPPER(mpi_win_allocate_cptr_, FT_BINDING_FORTRAN, FT_MPI_Win_allocate, offset, number,
-                handle, comm, pointer, new_window)
+FORTRAN_WRAPPER(mpi_win_allocate_cptr_, FT_BINDING_FORTRAN, FT_MPI_Win_allocate, created, offset,
+                number, handle, comm, pointer, new_window)
 FORTRAN_WRAPPER(mpi_win_allocate_shared_cptr_, FT_BINDING_FORTRAN, FT_MPI_Win_allocate_shared,
-                offset, number, handle, comm, pointer, new_window)
+                created, offset, number, handle, comm, pointer, new_window)
 
-/* The calls that start and end MPI have other parameters in Fortran than in C. `invoke` calls the
- * real function and yields its result. */
-#define STARTING(symbol, id, binding, invoke)                                   \
-    static ft_wrapper wrapper = {#symbol, id, binding, NULL};                   \
-    __typeof__(symbol) *real = (__typeof__(symbol) *)ft_wrapper_real(&wrapper); \
-    int64_t begin_ns = ft_session_prepare();                                    \
-    int outcome = invoke;                                                       \
+/* The calls that start and end MPI have other parameters in Fortran than in C. */
+#define STARTING(symbol, id, binding, invoke) \
+    FIND_REAL(symbol, binding);               \
+    int64_t begin_ns = ft_session_prepare();  \
+    int outcome = invoke;                     \
     ft_session_start(id, begin_ns, outcome == 0, CALLER)
 
-#define FINISHING(symbol, binding, invoke)                                      \
-    static ft_wrapper wrapper = {#symbol, FT_MPI_Finalize, binding, NULL};      \
-    __typeof__(symbol) *real = (__typeof__(symbol) *)ft_wrapper_real(&wrapper); \
-    ft_interception call;                                                       \
-    ft_intercept_before(&call, &wrapper, NULL, CALLER);                         \
-    int outcome = invoke;                                                       \
-    ft_intercept_after(&call, outcome);                                         \
-    if (call.thread != NULL) {                                                  \
-        ft_session_finish();                                                    \
+#define FINISHING(symbol, binding, invoke)                                          \
+    FIND_REAL(symbol, binding);                                                     \
+    INTERCEPT(FT_MPI_Finalize, binding, NULL, CALLER, ft_describe_nothing, invoke); \
+    if (call.thread != NULL) {                                                      \
+        ft_session_finish();                                                        \
     }
 
 EXPORT(int, MPI_Init, int *count, char ***arguments)

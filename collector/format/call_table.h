@@ -10,19 +10,23 @@
  * A row's position is its id in trace files: add rows at the end only, and raise FT_TRACE_VERSION.
  * The polls come first, so that a poll's id also indexes the counts of a run of polls.
  *
- * This file has no include guard: define CALL, include it, and undefine CALL. The wrappers of
- * the LIFECYCLE_CALL rows are written by hand; those rows are CALL rows unless that name is defined.
+ * This file has no include guard: define CALL, include it, and undefine CALL. Two sorts of
+ * rows are CALL rows too, unless their own name is defined: LIFECYCLE_CALL, whose wrappers are
+ * written by hand, and FREQUENT_CALL, whose C wrapper is compiled for speed rather than size.
  */
 #ifndef LIFECYCLE_CALL
 #define LIFECYCLE_CALL CALL
 #endif
+#ifndef FREQUENT_CALL
+#define FREQUENT_CALL CALL
+#endif
 
 /* clang-format off */
-CALL(Test, test, POLL, completed_one, requests, flag, status)
-CALL(Testany, testany, POLL, completed_any, request_count, requests, index, flag, status)
-CALL(Testall, testall, POLL, completed_all, request_count, requests, flag, statuses)
+FREQUENT_CALL(Test, test, POLL, completed_one, requests, flag, status)
+FREQUENT_CALL(Testany, testany, POLL, completed_any, request_count, requests, index, flag, status)
+FREQUENT_CALL(Testall, testall, POLL, completed_all, request_count, requests, flag, statuses)
 CALL(Testsome, testsome, POLL, completed_some, request_count, requests, done_count, index, statuses)
-CALL(Iprobe, iprobe, POLL, probe, source, receive_tag, comm, flag, status)
+FREQUENT_CALL(Iprobe, iprobe, POLL, probe, source, receive_tag, comm, flag, status)
 CALL(Improbe, improbe, POLL, matching_probe, source, receive_tag, comm, flag, new_message, status)
 CALL(Request_get_status, request_get_status, POLL, nothing, handle, flag, pointer)
 CALL(Win_test, win_test, POLL, nothing, handle, flag)
@@ -32,22 +36,22 @@ LIFECYCLE_CALL(Init_thread, init_thread, INIT, nothing, none)
 LIFECYCLE_CALL(Finalize, finalize, FINALIZE, nothing, none)
 CALL(Abort, abort, ABORT, nothing, handle, number)
 
-CALL(Send, send, SEND, send, pointer, count, type, target, tag, comm)
+FREQUENT_CALL(Send, send, SEND, send, pointer, count, type, target, tag, comm)
 CALL(Bsend, bsend, SEND, send, pointer, count, type, target, tag, comm)
 CALL(Ssend, ssend, SEND, send, pointer, count, type, target, tag, comm)
 CALL(Rsend, rsend, SEND, send, pointer, count, type, target, tag, comm)
-CALL(Recv, recv, RECEIVE, receive, pointer, number, handle, source, receive_tag, comm, status)
+FREQUENT_CALL(Recv, recv, RECEIVE, receive, pointer, number, handle, source, receive_tag, comm, status)
 CALL(Mrecv, mrecv, RECEIVE, matched_receive, pointer, number, handle, message, status)
-CALL(Sendrecv, sendrecv, EXCHANGE, exchange, pointer, count, type, target, tag, pointer, number, handle, source, receive_tag, comm, status)
+FREQUENT_CALL(Sendrecv, sendrecv, EXCHANGE, exchange, pointer, count, type, target, tag, pointer, number, handle, source, receive_tag, comm, status)
 CALL(Sendrecv_replace, sendrecv_replace, EXCHANGE, exchange, pointer, count, type, target, tag, source, receive_tag, comm, status)
 CALL(Probe, probe, PROBE, probe, source, receive_tag, comm, status)
 CALL(Mprobe, mprobe, PROBE, matching_probe, source, receive_tag, comm, new_message, status)
 
-CALL(Isend, isend, START, send, pointer, count, type, target, tag, comm, new_request)
+FREQUENT_CALL(Isend, isend, START, send, pointer, count, type, target, tag, comm, new_request)
 CALL(Ibsend, ibsend, START, send, pointer, count, type, target, tag, comm, new_request)
 CALL(Issend, issend, START, send, pointer, count, type, target, tag, comm, new_request)
 CALL(Irsend, irsend, START, send, pointer, count, type, target, tag, comm, new_request)
-CALL(Irecv, irecv, START, receive, pointer, number, handle, source, receive_tag, comm, new_request)
+FREQUENT_CALL(Irecv, irecv, START, receive, pointer, number, handle, source, receive_tag, comm, new_request)
 CALL(Imrecv, imrecv, START, matched_receive, pointer, number, handle, message, new_request)
 CALL(Start, start, START, started, requests)
 CALL(Startall, startall, START, started, request_count, requests)
@@ -59,13 +63,13 @@ CALL(Recv_init, recv_init, LOCAL, persistent_receive, pointer, number, handle, s
 CALL(Cancel, cancel, LOCAL, nothing, pointer)
 CALL(Request_free, request_free, LOCAL, freed_request, requests)
 
-CALL(Wait, wait, WAIT, completed_one, requests, status)
-CALL(Waitany, waitany, WAIT, completed_any, request_count, requests, index, status)
-CALL(Waitall, waitall, WAIT, completed_all, request_count, requests, statuses)
+FREQUENT_CALL(Wait, wait, WAIT, completed_one, requests, status)
+FREQUENT_CALL(Waitany, waitany, WAIT, completed_any, request_count, requests, index, status)
+FREQUENT_CALL(Waitall, waitall, WAIT, completed_all, request_count, requests, statuses)
 CALL(Waitsome, waitsome, WAIT, completed_some, request_count, requests, done_count, index, statuses)
 
 CALL(Barrier, barrier, ALL_TO_ALL, collective, comm)
-CALL(Allreduce, allreduce, ALL_TO_ALL, contribution, pointer, pointer, count, type, handle, comm)
+FREQUENT_CALL(Allreduce, allreduce, ALL_TO_ALL, contribution, pointer, pointer, count, type, handle, comm)
 CALL(Allgather, allgather, ALL_TO_ALL, allgather, buffer, count, type, pointer, receive_count, receive_type, comm)
 CALL(Allgatherv, allgatherv, ALL_TO_ALL, allgather, buffer, count, type, pointer, receive_counts, pointer, receive_type, comm)
 CALL(Alltoall, alltoall, ALL_TO_ALL, alltoall, buffer, count, type, pointer, receive_count, receive_type, comm)
@@ -203,3 +207,4 @@ CALL(File_write_ordered_end, file_write_ordered_end, FILE, nothing, handle, poin
 /* clang-format on */
 
 #undef LIFECYCLE_CALL
+#undef FREQUENT_CALL

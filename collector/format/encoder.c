@@ -78,7 +78,7 @@ static inline void commit(ft_trace_encoder *encoder, const uint8_t *end)
                           memory_order_release);
 }
 
-bool ft_trace_encoder_flush(ft_trace_encoder *encoder)
+FT_RARE bool ft_trace_encoder_flush(ft_trace_encoder *encoder)
 {
     if (encoder->used == 0 || encoder->failure != 0) {
         return encoder->failure == 0;

@@ -9,6 +9,9 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "traces are little-endian");
 
+/* Keeps a function out of the way that each call takes, which is otherwise inlined whole. */
+#define FT_RARE __attribute__((noinline))
+
 #define FT_TRACE_MAGIC "FTTRACE\n"
 
 enum {
