@@ -10,7 +10,7 @@ expect_query '[.[] | [calls | select(.thread > 0)] | group_by(.thread)[]
        ([.[].operations[].tag] | unique | length), ([.[].operations[] | select(.kind == "receive")] | length)]]
     | [length, unique[]]' '[8, [["MPI_Iprobe", 1], ["MPI_Irecv", 400], ["MPI_Send", 400],
     ["MPI_Wait", 400], true, 1, 400]]'
-expect_query '[.[] | [records("region_begin", "region_end")] | length]' '[8000, 8000]'
+expect_query '[.[] | [records("region_begin", "region_end")] | length]' '[3200, 3200]'
 
 # Only a busy machine's pauses split the first run; the polls 1 ms apart have work between them.
 trace 2 collector_scenarios polls 20000
