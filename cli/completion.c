@@ -14,10 +14,11 @@ static const char HEAD[] =
     "    [[ \" ${COMP_WORDS[*]:0:COMP_CWORD} \" != *' -- '* ]] || command=\n"
     "    case $command:$previous:$current in\n";
 
-static const char FOOT[] = "    esac\n"
-                           "    mapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"$current\")\n"
-                           "}\n"
-                           "complete -o default -F _fragtune fragtune\n";
+static const char FOOT[] =
+    "    esac\n"
+    "    mapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"$current\" || true)\n"
+    "}\n"
+    "complete -o default -F _fragtune fragtune\n";
 
 static void print_cases(const cli_command *command)
 {
