@@ -17,7 +17,7 @@ foreach(folder
         common common/json
         runtime/balance runtime/core
         collector/format collector
-        runtime/mpi runtime/fortran
+        runtime/mpi
         analyzer/profile analyzer/metrics analyzer/browse analyzer/import analyzer/report
         analyzer/compare analyzer/export
         tuner/replay tuner/search tuner/tune tuner/forecasts tuner/rebalance tuner/batch tuner/rehearse
@@ -27,7 +27,14 @@ foreach(folder
     endif()
 endforeach()
 
+include(Install)
+
 if(BUILD_TESTING)
     enable_testing()
     add_subdirectory(tests)
 endif()
+
+get_property(left_out GLOBAL PROPERTY FRAGTUNE_LEFT_OUT)
+foreach(part ${left_out})
+    message(STATUS "Left out ${part}")
+endforeach()

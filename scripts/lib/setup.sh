@@ -13,7 +13,7 @@ SOURCE_DIR=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
         dpkg-dev iproute2)
     # Programs of others that tests run under the collector or schedule on. Tests skip without them.
     APPLICATION_PACKAGES=(lammps lammps-examples hpcc gromacs python3-mpi4py mpich libmpich-dev
-        slurmctld slurmd slurm-client munge)
+        slurmctld slurmd slurm-client munge environment-modules)
     LINT_PACKAGES=(clang-format clang-tidy shellcheck)
     FUZZ_PACKAGES=(clang libclang-rt-dev)
     PEER_PACKAGES=(eztrace libstarpu-dev time)
