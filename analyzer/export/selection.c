@@ -1,0 +1,136 @@
+#include "analyzer/export/selection.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/clock.h"
+#include "common/text.h"
+#include "common/units.h"
+
+static int select_range(ft_selection *selection, char *range, ft_error *error)
+{
+    char *last_text = range;
+    strsep(&last_text, "-");
+    int64_t most = selection->run->ranks - 1;
+    int64_t first = 0;
+    int64_t last = 0;
+    if (ft_parse_integer(range, 0, most, &first, error) != 0 ||
+        ft_parse_integer(last_text ? last_text : range, first, most, &last, error) != 0) {
+        return ft_fail_within(error, "the list of ranks");
+    }
+    for (int64_t rank = first; rank <= last; rank++) {
+        selection->has_rank[rank] = true;
+    }
+    return 0;
+}
+
+static int select_ranks(ft_selection *selection, const char *ranks, ft_error *error)
+{
+    selection->has_rank = calloc(selection->run->ranks, sizeof *selection->has_rank);
+    char *list = ranks ? strdup(ranks) : ft_text_format("0-%u", selection->run->ranks - 1);
+    int status = list && selection->has_rank ? 0 : ft_fail_memory(error);
+    for (char *rest = list; status == 0 && rest;) {
+        status = select_range(selection, strsep(&rest, ","), error);
+    }
+    free(list);
+    return status;
+}
+
+static char *safe_copy(const char *text)
+{
+    char *copy = strdup(text);
+    return copy ? ft_text_sanitize(copy, strlen(copy) + 1, copy) : NULL;
+}
+
+static bool set_label(ft_activity_label *label, const char *category, const char *name,
+                      const char *location)
+{
+    free(label->name);
+    free(label->location);
+    *label = (ft_activity_label){category, safe_copy(name), safe_copy(location)};
+    return label->name && label->location;
+}
+
+static int load_group_labels(ft_selection *selection, ft_error *error)
+{
+    bool is_plain = selection->run->kind == FT_PROGRAM_PLAIN;
+    ft_query query =
+        ft_query_begin(selection->profile, "SELECT id, kind, name, location FROM groups");
+    while (ft_query_next(&query)) {
+        uint32_t id = ft_query_index(&query, 0, selection->run->groups);
+        uint32_t kind = ft_query_word(&query, 1, ft_group_kind_names, FT_GROUP_KINDS);
+        const char *category = is_plain || kind != FT_GROUP_BETWEEN_CALLS ? "fragment" : "program";
+        if (ft_query_ok(&query) && !set_label(&selection->labels[id], category,
+                                              ft_query_text(&query, 2), ft_query_text(&query, 3))) {
+            ft_query_out_of_memory(&query);
+        }
+    }
+    return ft_query_end(&query, error);
+}
+
+static int load_site_labels(ft_selection *selection, ft_error *error)
+{
+    ft_query query = ft_query_begin(selection->profile,
+                                    "SELECT id, call, function || ' ' || location FROM sites");
+    while (ft_query_next(&query)) {
+        uint32_t label = ft_site_label(selection, ft_query_index(&query, 0, selection->run->sites));
+        if (ft_query_ok(&query) && !set_label(&selection->labels[label], "mpi",
+                                              ft_query_text(&query, 1), ft_query_text(&query, 2))) {
+            ft_query_out_of_memory(&query);
+        }
+    }
+    return ft_query_end(&query, error);
+}
+
+static int load_labels(ft_selection *selection, ft_error *error)
+{
+    static const char *const PAUSES[FT_PAUSES] = {"idle", "transfer", "overhead"};
+    uint32_t first_pause = ft_pause_label(selection, 0);
+    selection->labels = calloc(first_pause + FT_PAUSES, sizeof *selection->labels);
+    if (!selection->labels) {
+        return ft_fail_memory(error);
+    }
+    selection->label_count = first_pause + FT_PAUSES;
+    /* Every label gets a name first, since a damaged profile may skip an id. */
+    for (uint32_t i = 0; i < selection->label_count; i++) {
+        const char *name = i >= first_pause ? PAUSES[i - first_pause] : "unknown";
+        if (!set_label(&selection->labels[i], "runtime", name, "")) {
+            return ft_fail_memory(error);
+        }
+    }
+    return load_group_labels(selection, error) == 0 ? load_site_labels(selection, error) : -1;
+}
+
+static int64_t clamped_ns(double time_s)
+{
+    return (int64_t)fmin(round(time_s * (double)FT_NS_PER_S), (double)FT_PROFILE_MAX_NS);
+}
+
+int ft_selection_create(ft_selection *selection, const ft_profile *profile, const char *ranks,
+                        const ft_window *window, ft_error *error)
+{
+    *selection = (ft_selection){
+        .profile = profile,
+        .run = ft_profile_describe(profile),
+        .from_ns = window ? clamped_ns(window->from_s) : 0,
+        .to_ns = window ? clamped_ns(window->to_s) : FT_PROFILE_MAX_NS,
+    };
+    if (select_ranks(selection, ranks, error) != 0 ||
+        ft_summary_compute(profile, window, &selection->summary, error) != 0) {
+        return -1;
+    }
+    return load_labels(selection, error);
+}
+
+void ft_selection_free(ft_selection *selection)
+{
+    for (uint32_t i = 0; i < selection->label_count; i++) {
+        free(selection->labels[i].name);
+        free(selection->labels[i].location);
+    }
+    free(selection->labels);
+    free(selection->has_rank);
+    ft_summary_free(&selection->summary);
+    *selection = (ft_selection){0};
+}

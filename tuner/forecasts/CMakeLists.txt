@@ -1,0 +1,1 @@
+fragtune_add_module(ft_forecasts DEPENDS ft_tune ft_export)
