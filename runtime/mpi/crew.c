@@ -2,6 +2,7 @@
 
 #include "runtime/core/pacing.h"
 #include "runtime/mpi/call.h"
+#include "runtime/mpi/helper.h"
 #include "runtime/mpi/threads.h"
 
 /* ---- Messages ---- */
@@ -20,15 +21,6 @@ bool ft_crew_look_for_messages(fragtune_runtime *runtime)
         runtime->crew.running = false;
     }
     return advanced;
-}
-
-int64_t ft_crew_nap_ns(const fragtune_runtime *runtime, int64_t silent_since_ns)
-{
-    int64_t nap_ns = ft_nap_ns(runtime->now_ns - silent_since_ns);
-    if (ft_transport_is_busy(runtime->transport)) {
-        nap_ns = FT_MIN(nap_ns, FT_TRANSFER_NAP_NS);
-    }
-    return FT_MIN(nap_ns, runtime->crew.deadline_ns - runtime->now_ns);
 }
 
 /* ---- One worker ---- */
@@ -54,7 +46,8 @@ static void run_job(fragtune_call *call, int worker, bool clock_is_stale)
     fragtune_runtime *runtime = call->runtime;
     ft_crew *crew = &runtime->crew;
     crew->busy_count++;
-    crew->fragment_count++;
+    crew->started_ns = runtime->now_ns;
+    ft_helper_expect(runtime, crew->last_duration_ns);
     if (crew->sleeper_count > 0 && (!crew->has_watcher || ft_core_ready_count(runtime->core) > 0)) {
         pthread_cond_signal(&crew->wake);
         clock_is_stale = true;
@@ -70,7 +63,8 @@ static void run_job(fragtune_call *call, int worker, bool clock_is_stale)
 
     pthread_mutex_lock(&runtime->lock);
     crew->busy_count--;
-    runtime->kernel_ns += ft_read_clock(runtime) - start_ns;
+    crew->last_duration_ns = ft_read_clock(runtime) - start_ns;
+    runtime->kernel_ns += crew->last_duration_ns;
     ft_core_finish(runtime->core, runtime->now_ns, worker, &call->result);
 }
 
@@ -85,6 +79,16 @@ static void spin(fragtune_runtime *runtime)
     while (ft_clock_ns() < until_ns) {
     }
     pthread_mutex_lock(&runtime->lock);
+}
+
+/* How long the watcher may sleep now, having heard nothing since then. */
+static int64_t choose_nap_ns(const fragtune_runtime *runtime, int64_t silent_since_ns)
+{
+    int64_t nap_ns = ft_nap_ns(runtime->now_ns - silent_since_ns);
+    if (ft_transport_is_busy(runtime->transport)) {
+        nap_ns = FT_MIN(nap_ns, FT_TRANSFER_NAP_NS);
+    }
+    return FT_MIN(nap_ns, runtime->crew.deadline_ns - runtime->now_ns);
 }
 
 /* Passes some time, for a worker that has had no fragment since `idle_since_ns`. */
@@ -102,7 +106,7 @@ static void idle(fragtune_runtime *runtime, int64_t idle_since_ns)
                  runtime->now_ns - crew->heard_ns < FT_MIN(spin_ns, FT_REPLY_SPIN_NS);
     crew->has_watcher = true;
     if (!spins) {
-        int64_t nap_ns = ft_crew_nap_ns(runtime, FT_MAX(idle_since_ns, crew->heard_ns));
+        int64_t nap_ns = choose_nap_ns(runtime, FT_MAX(idle_since_ns, crew->heard_ns));
         sleep_until(runtime, runtime->now_ns + nap_ns);
     } else if (runtime->settings.workers > 1) {
         spin(runtime);
@@ -173,6 +177,7 @@ static void *run_worker(void *argument)
 int ft_crew_start(fragtune_runtime *runtime, ft_error *error)
 {
     ft_crew *crew = &runtime->crew;
+    crew->last_duration_ns = INT64_MAX;
     crew->workers = calloc((size_t)runtime->settings.workers, sizeof *crew->workers);
     if (!crew->workers) {
         return ft_fail_memory(error);

@@ -26,7 +26,4 @@ void ft_crew_offer_work(fragtune_runtime *runtime);
 /* Hands the core the messages that have arrived. Returns whether any transfer advanced. */
 bool ft_crew_look_for_messages(fragtune_runtime *runtime);
 
-/* How long a thread that watches for messages may sleep now, having heard nothing since then. */
-int64_t ft_crew_nap_ns(const fragtune_runtime *runtime, int64_t silent_since_ns);
-
 #endif

@@ -4,29 +4,33 @@
 #include "runtime/mpi/crew.h"
 #include "runtime/mpi/threads.h"
 
-enum {
-    /* To wake it for each of many short phases would cost more than to let it doze between them. */
-    PARK_AFTER_NS = 20000000,
-    /* With so many fragments in one nap, the workers look for messages more often than it would. */
-    MANY_FRAGMENTS = 4,
-};
+/* To wake it for each of many short phases would cost more than to let it doze between them. */
+static const int64_t PARK_AFTER_NS = 2 * FT_HELPER_LONGEST_REST_NS;
 
-/* Does what is due, and returns how long to sleep. */
+/* Does what is due, and returns when to wake next. */
 static int64_t serve(fragtune_runtime *runtime)
 {
     ft_crew *crew = &runtime->crew;
-    uint64_t fragment_count = crew->fragment_count - runtime->helper.seen_fragments;
-    runtime->helper.seen_fragments = crew->fragment_count;
-    if (fragment_count >= MANY_FRAGMENTS &&
-        runtime->now_ns - crew->polled_ns < FT_LONGEST_NAP_NS / 2) {
-        return FT_HELPER_REST_NS;
+    ft_helper *helper = &runtime->helper;
+    int64_t now_ns = ft_read_clock(runtime);
+    if (!crew->running && now_ns - crew->polled_ns > PARK_AFTER_NS) {
+        return FT_NEVER;
     }
     if (!crew->running || crew->busy_count < runtime->settings.workers) {
-        return FT_LONGEST_NAP_NS;
+        return now_ns + ft_helper_rest_ns(now_ns - helper->needed_ns);
+    }
+    if (now_ns - crew->started_ns > FT_LONG_FRAGMENT_NS) {
+        helper->needed_ns = now_ns;
     }
     ft_crew_look_for_messages(runtime);
     crew->deadline_ns = ft_core_poll(runtime->core, runtime->now_ns);
-    return FT_MAX(ft_crew_nap_ns(runtime, crew->heard_ns), FT_SHORTEST_NAP_NS);
+    if (now_ns - helper->needed_ns > 2 * FT_LONG_FRAGMENT_NS) {
+        return now_ns + ft_helper_rest_ns(now_ns - helper->needed_ns);
+    }
+    now_ns = ft_read_clock(runtime);
+    int64_t silence_ns = ft_transport_is_busy(runtime->transport) ? 0 : now_ns - crew->heard_ns;
+    return FT_MAX(FT_MIN(now_ns + ft_helper_nap_ns(silence_ns), crew->deadline_ns),
+                  now_ns + FT_HELPER_SHORTEST_NAP_NS);
 }
 
 static void *run_helper(void *argument)
@@ -35,10 +39,8 @@ static void *run_helper(void *argument)
     ft_helper *helper = &runtime->helper;
     pthread_mutex_lock(&runtime->lock);
     while (!helper->stopping) {
-        int64_t now_ns = ft_read_clock(runtime);
-        helper->parked = !runtime->crew.running && now_ns - runtime->crew.polled_ns > PARK_AFTER_NS;
-        ft_condition_wait(&helper->wake, &runtime->lock,
-                          helper->parked ? FT_NEVER : now_ns + serve(runtime));
+        helper->due_ns = serve(runtime);
+        ft_condition_wait(&helper->wake, &runtime->lock, helper->due_ns);
     }
     pthread_mutex_unlock(&runtime->lock);
     return NULL;
@@ -67,10 +69,16 @@ void ft_helper_stop(fragtune_runtime *runtime)
     pthread_join(helper->thread, NULL);
 }
 
-void ft_helper_rouse(fragtune_runtime *runtime)
+void ft_helper_expect(fragtune_runtime *runtime, int64_t duration_ns)
 {
-    if (runtime->helper.parked) {
-        runtime->helper.parked = false;
-        pthread_cond_signal(&runtime->helper.wake);
+    ft_helper *helper = &runtime->helper;
+    bool is_long = duration_ns > FT_LONG_FRAGMENT_NS;
+    if (is_long) {
+        helper->needed_ns = runtime->now_ns;
+    }
+    if (helper->due_ns == FT_NEVER ||
+        (is_long && helper->due_ns - runtime->now_ns > FT_HELPER_LONGEST_NAP_NS)) {
+        helper->due_ns = runtime->now_ns;
+        pthread_cond_signal(&helper->wake);
     }
 }

@@ -9,7 +9,8 @@
 int ft_helper_start(fragtune_runtime *runtime, ft_error *error);
 void ft_helper_stop(fragtune_runtime *runtime);
 
-/* Call when a wait begins. */
-void ft_helper_rouse(fragtune_runtime *runtime);
+/* A worker starts a fragment that may take so long. Wakes the helper if it would sleep through it.
+ */
+void ft_helper_expect(fragtune_runtime *runtime, int64_t duration_ns);
 
 #endif

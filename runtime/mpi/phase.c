@@ -3,7 +3,6 @@
 #include "runtime/core/pacing.h"
 #include "runtime/mpi/crew.h"
 #include "runtime/mpi/errors.h"
-#include "runtime/mpi/helper.h"
 
 /* Other ranks need this one's last messages to end their waits, and the program may now compute for
  * hours without a call of MPI to move them on. */
@@ -35,7 +34,7 @@ static int run_phase(fragtune_runtime *runtime, uint32_t map_group, uint64_t dig
     runtime->crew.waiting = true;
     runtime->crew.heard_ns = start_ns;
     ft_core_wait(runtime->core, start_ns, map_group, digest);
-    ft_helper_rouse(runtime);
+
     ft_crew_run_phase(runtime);
     finish_sending(runtime);
     runtime->crew.waiting = false;

@@ -49,7 +49,8 @@ typedef struct {
     bool waiting;        /* the program is inside a wait or a map */
     bool running;        /* and its phase has not ended */
     bool stopping;
-    uint64_t fragment_count; /* started so far */
+    int64_t started_ns;       /* when the latest fragment began */
+    int64_t last_duration_ns; /* of the latest to end: the guess for the next */
     int busy_count;
     int sleeper_count;
     bool has_watcher;    /* an idle worker looks for messages, so the others need not */
@@ -65,8 +66,8 @@ typedef struct {
     pthread_cond_t wake;
     bool started;
     bool stopping;
-    uint64_t seen_fragments; /* crew.fragment_count when it last woke */
-    bool parked;             /* it sleeps until the next wait wakes it */
+    int64_t due_ns;    /* when it wakes next by itself */
+    int64_t needed_ns; /* when a fragment was last long */
 } ft_helper;
 
 struct fragtune_runtime {
