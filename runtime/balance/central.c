@@ -1,6 +1,6 @@
 /* The central policy: every rank reports its load to the coordinator on rank 0, when and only when
  * the coordinator's forecast of it has gone wrong. */
-#include <math.h>
+
 #include <string.h>
 
 #include "runtime/balance/coordinator.h"
@@ -12,6 +12,13 @@ enum {
     /* However many ranks there are, they cannot keep the coordinator busy. */
     PAUSE_PER_RANK_NS = 8000,
 };
+
+/* The shares by which a forecast may be off. */
+static const double load_tolerance = 0.2;
+static const double movable_tolerance = 0.5;
+
+/* If the coordinator thinks that this much more can move, at worst an order comes to nothing. */
+static const double harmless_offer_s = 1e-3;
 
 typedef struct {
     const ft_policy_host *host;
@@ -48,24 +55,27 @@ static void destroy(void *state)
     free(policy);
 }
 
-static bool is_off(double actual_s, double forecast_s, double share, double negligible_s)
+static bool exceeds(double larger_s, double smaller_s, double share, double negligible_s)
 {
-    double error_s = fabs(actual_s - forecast_s);
-    return error_s > negligible_s && error_s > share * FT_MAX(actual_s, forecast_s);
+    return larger_s - smaller_s > FT_MAX(negligible_s, share * larger_s);
 }
 
 static bool has_news(central *policy, int64_t now_ns, const ft_standing *standing)
 {
+    double negligible_s = ft_negligible_load_s(policy->host);
     if (policy->phase.serial == 0) {
-        return true;
+        /* With next to nothing to do, it might as well report when that is done. */
+        return standing->starving || standing->load_s > negligible_s;
     }
     ft_forecast *forecast = &policy->phase.forecast;
     ft_forecast_advance(forecast, now_ns, policy->host->settings->workers);
     ft_forecast_order(forecast, standing->ordered_ns - policy->phase.ordered_ns);
     policy->phase.ordered_ns = standing->ordered_ns;
-    double negligible_s = ft_negligible_load_s(policy->host);
-    return is_off(standing->load_s, forecast->load_s, 0.2, negligible_s) ||
-           is_off(standing->movable_s, forecast->movable_s, 0.5, negligible_s);
+    return exceeds(standing->load_s, forecast->load_s, load_tolerance, negligible_s) ||
+           exceeds(forecast->load_s, standing->load_s, load_tolerance, negligible_s) ||
+           exceeds(standing->movable_s, forecast->movable_s, movable_tolerance, negligible_s) ||
+           exceeds(forecast->movable_s, standing->movable_s, movable_tolerance,
+                   negligible_s + harmless_offer_s);
 }
 
 static void report(central *policy, int64_t now_ns, const ft_standing *standing)

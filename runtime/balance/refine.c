@@ -49,14 +49,22 @@ static ft_reason move_best(ft_planner *planner, int from, int to, double gap_s)
     }
 }
 
-static bool swap_best(ft_planner *planner, int from, int to, double gap_s)
+typedef struct {
+    double net_s;
+    int to;
+    size_t given;
+    size_t taken;
+} swap;
+
+static void consider_swaps(ft_planner *planner, int from, int to, swap *best)
 {
+    double gap_s = planner->loads_s.items[from] - planner->loads_s.items[to];
+    if (gap_s / 2 <= best->net_s) {
+        return;
+    }
     const ft_planned_rank *donor = ft_planner_rank(planner, from);
     const ft_planned_rank *receiver = ft_planner_rank(planner, to);
     const ft_lot *lots = planner->input->lots;
-    double best_s = least_swap_gain * planner->mean_s;
-    size_t given = SIZE_MAX;
-    size_t taken = 0;
     for (size_t i = 0; i < donor->holdings.count; i++) {
         const ft_holding *out = &donor->holdings.items[i];
         size_t split = ft_holdings_up_to(receiver, out->weight_s - gap_s / 2);
@@ -65,19 +73,37 @@ static bool swap_best(ft_planner *planner, int from, int to, double gap_s)
             const ft_holding *in = &receiver->holdings.items[j];
             double net_s = gain_s(gap_s, out->weight_s - in->weight_s) - lots[out->lot].transfer_s -
                            lots[in->lot].transfer_s;
-            if (net_s > best_s) {
-                best_s = net_s;
-                given = i;
-                taken = j;
+            if (net_s > best->net_s) {
+                *best = (swap){net_s, to, i, j};
             }
         }
     }
     planner->steps += donor->holdings.count;
-    if (given == SIZE_MAX) {
+}
+
+/* The least loaded rank may hold nothing of the right weight, so others are tried too: all of a
+ * few, and of many a sample that changes with the donor. */
+static bool swap_best(ft_planner *planner, int from, int least)
+{
+    enum {
+        MOST_PARTNERS = 64
+    };
+    swap best = {.net_s = least_swap_gain * planner->mean_s, .to = -1};
+    consider_swaps(planner, from, least, &best);
+    int ranks = planner->input->rank_count;
+    int stride = (ranks + MOST_PARTNERS - 1) / MOST_PARTNERS;
+    for (int offset = stride; offset < ranks; offset += stride) {
+        int to = (from + offset) % ranks;
+        if (ft_loads_differ(planner->loads_s.items[from], planner->loads_s.items[to],
+                            planner->input->settings->ratio)) {
+            consider_swaps(planner, from, to, &best);
+        }
+    }
+    if (best.to < 0) {
         return false;
     }
-    ft_planner_move(planner, from, given, to, 1);
-    ft_planner_move(planner, to, taken, from, 1);
+    ft_planner_move(planner, from, best.given, best.to, 1);
+    ft_planner_move(planner, best.to, best.taken, from, 1);
     return true;
 }
 
@@ -89,7 +115,7 @@ ft_reason ft_refine_step(ft_planner *planner, int from, int to)
         return FT_REASON_NOTHING_FITS;
     }
     ft_reason reason = move_best(planner, from, to, gap_s);
-    if (reason != FT_REASON_MOVED && planner->may_revise && swap_best(planner, from, to, gap_s)) {
+    if (reason != FT_REASON_MOVED && planner->may_revise && swap_best(planner, from, to)) {
         return FT_REASON_MOVED;
     }
     return reason;

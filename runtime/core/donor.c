@@ -27,6 +27,7 @@ static const double advance_share = 1.0 / 32;
 /* A promise lapses when its receiver has had this many times as long as it should need. */
 static const double lapse_margin = 1.25;
 static const double clearly_slower = 1.5;
+static const double overpromised_share = 1.5;
 
 /* What one poll knows; the load falls as fragments leave. */
 typedef struct {
@@ -119,6 +120,7 @@ void ft_donor_take_order(ft_core *core, const ft_order *order)
     stream->lapse_ns = core->now_ns + ft_capped_ns(lapse_margin * due_s + helper_response_s);
     donor->lapse_ns =
         donor->lapse_ns ? FT_MIN(donor->lapse_ns, stream->lapse_ns) : stream->lapse_ns;
+    donor->has_new_order = true;
     queue(donor, stream);
 }
 
@@ -246,15 +248,16 @@ static uint64_t most_in_advance(const ft_core *core)
 }
 
 /* Ends the stream's turn in the queue by telling the receiver where it stands. */
-static void grant(ft_core *core, ft_stream *stream, const situation *now, double lead)
+static void grant(ft_core *core, ft_stream *stream, double ready_s, double lead)
 {
     ft_grant_record record = {.ordered_ns = stream->untold_ns,
                               .remaining_s = stream->remaining_s,
-                              .donor_load_s = now->ready_s,
+                              .donor_load_s = ready_s,
                               .lead_s = lead,
                               .low_count = (uint32_t)FT_MIN(most_in_advance(core) / 2, INT32_MAX),
                               .open = stream->open};
     stream->untold_ns = 0;
+    stream->lead_s = lead;
     ft_outbox_post(core, stream->receiver, FT_RECORD_GRANT, &record, sizeof record);
 }
 
@@ -277,7 +280,7 @@ static void close_stream(ft_core *core, ft_stream *stream, const situation *now,
     donor->open_count -= stream->open;
     donor->promised_s = donor->open_count > 0 ? donor->promised_s : 0;
     stream->open = false;
-    grant(core, stream, now, 0);
+    grant(core, stream, now->ready_s, 0);
 }
 
 /* Whether the receiver has enough for now. The limit on link time makes it ask again after each
@@ -306,7 +309,7 @@ static stream_state send_batch(ft_core *core, ft_stream *stream, situation *now)
         /* Nothing goes in advance on a guess: it might wait behind another as long as itself. */
         double lead = choice.is_guess ? 0 : lead_s(core, stream, now, &choice.prospect);
         if (choice.refusal != FT_REASON_NOTHING_MOVABLE && is_sated(core, stream, now, lead)) {
-            grant(core, stream, now, lead);
+            grant(core, stream, now->ready_s, lead);
             return STREAM_SATED;
         }
         if (!choice.fragment) {
@@ -348,10 +351,39 @@ static int64_t serve(ft_core *core, const ft_outlook *outlook)
     return FT_NEVER;
 }
 
+/* Orders are in seconds. If weights have fallen so far that more is promised than there is, the
+ * promises fall with them, or the receivers would look busy with work that does not exist. */
+static void rescale_promises(ft_core *core)
+{
+    ft_donor *donor = &core->donor;
+    if (donor->promised_s <= 0 || core->ready.movable_count == 0) {
+        return;
+    }
+    ft_ready_load ready = ft_ready_weigh(core);
+    double share = donor->promised_s / ready.movable_s;
+    if (donor->has_new_order) {
+        donor->has_new_order = false;
+        double even_share = (double)donor->open_count / (double)(donor->open_count + 1);
+        donor->promised_share = share <= 1 ? share : even_share;
+    }
+    if (share < overpromised_share) {
+        return;
+    }
+    for (size_t i = 0; i < donor->streams.count; i++) {
+        ft_stream *stream = &donor->streams.items[i];
+        bool is_told = stream->remaining_s > 0 && !stream->hungry;
+        set_remaining(donor, stream, stream->remaining_s * donor->promised_share / share);
+        if (is_told) {
+            grant(core, stream, ready.all_s, stream->lead_s);
+        }
+    }
+}
+
 int64_t ft_donor_poll(ft_core *core, const ft_outlook *outlook)
 {
     ft_donor *donor = &core->donor;
     lapse_promises(core);
+    rescale_promises(core);
     int64_t deadline_ns = donor->first_hungry ? serve(core, outlook) : FT_NEVER;
     if (core->ready.movable_count == 0) {
         return deadline_ns;

@@ -22,6 +22,7 @@ typedef struct {
     int free_workers;     /* of the receiver's */
     uint64_t ready_count; /* likewise */
     double slowness;
+    double lead_s; /* as last granted */
     double link_s; /* spent on it since it last asked */
     uint64_t sent_count;
 } ft_stream;
@@ -32,8 +33,10 @@ typedef struct {
     size_t first_hungry; /* index + 1 */
     size_t last_hungry;
     size_t open_count;
-    double promised_s; /* the sum of the streams' remaining amounts */
-    int64_t lapse_ns;  /* the earliest of theirs, or 0 */
+    double promised_s;     /* the sum of the streams' remaining amounts */
+    double promised_share; /* of the movable load, at the latest order */
+    bool has_new_order;
+    int64_t lapse_ns; /* the earliest of theirs, or 0 */
     /* After a fruitless order the rank offers nothing for a while, longer each time. */
     int64_t barren_until_ns;
     int64_t barren_ns;

@@ -8,10 +8,14 @@ static const double first_guess_s = 1e-3;
 /* In a group of fragments shorter than this, keeping each one's time costs more than it wins. */
 static const double least_remembered_s = 10e-6;
 
-/* A map's batches aim at this length, within a least and a greatest number of batches. */
+/* A map's batches aim at the first length. They are cut shorter, down to the second, to make enough
+ * of them to balance, and longer so as not to make too many. */
 static const double batch_s = 200e-6;
+static const double shortest_batch_s = 20e-6;
 enum {
     FEWEST_BATCHES = 128,
+    FEWEST_LIGHT_BATCHES = 8, /* in case the items turn heavy */
+
     MOST_BATCHES = 4096,
     FIRST_BATCHES = 1024
 };
@@ -115,8 +119,10 @@ uint64_t ft_core_batch_items(ft_core *core, uint32_t group_id, uint64_t item_cou
     }
     double items = (double)item_count / FIRST_BATCHES;
     if (ft_group_knows(group, FT_ESTIMATOR_MEAN)) {
-        items = batch_s / ft_group_weigh(core, group, FT_ESTIMATOR_MEAN, 1, 1);
-        items = FT_MIN(items, (double)item_count / FEWEST_BATCHES);
+        double item_s = ft_group_weigh(core, group, FT_ESTIMATOR_MEAN, 1, 1);
+        items = FT_MIN(batch_s / item_s, (double)item_count / FEWEST_BATCHES);
+        items = FT_MAX(
+            items, FT_MIN(shortest_batch_s / item_s, (double)item_count / FEWEST_LIGHT_BATCHES));
         items = FT_MAX(items, (double)item_count / MOST_BATCHES);
     }
     /* New batches have no previous times, so the size changes only when it is well off. */
