@@ -1,0 +1,121 @@
+#!/usr/bin/env bash
+# shellcheck source=tests/support/shell.sh
+source "$(dirname "$0")/../support/shell.sh"
+
+schedule() {
+    expect_status 0 fragtune schedule "$@" --format json
+}
+
+# Under first-fit, c passes b and delays it; easy lets only the short d pass.
+printf 'id,procs,time,submit\na,3,100,0\nb,4,50,10\nc,1,200,20\nd,1,30.5,20\n' >'my jobs.csv'
+while read -r policy starts; do
+    schedule 'my jobs.csv' --procs 4 --policy "$policy"
+    expect_json "$STDOUT" ".jobs == 4 and [.starts[].id] == [\"a\", \"b\", \"c\", \"d\"]
+        and [.starts[].start_s] == $starts"
+done <<'END'
+fifo [0,100,150,150]
+first-fit [0,220,20,100]
+easy [0,100,150,20]
+END
+expect_json "$STDOUT" '.mean_wait_s == 55 and .worst_wait_s == 130 and .makespan_s == 350
+    and (.mean_bounded_slowdown | near(6.45 / 4; 1e-12)) and (.utilization | near(730.5 / 1400; 1e-12))
+    and .starts[3].end_s == 50.5'
+
+schedule 'my jobs.csv' --procs 4 --new-job 1x1min --at 30
+expect_json "$STDOUT" '[.policies[] | [.policy, .makespan_s, .new_job.start_s]]
+    == [["fifo", 350, 150], ["first-fit", 270, 100], ["easy", 350, 150], ["tile", 260, 160]]'
+expect_status 0 fragtune schedule 'my jobs.csv' --procs 4 --draw --new-job 4x1h --svg plan.svg
+expect_contains "$STDOUT" "tile finishes soonest"
+expect_contains "$STDOUT" "lower bound of"
+expect_contains "$STDOUT" "under easy       at 5m50s"
+expect_equal "$(grep -c 'processors x time' "$STDOUT")" 4
+expect_equal "$(grep -c '<title>b: 4 processors' plan.svg)" 4
+
+printf 'id,procs,time\nx,2,10\ny,1,30\n' >two.csv
+expect_status 0 fragtune schedule two.csv --procs 2 --policy fifo
+expect_contains "$STDOUT" "2 |$(printf 'A%.0s' {1..17})$(printf '.%.0s' {1..51})"
+expect_contains "$STDOUT" "  |$(printf 'A%.0s' {1..17})$(printf 'B%.0s' {1..51})"
+
+# A log gives the machine's size, and may be compressed or piped. Many jobs are drawn as a load.
+awk 'BEGIN { print "; MaxProcs: 8"
+    for (i = 1; i <= 5000; i++) print i, i, -1, 2, 2, -1, -1, 2, 9, -1, 1, 1, 1, -1, -1, -1, -1, -1 }' |
+    gzip >log.swf.gz
+schedule <(cat log.swf.gz) --policy easy
+expect_json "$STDOUT" '.procs == 8 and .makespan_s == 5001 and (.starts | length) == 5000'
+expect_status 0 fragtune schedule log.swf.gz --policy easy --svg load.svg
+expect_equal "$(grep -c '|####' "$STDOUT")" 4
+(($(wc -c <load.svg) < 20000)) || fail "the drawing of a large log should stay small"
+head -c 3000 log.swf.gz >cut.gz
+expect_error 1 "cut.gz is a truncated" fragtune schedule cut.gz
+
+printf 'JobID|Submit|Elapsed|NCPUS\n1|2024-05-17T09:00:00|01:00:00|4\n' >history
+expect_status 0 fragtune schedule history --procs 4 --policy easy --new-job 1x5 --at 2024-05-17T09:45
+expect_contains "$STDOUT" "at 2024-05-17T10:00:00, after a wait of 15m00s"
+
+# Names stay text.
+printf 'id,procs,time,command\n"<b>&""../x y\xc2\x9b\xff",1,5,true\n' >odd.csv
+expect_status 0 fragtune schedule odd.csv --procs 1 --policy tile --svg odd.svg --scripts odd
+expect_contains "$STDOUT" '<b>&"../x y??'
+expect_contains odd.svg '&#60;b&#62;&#38;'
+expect_contains odd/001-_b___.._x_y___.sbatch '--job-name=_b___.._x_y___'
+schedule odd.csv --procs 1 --policy tile
+expect_json "$STDOUT" '.starts[0].id | startswith("<b>&\"../x y")'
+
+# Scripts, submitted to a stand-in. Under fifo, c has a free processor from the start, and must
+# still wait until b starts.
+mkdir bin
+cat >bin/sbatch <<'END'
+#!/bin/sh
+case "$*" in *"$REFUSE"*) exit 1 ;; esac
+echo "$*" >>calls
+echo "$((100 + $(wc -l <calls)));cluster"
+END
+chmod +x bin/sbatch
+echo 'OMPI_MCA_example="a b"' >my.conf
+printf '%s\n' id,procs,time,submit,limit,config,command a,2,100,0,,my.conf,'echo "a b"' \
+    b,3,25h,0,2d,,true c,1,10,0,,,true d,1,10,500,,,true >night.csv
+expect_status 0 fragtune schedule night.csv --procs 4 --policy fifo --scripts night
+REFUSE=none PATH=$PWD/bin:$PATH night/submit.sh --account=x >/dev/null
+expect_equal "$(cat calls)" "--parsable --account=x night/001-a.sbatch
+--parsable --dependency=afterany:101 --account=x night/002-b.sbatch
+--parsable --dependency=afterany:101 --account=x night/003-c.sbatch
+--parsable --dependency=afterany:103 --begin=now+500 --account=x night/004-d.sbatch"
+expect_contains night/001-a.sbatch "--time=00:03:00"
+expect_contains night/001-a.sbatch "export OMPI_MCA_example='a b'"
+expect_contains night/002-b.sbatch "--time=2-00:00:00"
+expect_equal "$(bash night/001-a.sbatch)" "a b"
+REFUSE=003 PATH=$PWD/bin:$PATH expect_status 1 night/submit.sh
+expect_contains "$STDERR" "scancel 105 106"
+
+# Rows that name a profile: tile trades ranks between them, where a queue takes the recommendation.
+mkdir 'a folder'
+sample_profile 'a folder/run.db' ranks=4 fragments=240 duration_s=1
+printf 'JOBS_LEFT_THRESHOLD=0\nJOBS_DIFFERENCE_RATIO=0.05\n' >'a folder/tuned.conf'
+printf '%s\n' id,procs,time,config,command fixed,2,run.db,tuned.conf,true \
+    free,,run.db,tuned.conf,true >'a folder/list.csv'
+schedule 'a folder/list.csv' --procs 8 --policy fifo
+expect_json "$STDOUT" '[.starts[].procs] == [2, 8] and (.starts[0].end_s | near(122; 4))'
+schedule 'a folder/list.csv' --procs 8 --policy tile --scripts tiled
+expect_json "$STDOUT" '.makespan_s == .starts[0].end_s and .starts[1].procs <= 6'
+expect_contains tiled/002-free.sbatch "--ntasks=$(jq '.starts[1].procs' "$STDOUT")"
+expect_contains tiled/002-free.sbatch "export JOBS_DIFFERENCE_RATIO=0.05"
+expect_error 1 "list.csv:2: job fixed is too large" fragtune schedule 'a folder/list.csv' --procs 1
+printf 'id,procs,time\n\n1,2,absent.db\n' >lost.csv
+expect_error 1 "lost.csv:3: " fragtune schedule lost.csv --procs 4
+
+# Refusals leave earlier output alone.
+cp plan.svg before.svg
+expect_error 1 "my jobs.csv:3: job b is too large: it needs 4 processors, but the machine has 3" \
+    fragtune schedule 'my jobs.csv' --procs 3 --svg plan.svg
+expect_error 1 "two.csv:2: job x has no command" \
+    fragtune schedule two.csv --procs 2 --policy tile --scripts night --svg plan.svg
+expect_error 1 "cannot write into two.csv" \
+    fragtune schedule night.csv --procs 4 --policy tile --scripts two.csv --svg plan.svg
+cmp plan.svg before.svg
+expect_error 1 "the new job needs 9 processors" fragtune schedule two.csv --procs 2 --new-job 9x1h
+expect_error 1 "absent.csv" fragtune schedule absent.csv --procs 2
+expect_error 2 "add --procs N" fragtune schedule two.csv
+expect_error 2 "did you mean first-fit?" fragtune schedule two.csv --procs 2 --policy firstfit
+expect_error 2 "such as 16x2h" fragtune schedule two.csv --procs 2 --new-job 16
+expect_error 2 "has no dates" fragtune schedule two.csv --procs 2 --new-job 1x1 --at 2024-05-17
+expect_error 2 "needs one plan" fragtune schedule night.csv --procs 4 --scripts night

@@ -1,0 +1,2 @@
+add_executable(batch_ring ring.c)
+target_link_libraries(batch_ring PRIVATE MPI::MPI_C)
