@@ -27,7 +27,7 @@ expect_json "$STDOUT" '[.policies[] | [.policy, .makespan_s, .new_job.start_s]]
 expect_status 0 fragtune schedule 'my jobs.csv' --procs 4 --draw --new-job 4x1h --svg plan.svg
 expect_contains "$STDOUT" "tile finishes soonest"
 expect_contains "$STDOUT" "lower bound of"
-expect_contains "$STDOUT" "under easy       at 5m50s"
+expect_contains "$STDOUT" "under easy       at 350 s"
 expect_equal "$(grep -c 'processors x time' "$STDOUT")" 4
 expect_equal "$(grep -c '<title>b: 4 processors' plan.svg)" 4
 

@@ -53,7 +53,8 @@ static void print_verdict(FILE *stream, const ft_schedule_report *report)
         fprintf(stream, "The tile plan is optimal: it meets the lower bound of %s.\n",
                 ft_format_duration(last->lower_bound_s).text);
     } else if (!isnan(last->lower_bound_s)) {
-        fprintf(stream, "The tile plan is %.2g%% above the lower bound of %s.\n",
+        fprintf(stream,
+                "The tile plan is at most %.2g%% longer than the best, by the lower bound of %s.\n",
                 100 * (last->metrics.makespan_s / last->lower_bound_s - 1),
                 ft_format_duration(last->lower_bound_s).text);
     }
