@@ -17,13 +17,13 @@ timed() {
 
 for ((repeat = 0; repeat < REPEATS; repeat++)); do
     for policy in "${POLICIES[@]}"; do
-        timed fragtune schedule "$SHARED_DATA/swf/RICC-2010-2.swf.gz" --policy "$policy" >>"$policy"
+        timed fragtune schedule "$SHARED_DATA/swf/RICC-2010-2.swf.gz" --policy "$policy" >>"$policy.times"
     done
 done
 jobs=$(jq .jobs out.json)
 table_header "RICC log, $jobs jobs" "Time, s" "Jobs a second"
 for policy in "${POLICIES[@]}"; do
-    time_s=$(median <"$policy")
+    time_s=$(median <"$policy.times")
     table_row "$policy" "$(calculate %.2f "$time_s")" "$(calculate %.0f "$jobs / $time_s")"
 done
 

@@ -142,9 +142,8 @@ static void reads_lists_as_people_save_them(void)
         "id,procs,time,submit,limit\nb,4,90.5,0,3600\na,2,7200,0,\n",
         "\xef\xbb\xbfID,Procs,TIME,Limit\r\n\r\n\"b\",\"4\",\"90.5\",1h\r\n,,,\r\n a , 2 , 2h",
         "Night batch;;;\n;;;\nid;procs;time;limit\nb;4,0;90,5;01:00:00\na;2;120min;\n",
-        "sep=,\n# a comment, with \" in "
-        "it\nlimit,note,time,id,procs,\n1h,\"two\nlines\",90.5,b,4,\n"
-        "# set aside,1,1,1,1\n,,7200,a,2\n",
+        ("sep=,\n# a comment, with \" in it\nlimit,note,time,id,procs,\n"
+         "1h,\"two\nlines\",90.5,b,4,\n# set aside,1,1,1,1\n,,7200,a,2\n"),
         "id\tprocs\ttime\tsubmit\tlimit\nb\t4\t90.5\t\t3600\nid\tprocs\ttime\na\t2\t7200\n",
         "id,procs,time,limit,submit\nb,4,90.5,1h,2024-05-17 09:30\na,2,2h,,2024-05-17T09:30:00\n",
     };

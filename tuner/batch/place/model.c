@@ -101,9 +101,9 @@ static void ranking_keys(const ft_place_request *request, const ft_placement *pl
     bool by_rule = request->goal == FT_GOAL_RULE;
     keys[0] = placement->missing_links;
     keys[1] = ft_place_is_affordable(request, placement) ? 0 : placement->cost;
-    keys[2] = by_rule ? placement->mode : placement->time_s;
+    keys[2] = by_rule ? (double)placement->mode : placement->time_s;
     keys[3] = placement->cost;
-    keys[4] = by_rule ? placement->time_s : placement->mode;
+    keys[4] = by_rule ? placement->time_s : (double)placement->mode;
     keys[5] = placement->clusters;
     keys[6] = placement->size.nodes;
 }
