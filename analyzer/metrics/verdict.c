@@ -6,6 +6,7 @@
 #include "common/units.h"
 
 #include <math.h>
+#include <string.h>
 
 /* Ranks that are killed while all goes well have been in their calls for a moment only. */
 static const double STUCK_FROM_S = 0.5;
@@ -14,7 +15,8 @@ static bool is_deadlocked(const ft_summary *summary)
 {
     for (size_t index = 0; index < summary->rank_count; index++) {
         const ft_summary_rank *rank = &summary->ranks[index];
-        if (!rank->finished && !(rank->in_call && rank->in_call_s >= STUCK_FROM_S)) {
+        if (!rank->finished &&
+            !(rank->in_call_s >= STUCK_FROM_S && strcmp(rank->last_call, "MPI_Abort") != 0)) {
             return false;
         }
     }

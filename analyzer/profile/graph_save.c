@@ -110,7 +110,7 @@ static void add_lane(layout *state, uint32_t rank, uint32_t worker)
     uint32_t site = ft_recording_mark_site(recording, "fragtune_wait");
     ft_meeting_form form = {ft_join_communicator(recording, 0, graph->ranks, rank, rank), FT_NONE,
                             FT_FLOW_PHASE};
-    uint32_t sequence = 0;
+
     ft_lane lane = {.entries.first = recording->entries.count,
                     .rank = rank,
                     .thread = worker,
@@ -127,7 +127,7 @@ static void add_lane(layout *state, uint32_t rank, uint32_t worker)
         uint32_t end =
             add_mark(recording, FT_ROLE_WAIT_END, site, FT_NONE, ft_nanoseconds(stay->end_s));
         if (worker == 0) {
-            ft_attend(recording, form, &sequence, (ft_attendance){.post = end, .done = end});
+            ft_attend(recording, form, (ft_attendance){.post = end, .done = end});
         }
     }
     add_mark(recording, FT_ROLE_MARK, site, FT_NONE, recording->elapsed_ns);
@@ -157,6 +157,7 @@ static void make_up_run(layout *state)
         }
         rank->lanes.end = recording->lanes.count;
         rank->attendances.end = recording->attendances.count;
+        ft_count_attendances(recording, index);
     }
 }
 

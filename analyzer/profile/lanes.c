@@ -1,5 +1,10 @@
-/* Tells what a thread was computing before each of its entries, and in which phase. */
+/* Sorts entries by thread, and tells what a thread was computing before each of its entries, and in
+ * which phase. */
 #include "analyzer/profile/stages.h"
+
+#include "common/bounds.h"
+
+#include <string.h>
 
 typedef struct {
     FT_ARRAY(uint32_t) regions; /* the groups of the open ones, the innermost last */
@@ -67,7 +72,8 @@ void ft_label_lane(ft_recording *recording, const ft_lane *lane)
             if (ft_begin_of(recording, entry) < free_ns) {
                 ft_move_entry(recording, entry, free_ns, ft_end_of(recording, entry));
             }
-            if ((state.is_waiting || lane->is_worker) && state.kernel == FT_NONE) {
+            if ((state.is_waiting || lane->is_worker) && state.kernel == FT_NONE &&
+                raw.role != FT_ROLE_SUMMARY) {
                 ft_move_entry(recording, entry - 1, ft_begin_of(recording, entry - 1),
                               ft_begin_of(recording, entry));
             } else {
@@ -79,6 +85,64 @@ void ft_label_lane(ft_recording *recording, const ft_lane *lane)
             ft_recording_shape(recording, raw.role, raw.site, group);
     }
     ft_array_free(&state.regions);
+}
+
+typedef struct {
+    ft_entry entry;
+    uint32_t lane_key;
+    uint32_t old_index;
+} keyed_entry;
+
+static int compare_keyed(const void *left_item, const void *right_item, void *recording)
+{
+    (void)recording;
+    const keyed_entry *left = left_item;
+    const keyed_entry *right = right_item;
+    return left->lane_key != right->lane_key
+               ? FT_COMPARE(left->lane_key, right->lane_key)
+               : FT_COMPARE(left->entry.begin_ns, right->entry.begin_ns);
+}
+
+static void add_lane(ft_recording *recording, uint32_t rank, ft_range entries, uint32_t key)
+{
+    ft_range *lanes = &recording->ranks[rank].lanes;
+    ft_lane lane = {entries, rank, (uint32_t)(lanes->end - lanes->first),
+                    key > 0 && key < FT_MAX_WORKERS};
+    ft_recording_push(recording, &recording->lanes, lane);
+    lanes->end = recording->lanes.count;
+    ft_label_lane(recording, &lane);
+}
+
+uint32_t *ft_form_lanes(ft_recording *recording, uint32_t rank, size_t first_entry,
+                        const uint32_t *lane_keys)
+{
+    size_t count = recording->entries.count - first_entry;
+    recording->ranks[rank].lanes = (ft_range){recording->lanes.count, recording->lanes.count};
+    if (!lane_keys) {
+        if (count > 0) {
+            add_lane(recording, rank, (ft_range){first_entry, first_entry + count}, 0);
+        }
+        return NULL;
+    }
+    keyed_entry *sorted = ft_recording_allocate(recording, count, sizeof *sorted);
+    uint32_t *new_index = ft_recording_allocate(recording, count, sizeof *new_index);
+    ft_entry *entries = recording->entries.items + first_entry;
+    for (uint32_t index = 0; sorted && index < count; index++) {
+        sorted[index] = (keyed_entry){entries[index], lane_keys[index], index};
+    }
+    ft_sort_range(recording, sorted, (ft_range){0, sorted ? count : 0}, sizeof *sorted,
+                  compare_keyed);
+    for (size_t index = 0, first = 0; sorted && new_index && index < count; index++) {
+        entries[index] = sorted[index].entry;
+        new_index[sorted[index].old_index] = (uint32_t)(first_entry + index);
+        if (index + 1 == count || sorted[index + 1].lane_key != sorted[index].lane_key) {
+            add_lane(recording, rank, (ft_range){first_entry + first, first_entry + index + 1},
+                     sorted[index].lane_key);
+            first = index + 1;
+        }
+    }
+    free(sorted);
+    return new_index;
 }
 
 static int compare_starts(const void *left, const void *right, void *recording)

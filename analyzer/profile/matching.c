@@ -29,30 +29,39 @@ static uint32_t form_index(ft_recording *recording, ft_meeting_form form)
     return found ? (uint32_t)(found - recording->forms.items) : 0;
 }
 
-uint32_t ft_attend(ft_recording *recording, ft_meeting_form form, uint32_t *sequence,
-                   ft_attendance attendance)
+void ft_attend(ft_recording *recording, ft_meeting_form form, ft_attendance attendance)
 {
-    if (recording->failed) {
-        return 0;
-    }
-    ft_communicator *communicator = &recording->communicators.items[form.communicator];
-    if (*sequence == communicator->meetings.count) {
-        ft_meeting meeting = {.form = form_index(recording, form)};
-        ft_recording_push(recording, &communicator->meetings, (uint32_t)recording->meetings.count);
-        ft_recording_push(recording, &recording->meetings, meeting);
-    }
-    if (recording->failed) {
-        return 0;
-    }
-    attendance.meeting = communicator->meetings.items[(*sequence)++];
-    ft_meeting *meeting = &recording->meetings.items[attendance.meeting];
-    meeting->seats++;
-    /* On an intercommunicator, the root's own group does not name it. */
-    if (form.root != FT_NONE && ft_form_of(recording, meeting)->root == FT_NONE) {
-        meeting->form = form_index(recording, form);
-    }
+    attendance.meeting = form_index(recording, form);
     ft_recording_push(recording, &recording->attendances, attendance);
-    return (uint32_t)recording->attendances.count - 1;
+}
+
+void ft_count_attendances(ft_recording *recording, uint32_t rank)
+{
+    ft_range range = recording->ranks[rank].attendances;
+    for (size_t index = range.first; index < range.end && !recording->failed; index++) {
+        ft_attendance *attendance = &recording->attendances.items[index];
+        uint32_t form = attendance->meeting;
+        ft_communicator *communicator =
+            &recording->communicators.items[recording->forms.items[form].communicator];
+        uint32_t sequence = communicator->counted_rank == rank ? communicator->counted : 0;
+        communicator->counted_rank = rank;
+        communicator->counted = sequence + 1;
+        if (sequence == communicator->meetings.count) {
+            ft_recording_push(recording, &communicator->meetings,
+                              (uint32_t)recording->meetings.count);
+            ft_recording_push(recording, &recording->meetings, (ft_meeting){.form = form});
+        }
+        if (recording->failed) {
+            return;
+        }
+        attendance->meeting = communicator->meetings.items[sequence];
+        ft_meeting *meeting = &recording->meetings.items[attendance->meeting];
+        meeting->seats++;
+        /* On an intercommunicator, the root's own group does not name it. */
+        if (recording->forms.items[form].root != FT_NONE) {
+            meeting->form = form;
+        }
+    }
 }
 
 static uint32_t *allocate_unset(ft_recording *recording, size_t count)

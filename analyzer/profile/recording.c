@@ -59,6 +59,16 @@ void ft_recording_free(ft_recording *recording)
     ft_keyed_free(&recording->counter_sums);
 }
 
+bool ft_recording_is_complete(const ft_recording *recording)
+{
+    for (uint32_t rank = 0; rank < recording->rank_count; rank++) {
+        if (!recording->ranks[rank].finished) {
+            return false;
+        }
+    }
+    return true;
+}
+
 void *ft_recording_allocate(ft_recording *recording, size_t count, size_t item_size)
 {
     void *items = calloc(count + 1, item_size);
@@ -207,4 +217,19 @@ void ft_sort_range(ft_recording *recording, void *items, ft_range range, size_t 
         *next += item_size;
     }
     free(copy);
+}
+
+size_t ft_count_up_to(const void *limit, const void *items, size_t count, size_t item_size,
+                      int (*compare)(const void *, const void *))
+{
+    size_t low = 0;
+    while (low < count) {
+        size_t middle = low + (count - low) / 2;
+        if (compare((const char *)items + middle * item_size, limit) <= 0) {
+            low = middle + 1;
+        } else {
+            count = middle;
+        }
+    }
+    return low;
 }

@@ -1,9 +1,10 @@
 /* A whole run in memory, between the traces (or an imported graph) and the profile. Private to the
  * merge. Its stages, in order:
  *
- *     trace_input.c  reads each rank, and lanes.c sorts and labels its entries
+ *     trace_rank.c   reads each rank; lanes.c sorts and labels its entries
  *     matching.c     pairs sends with receives, and gathers each collective's members
  *     clocks.c       puts all times on one clock that starts at 0
+ *     runtime_graph.c  joins the runtime's events into a graph
  *     steps.c        finds where each step ends
  *     waits.c        finds what each call waited for, and blame.c the code behind that
  *     store.c        writes the profile
@@ -113,7 +114,7 @@ typedef struct {
 typedef struct {
     uint32_t post;
     uint32_t done;
-    uint32_t meeting;
+    uint32_t meeting; /* until ft_count_attendances, the index of its form */
     ft_packed bytes;
 } ft_attendance;
 
@@ -144,7 +145,9 @@ typedef struct {
 
 typedef struct {
     uint32_t size;
-    FT_ARRAY(uint32_t) meetings; /* in their order; until matched */
+    FT_ARRAY(uint32_t) meetings; /* in their order; these three serve only to match them */
+    uint32_t counted_rank;
+    uint32_t counted;
 } ft_communicator;
 
 /* Messages between two ranks whose tags differ only in the low bits. A channel is its index,
@@ -178,7 +181,6 @@ enum {
 
 /* How a clock's readings become the profile's times. */
 typedef struct {
-    uint64_t id;
     int64_t base_ns; /* subtracted on reading, which keeps the times small */
     double offset_ns;
     double drift;
@@ -190,6 +192,11 @@ typedef struct {
     uint32_t host; /* these two are in the recording's texts */
     uint32_t binding;
     uint32_t clock;
+    /* On its clock: when it left MPI_Init, and entered MPI_Finalize or was last seen. */
+    int64_t start_ns;
+    int64_t stop_ns;
+    bool is_summed; /* its trace holds only sums, from this time on */
+    int64_t summed_from_ns;
     int64_t clock_offset_ns; /* these two only describe the clock, against rank 0's */
     double clock_drift;
     bool finished;
@@ -252,6 +259,8 @@ typedef struct {
     int64_t elapsed_ns;
     int64_t summarized_from_ns; /* when the first trace began to hold only sums, or -1 */
 
+    bool has_lost_writes; /* and not by its size limit */
+
     uint32_t rank_count;
     ft_rank *ranks;
     FT_KEYED(ft_clock) clocks;
@@ -295,6 +304,8 @@ typedef struct {
 /* The graph stays the caller's. */
 void ft_recording_init(ft_recording *recording, uint32_t ranks, ft_graph *graph);
 void ft_recording_free(ft_recording *recording);
+
+bool ft_recording_is_complete(const ft_recording *recording);
 
 /* Appends to one of the recording's arrays, or to any other on its account. */
 #define ft_recording_push(recording, array, ...) \
@@ -379,6 +390,10 @@ void ft_pass_cuts(const ft_recording *recording, const ft_cuts *cuts, const ft_l
 /* Sorts a range of an array, keeping the order of equal items. `compare` gets the recording. */
 void ft_sort_range(ft_recording *recording, void *items, ft_range range, size_t item_size,
                    int (*compare)(const void *, const void *, void *));
+
+/* How many items of a sorted array come before `limit` or equal it. */
+size_t ft_count_up_to(const void *limit, const void *items, size_t count, size_t item_size,
+                      int (*compare)(const void *, const void *));
 
 static inline int64_t ft_nanoseconds(double time_s)
 {

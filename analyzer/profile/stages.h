@@ -5,6 +5,13 @@
 #include "analyzer/profile/recording.h"
 #include "analyzer/profile/writer.h"
 
+/* Sorts the entries that a rank has just added into lanes, by `lane_keys` and then by time, and
+ * labels them. `lane_keys` has one key for each of them, or is NULL if all are 0. Keys from 1 to
+ * below FT_MAX_WORKERS are the runtime's workers. Gives the new index of each old one, for the
+ * caller to free, or NULL if nothing moved. */
+uint32_t *ft_form_lanes(ft_recording *recording, uint32_t rank, size_t first_entry,
+                        const uint32_t *lane_keys);
+
 /* Turns a lane's raw entries into labelled ones: in order, each with the group of the computation
  * before it, and with the runtime's idle time in the pauses. */
 void ft_label_lane(ft_recording *recording, const ft_lane *lane);
@@ -12,10 +19,11 @@ void ft_label_lane(ft_recording *recording, const ft_lane *lane);
 /* Sets each rank's phase ends. Phases that a program only marks are added to the graph. */
 void ft_find_phases(ft_recording *recording);
 
-/* Adds a rank's part in the communicator's next collective, and gives the attendance's index.
- * `*sequence` is the caller's count of the rank's collectives there. */
-uint32_t ft_attend(ft_recording *recording, ft_meeting_form form, uint32_t *sequence,
-                   ft_attendance attendance);
+/* Adds a rank's part in a collective. */
+void ft_attend(ft_recording *recording, ft_meeting_form form, ft_attendance attendance);
+
+/* Gives each of a rank's attendances its meeting, once they are in the order of time. */
+void ft_count_attendances(ft_recording *recording, uint32_t rank);
 
 /* Finds or adds the communicator with this key, and gives the rank its position there. */
 uint32_t ft_join_communicator(ft_recording *recording, uint64_t key, uint32_t size, uint32_t rank,
@@ -46,9 +54,17 @@ const ft_attendance *ft_root_of(const ft_recording *recording,
                                 const ft_meeting *meeting); /* or NULL */
 ft_flow ft_observed_flow(const ft_recording *recording, const ft_meeting *meeting);
 
+/* A message that no entry stands for; each time is on its rank's clock. */
+typedef struct {
+    uint32_t from; /* FT_NONE while that side is unknown */
+    uint32_t to;
+    int64_t sent_ns;
+    int64_t arrived_ns;
+} ft_exchange;
+
 /* Sets each clock's offset and drift, moves every entry to the common clock, and sets the
  * elapsed time. Afterwards no message arrives before it is sent. */
-void ft_align_clocks(ft_recording *recording);
+void ft_align_clocks(ft_recording *recording, const ft_exchange *exchanges, size_t exchange_count);
 
 /* A reading of a rank's clock as a time of the profile. */
 int64_t ft_aligned_ns(const ft_recording *recording, uint32_t rank, int64_t time_ns);

@@ -193,16 +193,13 @@ static void store_run(const ft_sink *sink)
 {
     const ft_recording *recording = sink->recording;
     const ft_graph *graph = recording->graph;
-    bool is_complete = true;
-    for (uint32_t rank = 0; rank < recording->rank_count; rank++) {
-        is_complete &= recording->ranks[rank].finished;
-    }
     bool is_summarized = recording->summarized_from_ns >= 0;
     ft_table_add(
         ft_writer_table(sink->writer, "run"), ft_cell_text(ft_program_kind_names[recording->kind]),
         text_cell(recording, recording->source), ft_cell_integer(recording->rank_count),
         ft_cell_integer(graph->workers), ft_cell_integer(graph->helper),
-        ft_cell_integer(is_complete), ft_cell_integer(recording->elapsed_ns),
+        ft_cell_integer(ft_recording_is_complete(recording)),
+        ft_cell_integer(recording->elapsed_ns),
         ft_cell_if(is_summarized, ft_cell_integer(recording->summarized_from_ns)),
         ft_cell_if(recording->has_graph, ft_cell_integer(ft_nanoseconds(graph->critical_path_s))),
         ft_cell_if(graph->latency_s > 0, ft_cell_real(graph->latency_s)),

@@ -53,15 +53,8 @@ static void list_arrivals(walker *state)
 static int64_t inbound_ns(const walker *state, int64_t begin_ns, int64_t end_ns)
 {
     arrival limit = {state->lane->rank, 0, end_ns};
-    size_t low = 0;
-    for (size_t high = state->arrivals.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (compare_arrivals(&state->arrivals.items[middle], &limit) <= 0) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
+    size_t low = ft_count_up_to(&limit, state->arrivals.items, state->arrivals.count, sizeof limit,
+                                compare_arrivals);
     if (low == 0 || state->arrivals.items[low - 1].to != limit.to) {
         return 0;
     }
@@ -102,7 +95,8 @@ static void describe_pause(const walker *state, size_t entry, ft_row *row)
         row->transfer_ns = moves_data(ft_kind_of(recording, entry)) ? pause_ns - row->wait_ns : 0;
     } else if (ft_is_idle(shape)) {
         split_idle_time(state, entry, pause_ns, row);
-    } else if (state->lane->is_worker) { /* parked while the program runs */
+    } else if (state->lane->is_worker &&
+               shape->role != FT_ROLE_SUMMARY) { /* parked while the program runs */
         row->wait_ns = pause_ns;
         row->wait_kind = FT_WAIT_IDLE;
     }
