@@ -5,6 +5,7 @@
 #include "common/text.h"
 
 #include <math.h>
+#include <string.h>
 
 static size_t find_counter(const ft_summary *summary, const char *names)
 {
@@ -44,6 +45,8 @@ static void read_group(ft_query *row, void *context)
                                .name = ft_query_copy(row, 2),
                                .location = ft_query_copy(row, 3),
                                .ipc = NAN};
+        /* The runtime runs the program's fetches as fragments of its own. */
+        summary->groups[id].holds_fragments &= strcmp(ft_query_text(row, 2), "fragtune_fetch") != 0;
     }
 }
 

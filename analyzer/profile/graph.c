@@ -26,7 +26,6 @@ void ft_graph_free(ft_graph *graph)
     free(graph->fragments);
     free(graph->data);
     free(graph->transfers);
-    free(graph->fetches);
     free(graph->inputs);
     free(graph->outputs);
     free(graph->order);
@@ -136,15 +135,6 @@ int ft_graph_add_transfer(ft_graph *graph, const ft_graph_transfer *transfer, ft
     }
     return APPEND(graph->transfers, graph->transfer_count, graph->storage->transfer_capacity,
                   *transfer, NULL, error);
-}
-
-int ft_graph_add_fetch(ft_graph *graph, const ft_graph_fetch *fetch, ft_error *error)
-{
-    if (need_storage(graph, error) != 0) {
-        return -1;
-    }
-    return APPEND(graph->fetches, graph->fetch_count, graph->storage->fetch_capacity, *fetch, NULL,
-                  error);
 }
 
 /* A name is one more than the position of its text. */

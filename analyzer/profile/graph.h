@@ -89,13 +89,6 @@ typedef struct {
     uint32_t data;     /* likewise */
 } ft_graph_transfer;
 
-/* The program on a rank asked for kept data, after the wait of the phase before `phase`. */
-typedef struct {
-    uint32_t data;
-    uint32_t phase; /* up to phase_count */
-    uint32_t rank;
-} ft_graph_fetch;
-
 /* Messages between two ranks that are known only by their sum. */
 typedef struct {
     uint32_t from;
@@ -124,13 +117,11 @@ typedef struct {
     ft_graph_fragment *fragments; /* if recorded, each rank's spawns are in their order */
     ft_graph_data *data;
     ft_graph_transfer *transfers; /* in the order of sending */
-    ft_graph_fetch *fetches;      /* each rank's in their order */
     uint32_t group_count;
     uint32_t phase_count;
     uint32_t fragment_count;
     uint32_t data_count;
     uint32_t transfer_count;
-    uint32_t fetch_count;
     uint32_t input_count;
 
     /* Set by ft_graph_finish. */
@@ -162,7 +153,6 @@ int ft_graph_add_data(ft_graph *graph, const ft_graph_data *data, uint32_t *inde
 /* A dependency that carries nothing is data of 0 bytes. */
 int ft_graph_add_input(ft_graph *graph, uint32_t fragment, uint32_t data, ft_error *error);
 int ft_graph_add_transfer(ft_graph *graph, const ft_graph_transfer *transfer, ft_error *error);
-int ft_graph_add_fetch(ft_graph *graph, const ft_graph_fetch *fetch, ft_error *error);
 /* Keeps a copy of the name of a task or of data. */
 int ft_graph_add_name(ft_graph *graph, const char *text, uint32_t *name, ft_error *error);
 const char *ft_graph_name(const ft_graph *graph, uint32_t name); /* "" for 0 */

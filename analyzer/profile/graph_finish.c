@@ -81,13 +81,6 @@ static int check_data(ft_graph *graph, ft_error *error)
         }
         data->readers = 0;
     }
-    for (uint32_t index = 0; index < graph->fetch_count; index++) {
-        const ft_graph_fetch *fetch = &graph->fetches[index];
-        if (fetch->data >= graph->data_count || fetch->phase > graph->phase_count ||
-            fetch->rank >= graph->ranks) {
-            return ft_fail(error, "fetch %u names unknown data, an unknown phase or rank", index);
-        }
-    }
     return 0;
 }
 

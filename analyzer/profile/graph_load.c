@@ -162,15 +162,6 @@ static int read_input(loader *load, ft_query *row)
     return ft_graph_add_input(graph, fragment, ft_query_index(row, 1, graph->data_count), NULL);
 }
 
-static int read_fetch(loader *load, ft_query *row)
-{
-    ft_graph_fetch fetch = {.data = ft_query_index(row, 0, load->run->data),
-                            .phase = ft_query_index(row, 1, load->run->phases + 1),
-                            .rank = ft_query_index(row, 2, load->run->ranks)};
-    bool is_loaded = fetch.data < load->graph->data_count && fetch.phase <= load->finished_phases;
-    return is_loaded ? ft_graph_add_fetch(load->graph, &fetch, NULL) : 0;
-}
-
 static int read_transfer(loader *load, ft_query *row)
 {
     ft_graph *graph = load->graph;
@@ -237,7 +228,6 @@ static int read_graph(loader *load)
          " FROM data ORDER BY id",
          read_data},
         {"SELECT fragment, data FROM inputs ORDER BY fragment, position", read_input},
-        {"SELECT data, phase, rank FROM fetches ORDER BY rowid", read_fetch},
         {"SELECT kind, from_rank, to_rank, bytes, sent_ns, arrived_ns, fragment, data"
          " FROM transfers WHERE kind != 'get' ORDER BY id",
          read_transfer},

@@ -19,7 +19,6 @@ struct ft_graph_storage {
     size_t fragment_capacity;
     size_t data_capacity;
     size_t transfer_capacity;
-    size_t fetch_capacity;
 };
 
 #endif

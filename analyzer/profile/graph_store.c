@@ -61,15 +61,6 @@ static void store_data(const ft_graph *graph, ft_table *table)
     }
 }
 
-static void store_fetches(const ft_graph *graph, ft_table *table)
-{
-    for (uint32_t index = 0; index < graph->fetch_count; index++) {
-        const ft_graph_fetch *fetch = &graph->fetches[index];
-        ft_table_add(table, ft_cell_integer(fetch->data), ft_cell_integer(fetch->phase),
-                     ft_cell_integer(fetch->rank));
-    }
-}
-
 static void store_phases(const ft_recording *recording, ft_writer *writer)
 {
     const ft_graph *graph = recording->graph;
@@ -133,7 +124,6 @@ void ft_store_graph(const ft_recording *recording, const uint32_t *groups, ft_wr
     store_phases(recording, writer);
     store_fragments(recording->graph, groups, writer);
     store_data(recording->graph, ft_writer_table(writer, "data"));
-    store_fetches(recording->graph, ft_writer_table(writer, "fetches"));
     store_transfers(recording->graph, ft_writer_table(writer, "transfers"));
     store_balancing(recording, writer);
 }

@@ -166,23 +166,15 @@ static uint32_t find_data(const builder *state, uint64_t digest, uint32_t phase)
                : FT_NONE;
 }
 
-static int add_uses(const builder *state)
+static int add_inputs(const builder *state)
 {
     const ft_runtime_log *log = state->log;
     for (size_t index = 0; index < log->inputs.count; index++) {
-        const ft_logged_use *input = &log->inputs.items[index];
-        uint32_t fragment = graph_fragment(state, input->user);
+        const ft_logged_input *input = &log->inputs.items[index];
+        uint32_t fragment = graph_fragment(state, input->fragment);
         uint32_t data = find_data(state, input->digest, input->phase);
         if (fragment != FT_NONE && data != FT_NONE &&
             ft_graph_add_input(state->graph, fragment, data, NULL) != 0) {
-            return -1;
-        }
-    }
-    for (size_t index = 0; index < log->fetches.count; index++) {
-        const ft_logged_use *use = &log->fetches.items[index];
-        ft_graph_fetch fetch = {find_data(state, use->digest, use->phase - (use->phase > 0)),
-                                use->phase, use->user};
-        if (fetch.data != FT_NONE && ft_graph_add_fetch(state->graph, &fetch, NULL) != 0) {
             return -1;
         }
     }
@@ -281,7 +273,7 @@ static int fill_graph(builder *state)
         return -1;
     }
     if (!state->log->is_partial &&
-        (add_data(state) != 0 || add_uses(state) != 0 || add_transfers(state) != 0)) {
+        (add_data(state) != 0 || add_inputs(state) != 0 || add_transfers(state) != 0)) {
         return -1;
     }
     return add_gets(state);

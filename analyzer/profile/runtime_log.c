@@ -303,11 +303,7 @@ void ft_input_event(ft_rank_input *input, const ft_trace_record *record)
     case FT_EVENT_INPUT:
         ft_recording_push(
             recording, &input->log->inputs,
-            (ft_logged_use){event->use.data, fragment_of(input, event->use.fragment), phase});
-        break;
-    case FT_EVENT_FETCH:
-        ft_recording_push(recording, &input->log->fetches,
-                          (ft_logged_use){event->use.data, input->rank, phase});
+            (ft_logged_input){event->use.data, fragment_of(input, event->use.fragment), phase});
         break;
     case FT_EVENT_RUN:
         read_run(input, record, time_ns);
@@ -362,7 +358,6 @@ void ft_runtime_log_free(ft_runtime_log *log)
     ft_keyed_free(&log->fragments);
     ft_array_free(&log->data);
     ft_array_free(&log->inputs);
-    ft_array_free(&log->fetches);
     ft_keyed_free(&log->exchanges);
     ft_array_free(&log->transfers);
     ft_array_free(&log->phases);

@@ -24,12 +24,12 @@ typedef struct {
     ft_key key;
 } ft_logged_data;
 
-/* An input of a fragment in the log, or a fetch by a rank. */
+/* An input of a fragment in the log. */
 typedef struct {
     uint64_t digest;
-    uint32_t user;
+    uint32_t fragment;
     uint32_t phase;
-} ft_logged_use;
+} ft_logged_input;
 
 /* Beside the exchange of the same index. */
 typedef struct {
@@ -60,8 +60,7 @@ typedef struct {
     ft_id_map names;       /* of groups and data: the recording's text for each id */
     FT_KEYED(ft_logged_fragment) fragments;
     FT_ARRAY(ft_logged_data) data;
-    FT_ARRAY(ft_logged_use) inputs;
-    FT_ARRAY(ft_logged_use) fetches;
+    FT_ARRAY(ft_logged_input) inputs;
     FT_KEYED(ft_exchange) exchanges;
     FT_ARRAY(ft_logged_transfer) transfers;
     FT_ARRAY(ft_graph_phase) phases;

@@ -152,11 +152,6 @@ const ft_schema_table ft_schema_tables[] = {
                "  data INTEGER NOT NULL,\n"
                "  PRIMARY KEY (fragment, position)\n"
                ") WITHOUT ROWID"},
-    {"fetches", "CREATE TABLE fetches ( -- the program's requests for kept data\n"
-                "  data INTEGER NOT NULL,\n"
-                "  phase INTEGER NOT NULL,     -- the next one to end; may be one past the last\n"
-                "  rank INTEGER NOT NULL\n"
-                ")"},
     {"critical_path",
      "CREATE TABLE critical_path (position INTEGER PRIMARY KEY, fragment INTEGER NOT NULL)"},
     {"transfers", "CREATE TABLE transfers ( -- the runtime's, and one-sided gets\n"
