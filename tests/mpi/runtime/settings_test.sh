@@ -10,7 +10,8 @@ expect_ranks() {
 
 # expect_advice COUNT TEXT
 expect_advice() {
-    expect_equal "$(grep -c "^fragtune: .*$2" "$STDERR")" "$1"
+    [[ $(grep -c "^fragtune: .*$2" "$STDERR" || true) == "$1" ]] ||
+        fail "not $1 lines with '$2' in: $(<"$STDERR")"
 }
 
 # Options, then the file, then the environment. Only rank 0's count.
