@@ -156,13 +156,16 @@ static uint64_t checksum(const unsigned char *bytes, size_t size)
 
 int example_finish(example *self, const void *answer, const void *serial_answer, size_t size)
 {
+    fragtune_statistics statistics = {0};
+    fragtune_get_statistics(self->runtime, &statistics);
+    double busy_s = statistics.kernel_s / statistics.workers / self->ranks;
+    MPI_Allreduce(MPI_IN_PLACE, &busy_s, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
     bool wrong = false;
     if (self->rank == 0) {
         wrong = self->check && memcmp(answer, serial_answer, size) != 0;
         const char *verdict = wrong ? "FAILED" : "passed";
-        printf("%s ranks=%d answer=%016" PRIx64 " elapsed_s=%.6f check=%s\n", self->name,
-               self->ranks, checksum(answer, size), self->elapsed_s,
-               self->check ? verdict : "skipped");
+        printf("%s ranks=%d answer=%016" PRIx64 " elapsed_s=%.6f busy=%.3f check=%s\n", self->name,
+               self->ranks, checksum(answer, size), self->elapsed_s, busy_s / self->elapsed_s, self->check ? verdict : "skipped");
     }
     int status = fragtune_finalize(self->runtime);
     MPI_Finalize();

@@ -37,8 +37,8 @@ expect_equal "$(<"$STDERR")" \
 # Idleness under the threshold is named at the exit, and only then.
 expect_status 0 mpi_run 2 runtime-start threads
 expect_advice 1 "only because the load .* was under JOBS_LEFT_THRESHOLD=5"
-FRAGTUNE_BALANCER=decentral expect_status 0 mpi_run 2 runtime-start threads
-expect_advice 1 "under JOBS_LEFT_THRESHOLD=5"
+FRAGTUNE_BALANCER=none expect_status 0 mpi_run 2 runtime-start threads
+expect_advice 0 ""
 
 # After a plain MPI_Init there is one worker, and one line says what to change.
 FRAGTUNE_WORKERS=2 JOBS_LEFT_THRESHOLD=0 expect_status 0 mpi_run 2 runtime-start plain
