@@ -47,7 +47,8 @@ static void slice_cells(const csv_writer *writer, const ft_slice *slice)
 static void fragment_row(void *context, const ft_slice *slice)
 {
     const csv_writer *writer = context;
-    if (slice->kind != FT_SLICE_FRAGMENT) {
+    if (slice->kind != FT_SLICE_FRAGMENT ||
+        writer->selection->labels[slice->label].category != FT_CATEGORY_FRAGMENT) {
         return;
     }
     slice_cells(writer, slice);

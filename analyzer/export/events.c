@@ -1,7 +1,5 @@
 #include "analyzer/export/events.h"
 
-#include <string.h>
-
 typedef struct slice_sink {
     const ft_selection *selection;
     ft_slice_visitor visit;
@@ -156,12 +154,8 @@ static bool read_end(const ft_selection *selection, ft_query *query, int column,
 
 bool ft_arrows_next(const ft_selection *selection, ft_query *query, ft_arrow *arrow)
 {
-    static const char DEPENDENCY[] = "dependency";
     while (ft_query_next(query)) {
-        arrow->kind = strcmp(ft_query_text(query, 0), DEPENDENCY) == 0
-                          ? DEPENDENCY
-                          : ft_transfer_kind_names[ft_query_word(query, 0, ft_transfer_kind_names,
-                                                                 FT_TRANSFER_KINDS)];
+        arrow->kind = ft_query_text(query, 0);
         arrow->bytes = ft_query_count(query, 7);
         if (read_end(selection, query, 1, &arrow->from) &&
             read_end(selection, query, 4, &arrow->to) && ft_query_ok(query)) {

@@ -52,7 +52,7 @@ typedef struct ft_arrow_end {
 
 /* A message, a transfer of the runtime, or an input's way from its producer to its reader. */
 typedef struct ft_arrow {
-    const char *kind; /* one of ft_transfer_kind_names, or "dependency" */
+    const char *kind; /* "message", "dependency" or a transfer's; good until the next arrow */
     ft_arrow_end from;
     ft_arrow_end to;
     uint64_t bytes;
@@ -60,7 +60,7 @@ typedef struct ft_arrow {
 
 typedef enum ft_arrow_set {
     FT_ARROWS_OF_PROGRAM,
-    FT_ARROWS_OF_RUNTIME,
+    FT_ARROWS_OF_RUNTIME, /* and one-sided gets */
     FT_ARROWS_OF_GRAPH,
     FT_ARROWS_BY_SENDER, /* the first two sets, by rank, thread and time of that end */
     FT_ARROWS_BY_RECEIVER,

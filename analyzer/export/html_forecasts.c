@@ -151,7 +151,7 @@ void ft_html_landscape(FILE *stream, const ft_page_landscape *landscape)
                     range_s > 0 ? (elapsed_s - least_s) / range_s : 0,
                     ft_format_duration(elapsed_s).text,
                     is_cell(landscape->best, threshold, ratio) ? "<b>best</b>" : "",
-                    is_cell(landscape->recorded, threshold, ratio) ? "<b>recorded</b>" : "");
+                    is_cell(landscape->recorded, threshold, ratio) ? "<b>current</b>" : "");
         }
     }
     fputs("</tr></table></div>\n<p class=aside>Predicted time by JOBS_LEFT_THRESHOLD and "

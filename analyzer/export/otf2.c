@@ -19,7 +19,6 @@ int ft_export_otf2(const char *path, const ft_selection *selection, ft_error *er
 
 #include <otf2/otf2.h>
 #include <stdarg.h>
-#include <string.h>
 
 #include "analyzer/export/events.h"
 #include "analyzer/export/otf2_files.h"
@@ -223,7 +222,7 @@ static void define_regions(otf2_writer *writer)
     OTF2_StringRef empty = string(writer, "%s", "");
     for (uint32_t i = 0; i < writer->selection->label_count; i++) {
         const ft_activity_label *label = &writer->selection->labels[i];
-        bool is_call = strcmp(label->category, "mpi") == 0;
+        bool is_call = label->category == FT_CATEGORY_MPI;
         OTF2_StringRef name = string(writer, "%s", label->name);
         OTF2_StringRef location = string(writer, "%s", label->location);
         check(writer, OTF2_GlobalDefWriter_WriteRegion(

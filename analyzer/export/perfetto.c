@@ -68,13 +68,12 @@ static void write_track_names(perfetto_writer *writer, uint32_t rank)
     for (; track.thread < details->threads; track.thread++) {
         write_track_name(writer, "thread_name", track, ft_text_format("thread %u", track.thread));
     }
-    if (writer->selection->run->kind == FT_PROGRAM_RUNTIME) {
-        write_track_name(writer, "thread_name", track, ft_text_format("transfers"));
-    }
+    write_track_name(writer, "thread_name", track, ft_text_format("transfers"));
 }
 
 static void write_slice(void *context, const ft_slice *slice)
 {
+    static const char *const CATEGORIES[] = {"fragment", "program", "mpi", "runtime"};
     perfetto_writer *writer = context;
     FILE *stream = writer->stream;
     if (slice->kind == FT_SLICE_PIECE) {
@@ -84,7 +83,8 @@ static void write_slice(void *context, const ft_slice *slice)
     begin_event(writer, 'X', label->name,
                 (ft_arrow_end){slice->rank, slice->thread, slice->start_ns});
     write_time(writer, "dur", slice->end_ns - slice->start_ns);
-    fprintf(stream, ",\"cat\":\"%s\",\"args\":{\"phase\":%" PRId64, label->category, slice->phase);
+    fprintf(stream, ",\"cat\":\"%s\",\"args\":{\"phase\":%" PRId64, CATEGORIES[label->category],
+            slice->phase);
     if (*label->location && slice->kind != FT_SLICE_PROGRAM) {
         fputc(',', stream);
         write_text(writer, "location", label->location);

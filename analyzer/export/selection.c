@@ -43,7 +43,7 @@ static char *safe_copy(const char *text)
     return copy ? ft_text_sanitize(copy, strlen(copy) + 1, copy) : NULL;
 }
 
-static bool set_label(ft_activity_label *label, const char *category, const char *name,
+static bool set_label(ft_activity_label *label, ft_category category, const char *name,
                       const char *location)
 {
     free(label->name);
@@ -54,16 +54,18 @@ static bool set_label(ft_activity_label *label, const char *category, const char
 
 static int load_group_labels(ft_selection *selection, ft_error *error)
 {
-    bool is_plain = selection->run->kind == FT_PROGRAM_PLAIN;
-    ft_query query =
-        ft_query_begin(selection->profile, "SELECT id, kind, name, location FROM groups");
+    ft_query query = ft_query_begin(selection->profile, "SELECT id, name, location FROM groups");
     while (ft_query_next(&query)) {
         uint32_t id = ft_query_index(&query, 0, selection->run->groups);
-        uint32_t kind = ft_query_word(&query, 1, ft_group_kind_names, FT_GROUP_KINDS);
-        const char *category = is_plain || kind != FT_GROUP_BETWEEN_CALLS ? "fragment" : "program";
-        if (ft_query_ok(&query) && !set_label(&selection->labels[id], category,
-                                              ft_query_text(&query, 2), ft_query_text(&query, 3))) {
+        if (ft_query_ok(&query) && !set_label(&selection->labels[id], FT_CATEGORY_FRAGMENT,
+                                              ft_query_text(&query, 1), ft_query_text(&query, 2))) {
             ft_query_out_of_memory(&query);
+        }
+    }
+    for (size_t i = 0; i < selection->summary.group_count; i++) {
+        const ft_summary_group *group = &selection->summary.groups[i];
+        if (!group->holds_fragments) {
+            selection->labels[group->id].category = FT_CATEGORY_PROGRAM;
         }
     }
     return ft_query_end(&query, error);
@@ -75,7 +77,7 @@ static int load_site_labels(ft_selection *selection, ft_error *error)
                                     "SELECT id, call, function || ' ' || location FROM sites");
     while (ft_query_next(&query)) {
         uint32_t label = ft_site_label(selection, ft_query_index(&query, 0, selection->run->sites));
-        if (ft_query_ok(&query) && !set_label(&selection->labels[label], "mpi",
+        if (ft_query_ok(&query) && !set_label(&selection->labels[label], FT_CATEGORY_MPI,
                                               ft_query_text(&query, 1), ft_query_text(&query, 2))) {
             ft_query_out_of_memory(&query);
         }
@@ -95,7 +97,7 @@ static int load_labels(ft_selection *selection, ft_error *error)
     /* Every label gets a name first, since a damaged profile may skip an id. */
     for (uint32_t i = 0; i < selection->label_count; i++) {
         const char *name = i >= first_pause ? PAUSES[i - first_pause] : "unknown";
-        if (!set_label(&selection->labels[i], "runtime", name, "")) {
+        if (!set_label(&selection->labels[i], FT_CATEGORY_RUNTIME, name, "")) {
             return ft_fail_memory(error);
         }
     }

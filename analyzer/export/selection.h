@@ -5,9 +5,16 @@
 #include "analyzer/metrics/summary.h"
 #include "analyzer/profile/profile.h"
 
+typedef enum ft_category {
+    FT_CATEGORY_FRAGMENT,
+    FT_CATEGORY_PROGRAM, /* computation that the report does not count among the fragments */
+    FT_CATEGORY_MPI,
+    FT_CATEGORY_RUNTIME,
+} ft_category;
+
 /* What a slice of time is spent on. The texts are sanitized. */
 typedef struct ft_activity_label {
-    const char *category; /* "fragment", "program", "mpi" or "runtime" */
+    ft_category category;
     char *name;
     char *location;
 } ft_activity_label;

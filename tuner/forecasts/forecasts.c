@@ -36,9 +36,8 @@ static void copy_landscape(ft_page_landscape *page, const ft_tuning *tuning,
     page->best = nearest_cell(landscape, &tuning->best.settings);
     page->recorded = nearest_cell(landscape, recorded);
     char verdict[FT_TUNE_TEXT_CAPACITY];
-    snprintf(page->caption, sizeof page->caption, "%s Shown: the %s plan on %d rank%s.",
-             ft_tuning_describe(tuning, verdict), ft_plan_name(plan), tuning->ranks,
-             tuning->ranks == 1 ? "" : "s");
+    snprintf(page->caption, sizeof page->caption, "%s Shown: the %s plan on %d ranks.",
+             ft_tuning_describe(tuning, verdict), ft_plan_name(plan), tuning->ranks);
 }
 
 static int copy_scaling(ft_page_scaling *page, const ft_predictions *predictions, ft_error *error)
@@ -48,7 +47,7 @@ static int copy_scaling(ft_page_scaling *page, const ft_predictions *predictions
         page->curve_names[i] =
             balancer == FT_BALANCER_NONE ? "no balancing" : ft_balancer_name(balancer);
     }
-    page->curve_names[FT_PREDICT_BALANCERS] = "work and critical-path bound";
+    page->curve_names[FT_PREDICT_BALANCERS] = "upper bound";
     for (size_t row = 0; row < predictions->count; row++) {
         const ft_prediction *prediction = &predictions->rows[row];
         ft_page_scaling_point point = {.ranks = prediction->ranks};
@@ -63,16 +62,38 @@ static int copy_scaling(ft_page_scaling *page, const ft_predictions *predictions
         }
     }
     snprintf(page->caption, sizeof page->caption,
-             "Speedup over one worker, predicted by replay with the best settings below. "
+             "Speedup over one worker, predicted by replay with the best settings below. The work "
+             "and the critical path set the bound. "
              "Recommended number of ranks: %d.",
              predictions->rows[predictions->recommended].ranks);
+    return 0;
+}
+
+/* One rank has nothing to balance, so such a run is tuned for as many as eager balancing can use.
+ */
+static int choose_ranks(const ft_study *study, int *ranks, ft_error *error)
+{
+    *ranks = (int)study->graph.ranks;
+    if (*ranks > 1) {
+        return 0;
+    }
+    ft_predict_request request = {.settings = ft_settings_default()};
+    request.settings.threshold_s = 0;
+    ft_predictions predictions;
+    if (ft_predict(study, &request, &predictions, error) != 0) {
+        return -1;
+    }
+    *ranks = FT_MAX(predictions.rows[predictions.recommended].ranks, 2);
+    ft_predictions_free(&predictions);
     return 0;
 }
 
 static int forecast(const ft_study *study, ft_page_forecasts *forecasts, ft_error *error)
 {
     ft_tuning tuning;
-    if (ft_tune(study, &(ft_tune_request){0}, &tuning, error) != 0) {
+    ft_tune_request tune_request = {0};
+    if (choose_ranks(study, &tune_request.ranks, error) != 0 ||
+        ft_tune(study, &tune_request, &tuning, error) != 0) {
         return -1;
     }
     copy_landscape(&forecasts->landscape, &tuning, &study->graph.settings);
