@@ -67,3 +67,18 @@ wait_until() {
         sleep 0.05
     done
 }
+
+# need_packaged PROGRAM FILE: skips unless the system has both, and its MPI is the one under test.
+need_packaged() {
+    need_program "$1"
+    [[ -r $2 ]] || skip "$2 is absent"
+    [[ $(realpath "$(command -v mpirun)") == /usr/bin/* ]] || skip "$1 is built with another MPI"
+}
+
+# profile RANKS PROGRAM...: records it into run.db, and writes report.json.
+profile() {
+    expect_status 0 fragtune record -o run.db -- "${MPIRUN[@]}" -np "$@"
+    expect_lacks "$STDERR" "fragtune: warning"
+    fragtune report run.db --format json >report.json
+    expect_json report.json ".complete and .ranks == $1"
+}
