@@ -8,20 +8,33 @@ file(GLOB sources CONFIGURE_DEPENDS *.c)
 # Compiled in, so that the optimizer sees the whole way from a wrapper to the trace's bytes.
 list(APPEND sources format/encoder.c)
 
+# fragtune_mpi_declares(NAME RESULT INCLUDE_DIRS...)
+function(fragtune_mpi_declares name result)
+    set(CMAKE_REQUIRED_INCLUDES ${ARGN})
+    set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
+    check_symbol_exists(${name} mpi.h ${result})
+endfunction()
+
 function(fragtune_add_collector target name)
     add_library(${target} SHARED ${sources})
     set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} C_VISIBILITY_PRESET hidden
         VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
-        INTERPROCEDURAL_OPTIMIZATION ${can_optimize_whole}
         LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
     target_include_directories(${target} SYSTEM PRIVATE ${ARGN})
-    # Wide loads of what was just stored in narrow pieces would stall each call; and GCC would
-    # spend half a minute on copies of the shared code for each of the hundreds of wrappers.
-    target_compile_options(${target} PRIVATE -fno-tree-vectorize
-        "$<$<C_COMPILER_ID:GNU>:-fno-ipa-cp;-fno-ipa-sra;-fno-ipa-icf;-fno-partial-inlining;-fno-inline-functions;-fno-var-tracking>")
+    # Wide loads of what was just stored in narrow pieces would stall each call.
+    target_compile_options(${target} PRIVATE -fno-tree-vectorize)
+    if(can_optimize_whole AND CMAKE_C_COMPILER_ID STREQUAL GNU)
+        # Cloning and merging functions would only get in the way of the wrappers' own inlining.
+        target_compile_options(${target} PRIVATE -flto -fno-inline-functions)
+        target_link_options(${target} PRIVATE -flto -flto-partition=one -fno-ipa-icf -fno-ipa-cp)
+    endif()
     target_link_libraries(${target} PRIVATE ft_trace Threads::Threads ${CMAKE_DL_LIBS})
     target_link_options(${target} PRIVATE
         "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" LINKER:--as-needed)
+    fragtune_mpi_declares(MPI_Send_c ${target}_has_large_counts ${ARGN})
+    if(${target}_has_large_counts)
+        target_compile_definitions(${target} PRIVATE FT_MPI_HAS_LARGE_COUNTS)
+    endif()
     if(FRAGTUNE_HAVE_PAPI)
         get_filename_component(papi_path "${PAPI_LIBRARY}" REALPATH)
         get_filename_component(papi_name "${papi_path}" NAME)
@@ -34,8 +47,7 @@ endfunction()
 fragtune_add_collector(fragtune_collector fragtune-collector ${MPI_C_INCLUDE_DIRS})
 
 option(FRAGTUNE_WITH_MPICH "Build a collector for MPICH too, where it is found" ON)
-set(CMAKE_REQUIRED_INCLUDES ${MPI_C_INCLUDE_DIRS})
-check_symbol_exists(OPEN_MPI mpi.h FRAGTUNE_MPI_IS_OPEN_MPI)
+fragtune_mpi_declares(OPEN_MPI FRAGTUNE_MPI_IS_OPEN_MPI ${MPI_C_INCLUDE_DIRS})
 find_path(MPICH_INCLUDE_PARENT mpich/mpi.h)
 set(MPICH_INCLUDE_DIR "" CACHE PATH "The folder of MPICH's mpi.h, if it is not found by itself")
 if(NOT MPICH_INCLUDE_DIR AND MPICH_INCLUDE_PARENT)

@@ -2,7 +2,10 @@
 
 #include "collector/each.h"
 
-_Static_assert(sizeof(MPI_Fint) == sizeof(int), "Fortran's integers are read as C's");
+_Static_assert(_Generic((MPI_Fint)0, int
+                        : true, default
+                        : false),
+               "Fortran's integers are read as C's");
 
 /* A row with the wrong number of parameters fails to compile against mpi.h. */
 #define ANY_VALUE(role, following) 0

@@ -90,6 +90,19 @@ static inline int ft_integer_at(const ft_interception *call, ft_role role, size_
     return ((const int *)*ft_word(call, role))[index];
 }
 
+/* A `count` or `receive_count`. */
+static inline int64_t ft_count(const ft_interception *call, ft_role role)
+{
+    return call->large_counts ? (intptr_t)*ft_word(call, role) : ft_integer(call, role);
+}
+
+/* An element of `counts` or `receive_counts`. */
+static inline int64_t ft_count_at(const ft_interception *call, ft_role role, size_t index)
+{
+    return call->large_counts ? ((const MPI_Count *)*ft_word(call, role))[index]
+                              : ft_integer_at(call, role, index);
+}
+
 /* An element of an array of handles, or with index 0 a handle that C passes by reference. */
 static inline ft_handle ft_handle_at(const ft_interception *call, ft_role role, ft_handle_kind kind,
                                      size_t index)
@@ -126,7 +139,7 @@ static inline MPI_Status ft_status_at(const ft_interception *call, size_t index)
 /* The size of a `count` of `type`, or of a `receive_count` of `receive_type`. */
 static inline uint64_t ft_bytes(const ft_interception *call, ft_role count, ft_role type)
 {
-    return ft_mpi_bytes(ft_integer(call, count), ft_handle_of(call, type, FT_HANDLE_TYPE));
+    return ft_mpi_bytes(ft_count(call, count), ft_handle_of(call, type, FT_HANDLE_TYPE));
 }
 
 static inline bool ft_is_in_place(const ft_interception *call)

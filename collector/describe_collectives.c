@@ -19,15 +19,15 @@ static const blocks SENT = {FT_ROLE_count, FT_ROLE_counts, FT_ROLE_type, FT_ROLE
 static const blocks RECEIVED = {FT_ROLE_receive_count, FT_ROLE_receive_counts, FT_ROLE_receive_type,
                                 FT_ROLE_receive_types};
 
-static int block_count(const ft_interception *call, const blocks *side, size_t peer)
+static int64_t block_count(const ft_interception *call, const blocks *side, size_t peer)
 {
-    return ft_has(call, side->counts) ? ft_integer_at(call, side->counts, peer)
-                                      : ft_integer(call, side->count);
+    return ft_has(call, side->counts) ? ft_count_at(call, side->counts, peer)
+                                      : ft_count(call, side->count);
 }
 
 static uint64_t block_bytes(const ft_interception *call, const blocks *side, size_t peer)
 {
-    int count = block_count(call, side, peer);
+    int64_t count = block_count(call, side, peer);
     if (count <= 0) {
         return 0;
     }

@@ -10,7 +10,6 @@
 /* Beats come quickly at first, so that the timer is soon in use. */
 static const int64_t FIRST_PERIOD_NS = 4000000;
 static const int64_t PERIOD_NS = 250000000;
-static const int64_t SHARE_PERIOD_NS = FT_NS_PER_S;
 
 static pthread_t thread;
 static bool running;
@@ -18,7 +17,7 @@ static bool stopping;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t wake;
 
-static int64_t note_alive(bool records_clock)
+static ft_trace_record note_alive(bool records_clock)
 {
     ft_trace_record record = {.kind = FT_RECORD_CLOCK};
     ft_timer_read_both(&record.begin_ns, &record.realtime_ns);
@@ -30,7 +29,15 @@ static int64_t note_alive(bool records_clock)
         ft_output_write_always(&record);
         ft_unlock();
     }
-    return record.begin_ns;
+    return record;
+}
+
+/* Beats fall on round real times. All ranks of a job are then disturbed at the same instant, where
+ * otherwise each one's pause would hold up all the others in turn. */
+static int64_t until_next_beat_ns(int64_t realtime_ns, int64_t period_ns)
+{
+    int64_t wait_ns = period_ns - realtime_ns % period_ns;
+    return wait_ns < period_ns / 2 ? wait_ns + period_ns : wait_ns;
 }
 
 /* False if it is time to stop. */
@@ -48,25 +55,25 @@ static bool sleep_until(int64_t deadline_ns)
 static void *beat(void *unused)
 {
     const int64_t start_ns = ft_clock_ns();
-    int64_t now_ns = start_ns;
     int64_t next_clock_ns = start_ns + FT_NS_PER_S;
-    int64_t next_share_ns = start_ns;
-    int64_t period_ns = FIRST_PERIOD_NS / 2;
-    do {
-        bool records_clock = now_ns >= next_clock_ns;
-        period_ns = FT_MIN(2 * period_ns, PERIOD_NS);
-        ft_timer_adjust(period_ns);
-        now_ns = note_alive(records_clock);
+    int64_t shared_second = 0;
+    for (int64_t period_ns = FIRST_PERIOD_NS;; period_ns = FT_MIN(2 * period_ns, PERIOD_NS)) {
+        bool records_clock = ft_clock_ns() >= next_clock_ns;
+        ft_trace_record now = note_alive(records_clock);
+        int64_t wait_ns = until_next_beat_ns(now.realtime_ns, period_ns);
+        ft_timer_adjust(wait_ns);
         /* Ever more seldom, so that a run of weeks has a few hundred. */
         if (records_clock) {
-            next_clock_ns = now_ns + FT_NS_PER_S + (now_ns - start_ns) / 32;
+            next_clock_ns = now.begin_ns + FT_NS_PER_S + (now.begin_ns - start_ns) / 32;
         }
-        if (now_ns >= next_share_ns) {
+        if (now.realtime_ns / FT_NS_PER_S != shared_second) {
+            shared_second = now.realtime_ns / FT_NS_PER_S;
             ft_output_share();
-            next_share_ns = now_ns + SHARE_PERIOD_NS;
         }
-    } while (sleep_until(now_ns + period_ns));
-    return unused;
+        if (!sleep_until(now.begin_ns + wait_ns)) {
+            return unused;
+        }
+    }
 }
 
 void ft_heartbeat_start(void)

@@ -22,10 +22,11 @@ typedef enum ft_binding {
     FT_BINDING_FORTRAN_DESCRIPTORS /* `use mpi_f08`, where buffers come as array descriptors */
 } ft_binding;
 
-/* One call under way, on its wrapper's stack. The wrapper sets the first three fields. */
+/* One call under way, on its wrapper's stack. The wrapper sets the first four fields. */
 typedef struct ft_interception {
     ft_call call;
     ft_binding binding;
+    bool large_counts;        /* it is one of MPI 4's calls that end in _c */
     void **words_end;         /* just past the arguments */
     struct ft_thread *thread; /* NULL if the call is not recorded */
     bool prepared;            /* memory sufficed for what the describer needs */

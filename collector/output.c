@@ -18,7 +18,6 @@
 #include "collector/format/encoder.h"
 #include "collector/format/folder.h"
 #include "collector/timer.h"
-#include "common/array.h"
 #include "common/text.h"
 
 ft_trace_state *ft_state;
@@ -33,7 +32,7 @@ static struct {
     size_t state_bytes;
     uint32_t rank;
     uint64_t limit_bytes;
-    bool is_remote;
+    bool needs_sharing;
     bool closed;
     ft_trace_encoder encoder;
 } output = {.trace_file = -1, .state_file = -1};
@@ -162,21 +161,21 @@ static int create_files(const char *folder, uint64_t launch_id, const ft_trace_h
     return failure;
 }
 
-static bool is_remote(int file)
+/* On these, another host sees only what has been sent; Lustre and GPFS fetch it on demand. */
+static bool needs_sharing(int file)
 {
-    static const uint32_t local_kinds[] = {EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC,
-                                           TMPFS_MAGIC, OVERLAYFS_SUPER_MAGIC};
+    enum {
+        BEEGFS = 0x19830326,
+        FUSE = 0x65735546
+    };
     struct statfs system;
-    bool remote = fstatfs(file, &system) == 0;
-    for (size_t i = 0; i < FT_COUNT_OF(local_kinds) && remote; i++) {
-        remote = (uint32_t)system.f_type != local_kinds[i];
-    }
-    return remote;
+    return fstatfs(file, &system) == 0 &&
+           (system.f_type == NFS_SUPER_MAGIC || system.f_type == BEEGFS || system.f_type == FUSE);
 }
 
 static void discard(int file, const char *path)
 {
-    if (file >= 0) {
+    if (file >= 0 && path != NULL) {
         close(file);
         unlink(path);
     }
@@ -188,7 +187,7 @@ bool ft_output_open(const char *folder, uint64_t launch_id, const ft_trace_heade
     output.limit_bytes = header->limit_bytes;
     int failure = create_files(folder, launch_id, header);
     if (failure == 0) {
-        output.is_remote = is_remote(output.trace_file);
+        output.needs_sharing = needs_sharing(output.trace_file);
         return true;
     }
     discard(output.trace_file, output.trace_path);
@@ -239,9 +238,9 @@ void ft_output_write_always(const ft_trace_record *record)
 
 void ft_output_share(void)
 {
-    if (output.is_remote) {
-        fdatasync(output.trace_file);
-        fdatasync(output.state_file);
+    if (output.needs_sharing) {
+        sync_file_range(output.trace_file, 0, 0, SYNC_FILE_RANGE_WRITE);
+        sync_file_range(output.state_file, 0, 0, SYNC_FILE_RANGE_WRITE);
     }
 }
 

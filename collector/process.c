@@ -70,7 +70,7 @@ static uint64_t identify_clock(const char *host)
                                         "/proc/self/timens_offsets"};
     uint64_t hash = add_text(0, host);
     for (size_t i = 0; i < FT_COUNT_OF(paths); i++) {
-        char text[256];
+        char text[256] = "";
         ft_read_small_file(paths[i], text, sizeof text);
         hash = add_text(hash, text);
     }
@@ -89,7 +89,7 @@ static uint64_t add_hydra_address(uint64_t hash)
         return hash;
     }
     char path[64];
-    char command[1024];
+    char command[1024] = "";
     snprintf(path, sizeof path, "/proc/%d/cmdline", (int)proxy.pid);
     read_command(path, command, sizeof command);
     const char option[] = " --control-port ";

@@ -26,30 +26,38 @@
     __typeof__(symbol) *real = (__typeof__(symbol) *)ft_get_real(&known, #symbol, binding)
 
 /* `invoke` calls the real function and yields its result, which is left in `outcome`. */
-#define INTERCEPT(id, in_binding, end, caller, describe, invoke) \
-    ft_interception call;                                        \
-    call.call = id;                                              \
-    call.binding = in_binding;                                   \
-    call.words_end = end;                                        \
-    ft_intercept_enter(&call, caller);                           \
-    int outcome = invoke;                                        \
-    if (ft_intercept_return(&call, outcome)) {                   \
-        describe(&call);                                         \
-    }                                                            \
+#define INTERCEPT(id, in_binding, large, end, caller, describe, invoke) \
+    ft_interception call;                                               \
+    call.call = id;                                                     \
+    call.binding = in_binding;                                          \
+    call.large_counts = large;                                          \
+    call.words_end = end;                                               \
+    ft_intercept_enter(&call, caller);                                  \
+    int outcome = invoke;                                               \
+    if (ft_intercept_return(&call, outcome)) {                          \
+        describe(&call);                                                \
+    }                                                                   \
     ft_intercept_leave(&call)
 
-#define C_WRAPPER(symbol, id, describer, ...)                                                    \
-    EXPORT(int, symbol, FT_EACH(PARAMETER, __VA_ARGS__))                                         \
-    {                                                                                            \
-        FIND_REAL(symbol, FT_BINDING_C);                                                         \
-        void *words[] = {FT_EACH(ARGUMENT, __VA_ARGS__)};                                        \
-        INTERCEPT(id, FT_BINDING_C, words + FT_COUNT_OF(words), CALLER, ft_describe_##describer, \
-                  real(FT_EACH(FORWARDED, __VA_ARGS__)));                                        \
-        return outcome;                                                                          \
+#define C_WRAPPER(symbol, large, id, describer, ...)                               \
+    EXPORT(int, symbol, FT_EACH(PARAMETER, __VA_ARGS__))                           \
+    {                                                                              \
+        FIND_REAL(symbol, FT_BINDING_C);                                           \
+        void *words[] = {FT_EACH(ARGUMENT, __VA_ARGS__)};                          \
+        INTERCEPT(id, FT_BINDING_C, large, words + FT_COUNT_OF(words), CALLER,     \
+                  ft_describe_##describer, real(FT_EACH(FORWARDED, __VA_ARGS__))); \
+        return outcome;                                                            \
     }
 
+/* Only where MPI has these, since some programs look for them to learn whether it does. */
+#ifdef FT_MPI_HAS_LARGE_COUNTS
+#define LARGE_COUNT_WRAPPER(symbol, ...) C_WRAPPER(symbol, true, __VA_ARGS__)
+#else
+#define LARGE_COUNT_WRAPPER(...)
+#endif
+
 typedef struct fortran_wrapper {
-    const char *symbol;
+    const char *name;
     ft_binding binding;
     ft_call id;
     ft_describer *describe;
@@ -69,30 +77,34 @@ __attribute__((noinline)) static void intercept_fortran(fortran_wrapper *wrapper
                                                         void *const *given, const void *caller)
 {
     fortran_function *real =
-        (fortran_function *)ft_get_real(&wrapper->known, wrapper->symbol, wrapper->binding);
+        (fortran_function *)ft_get_real(&wrapper->known, wrapper->name, wrapper->binding);
     void *words[MOST_FORTRAN_WORDS] = {0};
     memcpy(words, given, (wrapper->argument_count + 2) * sizeof *words);
     void **result = &words[wrapper->argument_count];
     int own_result = 0;
     *result = *result != NULL ? *result : &own_result;
-    INTERCEPT(wrapper->id, wrapper->binding, result, caller, wrapper->describe,
+    INTERCEPT(wrapper->id, wrapper->binding, false, result, caller, wrapper->describe,
               (real(words[0], words[1], words[2], words[3], words[4], words[5], words[6], words[7],
                     words[8], words[9], words[10], words[11], words[12], words[13], words[14]),
                *(int *)*result));
 }
 
-#define FORTRAN_WRAPPER(symbol, binding, id, describer, ...)                                    \
+#define FORTRAN_WRAPPER(symbol, in_binding, call, describer, ...)                               \
     EXPORT(void, symbol, FT_EACH(PARAMETER, __VA_ARGS__), void *result, void *text_length)      \
     {                                                                                           \
-        static fortran_wrapper wrapper = {                                                      \
-            #symbol, binding, id, ft_describe_##describer, FT_EACH_COUNT(__VA_ARGS__), NULL};   \
+        static fortran_wrapper wrapper = {.name = #symbol,                                      \
+                                          .binding = in_binding,                                \
+                                          .id = call,                                           \
+                                          .describe = ft_describe_##describer,                  \
+                                          .argument_count = FT_EACH_COUNT(__VA_ARGS__)};        \
         intercept_fortran(                                                                      \
             &wrapper, (void *[]){FT_EACH(ARGUMENT, __VA_ARGS__), result, text_length}, CALLER); \
     }
 
 #define LIFECYCLE_CALL(...)
 #define CALL(Name, name, KIND, ...)                                                         \
-    C_WRAPPER(MPI_##Name, FT_MPI_##Name, __VA_ARGS__)                                       \
+    C_WRAPPER(MPI_##Name, false, FT_MPI_##Name, __VA_ARGS__)                                \
+    LARGE_COUNT_WRAPPER(MPI_##Name##_c, FT_MPI_##Name, __VA_ARGS__)                         \
     FORTRAN_WRAPPER(mpi_##name##_, FT_BINDING_FORTRAN, FT_MPI_##Name, __VA_ARGS__)          \
     FORTRAN_WRAPPER(mpi_##name##_f08_, FT_BINDING_FORTRAN_2008, FT_MPI_##Name, __VA_ARGS__) \
     FORTRAN_WRAPPER(mpi_##name##_f08ts_, FT_BINDING_FORTRAN_DESCRIPTORS, FT_MPI_##Name, __VA_ARGS__)
@@ -115,11 +127,11 @@ FORTRAN_WRAPPER(mpi_win_allocate_shared_cptr_, FT_BINDING_FORTRAN, FT_MPI_Win_al
     int outcome = invoke;                     \
     ft_session_start(id, begin_ns, outcome == 0, CALLER)
 
-#define FINISHING(symbol, binding, invoke)                                          \
-    FIND_REAL(symbol, binding);                                                     \
-    INTERCEPT(FT_MPI_Finalize, binding, NULL, CALLER, ft_describe_nothing, invoke); \
-    if (call.thread != NULL) {                                                      \
-        ft_session_finish();                                                        \
+#define FINISHING(symbol, binding, invoke)                                                 \
+    FIND_REAL(symbol, binding);                                                            \
+    INTERCEPT(FT_MPI_Finalize, binding, false, NULL, CALLER, ft_describe_nothing, invoke); \
+    if (call.thread != NULL) {                                                             \
+        ft_session_finish();                                                               \
     }
 
 EXPORT(int, MPI_Init, int *count, char ***arguments)

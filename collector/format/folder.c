@@ -114,7 +114,11 @@ int ft_trace_find_launches(const char *folder, ft_trace_launches *launches, ft_e
         return ft_fail_errno(error, "%s", folder);
     }
     launches->items = calloc((size_t)count + 1, sizeof *launches->items);
-    bool enough = launches->items != NULL && add_launch(launches, folder);
+    if (launches->items == NULL) {
+        free_entries(entries, count);
+        return ft_fail_memory(error);
+    }
+    bool enough = add_launch(launches, folder);
     for (int i = 0; i < count && enough; i++) {
         char *subfolder = ft_text_format("%s/%s", folder, entries[i]->d_name);
         enough = subfolder != NULL && add_launch(launches, subfolder);
@@ -123,7 +127,7 @@ int ft_trace_find_launches(const char *folder, ft_trace_launches *launches, ft_e
     free_entries(entries, count);
     if (!enough) {
         ft_trace_free_launches(launches);
-        return ft_fail(error, "%s: out of memory", folder);
+        return ft_fail_memory(error);
     }
     qsort(launches->items, launches->count, sizeof *launches->items, compare_ages);
     return 0;

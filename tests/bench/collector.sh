@@ -32,15 +32,15 @@ declare -A TARGETS=([pingpong]=0.25 [test]=0.45 [exchange]=none)
 table_header Case "Bare call, ns" "fragtune adds, ns" "EZTrace adds, ns" Ratio Target \
     "fragtune, bytes a call" "EZTrace, bytes a call"
 for name in pingpong test exchange; do
-    rm -f fragtune eztrace
+    rm -f ours peer
     for ((i = 0; i < REPEATS; i++)); do
-        measure fragtune $name $BATCHES >>fragtune
-        measure eztrace $name $BATCHES >>eztrace
+        measure fragtune $name $BATCHES >>ours
+        measure eztrace $name $BATCHES >>peer
     done
-    paste -d' ' fragtune eztrace | awk '{ print $2 / $6 }' >ratios
-    table_row "${TITLES[$name]}" "$(column fragtune 1 %.0f)" "$(column fragtune 2 %.0f)" \
-        "$(column eztrace 2 %.0f)" "$(column ratios 1 %.2f)" "${TARGETS[$name]}" \
-        "$(column fragtune 3 %.1f)" "$(column eztrace 3 %.1f)"
+    paste -d' ' ours peer | awk '{ print $2 / $6 }' >ratios
+    table_row "${TITLES[$name]}" "$(column ours 1 %.0f)" "$(column ours 2 %.0f)" \
+        "$(column peer 2 %.0f)" "$(column ratios 1 %.2f)" "${TARGETS[$name]}" \
+        "$(column ours 3 %.1f)" "$(column peer 3 %.1f)"
 done
 
 echo

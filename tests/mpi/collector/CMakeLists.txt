@@ -1,7 +1,8 @@
 add_executable(dump_trace dump_trace.c)
 target_link_libraries(dump_trace PRIVATE ft_trace deps::jansson)
 
-foreach(name messages collectives access scenarios overhead)
+foreach(name messages collectives access scenarios overhead annotated)
     add_executable(collector_${name} ${name}.c)
     target_link_libraries(collector_${name} PRIVATE MPI::MPI_C Threads::Threads)
 endforeach()
+target_link_options(collector_annotated PRIVATE -pie)

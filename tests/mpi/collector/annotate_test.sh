@@ -5,9 +5,8 @@
 source "$(dirname "$0")/tracing.sh"
 
 flags=(-I "$SOURCE_DIR/include" -Wall -Wextra -Wpedantic -Wconversion -Werror)
-mpicc "${flags[@]}" -std=c99 -O2 -fPIE -pie -o pie "$HERE/annotated.c"
-mpicc "${flags[@]}" -std=c11 -O0 -fno-PIE -no-pie -o fixed "$HERE/annotated.c"
-programs=(./pie : -np 1 ./fixed)
+mpicc "${flags[@]}" -std=c99 -O0 -fno-PIE -no-pie -o fixed "$HERE/annotated.c"
+programs=(collector_annotated : -np 1 ./fixed)
 if mpicxx --version &>/dev/null; then
     mpicxx "${flags[@]}" -std=c++11 -O2 -DOMPI_SKIP_MPICXX -fno-PIE -no-pie -o plus -x c++ "$HERE/annotated.c"
     programs+=(: -np 1 ./plus)

@@ -42,7 +42,13 @@ static void among_all(int rank)
     MPI_Allgather(MPI_IN_PLACE, 77, NO_TYPE, in, 2, MPI_INT, WORLD);
     MPI_Allgatherv(MPI_IN_PLACE, 77, NO_TYPE, in, COUNTS, PLACES, MPI_INT, WORLD);
     MPI_Alltoall(MPI_IN_PLACE, 77, NO_TYPE, in, 2, MPI_INT, WORLD);
+#if MPI_VERSION >= 4
+    MPI_Alltoallv_c(out, (MPI_Count[]){1, 2, 3}, (MPI_Aint[]){0, 1, 3}, MPI_INT, in,
+                    (MPI_Count[]){own_counts[0], own_counts[1], own_counts[2]},
+                    (MPI_Aint[]){0, 4, 8}, MPI_INT, WORLD);
+#else
     MPI_Alltoallv(out, COUNTS, PLACES, MPI_INT, in, own_counts, (int[]){0, 4, 8}, MPI_INT, WORLD);
+#endif
     MPI_Alltoallw(out, ones, wide_places, types, in, ones, wide_places, own_types, WORLD);
     MPI_Reduce_scatter(out, in, COUNTS, MPI_INT, MPI_SUM, WORLD);
     MPI_Reduce_scatter_block(out, in, 2, MPI_INT, MPI_SUM, WORLD);

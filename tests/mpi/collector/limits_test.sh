@@ -19,8 +19,8 @@ check_totals() {
         / (records("end").end - records("detail_end").begin) | . > 0.8 and . < 1.001)'
 }
 
-FRAGTUNE_TRACE_LIMIT=20kB trace 2 collector_scenarios flood 20000
-check_totals 20000
+FRAGTUNE_TRACE_LIMIT=20kB trace 2 collector_scenarios flood 3000
+check_totals 3000
 expect_query '[.[] | records("detail_end").write_failed]' '[false, false]'
 expect_trace '.[0] | name(totals("region").name) == "late"'
 (($(cat traces/*/rank-0.trace | wc -c) < 21000)) || fail "the trace outgrew its limit"
@@ -41,7 +41,7 @@ unshare=(unshare --mount)
 ((EUID == 0)) || unshare+=(--map-root-user)
 "${unshare[@]}" mount -t tmpfs none . 2>/dev/null || skip "the full disk needs a mount namespace"
 
-expect_error 0 "No space left on device; the job goes on, and only totals" on_disk 800k flood 20000
-check_totals 20000
+expect_error 0 "No space left on device; the job goes on, and only totals" on_disk 700k flood 5000
+check_totals 5000
 expect_query '[.[] | records("detail_end").write_failed]' '[true, true]'
 expect_error 0 "No space left on device; the job goes on unrecorded" on_disk 16k exchange

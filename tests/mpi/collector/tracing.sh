@@ -70,6 +70,7 @@ wait_until() {
 
 # need_packaged PROGRAM FILE: skips unless the system has both, and its MPI is the one under test.
 need_packaged() {
+    export OMPI_MCA_mpi_yield_when_idle=1
     need_program "$1"
     [[ -r $2 ]] || skip "$2 is absent"
     [[ $(realpath "$(command -v mpirun)") == /usr/bin/* ]] || skip "$1 is built with another MPI"
