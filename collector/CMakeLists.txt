@@ -24,9 +24,8 @@ function(fragtune_add_collector target name)
     # Wide loads of what was just stored in narrow pieces would stall each call.
     target_compile_options(${target} PRIVATE -fno-tree-vectorize)
     if(can_optimize_whole AND CMAKE_C_COMPILER_ID STREQUAL GNU)
-        # Cloning and merging functions would only get in the way of the wrappers' own inlining.
         target_compile_options(${target} PRIVATE -flto -fno-inline-functions)
-        target_link_options(${target} PRIVATE -flto -flto-partition=one -fno-ipa-icf -fno-ipa-cp)
+        target_link_options(${target} PRIVATE -flto -flto-partition=one)
     endif()
     target_link_libraries(${target} PRIVATE ft_trace Threads::Threads ${CMAKE_DL_LIBS})
     target_link_options(${target} PRIVATE

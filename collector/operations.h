@@ -6,8 +6,10 @@
 #include "collector/communicators.h"
 #include "collector/thread.h"
 
-/* The call's communicator, window or file; NULL if it is not known and cannot be. */
-static inline ft_communicator *ft_call_communicator(const ft_interception *call)
+/* The call's communicator, window or file; NULL if it is not known and cannot be. Were it not
+ * inlined, the compiler would forget all it knows of `call`. */
+__attribute__((always_inline)) static inline ft_communicator *
+ft_call_communicator(const ft_interception *call)
 {
     if (ft_has(call, FT_ROLE_comm)) {
         return ft_communicator_get(ft_handle_of(call, FT_ROLE_comm, FT_HANDLE_COMM));
