@@ -127,7 +127,8 @@ static double judge_balance(ft_summary *summary, uint32_t traced_ranks)
 int ft_summarize_balance(const ft_summary_job *job)
 {
     ft_summary *summary = job->summary;
-    const ft_series *phases = job->run->phases > 0 ? &job->tally->phases : &job->tally->steps;
+    summary->has_phases = job->run->phases > 0;
+    const ft_series *phases = summary->has_phases ? &job->tally->phases : &job->tally->steps;
     summary->steps = list_spans(&job->tally->steps);
     summary->phases = list_spans(phases);
     uint32_t *host_of = calloc(summary->rank_count, sizeof *host_of);
@@ -139,5 +140,5 @@ int ft_summarize_balance(const ft_summary_job *job)
     summary->phase_count = phases->loads.count;
     find_slow_host(summary, host_of, judge_balance(summary, job->tally->traced_ranks));
     free(host_of);
-    return job->run->phases > 0 ? label_phases(job) : 0;
+    return summary->has_phases ? label_phases(job) : 0;
 }

@@ -304,3 +304,22 @@ int ft_summarize_groups(const ft_summary_job *job)
     order_groups(summary);
     return list_causes(job);
 }
+
+int ft_summary_score_weights(const ft_profile *profile, ft_summary *summary, ft_error *error)
+{
+    if (summary->kind == FT_PROGRAM_PLAIN || summary->windowed) {
+        return 0;
+    }
+    ft_estimator_scores *by_id =
+        calloc((size_t)ft_profile_describe(profile)->groups + 1, sizeof *by_id);
+    if (!by_id) {
+        return ft_fail_memory(error);
+    }
+    summary->has_weight_errors =
+        ft_estimators_score(profile, by_id, &summary->weight_error, error) == 0;
+    for (size_t index = 0; index < summary->group_count; index++) {
+        summary->groups[index].weight_error = by_id[summary->groups[index].id];
+    }
+    free(by_id);
+    return summary->has_weight_errors ? 0 : -1;
+}

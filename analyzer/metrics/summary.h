@@ -6,6 +6,7 @@
 #ifndef FRAGTUNE_ANALYZER_METRICS_SUMMARY_H
 #define FRAGTUNE_ANALYZER_METRICS_SUMMARY_H
 
+#include "analyzer/metrics/estimators.h"
 #include "analyzer/profile/profile.h"
 
 #include <stddef.h>
@@ -62,7 +63,7 @@ typedef struct {
 typedef struct {
     uint32_t id; /* in the profile */
     ft_group_kind kind;
-    /* False for the code between MPI calls in a program that declares its own fragments. Such a
+    /* False for the rest of the code, in a program that declares its own fragments. Such a
      * group can cause waits, but is no part of `fragments` and `work_s`. */
     bool holds_fragments;
     char *name;
@@ -79,7 +80,8 @@ typedef struct {
     double imbalance_share; /* that, as a share of all charged waiting */
     double *counters;       /* totals, one per counter of the summary; NULL if there are none */
     double ipc;
-    ft_summary_share *shares; /* by rank; only the ranks that ran it */
+    ft_estimator_scores weight_error; /* only if the summary has_weight_errors */
+    ft_summary_share *shares;         /* by rank; only the ranks that ran it */
     size_t share_count;
 } ft_summary_group;
 
@@ -184,6 +186,8 @@ typedef struct {
     ft_pattern pattern;
     const char *slow_host; /* "" unless the imbalance follows a host */
     uint64_t total_steps;
+    bool has_weight_errors; /* see ft_summary_score_weights */
+    ft_estimator_scores weight_error;
 
     ft_summary_rank *ranks;
     size_t rank_count;
@@ -199,6 +203,7 @@ typedef struct {
     size_t step_count;
     ft_summary_span *phases; /* the steps again, in a program that marks no phases */
     size_t phase_count;
+    bool has_phases; /* of its own */
     ft_summary_counter *counters;
     size_t counter_count;
     ft_summary_decision *decisions; /* the most frequent first */
@@ -217,5 +222,9 @@ typedef struct {
 int ft_summary_compute(const ft_profile *profile, const ft_window *window, ft_summary *summary,
                        ft_error *error);
 void ft_summary_free(ft_summary *summary);
+
+/* Adds the errors of the balancer's weight estimators, where they apply: to a whole run whose
+ * program declares its fragments. It is a call apart because it reads the fragments. */
+int ft_summary_score_weights(const ft_profile *profile, ft_summary *summary, ft_error *error);
 
 #endif

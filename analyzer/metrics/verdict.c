@@ -32,6 +32,13 @@ static void tell_efficiency(FILE *text, const ft_summary *summary)
     } else if (summary->rank_count == 1) {
         fprintf(text, "One rank did all of the work, in %s, so there is no imbalance to see.",
                 elapsed.text);
+    } else if (summary->pattern != FT_PATTERN_BALANCED &&
+               1 - efficiency.communication > 2 * summary->recoverable_s / summary->elapsed_s) {
+        fprintf(text,
+                "Only %s of the %s is useful work: communication and dependencies cost more than "
+                "load imbalance (up to %s).",
+                ft_format_percent(efficiency.parallel).text, elapsed.text,
+                ft_format_duration(summary->recoverable_s).text);
     } else if (summary->pattern != FT_PATTERN_BALANCED) {
         fprintf(text, "Load imbalance costs up to %s of %s (%s).",
                 ft_format_duration(summary->recoverable_s).text, elapsed.text,

@@ -151,12 +151,15 @@ typedef struct {
 } estimate;
 
 /* The two flights add up to a known slack. A receive that was kept waiting ended right after its
- * send, so the slack goes to the direction whose receive was the shorter. */
+ * send, so the slack goes to the direction whose receive was the shorter. Waiting
+ * for longer than the slack says no more. */
 static estimate estimate_slice(const bound *out, const bound *back)
 {
     if (out->is_seen && back->is_seen) {
         double slack_ns = out->flight_ns + back->flight_ns;
-        double share = (back->receive_ns + 1) / (out->receive_ns + back->receive_ns + 2);
+        double out_ns = fmin(out->receive_ns, fabs(slack_ns)) + 1;
+        double back_ns = fmin(back->receive_ns, fabs(slack_ns)) + 1;
+        double share = back_ns / (out_ns + back_ns);
         return (estimate){out->time_ns + share * (back->time_ns - out->time_ns),
                           share * slack_ns - out->flight_ns,
                           LEAST_UNCERTAINTY_NS + fabs(slack_ns) * fmin(share, 1 - share)};

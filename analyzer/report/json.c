@@ -66,6 +66,18 @@ static json_t *counts_json(const ft_summary *summary, const double *values)
     return counts;
 }
 
+static json_t *weight_error_json(const ft_summary *summary, const ft_estimator_scores *scores)
+{
+    if (!summary->has_weight_errors) {
+        return json_null();
+    }
+    return json_pack(
+        "{so so so so so}", "mean", ft_json_number(scores->by_estimator[FT_ESTIMATOR_MEAN].error),
+        "hint", ft_json_number(scores->by_estimator[FT_ESTIMATOR_HINT].error), "previous",
+        ft_json_number(scores->by_estimator[FT_ESTIMATOR_PREVIOUS].error), "chosen",
+        ft_json_number(scores->chosen.error), "hindsight", ft_json_number(scores->hindsight.error));
+}
+
 static json_t *cause_json(const ft_summary *summary, size_t index)
 {
     const ft_summary_cause *cause = &summary->causes[index];
@@ -104,7 +116,7 @@ static json_t *group_json(const ft_summary *summary, size_t index)
 {
     const ft_summary_group *group = &summary->groups[index];
     return json_pack(
-        "{so so ss so so so so so so so so so so so so}", "name", ft_json_text(group->name),
+        "{so so ss so so so so so so so so so so so so so}", "name", ft_json_text(group->name),
         "location", optional_text(group->location), "kind", ft_group_kind_names[group->kind],
         "count", count_json(group->count), "mean_s", ft_json_number(group->mean_s), "total_s",
         ft_json_number(group->total_s), "self_s", ft_json_number(group->self_s), "deviation_s",
@@ -112,7 +124,8 @@ static json_t *group_json(const ft_summary *summary, size_t index)
         "longest_s", ft_json_number(group->longest_s), "imbalance",
         ft_json_number(group->imbalance), "caused_wait_s", ft_json_number(group->caused_wait_s),
         "counters", counts_json(summary, group->counters), "ipc", ft_json_number(group->ipc),
-        "per_rank", shares_json(summary, group));
+        "weight_error", weight_error_json(summary, &group->weight_error), "per_rank",
+        shares_json(summary, group));
 }
 
 static json_t *span_json(const ft_summary_span *span)
@@ -241,6 +254,7 @@ json_t *ft_report_json(const ft_summary *summary)
         {"efficiency", efficiency_json(summary->efficiency)},
         {"pattern", json_string(ft_pattern_names[summary->pattern])},
         {"slow_host", optional_text(summary->slow_host)},
+        {"weight_error", weight_error_json(summary, &summary->weight_error)},
         {"settings", settings_json(summary)},
         {"decisions", list_json(summary, 0, summary->decision_count, decision_json)},
         {"counters", list_json(summary, 0, summary->counter_count, counter_json)},

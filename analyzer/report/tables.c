@@ -113,6 +113,31 @@ static double score_group(const ft_page *page, size_t row)
     return page->summary->groups[row].total_s;
 }
 
+/* The last row is for all groups together. */
+static void fill_weight_error(const ft_page *page, size_t row, ft_line *line)
+{
+    const ft_summary_group *group =
+        row < page->summary->group_count ? &page->summary->groups[row] : NULL;
+    const ft_estimator_scores *scores = group ? &group->weight_error : &page->summary->weight_error;
+    if (group ? !group->holds_fragments || !(scores->hindsight.work_s > 0)
+              : page->summary->group_count == 1) {
+        return;
+    }
+    for (int estimator = 0; estimator < FT_ESTIMATOR_LIMIT; estimator++) {
+        ft_line_percent(line, scores->by_estimator[estimator].error);
+    }
+    ft_line_percent(line, scores->chosen.error);
+    ft_line_percent(line, scores->hindsight.error);
+    ft_line_add(line, "%s", group ? group->name : "(all)");
+}
+
+static double score_weight_error(const ft_page *page, size_t row)
+{
+    return row < page->summary->group_count
+               ? page->summary->groups[row].weight_error.hindsight.work_s
+               : INFINITY;
+}
+
 static void add_counts(const ft_summary *summary, const double *counters, double ipc, ft_line *line)
 {
     for (size_t index = 0; index < FT_MIN(summary->counter_count, (size_t)FT_LINE_COLUMNS - 3);
@@ -181,7 +206,7 @@ static void fill_span(const ft_summary_span *span, ft_line *line)
 {
     ft_line_add(line, span->count > 1 ? "%lld (+%llu)" : "%lld", (long long)span->id,
                 (unsigned long long)span->count - 1);
-    ft_line_time(line, span->start_s);
+    ft_line_add(line, "%s", ft_format_duration(span->start_s).text);
     ft_line_time(line, span->work_s);
     ft_line_percent(line, span->imbalance);
     ft_line_add(line, "%u", span->heaviest_rank);
@@ -235,18 +260,25 @@ static void fill_decision(const ft_page *page, size_t row, ft_line *line)
 void ft_page_tables(const ft_page *page)
 {
     const ft_summary *summary = page->summary;
-    bool has_phases = summary->kind != FT_PROGRAM_PLAIN;
+    bool has_phases = summary->has_phases;
     const ft_page_table tables[] = {
         {"Where the ranks stopped", "rank|<state|<last call|for|peer|<called from",
          summary->complete ? 0 : summary->rank_count, fill_stop, score_stop},
         {"Causes of waiting", "others waited|rank|<mostly as|<in", summary->cause_count, fill_cause,
          NULL},
-        {"Ranks", "rank|useful|<|waiting|transfer|overhead|<host|<CPUs", summary->rank_count,
-         fill_rank, score_rank},
+        {"Ranks",
+         summary->kind == FT_PROGRAM_IMPORTED
+             ? "rank|useful|<|waiting|transfer|overhead"
+             : "rank|useful|<|waiting|transfer|overhead|<host|<CPUs",
+         summary->rank_count, fill_rank, score_rank},
         {"Hosts", "ranks|mean useful|<host", summary->host_count > 1 ? summary->host_count : 0,
          fill_host, score_host},
         {"Groups", "total|count|mean|spread|imbalance|<group", summary->group_count, fill_group,
          score_group},
+        {"Error of the weights, as a share of work",
+         "mean|cost hint|previous phase|as chosen|mean in hindsight|<group",
+         summary->has_weight_errors ? summary->group_count + 1 : 0, fill_weight_error,
+         score_weight_error},
         {has_phases ? "Phases" : "Steps",
          has_phases ? "phase|start|work|imbalance|heaviest|recoverable|efficiency"
                     : "step|start|work|imbalance|heaviest|recoverable|efficiency",

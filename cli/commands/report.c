@@ -18,6 +18,9 @@ static int run(const cli_arguments *arguments)
     }
     ft_summary summary;
     int result = ft_summary_compute(profile, &window, &summary, &error);
+    if (result == 0 && (result = ft_summary_score_weights(profile, &summary, &error)) != 0) {
+        ft_summary_free(&summary);
+    }
     ft_profile_close(profile);
     if (result != 0) {
         return cli_fail(&error);
