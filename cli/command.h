@@ -34,11 +34,11 @@ typedef enum cli_value_kind {
 } cli_value_kind;
 
 typedef struct cli_option {
-    const char *name; /* without dashes */
-    cli_value_kind kind;
+    const char *name;       /* without dashes */
     const char *value_name; /* "FILE", "N", "text|json" */
     const char *help;       /* a lower-case phrase that names the default */
-    char letter;            /* the short form, or 0 */
+    cli_value_kind kind;
+    char letter; /* the short form, or 0 */
     bool required;
     bool repeats;
 } cli_option;

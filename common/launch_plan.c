@@ -118,8 +118,9 @@ static char *list_in_file(const char *folder, const char *name)
 /* The list that the user or the site has set, likewise. */
 static char *standing_list(const char *launcher)
 {
-    if (getenv(LIST_VARIABLE)) {
-        return strdup(getenv(LIST_VARIABLE));
+    const char *variable = getenv(LIST_VARIABLE);
+    if (variable) {
+        return strdup(variable);
     }
     char *list = list_in_file(getenv("HOME"), ".openmpi/mca-params.conf");
     char *program = list ? NULL : ft_find_program(launcher);

@@ -43,7 +43,7 @@ endforeach()
 
 # Folders that build programs of their own.
 file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt */*/CMakeLists.txt)
-list(FILTER lists EXCLUDE REGEX "/install/")
+list(FILTER lists EXCLUDE REGEX "/outside/CMakeLists")
 foreach(file ${lists})
     get_filename_component(folder "${file}" DIRECTORY)
     add_subdirectory("${folder}")

@@ -40,7 +40,10 @@ static int select_ranks(ft_selection *selection, const char *ranks, ft_error *er
 static char *safe_copy(const char *text)
 {
     char *copy = strdup(text);
-    return copy ? ft_text_sanitize(copy, strlen(copy) + 1, copy) : NULL;
+    if (copy) {
+        ft_text_sanitize(copy, strlen(copy) + 1, copy);
+    }
+    return copy;
 }
 
 static bool set_label(ft_activity_label *label, ft_category category, const char *name,
