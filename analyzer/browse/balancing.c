@@ -1,5 +1,7 @@
 #include "analyzer/browse/balancing.h"
 
+#include "common/statistics.h"
+
 /* A load holds from its report until `until_ns`, and shows however short that is. */
 static void paint_load(ft_load_chart *chart, const ft_rank_rows *rows,
                        const ft_time_columns *columns, const ft_logged_load *load, int64_t until_ns)
@@ -9,7 +11,6 @@ static void paint_load(ft_load_chart *chart, const ft_rank_rows *rows,
         ft_columns_touched(columns, load->time_ns, FT_MAX(until_ns, load->time_ns + 1));
     for (uint32_t column = touched.first; column < touched.end; column++) {
         row[column] = FT_MAX(row[column], load->load_s);
-        chart->highest_s = FT_MAX(chart->highest_s, load->load_s);
     }
 }
 
@@ -39,13 +40,31 @@ static int paint_loads(const ft_browser *browser, const ft_rank_rows *rows,
     return 0;
 }
 
+static int find_scale(ft_load_chart *chart, size_t cell_count)
+{
+    double *loads_s = malloc((cell_count + 1) * sizeof *loads_s);
+    if (!loads_s) {
+        return -1;
+    }
+    size_t count = 0;
+    for (size_t i = 0; i < cell_count; i++) {
+        if (chart->loads_s[i] > 0) {
+            loads_s[count++] = chart->loads_s[i];
+        }
+    }
+    chart->high_s = ft_quantile(loads_s, count, 0.95);
+    free(loads_s);
+    return 0;
+}
+
 int ft_load_chart_compute(const ft_browser *browser, const ft_rank_rows *rows,
                           const ft_time_columns *columns, ft_load_chart *chart, ft_error *error)
 {
     *chart = (ft_load_chart){
         .loads_s = calloc((size_t)rows->count * columns->count + 1, sizeof *chart->loads_s),
         .decisions = calloc((size_t)columns->count + 1, sizeof *chart->decisions)};
-    if (!chart->loads_s || !chart->decisions || paint_loads(browser, rows, columns, chart) != 0) {
+    if (!chart->loads_s || !chart->decisions || paint_loads(browser, rows, columns, chart) != 0 ||
+        find_scale(chart, (size_t)rows->count * columns->count) != 0) {
         ft_load_chart_free(chart);
         return ft_fail_memory(error);
     }

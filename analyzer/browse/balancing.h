@@ -12,7 +12,7 @@ typedef struct ft_decision_tally {
 typedef struct ft_load_chart {
     /* rows x columns: the highest load that a rank of the row had, by its latest report. */
     float *loads_s;
-    float highest_s;
+    double high_s; /* a scale that outliers do not flatten: 95% of the loads are no higher */
     ft_decision_tally *decisions; /* one per column */
 } ft_load_chart;
 

@@ -19,7 +19,8 @@ ft_rank_rows ft_rank_rows_fit(uint32_t ranks, uint32_t most_rows)
     most_rows = FT_MAX(most_rows, 1);
     uint32_t fold = 1;
     while ((uint64_t)fold * most_rows < ranks) {
-        fold *= 2;
+        bool is_power_of_two = (fold & (fold - 1)) == 0;
+        fold += fold == 1 ? 1 : fold / (is_power_of_two ? 2 : 3);
     }
     return ft_rank_rows_from(0, fold, most_rows, ranks);
 }

@@ -16,7 +16,8 @@ typedef struct ft_rank_rows {
 /* At most `most_rows` rows of a run's `ranks`, from `first` on. */
 ft_rank_rows ft_rank_rows_from(uint32_t first, uint32_t fold, uint32_t most_rows, uint32_t ranks);
 
-/* All ranks in at most `most_rows` rows, folded by the least power of two that makes them fit. */
+/* All ranks in at most `most_rows` rows, folded by the least of 1, 2, 3, 4, 6, 8, 12, 16 and so on
+ * that makes them fit. */
 ft_rank_rows ft_rank_rows_fit(uint32_t ranks, uint32_t most_rows);
 
 static inline bool ft_rank_rows_hold(const ft_rank_rows *rows, uint32_t rank)

@@ -23,47 +23,43 @@ static int read_bins(const ft_browser *browser, uint32_t group, bin_list *bins, 
     return ft_query_end(&query, error);
 }
 
-static double position_of(double duration_s)
+/* The middle of a bin, in doublings from one nanosecond. */
+static double octave_of(const ft_histogram_bar *bin)
 {
-    return log(FT_MAX(duration_s, ft_seconds(1)));
+    return log2(FT_MAX((bin->from_s + bin->to_s) / 2 * FT_NS_PER_S, 1));
 }
 
-/* Durations of nothing have no place on the scale, so it starts at the first bin above them. */
-static double scale_start(const bin_list *bins)
+/* The profile has four bins to a doubling. Bars of unequal numbers of them would show a comb that
+ * is not in the data, so a bar spans a quarter, a half or a whole number of doublings. */
+static double bar_width(double first, double last, size_t most_bars)
 {
-    return position_of(bins->items[bins->count > 1 && bins->items[0].from_s == 0].from_s);
+    int quarters = 1;
+    while (floor(last * 4 / quarters) - floor(first * 4 / quarters) >= (double)most_bars) {
+        quarters += FT_MIN(quarters, 4);
+    }
+    return quarters / 4.0;
 }
 
 static void gather(const bin_list *bins, size_t most_bars, ft_histogram *histogram)
 {
-    const ft_histogram_bar *last = &bins->items[bins->count - 1];
-    double start = scale_start(bins);
-    double range = position_of(last->to_s) - start;
-    double bin_width = position_of(last->to_s) - position_of(last->from_s);
-    double spanned = bin_width > 0 ? round(range / bin_width) : 1;
-    /* Bars that held unequal numbers of bins would show a comb that is not in the data. */
-    double bins_per_bar = ceil(FT_MAX(spanned, 1) / (double)most_bars);
-    size_t count = (size_t)ceil(FT_MAX(spanned, 1) / bins_per_bar);
-    double bar_width = spanned > 0 ? range / spanned * bins_per_bar : 0;
+    /* Durations of nothing have no place on the scale, and join the first bar. */
+    double first = octave_of(&bins->items[bins->count > 1 && bins->items[0].from_s == 0]);
+    double last = FT_MAX(octave_of(&bins->items[bins->count - 1]), first);
+    double width = bar_width(first, last, most_bars);
+    histogram->count = (size_t)(floor(last / width) - floor(first / width)) + 1;
 
-    ft_histogram_bar *bars = histogram->bars;
     size_t next = 0;
-    for (size_t bar = 0; bar < count; bar++) {
-        double edge = start + bar_width * (double)(bar + 1);
-        bars[bar].from_s = bar == 0 ? bins->items[0].from_s : bars[bar - 1].to_s;
-        bars[bar].to_s = FT_MAX(exp(edge), bars[bar].from_s);
-        for (; next < bins->count; next++) {
-            const ft_histogram_bar *bin = &bins->items[next];
-            if (bar + 1 < count && position_of(sqrt(bin->from_s * bin->to_s)) > edge) {
-                bars[bar].to_s = FT_MIN(bars[bar].to_s, bin->from_s);
-                break;
-            }
-            bars[bar].fragments += bin->fragments;
-            bars[bar].to_s = FT_MAX(bars[bar].to_s, bin->to_s);
+    for (size_t index = 0; index < histogram->count; index++) {
+        ft_histogram_bar *bar = &histogram->bars[index];
+        double edge = (floor(first / width) + (double)index + 1) * width;
+        bar->from_s = index == 0 ? bins->items[0].from_s : bar[-1].to_s;
+        bar->to_s = exp2(edge) / FT_NS_PER_S;
+        for (; next < bins->count && octave_of(&bins->items[next]) < edge; next++) {
+            bar->fragments += bins->items[next].fragments;
+            bar->to_s = FT_MAX(bar->to_s, bins->items[next].to_s);
         }
-        histogram->tallest = FT_MAX(histogram->tallest, bars[bar].fragments);
+        histogram->tallest = FT_MAX(histogram->tallest, bar->fragments);
     }
-    histogram->count = count;
 }
 
 int ft_histogram_read(const ft_browser *browser, const ft_summary_group *group, size_t most_bars,

@@ -136,10 +136,15 @@ static int add_name(ft_live_rank *rank, ft_names *texts, const char *text)
     return ft_array_push(&rank->names, texts->texts.items[index]);
 }
 
+static const char *name_of(const ft_live_rank *rank, uint32_t id)
+{
+    return id > 0 ? rank->names.items[id - 1] : "";
+}
+
 static int add_site(ft_live_rank *rank, const ft_trace_site *site)
 {
-    const char *module = site->module > 0 ? rank->names.items[site->module - 1] : "";
-    return ft_array_push(&rank->sites, (ft_live_site){module, site->offset});
+    return ft_array_push(&rank->sites, (ft_live_site){name_of(rank, site->module),
+                                                      name_of(rank, site->build_id), site->offset});
 }
 
 static int add_record(ft_live_rank *rank, ft_names *texts, const ft_trace_record *record)

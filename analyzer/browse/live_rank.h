@@ -18,7 +18,8 @@ typedef enum ft_rank_state {
 } ft_rank_state;
 
 typedef struct ft_live_site {
-    const char *module; /* its path */
+    const char *module; /* its path; equal texts have one address */
+    const char *build_id;
     uint64_t offset;
 } ft_live_site;
 

@@ -40,7 +40,7 @@ mouse() {
 
 # await_screen WHAT COMMAND...: waits until the command, which may read $SCREEN, succeeds.
 await_screen() {
-    local what=$1 deadline=$((SECONDS + 60))
+    local what=$1 deadline=$((SECONDS + ${TERMINAL_PATIENCE_S:-60}))
     shift
     until terminal capture-pane -p -t test >"$SCREEN" && "$@"; do
         ((SECONDS < deadline)) || fail "expected $what, but the screen is:"$'\n'"$(cat "$SCREEN")"

@@ -83,8 +83,9 @@ static void draw_lane(const ft_load_chart *chart, const float *loads_s, tui_styl
         tui_pen pen = tui_pen_at(box, line);
         for (int column = 0; column < box.width; column++) {
             const char *symbol =
-                tui_column_symbol(loads_s[column] / chart->highest_s, line, box.height);
+                tui_column_symbol(loads_s[column] / chart->high_s, line, box.height);
             bool bottom = line + 1 == box.height;
+            symbol = !symbol && bottom && loads_s[column] > 0 ? "▁" : symbol;
             tui_repeat(&pen, symbol ? ink : TUI_FAINT, symbol ? symbol : bottom ? "·" : " ", 1);
         }
     }
@@ -118,9 +119,8 @@ static void draw_loads(balancer *self, tui_session *session, tui_box *box)
         return;
     }
     tui_write_right(&heading, TUI_FAINT, " ↓ moved  × refused");
-    tui_write(&heading, TUI_FAINT, "%sa full lane is %s of work ",
-              rows.fold > 1 ? "each row's highest; " : "",
-              ft_format_duration(chart.highest_s).text);
+    tui_write(&heading, TUI_FAINT, "%sa full lane is %s of work or more ",
+              rows.fold > 1 ? "row maxima; " : "", ft_format_duration(chart.high_s).text);
     for (uint32_t row = 0; row < rows.count; row++) {
         tui_pen label = tui_pen_at(tui_take_top(&labels, height), height - 1);
         tui_write_right(&label, TUI_PLAIN, "%s ", tui_rank_label(&rows, row).text);

@@ -13,9 +13,14 @@ static ft_formatted duration(int64_t duration_ns)
     return ft_format_duration(ft_seconds(duration_ns));
 }
 
+/* To the microsecond, without trailing zeros. */
 static ft_formatted instant(int64_t time_ns)
 {
-    return tui_format_time(time_ns, FT_MIN(time_ns / 1000, 1000));
+    int64_t resolution_ns = time_ns < FT_NS_PER_S / 1000 ? 1 : 1000;
+    while (resolution_ns < FT_NS_PER_S && time_ns % (resolution_ns * 10) == 0) {
+        resolution_ns *= 10;
+    }
+    return tui_format_time(time_ns, resolution_ns);
 }
 
 static void link_to(tui_session *session, const char *text, const ft_fragment_spot *spot)
@@ -59,7 +64,10 @@ static void add_start(tui_session *session, const ft_story *story)
 {
     tui_sheet *sheet = &session->sheet;
     ft_formatted held = duration(story->ready_ns - story->spawned_ns);
-    tui_sheet_heading(sheet, "Why it started no sooner");
+    tui_sheet_heading(sheet,
+                      tui_summary(session)->kind == FT_PROGRAM_IMPORTED
+                          ? "Why it started no sooner, in the schedule that the import laid out"
+                          : "Why it started no sooner");
     tui_sheet_add(sheet, "Spawned", "at %s", instant(story->spawned_ns).text);
     if (story->last_need == FT_NEED_INPUT) {
         const ft_story_input *input = &story->inputs[0];
@@ -104,7 +112,8 @@ static void add_computation(tui_session *session, const ft_stretch *stretch)
     tui_sheet *sheet = &session->sheet;
     const ft_summary_group *group = stretch->group;
     if (group) {
-        tui_sheet_add(sheet, "Group", "%s", group->name);
+        tui_sheet_add(sheet, group->kind == FT_GROUP_BETWEEN_CALLS ? "Between" : "Group", "%s",
+                      group->name);
         if (*group->location) {
             tui_sheet_add(sheet, "Code", "%s", group->location);
         }
@@ -113,7 +122,7 @@ static void add_computation(tui_session *session, const ft_stretch *stretch)
                       instant(stretch->start_ns).text, ft_format_duration(group->mean_s).text);
     }
     const ft_summary_span *step = ft_step_at(tui_summary(session), stretch->start_ns);
-    if (step && step->count == 1) {
+    if (step && step->count == 1 && tui_summary(session)->rank_count > 1) {
         tui_sheet_add(sheet, "Step",
                       "%" PRId64 ", where the heaviest rank, %u, was %s above the mean", step->id,
                       step->heaviest_rank, ft_format_percent(step->imbalance).text);
@@ -125,7 +134,7 @@ static void add_cause(tui_session *session, const ft_stretch *stretch, bool link
     tui_sheet *sheet = &session->sheet;
     const ft_summary_group *group = stretch->cause_group;
     tui_sheet_add(sheet, "Because", "rank %u was %s%s", stretch->cause_rank,
-                  group ? "still in " : "itself inside MPI", group ? group->name : "");
+                  group ? "still computing: " : "itself inside MPI", group ? group->name : "");
     if (group && *group->location) {
         tui_sheet_add(sheet, "Its code", "%s", group->location);
     }

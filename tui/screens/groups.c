@@ -7,6 +7,7 @@
 #include "tui/screens/details.h"
 #include "tui/screens/group_panels.h"
 #include "tui/screens/screens.h"
+#include "tui/widgets/group_name.h"
 #include "tui/widgets/list.h"
 
 enum {
@@ -166,9 +167,11 @@ static void lay_out_columns(groups *self, const ft_summary *summary, tui_box box
     }
 }
 
-static void draw_titles(const groups *self, const ft_summary *summary)
+static void draw_titles(const groups *self, const ft_summary *summary, tui_pen *heading)
 {
+    int hidden = 0;
     for (int i = NAME; i < self->column_count; i++) {
+        hidden += self->titles[i].width == 0;
         tui_pen pen = tui_pen_at(self->titles[i], 0);
         bool rising = self->reversed != (i == NAME);
         const char *arrow = i != self->sorted ? " " : rising ? "▲" : "▼";
@@ -176,13 +179,17 @@ static void draw_titles(const groups *self, const ft_summary *summary)
                   i == NAME ? -tui_room(&pen) : tui_room(&pen), "%s%s", arrow,
                   title_of(summary, self->columns[i]));
     }
+    if (hidden > 0) {
+        tui_write_right(heading, TUI_FAINT, " ←→ %d more column%s", hidden, hidden > 1 ? "s" : "");
+    }
 }
 
 static void draw_row(const groups *self, size_t place, tui_pen pen)
 {
     const ft_summary_group *group = group_at(self, place);
     tui_style style = tui_begin_item(&pen, place == self->list.selected);
-    tui_name_field(&pen, style, self->titles[NAME].width - 1, group->name);
+    int name_width = self->titles[NAME].width - 1;
+    tui_name_field(&pen, style, name_width, tui_shorten_group(group, name_width).text);
     for (int i = COUNT; i < self->column_count; i++) {
         int column = self->columns[i];
         double value = value_of(group, column);
@@ -196,7 +203,7 @@ static void draw_row(const groups *self, size_t place, tui_pen pen)
 static void draw_selected(tui_session *session, const ft_summary_group *group, tui_box box)
 {
     tui_pen pen = tui_take_line(&box);
-    tui_name_field(&pen, TUI_BOLD, box.width, group->name);
+    tui_write_group(&pen, TUI_BOLD, box.width, group);
     if (*group->location) {
         pen = tui_take_line(&box);
         tui_name_field(&pen, TUI_PLAIN, box.width, group->location);
@@ -225,7 +232,7 @@ static tui_pace draw(void *state, tui_session *session, tui_box box)
                   summary->group_count);
     }
     lay_out_columns(self, summary, tui_take_top(&box, 1));
-    draw_titles(self, summary);
+    draw_titles(self, summary, &heading);
     int height = (int)FT_MIN(summary->group_count, (size_t)FT_MAX(box.height * 2 / 5, 2));
     tui_list_layout(&self->list, self->entries.count, tui_take_top(&box, height));
     for (size_t place = self->list.first; place < self->list.end; place++) {
@@ -300,7 +307,8 @@ static void release(void *state)
 
 const tui_screen tui_groups_screen = {
     .title = "Groups",
-    .guide = "A group is all the fragments of one piece of code. Weight is their mean time, and "
+    .guide = "A group is all the fragments of one piece of code; 'A -> B' is the code between the "
+             "MPI calls A and B. Weight is their mean time, and "
              "Spread its standard deviation. Uneven is how far the group's heaviest rank lies "
              "above the mean rank. Blame is its share of the imbalance: of all waiting with a "
              "known cause, the part that this group caused.",

@@ -1,9 +1,10 @@
 #include "tui/screens/lanes.h"
 
 #include "tui/widgets/bars.h"
+#include "tui/widgets/group_name.h"
 
 enum {
-    LEAST_NAMED_WIDTH = 4,
+    LEAST_SHORTENED_NAME = 9,
     MIGRATION_MARKS = FT_MARK_DEPARTURE | FT_MARK_ARRIVAL,
     /* Migrations may take one cell in this many. */
     CELLS_PER_MARK = 8
@@ -14,9 +15,11 @@ static bool is_all_useful(const ft_heat_cell *cell)
     return cell->shares[FT_ACTIVITY_USEFUL] > 0.97F;
 }
 
+/* In a cell of many fragments, the critical one may be a sliver: its mark alone tells of it. */
 static tui_style ink_of(const ft_heat_cell *cell, unsigned marks)
 {
-    return cell->marks & marks & FT_MARK_CRITICAL ? TUI_CRITICAL : TUI_USEFUL;
+    bool single = cell->group != FT_NONE && cell->starts <= 1;
+    return single && cell->marks & marks & FT_MARK_CRITICAL ? TUI_CRITICAL : TUI_USEFUL;
 }
 
 /* The end of the cells from `first` on that one fragment fills. */
@@ -35,9 +38,9 @@ static void draw_fragment(const ft_summary_group *group, tui_style ink, bool beg
     for (int line = 0; line < box.height; line++) {
         tui_pen pen = tui_pen_at(box, line);
         tui_repeat(&pen, label, "▏", begins);
-        if (line == (box.height - 1) / 2 && box.width >= LEAST_NAMED_WIDTH) {
-            tui_name_field(&pen, label, FT_MIN(tui_text_width(group->name), tui_room(&pen)),
-                           group->name);
+        if (line == (box.height - 1) / 2 &&
+            tui_room(&pen) >= FT_MIN(tui_text_width(group->name), LEAST_SHORTENED_NAME)) {
+            tui_write_group(&pen, label, tui_room(&pen), group);
         }
         tui_repeat(&pen, ink | TUI_ON(ink), "█", tui_room(&pen));
     }
@@ -109,6 +112,14 @@ void tui_draw_lane(const ft_heat_map *map, uint32_t lane, unsigned marks, tui_bo
     }
     draw_fragments(map, cells, marks, box);
     draw_marks(cells, marks, box);
+}
+
+void tui_draw_lane_cursor(const ft_heat_map *map, uint32_t lane, unsigned marks, tui_box box,
+                          int column)
+{
+    for (int line = 0; line < box.height; line++) {
+        draw_mark(&ft_heat_map_lane(map, lane)[column], marks, "┃", box, column, line);
+    }
 }
 
 unsigned tui_legible_marks(const ft_heat_map *map, unsigned marks, int lane_height)

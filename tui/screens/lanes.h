@@ -9,6 +9,9 @@
 /* `marks` are the FT_MARK values to show. */
 void tui_draw_lane(const ft_heat_map *map, uint32_t lane, unsigned marks, tui_box box);
 
+void tui_draw_lane_cursor(const ft_heat_map *map, uint32_t lane, unsigned marks, tui_box box,
+                          int column);
+
 /* Leaves out of `marks` the migrations if they are so many that they would hide the map. */
 unsigned tui_legible_marks(const ft_heat_map *map, unsigned marks, int lane_height);
 

@@ -1,10 +1,9 @@
 /* A running job: the MPI call that each rank is in, and how useful its last moments were. */
-#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "common/clock.h"
+#include "tui/screens/namer.h"
 #include "tui/screens/screens.h"
 #include "tui/widgets/bars.h"
 #include "tui/widgets/rank_axis.h"
@@ -12,9 +11,9 @@
 enum {
     HOST_WIDTH = 14,
     LEAST_WIDTH_WITH_HOSTS = 110,
-    DOING_WIDTH = 31,
-    SPELL_WIDTH = 9,
-    SHARE_WIDTH = 8,
+    DOING_WIDTH = 29,
+    SPELL_WIDTH = 7,
+    SHARE_WIDTH = 10,
     MOST_LANE_HEIGHT = 4,
     MOST_ZOOM = 4,
     STATUS_HEIGHT = 2
@@ -40,6 +39,7 @@ typedef struct live_screen {
     int zoom; /* a column holds 2^zoom slots */
     tui_box table;
     int lane_height;
+    tui_namer namer;
 } live_screen;
 
 static bool has_status(const ft_live_rank *rank)
@@ -69,7 +69,7 @@ static const char *peer_word(ft_call call)
 }
 
 typedef struct phrase {
-    char text[128];
+    char text[sizeof(ft_place) + 2];
 } phrase;
 
 static phrase doing(const ft_live_rank *rank)
@@ -87,6 +87,16 @@ static phrase doing(const ft_live_rank *rank)
         snprintf(result.text, sizeof result.text, "%s", STATES[rank->state].word);
     }
     return result;
+}
+
+/* It is known only as of the last heartbeat. */
+static ft_formatted format_spell(const ft_live_rank *rank)
+{
+    if (!has_status(rank) || rank->state == FT_RANK_IN_RUNTIME) {
+        return (ft_formatted){""};
+    }
+    double spell_s = ft_live_rank_spell_s(rank);
+    return spell_s < 1 ? (ft_formatted){"< 1 s"} : ft_format_duration(spell_s);
 }
 
 static void draw_history(const live_screen *self, const ft_live *live, uint32_t row, tui_box box)
@@ -121,9 +131,8 @@ static void draw_row(const live_screen *self, const ft_live *live, uint32_t row,
     } else {
         tui_field(&pen, STATES[rank->state].ink, -DOING_WIDTH, "%s", doing(rank).text);
     }
-    tui_field(&pen, TUI_PLAIN, SPELL_WIDTH, "%s",
-              has_status(rank) ? ft_format_duration(ft_live_rank_spell_s(rank)).text : "");
-    tui_field(&pen, TUI_PLAIN, SHARE_WIDTH, "%s ",
+    tui_field(&pen, TUI_PLAIN, SPELL_WIDTH, "%s", format_spell(rank).text);
+    tui_field(&pen, TUI_PLAIN, SHARE_WIDTH, "%s  ",
               ft_format_percent(ft_live_total_share(live, rows, row)).text);
     tui_take_left(&box, pen.x - box.x);
     draw_history(self, live, row, box);
@@ -136,7 +145,7 @@ static void draw_titles(const live_screen *self, tui_pen pen)
     tui_field(&pen, TUI_BOLD, with_hosts ? -HOST_WIDTH : 0, "Host");
     tui_field(&pen, TUI_BOLD, -DOING_WIDTH, "Now");
     tui_field(&pen, TUI_BOLD, SPELL_WIDTH, "For");
-    tui_field(&pen, TUI_BOLD, SHARE_WIDTH, "Useful ");
+    tui_field(&pen, TUI_BOLD, SHARE_WIDTH, "Useful  ");
     tui_write(&pen, TUI_BOLD, "Last %.0f s",
               ft_seconds((FT_HISTORY_SLOT_NS << self->zoom) * tui_room(&pen)));
 }
@@ -165,18 +174,19 @@ static void draw_census(const ft_live *live, tui_box *box)
     }
 }
 
-static phrase place_of(const ft_live_rank *rank)
+static phrase place_of(live_screen *self, const ft_live_rank *rank)
 {
     const ft_live_site *site = ft_live_rank_site(rank);
-    phrase result = {"a place not yet in the trace"};
-    if (site) {
-        snprintf(result.text, sizeof result.text, "%s+0x%" PRIx64, basename(site->module),
-                 site->offset);
+    const ft_place *place = site ? tui_namer_find(&self->namer, site) : NULL;
+    phrase result = {"…"};
+    if (place) {
+        snprintf(result.text, sizeof result.text, "%s%s%s", place->function,
+                 *place->function ? ", " : "", place->location);
     }
     return result;
 }
 
-static void draw_selected(const ft_live *live, uint32_t index, tui_box box)
+static void draw_selected(live_screen *self, const ft_live *live, uint32_t index, tui_box box)
 {
     const ft_live_rank *rank = &live->ranks[index];
     tui_pen pen = tui_take_line(&box);
@@ -191,8 +201,8 @@ static void draw_selected(const ft_live *live, uint32_t index, tui_box box)
     }
     pen = tui_take_line(&box);
     if (has_status(rank) && rank->state != FT_RANK_IN_RUNTIME) {
-        tui_write(&pen, TUI_PLAIN, "%s %s, called at %s", rank->status.in_call ? "In" : "After",
-                  call_name(rank), place_of(rank).text);
+        tui_write(&pen, TUI_PLAIN, "%s %s, called by %s", rank->status.in_call ? "In" : "After",
+                  call_name(rank), place_of(self, rank).text);
     }
 }
 
@@ -207,7 +217,8 @@ static tui_pace draw(void *state, tui_session *session, tui_box box)
     tui_pen titles = tui_take_line(&box);
     tui_rank_axis_layout(&self->axis, live->rank_count, box.height, session->rank);
     tui_rank_axis_note(&self->axis, &heading);
-    tui_write_right(&heading, TUI_FAINT, " █ useful  ░ in MPI or idle");
+    tui_legend_entry(&heading, FT_ACTIVITY_WAITING, "in MPI or idle");
+    tui_legend_entry(&heading, FT_ACTIVITY_USEFUL, "useful");
     draw_titles(self, titles);
     self->lane_height =
         FT_MAX(FT_MIN(box.height / (int)self->axis.rows.count, MOST_LANE_HEIGHT), 1);
@@ -215,17 +226,17 @@ static tui_pace draw(void *state, tui_session *session, tui_box box)
     for (uint32_t row = 0; row < self->axis.rows.count; row++) {
         draw_row(self, live, row, tui_take_top(&box, self->lane_height));
     }
-    draw_selected(live, session->rank, status);
+    draw_selected(self, live, session->rank, status);
     return TUI_STILL;
 }
 
-static void show_rank(tui_sheet *sheet, const ft_live_rank *rank, uint32_t index)
+static void show_rank(live_screen *self, tui_sheet *sheet, const ft_live_rank *rank, uint32_t index)
 {
     tui_sheet_open(sheet, "Rank %u", index);
     tui_sheet_add(sheet, "Now", "%s", doing(rank).text);
     if (has_status(rank)) {
-        tui_sheet_add(sheet, rank->status.in_call ? "Call" : "Last call", "%s, by thread %u at %s",
-                      call_name(rank), rank->status.thread, place_of(rank).text);
+        tui_sheet_add(sheet, rank->status.in_call ? "Call" : "Last call", "%s, on thread %u, by %s",
+                      call_name(rank), rank->status.thread, place_of(self, rank).text);
         if (rank->status.in_call && rank->status.tag != FT_TRACE_ANY_TAG) {
             tui_sheet_add(sheet, "Tag", "%d", rank->status.tag);
         }
@@ -254,7 +265,7 @@ static void act(void *state, tui_session *session, tui_action action)
         return;
     }
     if (action == TUI_OPEN) {
-        show_rank(&session->sheet, &live->ranks[session->rank], session->rank);
+        show_rank(self, &session->sheet, &live->ranks[session->rank], session->rank);
     } else if (action == TUI_ZOOM_IN) {
         self->zoom = FT_MAX(self->zoom - 1, 0);
     } else if (action == TUI_ZOOM_OUT || action == TUI_ZOOM_ALL) {
@@ -292,6 +303,12 @@ static const char *obstacle(const tui_source *source)
                : "This job is no longer running. The other screens show what it recorded.";
 }
 
+static void release(void *state)
+{
+    live_screen *self = state;
+    tui_namer_free(&self->namer);
+}
+
 const tui_screen tui_live_screen = {
     .title = "Live",
     .guide = "What each rank is doing now, and for how long. Useful is its share of the run so far "
@@ -304,4 +321,5 @@ const tui_screen tui_live_screen = {
     .act = act,
     .click = click,
     .answer = answer,
+    .release = release,
 };

@@ -1,16 +1,19 @@
 /* The first screen: the verdict, the efficiencies, a bar for each rank, and who made others wait.
  */
+#include <string.h>
+
 #include "analyzer/browse/folds.h"
 #include "analyzer/browse/steps.h"
 #include "tui/screens/details.h"
 #include "tui/screens/screens.h"
 #include "tui/widgets/bars.h"
+#include "tui/widgets/group_name.h"
 #include "tui/widgets/rank_axis.h"
 #include "tui/widgets/time_axis.h"
 
 enum {
     FEW_CAUSES = 2,
-    MOST_CAUSES = 8,
+    MOST_LISTED = 8,
     MOST_CHART_HEIGHT = 6,
     MOST_CHART_WIDTH = 512,
     CHART_FRAME_HEIGHT = 3,
@@ -18,6 +21,8 @@ enum {
     FIGURES_WIDTH = 19,
     FINDING_INDENT = 2
 };
+
+static const char VIEW_COMMAND[] = "fragtune view ";
 
 typedef struct overview {
     tui_rank_axis axis;
@@ -30,6 +35,7 @@ typedef struct layout {
     int gap;
     int causes;
     int chart;
+    int groups;
 } layout;
 
 static int finding_height(const ft_summary *summary, size_t finding, int width)
@@ -62,8 +68,11 @@ static layout plan(overview *self, const tui_session *session, tui_box box)
         parts.chart = FT_MIN((spare - CHART_FRAME_HEIGHT) * 2 / 3, MOST_CHART_HEIGHT);
         spare -= parts.chart + CHART_FRAME_HEIGHT + parts.gap;
     }
-    parts.causes =
-        FT_MIN(parts.causes + FT_MAX(spare, 0), (int)FT_MIN(summary->cause_count, MOST_CAUSES));
+    int more_causes =
+        FT_MIN(FT_MAX(spare, 0), (int)FT_MIN(summary->cause_count, MOST_LISTED) - parts.causes);
+    parts.causes += more_causes;
+    spare -= more_causes + parts.gap + 1;
+    parts.groups = FT_MIN(spare, (int)FT_MIN(summary->group_count, MOST_LISTED));
     return parts;
 }
 
@@ -83,7 +92,10 @@ static void draw_verdict(const ft_summary *summary, tui_box *box, size_t finding
         tui_write_right(&pen, TUI_FAIR, " v: %zu more", unseen);
     }
     tui_write(&pen, TUI_FAINT, "Next: ");
-    tui_write(&pen, TUI_ACCENT, "%s", verdict->next_command);
+    bool is_this_view = strncmp(verdict->next_command, VIEW_COMMAND, strlen(VIEW_COMMAND)) == 0;
+    tui_write(&pen, TUI_ACCENT, "%s",
+              is_this_view ? "press Enter for the selected rank's worst step"
+                           : verdict->next_command);
 }
 
 static void draw_efficiency(const ft_summary *summary, tui_box *box)
@@ -117,7 +129,13 @@ static void draw_bar(const overview *self, const ft_summary *summary, uint32_t r
     ft_rank_bar bar = ft_fold_rank_bar(summary, rows, row);
     tui_pen pen = tui_pen_at(self->bars, (int)row);
     tui_rank_axis_label(&self->axis, &pen, row);
-    tui_stacked_bar(&pen, tui_room(&pen) - FIGURES_WIDTH, bar.time_s, summary->elapsed_s);
+    tui_pen marker = pen;
+    int width = tui_room(&pen) - FIGURES_WIDTH;
+    tui_stacked_bar(&pen, width, bar.time_s, summary->elapsed_s);
+    if (rows->fold > 1 && bar.heaviest_s > 0) {
+        marker.x += (int)(FT_MIN(bar.heaviest_s / summary->elapsed_s, 1) * (width - 1));
+        tui_repeat(&marker, TUI_USEFUL_OTHER | TUI_BOLD | TUI_ON(TUI_WAITING_PAPER), "┃", 1);
+    }
     tui_field(&pen, TUI_PLAIN, 9, "%s", ft_format_duration(bar.heaviest_s).text);
     if (summary->rank_count > 1 && ft_rank_rows_hold(rows, summary->heaviest_rank) &&
         ft_row_of_rank(rows, summary->heaviest_rank) == row) {
@@ -165,11 +183,30 @@ static void draw_causes(const ft_summary *summary, tui_box *box, int count)
         tui_pen pen = tui_take_line(box);
         tui_field(&pen, TUI_WAITING | TUI_BOLD, 9, "%s", ft_format_duration(cause->wait_s).text);
         tui_field(&pen, TUI_PLAIN, -12, "  rank %u", cause->rank);
-        tui_name_field(&pen, TUI_PLAIN, FT_MIN(tui_text_width(cause->group_name), tui_room(&pen)),
-                       cause->group_name);
-        if (cause->group && tui_text_width(cause->group->location) + 2 <= tui_room(&pen)) {
+        if (!cause->group) {
+            tui_write(&pen, TUI_PLAIN, "%s", cause->group_name);
+            continue;
+        }
+        tui_write_group(&pen, TUI_PLAIN, tui_room(&pen), cause->group);
+        if (tui_text_width(cause->group->location) + 2 <= tui_room(&pen)) {
             tui_write(&pen, TUI_FAINT, "  %s", cause->group->location);
         }
+    }
+}
+
+static void draw_groups(const ft_summary *summary, tui_box *box, int count)
+{
+    enum {
+        BAR_WIDTH = 10
+    };
+    tui_take_heading(box, "Where the work is");
+    for (int i = 0; i < count && summary->groups[i].holds_fragments; i++) {
+        const ft_summary_group *group = &summary->groups[i];
+        tui_pen pen = tui_take_line(box);
+        tui_field(&pen, TUI_USEFUL | TUI_BOLD, 10, "%s ", ft_format_duration(group->total_s).text);
+        tui_bar(&pen, TUI_USEFUL, BAR_WIDTH, group->total_s / summary->groups[0].total_s, " ");
+        pen.x++;
+        tui_write_group(&pen, TUI_PLAIN, tui_room(&pen), group);
     }
 }
 
@@ -215,6 +252,10 @@ static tui_pace draw(void *state, tui_session *session, tui_box box)
     if (parts.causes > 0) {
         tui_take_top(&box, parts.gap);
         draw_causes(summary, &box, parts.causes);
+    }
+    if (parts.groups > 0) {
+        tui_take_top(&box, parts.gap);
+        draw_groups(summary, &box, parts.groups);
     }
     if (parts.chart > 0) {
         tui_take_top(&box, parts.gap);
@@ -278,7 +319,7 @@ const tui_screen tui_overview_screen = {
     .title = "Overview",
     .guide = "A bar splits a rank's time, and the figure beside it is its useful time. The rank "
              "that waits is not the cause: look for the longest useful time. A folded row shows "
-             "the mean of its ranks, and the useful time of its heaviest.",
+             "the mean of its ranks, and a stroke at the useful time of its heaviest.",
     .state_size = sizeof(overview),
     .draw = draw,
     .act = act,

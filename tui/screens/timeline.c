@@ -4,7 +4,7 @@
 
 #include "analyzer/browse/steps.h"
 #include "common/clock.h"
-#include "tui/screens/details.h"
+#include "tui/screens/cursor.h"
 #include "tui/screens/fragment.h"
 #include "tui/screens/lanes.h"
 #include "tui/screens/screens.h"
@@ -13,9 +13,8 @@
 #include "tui/widgets/time_axis.h"
 
 enum {
-    MOST_LANE_PITCH = 9,
+    MOST_LANE_PITCH = 7,
     THREAD_LABEL_WIDTH = 4,
-    STATUS_HEIGHT = 3,
     RULER_HEIGHT = 2
 };
 
@@ -68,6 +67,14 @@ static void take_spot(timeline *self, tui_session *session)
         tui_time_axis_show(&self->time, spot->from_ns, spot->to_ns);
     }
     tui_rank_axis_unfold_fully(&self->ranks);
+}
+
+/* So that zooming in leads somewhere, and not to the start-up. */
+static void start_in_worst_step(timeline *self, const tui_session *session)
+{
+    const ft_summary_span *step = ft_step_next_worst(tui_summary(session), session->rank, NULL);
+    self->time.cursor_ns = step ? (ft_step_start_ns(step) + ft_step_end_ns(step)) / 2
+                                : tui_browser(session)->run->elapsed_ns / 2;
 }
 
 /* Threads have lanes of their own if all fit; `t` asks for the opposite. */
@@ -139,78 +146,10 @@ static void draw_lanes(const timeline *self, int margin_x, unsigned marks)
         tui_box box = tui_take_bottom(&slot, height);
         draw_lane_label(self, lane, (tui_pen){margin_x, box.y + (height - 1) / 2, box.x});
         tui_draw_lane(&self->map, lane, marks, box);
-        for (int line = 0; lane == selected_lane(self) && line < box.height; line++) {
-            tui_pen pen = tui_pen_at(box, line);
-            pen.x += tui_time_axis_cursor(&self->time);
-            tui_repeat(&pen, TUI_BOLD | TUI_INVERSE, "┃", 1);
+        if (lane == selected_lane(self)) {
+            tui_draw_lane_cursor(&self->map, lane, marks, box, tui_time_axis_cursor(&self->time));
         }
     }
-}
-
-static void describe_cell(const timeline *self, const tui_session *session, tui_pen pen)
-{
-    const tui_time_axis *time = &self->time;
-    const ft_heat_cell *cell =
-        &ft_heat_map_lane(&self->map, selected_lane(self))[tui_time_axis_cursor(time)];
-    bool folded = ft_row_rank_count(&self->ranks.rows, self->ranks.selected_row) > 1;
-    tui_write(&pen, TUI_BOLD, "%s %s at %s", folded ? "Ranks" : "Rank",
-              tui_rank_label(&self->ranks.rows, self->ranks.selected_row).text,
-              tui_format_time(time->cursor_ns, time->columns.width_ns).text);
-    for (ft_activity activity = 0; activity < FT_ACTIVITIES; activity++) {
-        if (cell->shares[activity] >= 0.005F) {
-            tui_write(&pen, TUI_PLAIN, "  %.0f%% %s", 100.0 * cell->shares[activity],
-                      ft_activity_names[activity]);
-        }
-    }
-    int64_t summarized_from_ns = tui_browser(session)->run->summarized_from_ns;
-    if (summarized_from_ns >= 0 && time->cursor_ns >= summarized_from_ns) {
-        tui_write(&pen, TUI_FAIR, "  (a summary: the trace was at its size limit)");
-    }
-}
-
-static void describe_stretch(const timeline *self, tui_session *session, tui_pen pen)
-{
-    if (self->ranks.rows.fold > 1) {
-        tui_write(&pen, TUI_FAINT, "The mean of these ranks; Enter unfolds them.");
-        return;
-    }
-    ft_stretch stretch = find_stretch(self, session, self->time.cursor_ns, FT_SEEK_AT);
-    int64_t useful_ns = stretch.time_ns[FT_ACTIVITY_USEFUL];
-    if (stretch.group && self->time.cursor_ns < stretch.start_ns + useful_ns) {
-        tui_write(&pen, TUI_USEFUL | TUI_BOLD, "%s in ",
-                  ft_format_duration(ft_seconds(useful_ns)).text);
-        tui_name_field(&pen, TUI_PLAIN, tui_room(&pen), stretch.group->name);
-    } else if (stretch.time_ns[FT_ACTIVITY_WAITING] > 0) {
-        tui_write(&pen, TUI_WAITING | TUI_BOLD, "Waits %s ",
-                  ft_format_duration(ft_seconds(stretch.time_ns[FT_ACTIVITY_WAITING])).text);
-        tui_write(&pen, TUI_PLAIN, "%s%s%s%s", *stretch.call ? "in " : "", stretch.call,
-                  *stretch.call ? " " : "", tui_wait_phrase(stretch.wait_kind));
-        if (stretch.cause_rank != FT_NONE) {
-            tui_write(&pen, TUI_PLAIN, ", because of rank %u", stretch.cause_rank);
-        }
-    } else if (stretch.found) {
-        tui_write(
-            &pen, TUI_TRANSFER | TUI_BOLD, "%s in ",
-            ft_format_duration(ft_seconds(stretch.end_ns - stretch.start_ns - useful_ns)).text);
-        tui_write(&pen, TUI_PLAIN, "%s", *stretch.call ? stretch.call : "the runtime");
-    }
-}
-
-static void describe_step(const timeline *self, const tui_session *session, tui_pen pen)
-{
-    const ft_summary_span *step = ft_step_at(tui_summary(session), self->time.cursor_ns);
-    if (!step) {
-        return;
-    }
-    if (step->count > 1) {
-        tui_write(&pen, TUI_PLAIN, "Steps %" PRId64 "–%" PRIu64, step->id,
-                  (uint64_t)step->id + step->count - 1);
-    } else {
-        tui_write(&pen, TUI_PLAIN, "Step %" PRId64, step->id);
-    }
-    tui_write(&pen, TUI_FAINT, " took %s and lost %s to imbalance; rank %u was heaviest",
-              ft_format_duration(step->end_s - step->start_s).text,
-              ft_format_duration(ft_step_loss_s(step)).text, step->heaviest_rank);
 }
 
 static void draw_heading(const timeline *self, tui_box box)
@@ -229,11 +168,13 @@ static tui_pace draw(void *state, tui_session *session, tui_box box)
     const ft_browser *browser = tui_browser(session);
     if (session->spot.set) {
         take_spot(self, session);
+    } else if (self->pitch == 0) {
+        start_in_worst_step(self, session);
     }
     bool marked = !self->marks_hidden && browser->run->has_graph;
     bool migrated = marked && browser->summary->migrations > 0;
     tui_box heading = tui_take_top(&box, 1);
-    tui_box below = tui_take_bottom(&box, migrated + RULER_HEIGHT + marked + STATUS_HEIGHT);
+    tui_box below = tui_take_bottom(&box, migrated + RULER_HEIGHT + TUI_CURSOR_LINES);
     if (!update_map(self, session, &box)) {
         return TUI_STILL;
     }
@@ -252,15 +193,12 @@ static tui_pace draw(void *state, tui_session *session, tui_box box)
     tui_time_axis_draw(
         &self->time,
         (tui_box){box.x, tui_take_top(&below, RULER_HEIGHT).y, box.width, RULER_HEIGHT}, true);
-    if (marked) {
-        tui_pen pen = tui_take_line(&below);
-        tui_write_right(&pen, TUI_FAINT,
-                        migrated ? " critical path  ↑↓ fragments leave, arrive" : " critical path");
-        tui_write_right(&pen, TUI_CRITICAL, "◆");
-    }
-    describe_cell(self, session, tui_take_line(&below));
-    describe_stretch(self, session, tui_take_line(&below));
-    describe_step(self, session, tui_take_line(&below));
+    const tui_cursor cursor = {.map = &self->map,
+                               .lane = selected_lane(self),
+                               .time_ns = self->time.cursor_ns,
+                               .stretch =
+                                   find_stretch(self, session, self->time.cursor_ns, FT_SEEK_AT)};
+    tui_describe_cursor(&cursor, marked, below);
     if (session->spot.set && session->spot.with_details) {
         show_details(self, session);
     }
@@ -268,7 +206,7 @@ static tui_pace draw(void *state, tui_session *session, tui_box box)
     return self->map.refined ? TUI_STILL : TUI_BUSY;
 }
 
-/* Zooms in only as far as it takes to see the interval. */
+/* Keeps the zoom, unless the interval would be too small to see or too large for the window. */
 static void go_to(timeline *self, tui_session *session, tui_spot spot)
 {
     enum {
@@ -276,11 +214,12 @@ static void go_to(timeline *self, tui_session *session, tui_spot spot)
         NEIGHBOURS = 4
     };
     int64_t length_ns = FT_MIN(spot.to_ns - spot.from_ns, self->time.run_ns / NEIGHBOURS);
-    if (length_ns >= self->time.columns.width_ns * LEAST_COLUMNS) {
-        spot.to_ns = spot.from_ns;
-    } else {
+    int64_t columns = (spot.to_ns - spot.from_ns) / self->time.columns.width_ns;
+    if (columns < LEAST_COLUMNS) {
         spot.from_ns -= NEIGHBOURS * length_ns;
         spot.to_ns += NEIGHBOURS * length_ns;
+    } else if (columns < self->time.columns.count) {
+        spot.to_ns = spot.from_ns;
     }
     tui_jump(session, spot);
 }

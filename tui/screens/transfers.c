@@ -41,7 +41,7 @@ static ft_formatted format_amount(double amount, ft_traffic_measure measure)
 
 static void draw_shade(tui_pen *pen, size_t level, int width)
 {
-    tui_repeat(pen, (tui_style)(TUI_HEAT + 1 + level), SHADES[level], width);
+    tui_repeat(pen, TUI_ACCENT, SHADES[level], width);
 }
 
 static void draw_cell(const transfers *self, double amount, bool selected, tui_box box)
@@ -141,7 +141,8 @@ static void draw_status(const transfers *self, tui_box box)
 static void draw_heading(const transfers *self, tui_box box)
 {
     tui_pen pen =
-        tui_take_heading(&box, self->measure == FT_TRAFFIC_BYTES ? "Bytes sent" : "Messages sent");
+        tui_take_heading(&box, self->measure == FT_TRAFFIC_BYTES ? "Bytes, row to column"
+                                                                 : "Messages, row to column");
     tui_write(&pen, TUI_PLAIN, "%s in all ",
               format_amount(self->matrix.total.amounts[self->measure], self->measure).text);
     tui_rank_axis_note(&self->senders, &pen);
@@ -199,7 +200,7 @@ static tui_pace draw(void *state, tui_session *session, tui_box box)
         draw_pairs(self, tui_summary(session), pairs);
     }
     tui_pen labels = tui_take_line(&box);
-    tui_field(&labels, TUI_FAINT, margin, "↓ to→ ");
+    tui_field(&labels, TUI_FAINT, margin, "to ");
     tui_take_left(&box, margin);
     self->cell_width = FT_MIN(box.width / count, MOST_CELL_WIDTH);
     self->cell_height = FT_MAX(FT_MIN(box.height / count, MOST_CELL_HEIGHT), 1);
@@ -207,6 +208,8 @@ static tui_pace draw(void *state, tui_session *session, tui_box box)
     draw_heading(self, heading);
     draw_receiver_labels(self, labels);
     draw_grid(self, heading.x);
+    status.y = FT_MIN(status.y, box.y + 1);
+    status.width = box.x + box.width;
     draw_status(self, status);
     return TUI_STILL;
 }

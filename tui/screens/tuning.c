@@ -51,14 +51,14 @@ static bool is_best(const tuning *self, ft_place place)
 }
 
 /* The best settings lie between the cells, and stand for the one nearest to them. */
-static ft_candidate chosen(const tuning *self)
+static ft_candidate candidate_at(const tuning *self, ft_place place)
 {
     const ft_tuning *result = &self->progress.tuning;
-    if (is_best(self, self->place)) {
+    if (is_best(self, place)) {
         return result->best;
     }
-    const ft_cell *cell = ft_landscape_cell(&result->landscape, self->place);
-    return (ft_candidate){.settings = ft_landscape_settings(&result->landscape, self->place),
+    const ft_cell *cell = ft_landscape_cell(&result->landscape, place);
+    return (ft_candidate){.settings = ft_landscape_settings(&result->landscape, place),
                           .elapsed_s = cell->done ? cell->elapsed_s : NAN,
                           .migrations = cell->done ? cell->migrations : NAN};
 }
@@ -90,7 +90,7 @@ static void draw_cell(const tuning *self, ft_place place, double least_s, tui_bo
     tui_style style = selected ? TUI_BOLD : heat_of(cell, least_s);
     char text[sizeof(ft_formatted) + 16];
     snprintf(text, sizeof text, "%s%s%s", is_best(self, place) ? "★" : "", current ? "●" : "",
-             cell->done ? ft_format_duration(cell->elapsed_s).text : "…");
+             cell->done ? ft_format_duration(candidate_at(self, place).elapsed_s).text : "…");
     for (int line = 0; line < box.height; line++) {
         tui_pen pen = tui_pen_at(box, line);
         const char *shown = line == (box.height - 1) / 2 ? text : "";
@@ -109,11 +109,11 @@ static void draw_landscape(tuning *self, tui_box *box)
     self->cell_height =
         FT_MAX(FT_MIN((box->height - TEXT_HEIGHT) / FT_LANDSCAPE_THRESHOLDS, MOST_CELL_HEIGHT), 1);
     tui_pen pen = tui_take_line(box);
-    tui_field(&pen, TUI_FAINT, -MARGIN, "Threshold");
+    tui_field(&pen, TUI_FAINT, MARGIN, "ratio ");
     for (size_t ratio = 0; ratio < FT_LANDSCAPE_RATIOS; ratio++) {
         tui_field(&pen, ratio == self->place.ratio ? TUI_ACCENT | TUI_BOLD : TUI_PLAIN,
-                  self->cell_width, "%s%.2g%*s", ratio == 0 ? "Ratio " : "",
-                  landscape->ratios[ratio], FT_MAX((self->cell_width - 10) / 2, 0), "");
+                  self->cell_width, "%.2f%*s", landscape->ratios[ratio], (self->cell_width - 4) / 2,
+                  "");
     }
     tui_box rest = tui_take_top(box, self->cell_height * FT_LANDSCAPE_THRESHOLDS);
     tui_box labels = tui_take_left(&rest, MARGIN);
@@ -150,7 +150,7 @@ static void describe(tui_box *box, const char *label, const ft_settings *setting
 static void draw_findings(const tuning *self, const ft_summary *summary, tui_box box)
 {
     const ft_tuning *result = &self->progress.tuning;
-    ft_candidate candidate = chosen(self);
+    ft_candidate candidate = candidate_at(self, self->place);
     bool measured =
         summary->kind == FT_PROGRAM_RUNTIME && (size_t)result->ranks == summary->rank_count;
     tui_take_top(&box, 1);
@@ -215,8 +215,8 @@ static tui_pace draw(void *state, tui_session *session, tui_box box)
         self->place =
             place_of(self, is_done(self) ? &progress->tuning.best.settings : &progress->current);
     }
-    tui_pen heading = tui_take_heading(&box, "Predicted time");
-    tui_write(&heading, TUI_PLAIN, "on %d ranks, with the %s plan ", progress->tuning.ranks,
+    tui_pen heading = tui_take_heading(&box, "Predicted time by threshold and ratio");
+    tui_write(&heading, TUI_PLAIN, "on %d ranks, %s plan ", progress->tuning.ranks,
               ft_plan_name((ft_plan_kind)self->place.plan));
     draw_landscape(self, &box);
     draw_findings(self, tui_summary(session), box);
@@ -227,7 +227,7 @@ static void show_chosen(const tuning *self, tui_sheet *sheet)
 {
     static const ft_setting_id SHOWN[] = {FT_SETTING_THRESHOLD, FT_SETTING_RATIO,
                                           FT_SETTING_BALANCER, FT_SETTING_PLAN};
-    ft_candidate candidate = chosen(self);
+    ft_candidate candidate = candidate_at(self, self->place);
     tui_sheet_open(sheet, is_best(self, self->place) ? "The best settings" : "The chosen settings");
     for (size_t i = 0; i < FT_COUNT_OF(SHOWN); i++) {
         tui_sheet_add(sheet, ft_setting_table[SHOWN[i]].key, "%s",
@@ -285,7 +285,7 @@ static void act(void *state, tui_session *session, tui_action action)
         tui_complain(session,
                      "The best settings are not known yet. Wait, or choose a cell yourself.");
     } else if (action == TUI_SAVE) {
-        self->to_save = chosen(self).settings;
+        self->to_save = candidate_at(self, self->place).settings;
         tui_prompt_open(&session->prompt, TUI_ASK_LINE, action, "Save as", "tuned.conf");
     }
 }

@@ -109,26 +109,22 @@ tui_style tui_activity_paper(const float shares[FT_ACTIVITIES], tui_style ink, i
     return other == FT_ACTIVITY_USEFUL ? TUI_ON(TUI_OVERHEAD_PAPER) : paper_of(other);
 }
 
-void tui_activity_swatch(tui_pen *pen, ft_activity activity)
+void tui_legend_entry(tui_pen *pen, ft_activity activity, const char *name)
 {
-    fill(pen, activity, 1);
+    int width = tui_text_width(name) + 3;
+    if (width <= tui_room(pen)) {
+        tui_pen entry = {.x = pen->end - width, .y = pen->y, .end = pen->end};
+        pen->end = entry.x;
+        tui_write(&entry, TUI_PLAIN, " ");
+        fill(&entry, activity, 1);
+        tui_write(&entry, TUI_FAINT, " %s", name);
+    }
 }
 
 void tui_activity_legend(tui_pen *pen)
 {
-    int width = 0;
-    for (ft_activity activity = 0; activity < FT_ACTIVITIES; activity++) {
-        width += tui_text_width(ft_activity_names[activity]) + 3;
-    }
-    if (width > tui_room(pen)) {
-        return;
-    }
-    tui_pen legend = {.x = pen->end - width, .y = pen->y, .end = pen->end};
-    pen->end = legend.x;
-    for (ft_activity activity = 0; activity < FT_ACTIVITIES; activity++) {
-        tui_write(&legend, TUI_PLAIN, " ");
-        fill(&legend, activity, 1);
-        tui_write(&legend, TUI_FAINT, " %s", ft_activity_names[activity]);
+    for (ft_activity after = FT_ACTIVITIES; after > 0; after--) {
+        tui_legend_entry(pen, after - 1, ft_activity_names[after - 1]);
     }
 }
 

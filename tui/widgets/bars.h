@@ -23,9 +23,8 @@ void tui_activity_cell(tui_pen *pen, const float shares[FT_ACTIVITIES], tui_styl
 tui_style tui_activity_paper(const float shares[FT_ACTIVITIES], tui_style ink, int line,
                              int height);
 
-void tui_activity_swatch(tui_pen *pen, ft_activity activity);
-
-/* Names all four, at the right end of the pen's room. */
+/* These name one activity, or all four, at the right end of the pen's room, which shrinks. */
+void tui_legend_entry(tui_pen *pen, ft_activity activity, const char *name);
 void tui_activity_legend(tui_pen *pen);
 
 /* Good, fair or bad. */

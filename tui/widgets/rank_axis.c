@@ -15,8 +15,13 @@ void tui_rank_axis_layout(tui_rank_axis *axis, uint32_t ranks, int room, uint32_
     }
     selected = FT_MIN(selected, ranks - 1);
     if (fold < axis->rows.fold) {
-        /* What was one row starts at the top. */
-        axis->list.first = selected / axis->rows.fold * axis->rows.fold / fold;
+        /* What was one row comes to the middle. */
+        uint32_t middle =
+            (selected / axis->rows.fold * axis->rows.fold + axis->rows.fold / 2) / fold;
+        axis->list.first = middle - FT_MIN(middle, most_rows / 2);
+    }
+    if (axis->depth == INT_MAX && fold != axis->rows.fold) {
+        axis->list.first = selected - FT_MIN(selected, most_rows / 2);
     }
     axis->depth = depth;
     axis->ranks = ranks;
