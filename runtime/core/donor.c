@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "runtime/core/choice.h"
+#include "runtime/core/pacing.h"
 #include "runtime/core/state.h"
 
 enum {
@@ -16,13 +17,14 @@ static const double batch_weight_s = 2e-3;
 
 /* How long a busy rank takes to notice a message: at best, and with a helper thread at worst. */
 static const double least_response_s = 100e-6;
-static const double helper_response_s = 1.5e-3;
+static const double helper_response_s = FT_HELPER_LONGEST_NAP_NS * 1e-9;
 
 /* The least that may queue on the link; more is held back, so that other messages get through. */
 static const double least_window_s = 4e-3;
 
-/* The share of an order's remaining amount that is sent ahead to save messages. */
+/* To save messages, this share of an order's remaining amount is sent ahead, up to a limit. */
 static const double advance_share = 1.0 / 32;
+static const double longest_advance_s = 3e-3;
 
 /* A promise lapses when its receiver has had this many times as long as it should need. */
 static const double lapse_margin = 1.25;
@@ -207,9 +209,10 @@ static double lead_s(const ft_core *core, const ft_stream *stream, const situati
 {
     double transfer_s = (next->shared_bytes + next->return_bytes) / next->bandwidth_bytes_per_s;
     double link_share = next->weight_s > transfer_s ? transfer_s / next->weight_s : 1;
-    double needed_s =
-        now->response_s + 2 * next->latency_s + transfer_s * (double)core->donor.open_count +
-        (link_share + advance_share) * stream->remaining_s / core->config.settings.workers;
+    double rest_s = stream->remaining_s / core->config.settings.workers;
+    double needed_s = now->response_s + 2 * next->latency_s +
+                      transfer_s * (double)core->donor.open_count + link_share * rest_s +
+                      fmin(advance_share * rest_s, longest_advance_s);
     return fmin(needed_s, fair_share_s(core, now));
 }
 

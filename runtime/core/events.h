@@ -36,6 +36,8 @@ typedef enum {
     FT_EVENT_DECISION = 14,   /* .decision, on the coordinator or on a donor */
     FT_EVENT_WAIT_BEGIN = 15, /* .wait */
     FT_EVENT_WAIT_END = 16,   /* .wait; the next phase begins here */
+    FT_EVENT_INIT = 17,       /* .call: the driver's, on return from fragtune_init */
+    FT_EVENT_FINALIZE = 18,   /* .call: likewise from fragtune_finalize */
     FT_EVENT_KIND_LIMIT
 } ft_event_kind;
 
@@ -157,6 +159,10 @@ typedef struct {
 } ft_event_wait;
 
 typedef struct {
+    int64_t start_ns; /* the event's own time is the end */
+} ft_event_call;
+
+typedef struct {
     uint32_t kind;   /* ft_event_kind */
     uint32_t phase;  /* from 0 */
     int64_t time_ns; /* on the clock that the driver passes to the core */
@@ -172,6 +178,7 @@ typedef struct {
         ft_event_load load;
         ft_event_decision decision;
         ft_event_wait wait;
+        ft_event_call call;
     };
 } ft_event;
 
@@ -196,6 +203,8 @@ static inline size_t ft_event_size(uint32_t kind)
         [FT_EVENT_DECISION] = sizeof(ft_event_decision),
         [FT_EVENT_WAIT_BEGIN] = sizeof(ft_event_wait),
         [FT_EVENT_WAIT_END] = sizeof(ft_event_wait),
+        [FT_EVENT_INIT] = sizeof(ft_event_call),
+        [FT_EVENT_FINALIZE] = sizeof(ft_event_call),
     };
     if (kind == 0 || kind >= FT_EVENT_KIND_LIMIT) {
         return 0;

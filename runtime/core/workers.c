@@ -8,8 +8,10 @@
 /* How much of a group's recent output size is the latest fragment's. */
 static const double output_gain = 0.25;
 
-/* A fragment that overruns is looked at again this soon at the earliest. */
+/* A running fragment is looked at again this soon at the earliest: if it is overdue or the first of
+ * its group, and if it is on time. Each look may interrupt it. */
 static const double least_review_s = 200e-6;
+static const double least_routine_review_s = 1e-3;
 
 static bool prepare(ft_core *core, ft_worker *worker, const ft_pending *fragment)
 {
@@ -176,7 +178,9 @@ static double left_of(ft_core *core, const ft_worker *worker, ft_outlook *outloo
         group->least_rate[estimator] = FT_MAX(group->least_rate[estimator], rate);
     }
     double weight_s = ft_pending_weight_s(core, fragment);
-    double review_s = is_known && run_s < weight_s ? 1.25 * weight_s - run_s : run_s / 2;
+    double review_s = is_known && run_s < weight_s
+                          ? FT_MAX(1.25 * weight_s - run_s, least_routine_review_s)
+                          : run_s / 2;
     int64_t review_ns = core->now_ns + ft_capped_ns(FT_MAX(review_s, least_review_s));
     outlook->review_ns = FT_MIN(outlook->review_ns, review_ns);
     outlook->longest_s = FT_MAX(outlook->longest_s, weight_s);
