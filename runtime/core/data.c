@@ -21,17 +21,29 @@ typedef struct {
 
 static void handle(ft_core *core, ft_record_kind kind, ft_datum *datum, const notice *news);
 
+/* Nobody waits for news of reads, or for the publication of data that has found all its readers. */
+static void *add_record(ft_core *core, int destination, ft_record_kind kind, const ft_datum *datum,
+                        const ft_payload *payload)
+{
+    size_t size = offsetof(ft_data_record, key) + ft_key_size(&datum->key);
+    if (kind == FT_RECORD_PUBLISH && datum->flags & FT_DATUM_BESPOKEN) {
+        return ft_outbox_defer(core, destination, kind, size, 0);
+    }
+    if ((kind == FT_RECORD_READ || kind == FT_RECORD_SPENT) && datum->flags & FT_DATUM_PRESENT) {
+        return ft_outbox_defer(core, destination, kind, size, datum->payload.size_bytes);
+    }
+    return ft_outbox_add(core, destination, kind, size, payload);
+}
+
 static void post(ft_core *core, int destination, ft_record_kind kind, const ft_datum *datum,
                  const notice *news, const ft_payload *payload)
 {
-    size_t key_bytes = ft_key_size(&datum->key);
-    ft_data_record *record =
-        ft_outbox_add(core, destination, kind, offsetof(ft_data_record, key) + key_bytes, payload);
+    ft_data_record *record = add_record(core, destination, kind, datum, payload);
     if (record) {
         record->rank = news->rank;
         record->group = news->group;
         record->flags = datum->flags & TERMS;
-        memcpy(&record->key, &datum->key, key_bytes);
+        memcpy(&record->key, &datum->key, ft_key_size(&datum->key));
     }
 }
 
@@ -167,7 +179,10 @@ static void on_subscribe(ft_core *core, ft_datum *datum, const notice *news)
 {
     if (datum->flags & (FT_DATUM_PUBLISHED | FT_DATUM_ORIGIN)) {
         serve(core, datum, news->source);
-    } else if (ft_rank_set_add(&datum->subscribers, news->source) != 0) {
+        return;
+    }
+    datum->reads_left += (uint32_t)news->rank;
+    if (ft_rank_set_add(&datum->subscribers, news->source) != 0) {
         ft_fail_for_memory(core);
     }
 }
@@ -297,7 +312,7 @@ void ft_data_hand_over(ft_core *core, ft_datum *datum, int rank)
     datum->flags &= ~(uint32_t)FT_DATUM_EXPECTED;
     if (datum->users > 0) {
         datum->flags |= FT_DATUM_REQUESTED;
-        post(core, rank, FT_RECORD_SUBSCRIBE, datum, &(notice){0}, NULL);
+        post(core, rank, FT_RECORD_SUBSCRIBE, datum, &(notice){.rank = (int)datum->users}, NULL);
     }
 }
 
@@ -319,6 +334,9 @@ void ft_data_write(ft_core *core, ft_datum *datum, const ft_writer *writer, ft_p
                {ft_key_digest(&datum->key), writer->producer, payload.size_bytes, writer->reads,
                 writer->keep, ft_key_copy(&datum->key)});
     datum->origin = core->config.rank;
+    if (writer->reads > 0 && datum->users + datum->reads_left >= writer->reads) {
+        datum->flags |= FT_DATUM_BESPOKEN;
+    }
     datum->reads_left = writer->reads;
     store_payload(core, datum, payload,
                   FT_DATUM_ORIGIN | (writer->keep ? FT_DATUM_KEPT : 0U) |

@@ -13,7 +13,8 @@ enum {
     FIRST_BARREN_NS = 100000,
     LONGEST_BARREN_NS = 50000000,
 };
-static const double batch_weight_s = 2e-3;
+/* Its weight starts small, so that every receiver gets going before any is stocked up. */
+static const double first_batch_s = 2e-3;
 
 /* How long a busy rank takes to notice a message: at best, and with a helper thread at worst. */
 static const double least_response_s = 100e-6;
@@ -22,7 +23,8 @@ static const double helper_response_s = FT_HELPER_LONGEST_NAP_NS * 1e-9;
 /* The least that may queue on the link; more is held back, so that other messages get through. */
 static const double least_window_s = 4e-3;
 
-/* To save messages, this share of an order's remaining amount is sent ahead, up to a limit. */
+/* To save messages, this share of an order's remaining amount is sent ahead. Unless that makes
+ * several fragments it is kept short, since near the end one may be stuck behind a long one. */
 static const double advance_share = 1.0 / 32;
 static const double longest_advance_s = 3e-3;
 
@@ -210,9 +212,12 @@ static double lead_s(const ft_core *core, const ft_stream *stream, const situati
     double transfer_s = (next->shared_bytes + next->return_bytes) / next->bandwidth_bytes_per_s;
     double link_share = next->weight_s > transfer_s ? transfer_s / next->weight_s : 1;
     double rest_s = stream->remaining_s / core->config.settings.workers;
+    double advance_s = advance_share * rest_s;
+    if (advance_s < 2 * next->weight_s) {
+        advance_s = fmin(advance_s, longest_advance_s);
+    }
     double needed_s = now->response_s + 2 * next->latency_s +
-                      transfer_s * (double)core->donor.open_count + link_share * rest_s +
-                      fmin(advance_share * rest_s, longest_advance_s);
+                      transfer_s * (double)core->donor.open_count + link_share * rest_s + advance_s;
     return fmin(needed_s, fair_share_s(core, now));
 }
 
@@ -301,6 +306,7 @@ static bool is_sated(const ft_core *core, const ft_stream *stream, const situati
 
 static stream_state send_batch(ft_core *core, ft_stream *stream, situation *now)
 {
+    double heaviest_batch_s = fmax(first_batch_s, backlog_s(core, stream));
     double batch_s = 0;
     double batch_bytes = 0;
     for (int count = 0; !ft_has_failed(core); count++) {
@@ -319,7 +325,7 @@ static stream_state send_batch(ft_core *core, ft_stream *stream, situation *now)
             close_stream(core, stream, now, choice.refusal);
             return STREAM_CLOSED;
         }
-        if (count == BATCH_FRAGMENTS || batch_s >= batch_weight_s || batch_bytes >= BATCH_BYTES) {
+        if (count == BATCH_FRAGMENTS || batch_s >= heaviest_batch_s || batch_bytes >= BATCH_BYTES) {
             return STREAM_WANTS_MORE;
         }
         migrate(core, stream, now, &choice);
@@ -337,7 +343,8 @@ static int64_t serve(ft_core *core, const ft_outlook *outlook)
         core->config.has_helper ? fmin(outlook->longest_s, helper_response_s) : outlook->longest_s;
     situation now = {.outlook = outlook,
                      .ready_s = ft_ready_weigh(core).all_s,
-                     .response_s = least_response_s + blind_s,
+                     /* The pull waits for this rank, and the answer for the receiver. */
+                     .response_s = least_response_s + 2 * blind_s,
                      .window_s = fmax(least_window_s, 2 * blind_s)};
     while (donor->first_hungry && !ft_has_failed(core)) {
         if (link_queue_s(core) > now.window_s && core->ready.movable_count > 0) {

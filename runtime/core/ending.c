@@ -113,6 +113,7 @@ static bool send_status(ft_core *core)
     if (!ft_outbox_open(core, FT_COORDINATOR)) {
         return false;
     }
+    ft_outbox_hasten(&core->outbox);
     size_t tally_bytes = core->outbox.tallies.count * sizeof(ft_tally);
     status_record *status =
         ft_outbox_add(core, FT_COORDINATOR, FT_RECORD_STATUS, sizeof *status + tally_bytes, NULL);
@@ -135,6 +136,9 @@ int64_t ft_ending_poll(ft_core *core, bool is_busy)
     }
     if (is_busy || ending->is_dormant) {
         return FT_NEVER;
+    }
+    if (core->config.rank == FT_COORDINATOR || core->waiting_count == 0) {
+        ft_outbox_hasten(&core->outbox);
     }
     if (core->config.rank == FT_COORDINATOR) {
         return poll_coordinator(core);

@@ -10,14 +10,17 @@ enum {
     LARGE_PAYLOAD_BYTES = 128 << 10
 };
 
+/* Deferring stops at either of these. */
+enum {
+    MOST_HELD_BYTES = 256 << 10,
+    MOST_OPEN_DRAFTS = 128
+};
+
 static ft_draft *find_draft(const ft_outbox *outbox, int destination)
 {
-    if (outbox->open_count == 0) {
-        return NULL;
-    }
-    ft_draft *newest = &outbox->drafts.items[outbox->open_count - 1];
-    if (newest->destination == destination) {
-        return newest;
+    if (outbox->due_count > 0 &&
+        outbox->drafts.items[outbox->due_count - 1].destination == destination) {
+        return &outbox->drafts.items[outbox->due_count - 1];
     }
     const uint64_t *index = ft_id_map_find(&outbox->draft_of, (uint64_t)destination);
     return index ? &outbox->drafts.items[*index] : NULL;
@@ -60,15 +63,40 @@ static ft_draft *open_draft(ft_core *core, int destination)
     return draft;
 }
 
+/* Exchanges an open draft with the one at `index`, and returns its new place. */
+static ft_draft *move_draft(ft_outbox *outbox, ft_draft *draft, size_t index)
+{
+    ft_draft *place = &outbox->drafts.items[index];
+    if (place != draft) {
+        ft_draft other = *place;
+        *place = *draft;
+        *draft = other;
+        *ft_id_map_find(&outbox->draft_of, (uint64_t)place->destination) = index;
+        *ft_id_map_find(&outbox->draft_of, (uint64_t)draft->destination) =
+            (uint64_t)(draft - outbox->drafts.items);
+    }
+    return place;
+}
+
+static ft_draft *make_due(ft_outbox *outbox, ft_draft *draft)
+{
+    bool is_deferred = draft && (size_t)(draft - outbox->drafts.items) >= outbox->due_count;
+    return is_deferred ? move_draft(outbox, draft, outbox->due_count++) : draft;
+}
+
+void ft_outbox_hasten(ft_outbox *outbox)
+{
+    outbox->due_count = outbox->open_count;
+}
+
 bool ft_outbox_open(ft_core *core, int destination)
 {
     return open_draft(core, destination) != NULL;
 }
 
-void *ft_outbox_add(ft_core *core, int destination, ft_record_kind kind, size_t body_bytes,
+static void *append(ft_core *core, ft_draft *draft, ft_record_kind kind, size_t body_bytes,
                     const ft_payload *payload)
 {
-    ft_draft *draft = open_draft(core, destination);
     if (!draft) {
         return NULL;
     }
@@ -87,6 +115,28 @@ void *ft_outbox_add(ft_core *core, int destination, ft_record_kind kind, size_t 
     *head = (ft_record_head){(uint16_t)kind, payload != NULL, (uint32_t)body_bytes};
     draft->records.count = end;
     return memset(head + 1, 0, body_bytes);
+}
+
+void *ft_outbox_add(ft_core *core, int destination, ft_record_kind kind, size_t body_bytes,
+                    const ft_payload *payload)
+{
+    return append(core, make_due(&core->outbox, open_draft(core, destination)), kind, body_bytes,
+                  payload);
+}
+
+void *ft_outbox_defer(ft_core *core, int destination, ft_record_kind kind, size_t body_bytes,
+                      uint64_t held_bytes)
+{
+    ft_outbox *outbox = &core->outbox;
+    ft_draft *draft = open_draft(core, destination);
+    if (draft) {
+        draft->held_bytes += held_bytes;
+        if (draft->held_bytes > MOST_HELD_BYTES || draft->records.count >= LARGE_RECORD_BYTES ||
+            outbox->open_count > MOST_OPEN_DRAFTS) {
+            draft = make_due(outbox, draft);
+        }
+    }
+    return append(core, draft, kind, body_bytes, NULL);
 }
 
 bool ft_outbox_post(ft_core *core, int destination, ft_record_kind kind, const void *body,
@@ -110,20 +160,15 @@ void ft_outbox_label(ft_core *core, int destination, ft_transfer_kind kind, uint
     }
 }
 
-/* Swaps the draft with the last open one, whose buffers and index go with it. */
 static void close_draft(ft_outbox *outbox, ft_draft *draft)
 {
     draft->records.count = draft->payloads.count = 0;
-    draft->payload_bytes = 0;
-    ft_id_map_remove(&outbox->draft_of, (uint64_t)draft->destination);
-    ft_draft *last = &outbox->drafts.items[--outbox->open_count];
-    if (draft != last) {
-        ft_draft closed = *draft;
-        *draft = *last;
-        *last = closed;
-        *ft_id_map_find(&outbox->draft_of, (uint64_t)draft->destination) =
-            (uint64_t)(draft - outbox->drafts.items);
+    draft->payload_bytes = draft->held_bytes = 0;
+    if ((size_t)(draft - outbox->drafts.items) < outbox->due_count) {
+        draft = move_draft(outbox, draft, --outbox->due_count);
     }
+    draft = move_draft(outbox, draft, --outbox->open_count);
+    ft_id_map_remove(&outbox->draft_of, (uint64_t)draft->destination);
 }
 
 static bool send_draft(ft_core *core, ft_draft *draft)
@@ -176,7 +221,7 @@ bool ft_outbox_flush(ft_core *core)
 {
     ft_outbox *outbox = &core->outbox;
     /* The oldest goes first: it is likely to carry a result, and the others only bookkeeping. */
-    while (outbox->open_count > 0) {
+    while (outbox->due_count > 0) {
         if (!send_draft(core, &outbox->drafts.items[0])) {
             return false;
         }

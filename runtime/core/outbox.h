@@ -1,5 +1,6 @@
 /* Messages on their way out. Records for one rank gather in a draft, which leaves as one message at
- * the next flush, or as soon as it is large. */
+ * the next flush, or as soon as it is large. Records that nobody waits for can be deferred: they go
+ * with the next that somebody does, or when the rank runs out of work. */
 #ifndef FRAGTUNE_RUNTIME_CORE_OUTBOX_H
 #define FRAGTUNE_RUNTIME_CORE_OUTBOX_H
 
@@ -13,6 +14,7 @@ typedef struct {
     FT_ARRAY(unsigned char) records;
     FT_ARRAY(ft_payload) payloads;
     uint64_t payload_bytes;
+    uint64_t held_bytes; /* of data that its deferred records keep from being freed */
 } ft_draft;
 
 /* Messages sent to one rank, which termination counts. */
@@ -22,7 +24,10 @@ typedef struct {
 } ft_tally;
 
 typedef struct {
-    FT_ARRAY(ft_draft) drafts; /* the first open_count are in use; the rest keep their buffers */
+    /* First those that are due, then the other open ones, then some that only keep their buffers.
+     */
+    FT_ARRAY(ft_draft) drafts;
+    size_t due_count;
     size_t open_count;
     ft_id_map draft_of;
     FT_ARRAY(ft_tally) tallies; /* since ft_outbox_clear_tallies, one for each draft opened */
@@ -34,6 +39,13 @@ typedef struct {
 void *ft_outbox_add(ft_core *core, int destination, ft_record_kind kind, size_t body_bytes,
                     const ft_payload *payload);
 
+/* The same for a record that can wait, though meanwhile `held_bytes` of data cannot be freed. */
+void *ft_outbox_defer(ft_core *core, int destination, ft_record_kind kind, size_t body_bytes,
+                      uint64_t held_bytes);
+
+/* Makes all deferred records due. */
+void ft_outbox_hasten(ft_outbox *outbox);
+
 /* Adds a record with a copy of this body; false when out of memory. */
 bool ft_outbox_post(ft_core *core, int destination, ft_record_kind kind, const void *body,
                     size_t body_bytes);
@@ -44,7 +56,8 @@ void ft_outbox_label(ft_core *core, int destination, ft_transfer_kind kind, uint
 /* Starts a draft, so that the tallies count it; false when out of memory. */
 bool ft_outbox_open(ft_core *core, int destination);
 
-/* Both send. A draft that there is no memory for stays, and the second returns false. */
+/* These send one draft, and all that are due. A draft that there is no memory for stays, and the
+ * second returns false. */
 void ft_outbox_flush_to(ft_core *core, int destination);
 bool ft_outbox_flush(ft_core *core);
 

@@ -16,7 +16,8 @@ typedef struct {
 typedef enum {
     /* ft_data_record, for data.c */
     FT_RECORD_PUBLISH,   /* origin to home: it is written */
-    FT_RECORD_SUBSCRIBE, /* to the home, or its producer: send it here once it is written */
+    FT_RECORD_SUBSCRIBE, /* to the home, or its producer: send it here once it is written. From a
+                            donor, `rank` counts its readers there. */
     FT_RECORD_FORWARD,   /* home to origin: send it to `rank` */
     FT_RECORD_COPY,      /* with the payload */
     FT_RECORD_HOLD,      /* to the origin: a copy has come here at second hand */

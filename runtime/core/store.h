@@ -17,8 +17,9 @@ enum {
     FT_DATUM_REQUESTED = 1 << 6, /* it will be sent here once it is written */
     FT_DATUM_SPENT = 1 << 7,     /* its last read is done */
     FT_DATUM_DROPPED = 1 << 8,
-    FT_DATUM_CLAIMED = 1 << 9, /* in a diagnosis, on its home: `origin` would write it */
-    FT_DATUM_LISTED = 1 << 10, /* for the sweep at the phase's end */
+    FT_DATUM_CLAIMED = 1 << 9,   /* in a diagnosis, on its home: `origin` would write it */
+    FT_DATUM_BESPOKEN = 1 << 10, /* on its origin: all its stated reads were known when written */
+    FT_DATUM_LISTED = 1 << 11,   /* for the sweep at the phase's end */
 };
 
 typedef struct ft_datum {
@@ -32,7 +33,7 @@ typedef struct ft_datum {
     ft_rank_set holders;        /* the other ranks that this one knows to have a copy */
     ft_rank_set subscribers;    /* the ranks to send it to once it is written */
     int32_t origin;
-    uint32_t reads_left; /* on its origin */
+    uint32_t reads_left; /* on its origin; until it is written, the reads that wait on a donor */
     uint32_t users;      /* places in the inputs of this rank's unfinished fragments */
     uint32_t hash;
     uint32_t flags;

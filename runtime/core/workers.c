@@ -97,7 +97,14 @@ static void learn(ft_core *core, const ft_pending *fragment, double duration_s)
     if (fragment->recurrence != 0 || fragment->donor_weight_s == 0) {
         ft_time_record time = {fragment->recurrence, traits.item_count,   traits.cost_hint,
                                duration_s,           fragment->group->id, 0};
-        ft_outbox_post(core, fragment->donor, FT_RECORD_TIME, &time, sizeof time);
+        /* A donor that is still guessing can use it at once; otherwise it is for the next phase. */
+        ft_time_record *record =
+            fragment->donor_weight_s == 0
+                ? ft_outbox_add(core, fragment->donor, FT_RECORD_TIME, sizeof time, NULL)
+                : ft_outbox_defer(core, fragment->donor, FT_RECORD_TIME, sizeof time, 0);
+        if (record) {
+            *record = time;
+        }
     }
 }
 
