@@ -11,6 +11,7 @@ static const char *const FIGURE_OPTIONS[FT_FIGURE_LIMIT] = {
     [FT_FIGURE_FRAGMENT_COST] = "fragment-cost",
     [FT_FIGURE_MESSAGE_COST] = "message-cost",
     [FT_FIGURE_PLAN_COST] = "plan-cost",
+    [FT_FIGURE_SHARED_CORES] = "shared-cores",
 };
 
 static int apply_flags(const cli_arguments *arguments, ft_model *model)

@@ -24,7 +24,9 @@
     {.name = "message-cost", .kind = CLI_DURATION, .value_name = "TIME",                          \
      .help = "a rank's time to send or receive a message (default: by the kind of link)"},        \
     {.name = "plan-cost", .kind = CLI_DURATION, .value_name = "TIME",                             \
-     .help = "the coordinator's time for each step of a plan (default: 20ns)"}
+     .help = "the coordinator's time for each step of a plan (default: 20ns)"},                \
+    {.name = "shared-cores", .kind = CLI_INTEGER, .value_name = "N",                              \
+     .help = "for more ranks than cores on one host; 0 for a core each (default: as recorded)"}
 // clang-format on
 
 /* Opens the first operand, and applies the options to its model. Returns an exit status, having

@@ -55,12 +55,13 @@ static json_t *forecast_json(const ft_forecast *forecast)
 {
     const ft_replay_result *replay = &forecast->replay;
     const ft_time_split *split = &replay->split;
-    return json_pack("{sf sf sI sI sf sf s{sf sf sf sf sf}}", "elapsed_s", replay->elapsed_s,
-                     "graph_s", replay->graph_s, "migrations", (json_int_t)replay->migrations,
-                     "sent_bytes", (json_int_t)replay->sent_bytes, "speedup", forecast->speedup,
-                     "efficiency", forecast->efficiency, "split", "work_s", split->work_s,
-                     "program_s", split->program_s, "idle_s", split->idle_s, "transfer_s",
-                     split->transfer_s, "overhead_s", split->overhead_s);
+    return json_pack("{sf sf sf sf sI sI sf sf s{sf sf sf sf sf}}", "elapsed_s", replay->elapsed_s,
+                     "fastest_s", forecast->fastest_s, "slowest_s", forecast->slowest_s, "whole_s",
+                     replay->whole_s, "migrations", (json_int_t)replay->migrations, "sent_bytes",
+                     (json_int_t)replay->sent_bytes, "speedup", forecast->speedup, "efficiency",
+                     forecast->efficiency, "split", "work_s", split->work_s, "program_s",
+                     split->program_s, "idle_s", split->idle_s, "transfer_s", split->transfer_s,
+                     "overhead_s", split->overhead_s);
 }
 
 static int print_json(const ft_study *study, const ft_settings *settings,
@@ -139,9 +140,11 @@ static void print_text(const ft_study *study, const char *path, const ft_setting
            advised->ranks == 1 ? "" : "s",
            ft_format_duration(advised->chosen.replay.elapsed_s).text,
            100 * advised->chosen.efficiency, cli_describe_settings(settings).text);
-    printf("The work is %s, and its critical path %s.\n",
+    const ft_replay_result *replay = &advised->chosen.replay;
+    printf("The work is %s, and its critical path %s. Times leave out %s of start-up and ending.\n",
            ft_format_duration(study->graph.work_s).text,
-           ft_format_duration(study->graph.critical_path_s).text);
+           ft_format_duration(study->graph.critical_path_s).text,
+           ft_format_duration(replay->whole_s - replay->elapsed_s).text);
 
     /* Settings that never balance favour one rank, so tune where the graph has room. */
     int roomy_ranks = advised->ranks;

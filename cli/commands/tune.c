@@ -200,6 +200,10 @@ static int tune(const cli_arguments *arguments, const ft_study *study)
     if (search(arguments, study, &tuning, &error) != 0) {
         return cli_fail(&error);
     }
+    if (!cli_given(arguments, "ranks") && tuning.ranks != (int)study->graph.ranks) {
+        cli_note("the profile has one rank, so this is for %d, which suit its graph; see --ranks",
+                 tuning.ranks);
+    }
     char summary[FT_TUNE_TEXT_CAPACITY];
     ft_tuning_describe(&tuning, summary);
     ft_verification verification = {0};

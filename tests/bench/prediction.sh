@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # prediction [WORKLOAD/NETWORK...]: predicted against real times. Each case is recorded once, and
-# then predicted and run on other rank counts and settings. RUNS (3) real runs give each median.
+# then predicted and run on other rank counts and settings. RUNS (3) real runs give each median,
+# but on 4 ranks, where times hardly vary, there is one.
 # shellcheck source=tests/mpi/tuning/workloads.sh
 source "$(dirname "$0")/../mpi/tuning/workloads.sh"
 
@@ -15,7 +16,7 @@ compare() {
     local predicted_s real_s error run
     assignments "$3" | tr ' ' '\n' >case.conf
     predicted_s=$(fragtune predict run.db --ranks "$2" --config case.conf --format json |
-        jq '.predictions[0].graph_s')
+        jq '.predictions[0].elapsed_s')
     real_s=$(for ((run = 0; run < ${RUNS:-3}; run++)); do launch "$2" "$3"; done | median)
     error=$(calculate %+.1f "100 * ($predicted_s / $real_s - 1)")
     echo "${error#[+-]}" >>errors
@@ -30,8 +31,13 @@ for name in "${cases[@]}"; do
         compare "$name" 2 "central refine 0 0.1"
         continue
     fi
-    launch 8 "central classic 0 0.5" fragtune record -o run.db -- >/dev/null
-    compare "$name" 4 "central refine 0.1 0.3"
+    if [[ $name == vt/* ]]; then
+        # Its tasks start on 32 ranks, which a recording on fewer could not tell apart.
+        launch 32 "none refine 5 0.5" fragtune record -o run.db -- >/dev/null
+    else
+        launch 8 "central classic 0 0.5" fragtune record -o run.db -- >/dev/null
+    fi
+    RUNS=1 compare "$name" 4 "central refine 0.1 0.3"
     compare "$name" 16 "decentral refine 0 0.1"
     compare "$name" 32 "central refine 0 0.1"
 done

@@ -63,16 +63,17 @@ static void balancing_spreads_a_pile_over_ranks_and_workers(void)
 
 static void costs_add_to_the_time(void)
 {
-    ft_study study = study_of((sample_shape){.fragments = 1000, .duration_s = 0.001});
+    ft_study study = study_of((sample_shape){.phases = 2, .fragments = 500, .duration_s = 0.001});
     study.graph.has_settings = true;
     study.graph.tail_s = 3;
     ft_graph_stay_of(&study.graph, 0, 0)->program_s = 2;
+    ft_graph_stay_of(&study.graph, 1, 0)->program_s = 1;
     ft_model_set(&study.model, FT_FIGURE_FRAGMENT_COST, 0.0005, FT_SOURCE_FLAG);
     ft_replay_result result = replay(&study, 1, eager(FT_BALANCER_CENTRAL));
-    CHECK_NEAR(result.elapsed_s, 6.5, 0.001);
-    CHECK_NEAR(result.graph_s, 1.5, 0.001);
+    CHECK_NEAR(result.whole_s, 7.5, 0.001);
+    CHECK_NEAR(result.elapsed_s, 2.5, 0.001);
     CHECK_NEAR(result.split.overhead_s, 0.5, 0.001);
-    CHECK_NEAR(result.split.program_s, 5, 1e-9);
+    CHECK_NEAR(result.split.program_s, 1, 1e-9);
     ft_study_free(&study);
 }
 
@@ -179,6 +180,7 @@ static void random_replays_keep_to_their_bounds_and_repeat(void)
         ft_study study = study_of(random_shape(&random));
         use_link(&study, (ft_links)ft_random_below(&random, 3), 1e8);
         ft_model_set(&study.model, FT_FIGURE_HELPER, round % 4 != 0, FT_SOURCE_FLAG);
+        ft_model_set(&study.model, FT_FIGURE_SHARED_CORES, round % 5 == 0, FT_SOURCE_FLAG);
         ft_predict_request request = {.ranks = &(int){1 + (int)ft_random_below(&random, 9)},
                                       .rank_count = 1,
                                       .settings = eager((ft_balancer_kind)(round % 3)).settings};
@@ -193,27 +195,41 @@ static void random_replays_keep_to_their_bounds_and_repeat(void)
         CHECK_NEAR(split->work_s + split->program_s + split->idle_s + split->transfer_s +
                        split->overhead_s,
                    result->elapsed_s, 1e-6);
-        CU_ASSERT(result->elapsed_s ==
-                  replay(&study, *request.ranks, (ft_replay_options){.settings = request.settings})
-                      .elapsed_s);
+        const ft_replay_options options = {.settings = request.settings};
+        double once_s = replay(&study, *request.ranks, options).elapsed_s;
+        CU_ASSERT(once_s == replay(&study, *request.ranks, options).elapsed_s);
+        CU_ASSERT(once_s >= predictions.rows[0].chosen.fastest_s &&
+                  once_s <= predictions.rows[0].chosen.slowest_s);
         ft_predictions_free(&predictions);
         ft_study_free(&study);
     }
 }
 
-static void noise_changes_with_the_seed_and_keeps_the_mean(void)
+static void noise_changes_with_the_seed_and_keeps_the_work(void)
 {
-    ft_study study = study_of((sample_shape){.fragments = 1000, .duration_s = 0.01});
+    ft_study study =
+        study_of((sample_shape){.ranks = 2, .loaded_ranks = 2, .fragments = 10, .duration_s = 1});
     ft_replay_options options = eager(FT_BALANCER_NONE);
-    double sum_s = 0;
-    double previous_s = 0;
+    options.noise = 0.06;
+    double longest_s = 0;
     for (options.seed = 1; options.seed <= 20; options.seed++) {
-        double elapsed_s = replay(&study, 1, options).elapsed_s;
-        CU_ASSERT(elapsed_s != previous_s);
-        previous_s = elapsed_s;
-        sum_s += elapsed_s;
+        ft_replay_result result = replay(&study, 2, options);
+        CHECK_NEAR(result.split.work_s, 5, 1e-6);
+        longest_s = fmax(longest_s, result.elapsed_s);
     }
-    CHECK_NEAR(sum_s / 20, 10, 0.1);
+    CHECK_NEAR(longest_s, 5.15, 0.1);
+    ft_study_free(&study);
+}
+
+static void ranks_on_shared_cores_wait_for_each_others_copies(void)
+{
+    ft_study study = hopping_chains();
+    use_link(&study, FT_LINKS_MEMORY, 1e8);
+    CHECK_NEAR(replay(&study, 8, eager(FT_BALANCER_NONE)).elapsed_s, 0.13, 0.03);
+    ft_model_set(&study.model, FT_FIGURE_SHARED_CORES, 1, FT_SOURCE_FLAG);
+    CHECK_NEAR(replay(&study, 8, eager(FT_BALANCER_NONE)).elapsed_s, 0.41, 0.04);
+    /* Nobody runs so many ranks on one core. */
+    CHECK_NEAR(replay(&study, 64, eager(FT_BALANCER_NONE)).elapsed_s, 0.13, 0.03);
     ft_study_free(&study);
 }
 
@@ -253,6 +269,7 @@ UNIT_MAIN(UNIT_CASE(balancing_spreads_a_pile_over_ranks_and_workers),
           UNIT_CASE(a_child_is_spawned_at_its_offset),
           UNIT_CASE(data_of_an_earlier_phase_is_kept_for_its_readers),
           UNIT_CASE(random_replays_keep_to_their_bounds_and_repeat),
-          UNIT_CASE(noise_changes_with_the_seed_and_keeps_the_mean),
+          UNIT_CASE(noise_changes_with_the_seed_and_keeps_the_work),
+          UNIT_CASE(ranks_on_shared_cores_wait_for_each_others_copies),
           UNIT_CASE(absurd_times_are_refused),
           UNIT_CASE(the_recommended_count_is_the_least_that_is_fast))

@@ -59,8 +59,6 @@ static void it_says_why_there_is_nothing_to_win(void)
 {
     check_verdict(study_of((sample_shape){.ranks = 2, .fragments = 300, .duration_s = 1}),
                   FT_TUNE_DEFAULTS, "the defaults are as good");
-    check_verdict(study_of((sample_shape){.fragments = 10, .duration_s = 1}), FT_TUNE_ONE_RANK,
-                  "--ranks");
     check_verdict(
         study_of((sample_shape){.ranks = 2, .loaded_ranks = 2, .fragments = 60, .duration_s = 1}),
         FT_TUNE_EVEN, "even already");
@@ -77,9 +75,20 @@ static void it_says_why_there_is_nothing_to_win(void)
     ft_model_set(&heavy.model, FT_FIGURE_BANDWIDTH, 1e6, FT_SOURCE_FLAG);
     check_verdict(heavy, FT_TUNE_TRANSFER, "data takes");
 
-    ft_study serial = study_of(SHORT_PILE);
-    serial.graph.tail_s = 1000;
+    ft_study serial =
+        study_of((sample_shape){.ranks = 2, .phases = 2, .fragments = 9, .duration_s = 0.1});
+    ft_graph_stay_of(&serial.graph, 1, 0)->program_s = 1000;
     check_verdict(serial, FT_TUNE_PROGRAM, "outside fragments");
+}
+
+static void one_rank_is_tuned_for_only_on_request(void)
+{
+    ft_study study = study_of((sample_shape){.fragments = 80, .width = 4, .duration_s = 1});
+    ft_tuning tuning;
+    REQUIRE_OK(ft_tune(&study, &(ft_tune_request){.ranks = 1}, &tuning, &error), &error);
+    CU_ASSERT_EQUAL(tuning.verdict, FT_TUNE_ONE_RANK);
+    CHECK_NEAR(tuning.baseline.elapsed_s, 80, 0.001);
+    CU_ASSERT_EQUAL(tune(study).ranks, 4);
 }
 
 static void the_grid_follows_the_profile(void)
@@ -203,7 +212,8 @@ static void real_runs_have_the_last_word(void)
 }
 
 UNIT_MAIN(UNIT_CASE(a_short_run_needs_a_lower_threshold),
-          UNIT_CASE(it_says_why_there_is_nothing_to_win), UNIT_CASE(the_grid_follows_the_profile),
+          UNIT_CASE(it_says_why_there_is_nothing_to_win),
+          UNIT_CASE(one_rank_is_tuned_for_only_on_request), UNIT_CASE(the_grid_follows_the_profile),
           UNIT_CASE(the_middle_of_a_plain_beats_a_lucky_pit),
           UNIT_CASE(a_coarse_grid_is_filled_in_but_never_guessed_from),
           UNIT_CASE(it_reports_cell_by_cell_and_can_be_cancelled),

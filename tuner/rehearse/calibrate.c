@@ -1,5 +1,7 @@
 #include "tuner/rehearse/calibrate.h"
 
+#include <limits.h>
+#include <sched.h>
 #include <string.h>
 
 #include "common/array.h"
@@ -69,6 +71,17 @@ static bool is_one_host(const bench *self)
     return host_ranks == self->ranks;
 }
 
+/* The cores that the ranks of one host may use between them, if those are fewer than the ranks. */
+static int count_shared_cores(const bench *self)
+{
+    cpu_set_t cores;
+    if (sched_getaffinity(0, sizeof cores, &cores) != 0) {
+        memset(&cores, UCHAR_MAX, sizeof cores);
+    }
+    MPI_Allreduce(MPI_IN_PLACE, &cores, sizeof cores, MPI_BYTE, MPI_BOR, MPI_COMM_WORLD);
+    return CPU_COUNT(&cores) < self->ranks ? CPU_COUNT(&cores) : 0;
+}
+
 static void measure_links(const bench *self, const fragtune_statistics *probed, ft_model *model)
 {
     int bytes = (int)fmin(fmax(probed->bandwidth_bytes_per_s * STREAM_S, SMALLEST_STREAM_BYTES),
@@ -76,7 +89,10 @@ static void measure_links(const bench *self, const fragtune_statistics *probed, 
     double alone_s = time_streams(self, 1, bytes);
     ft_model_set(model, FT_FIGURE_LATENCY, probed->latency_s, FT_SOURCE_CALIBRATION);
     ft_model_set(model, FT_FIGURE_BANDWIDTH, bytes / alone_s, FT_SOURCE_CALIBRATION);
-    ft_model_infer(model, is_one_host(self) ? 1 : 2);
+    bool one_host = is_one_host(self);
+    ft_model_set(model, FT_FIGURE_SHARED_CORES, one_host ? count_shared_cores(self) : 0,
+                 FT_SOURCE_CALIBRATION);
+    ft_model_infer(model, one_host ? 1 : 2);
     ft_links links = ft_model_links(model);
     if (links != FT_LINKS_MEMORY && self->ranks >= 4) {
         bool is_shared = time_streams(self, 2, bytes) > SHARING_SLOWDOWN * alone_s;

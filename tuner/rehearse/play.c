@@ -14,7 +14,7 @@ enum {
     /* A sleep cannot be timed more finely than this, so shorter times are spent awake. */
     SHORTEST_SLEEP_NS = 20000,
     /* How much oversleeping later fragments make up for. */
-    MOST_LATENESS_NS = 1000000
+    MOST_LATENESS_NS = 5000000
 };
 
 /* What a map's item holds: its time. */
@@ -227,7 +227,7 @@ static void follow_cue(const player *self, const ft_cue *cue, bool *lacks_memory
 static int play_phase(player *self, uint32_t phase, bool *lacks_memory)
 {
     ft_part part = ft_script_part(self->script, phase, (uint32_t)self->rehearsal.rank);
-    int64_t begin_ns = ft_clock_ns() + (phase > 0 ? ft_virtual_ns(part.program_s) : 0);
+    int64_t begin_ns = ft_clock_ns() + ft_virtual_ns(part.program_s);
     write_items(self, phase, &part);
     for (; part.cues.next < part.cues.end; part.cues.next++) {
         pass_until(self, begin_ns + ft_virtual_ns(part.cues.next->offset_s));

@@ -77,8 +77,7 @@ static void add_phase(const scratch *work, uint32_t phase, int workers, ft_bound
 int ft_script_bounds(const ft_script *script, int workers, ft_bounds *bounds, ft_error *error)
 {
     const ft_graph *graph = script->graph;
-    const double tail_s = graph->tail_s;
-    *bounds = (ft_bounds){tail_s, tail_s, tail_s, tail_s, tail_s, tail_s};
+    *bounds = (ft_bounds){0};
     const scratch work = {script, calloc((size_t)graph->fragment_count + 1, sizeof(double)),
                           calloc(script->ranks, sizeof(double))};
     int status = work.starts_s && work.pinned_s ? 0 : ft_fail_memory(error);

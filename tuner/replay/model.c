@@ -13,11 +13,20 @@
 /* What a message costs the processor at each end, over TCP. */
 #define NETWORK_MESSAGE_COST_S 1e-5
 
+enum {
+    MOST_RANKS_PER_CORE = 32
+};
+
 static ft_formatted format_bytes_per_s(double bytes_per_s)
 {
     ft_formatted formatted = {{0}};
     snprintf(formatted.text, sizeof formatted.text, "%.30s/s", ft_format_bytes(bytes_per_s).text);
     return formatted;
+}
+
+static ft_formatted format_cores(double cores)
+{
+    return cores >= 1 ? ft_format_count((uint64_t)cores) : (ft_formatted){"no"};
 }
 
 static const char *const LINK_WORDS[] = {"shared", "per-rank", "memory", NULL};
@@ -35,8 +44,10 @@ const ft_figure_info ft_figures[FT_FIGURE_LIMIT] = {
                                 ft_format_duration, NULL},
     [FT_FIGURE_PLAN_COST] = {"plan_step_cost_s", "cost of a plan's step", 2e-8, 0, 1,
                              ft_format_duration, NULL},
-    [FT_FIGURE_COPY_RATE] = {"copy_bytes_per_s", "copy into new memory", 1.5e9, 1, 1e18,
+    [FT_FIGURE_COPY_RATE] = {"copy_bytes_per_s", "copy into new memory", 1.1e9, 1, 1e18,
                              format_bytes_per_s, NULL},
+    [FT_FIGURE_SHARED_CORES] = {"shared_cores", "cores shared by all", 0, 0, 4096, format_cores,
+                                NULL},
 };
 
 ft_model ft_model_default(void)
@@ -84,6 +95,12 @@ void ft_model_infer(ft_model *model, unsigned hosts)
     }
     infer(model, FT_FIGURE_MESSAGE_COST,
           fmin(model->values[FT_FIGURE_LATENCY], NETWORK_MESSAGE_COST_S));
+}
+
+int ft_model_shared_cores(const ft_model *model, unsigned ranks)
+{
+    unsigned cores = (unsigned)model->values[FT_FIGURE_SHARED_CORES];
+    return ranks > cores && ranks <= MOST_RANKS_PER_CORE * cores ? (int)cores : 0;
 }
 
 ft_formatted ft_model_text(const ft_model *model, ft_figure figure)

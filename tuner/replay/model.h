@@ -29,6 +29,7 @@ typedef enum {
     FT_FIGURE_MESSAGE_COST,  /* seconds to send a message, and again to receive it */
     FT_FIGURE_PLAN_COST,     /* the coordinator's seconds for each step of a plan */
     FT_FIGURE_COPY_RATE,     /* bytes per second into fresh memory */
+    FT_FIGURE_SHARED_CORES,  /* that sleeping ranks compete for; 0: each worker has its own */
     FT_FIGURE_LIMIT
 } ft_figure;
 
@@ -64,6 +65,10 @@ static inline ft_links ft_model_links(const ft_model *model)
 {
     return (ft_links)model->values[FT_FIGURE_LINKS];
 }
+
+/* The cores that so many ranks compete for, or 0. Far more ranks than a host could hold are taken
+ * to be meant for a cluster. */
+int ft_model_shared_cores(const ft_model *model, unsigned ranks);
 
 /* A figure with its unit, or a choice's word. */
 ft_formatted ft_model_text(const ft_model *model, ft_figure figure);

@@ -8,6 +8,8 @@
 #define WORTHWHILE_GAIN 0.05
 
 enum {
+    MOST_REPLAYS = 15,
+    STEP_BUDGET = 100000, /* fragments and messages, after which no more replays are begun */
     MOST_DEFAULT_RANKS = 1024,
     MOST_DEFAULT_ROWS = 13
 };
@@ -80,6 +82,34 @@ static int list_ranks(const forecasting *job, ft_error *error)
     return 0;
 }
 
+static int compare_results(const void *left, const void *right)
+{
+    return FT_COMPARE(((const ft_replay_result *)left)->elapsed_s,
+                      ((const ft_replay_result *)right)->elapsed_s);
+}
+
+/* With few fragments, which of them happens to start last decides the time, in real runs too. With
+ * many, one replay is as good as another. */
+static int replay_several(const ft_script *script, const ft_model *model, ft_replay_options options,
+                          ft_forecast *forecast, ft_error *error)
+{
+    ft_replay_result results[MOST_REPLAYS];
+    size_t count = 0;
+    for (uint64_t steps = 0; count < MOST_REPLAYS && (steps < STEP_BUDGET || count % 2 == 0);
+         count++) {
+        options.seed = count;
+        if (ft_replay(script, model, &options, &results[count], error) != 0) {
+            return -1;
+        }
+        steps += results[count].fragments + results[count].messages + script->ranks;
+    }
+    ft_sort(results, count, sizeof *results, compare_results);
+    forecast->replay = results[count / 2];
+    forecast->fastest_s = results[0].elapsed_s;
+    forecast->slowest_s = results[count - 1].elapsed_s;
+    return 0;
+}
+
 static int forecast_with(const forecasting *job, const ft_script *script, ft_prediction *row,
                          size_t column, ft_error *error)
 {
@@ -89,7 +119,7 @@ static int forecast_with(const forecasting *job, const ft_script *script, ft_pre
         options.settings.balancer = ft_predict_balancers[column];
     }
     ft_forecast forecast = {.balancer = options.settings.balancer};
-    if (ft_replay(script, &job->study->model, &options, &forecast.replay, error) != 0) {
+    if (replay_several(script, &job->study->model, options, &forecast, error) != 0) {
         return -1;
     }
     double elapsed_s = forecast.replay.elapsed_s;

@@ -19,9 +19,11 @@ extern const ft_balancer_kind ft_predict_balancers[FT_PREDICT_BALANCERS];
 
 typedef struct {
     ft_balancer_kind balancer;
-    ft_replay_result replay; /* time, migrations and the split of the loss */
-    double speedup;          /* over one worker that runs everything */
-    double efficiency;       /* speedup per worker */
+    ft_replay_result replay; /* the median of several, which differ in their threads' timing */
+    double fastest_s;
+    double slowest_s;
+    double speedup;    /* over one worker that runs everything */
+    double efficiency; /* speedup per worker */
 } ft_forecast;
 
 typedef struct {

@@ -2,35 +2,9 @@
 
 #include "runtime/core/pacing.h"
 
-/* Noise stretches or shrinks each fragment by up to this share, and each rank by a third of it. */
-#define NOISE 0.06
-
-/* How much later than asked a sleeping thread runs again. */
 enum {
     WAKE_NS = 60000
-};
-
-void ft_rank_account(ft_virtual_rank *rank, int64_t now_ns)
-{
-    if (now_ns <= rank->accounted_ns) {
-        return;
-    }
-    if (rank->waiting && rank->inbound_payloads > 0) {
-        rank->simulation->totals.transfer_s +=
-            ft_seconds(now_ns - rank->accounted_ns) * rank->free_workers;
-    }
-    rank->accounted_ns = now_ns;
-}
-
-void ft_rank_charge(ft_virtual_rank *rank, int64_t cost_ns, double *total_s)
-{
-    rank->clock_ns = FT_MIN(rank->clock_ns + cost_ns, FT_HORIZON_NS);
-    rank->accounted_ns = FT_MAX(rank->accounted_ns, rank->clock_ns);
-    *total_s += ft_seconds(cost_ns);
-    if (rank->free_workers == 0) {
-        rank->workers[0].lost_ns += cost_ns;
-    }
-}
+}; /* how much later than asked a sleeping thread runs again */
 
 static void catch_up(ft_virtual_rank *rank, int64_t now_ns)
 {
@@ -40,36 +14,46 @@ static void catch_up(ft_virtual_rank *rank, int64_t now_ns)
 
 /* ---- Looking for messages ---- */
 
+static int64_t idle_nap_ns(const ft_virtual_rank *rank, int64_t now_ns, bool in_transfer)
+{
+    int64_t spin_ns = rank->simulation->shared_cores.count > 0 ? FT_CROWDED_SPIN_NS : FT_SPIN_NS;
+    int64_t idle_ns = now_ns - rank->idle_since_ns;
+    int64_t silence_ns = now_ns - rank->heard_ns;
+    if (idle_ns < spin_ns || silence_ns < FT_MIN(spin_ns, (int64_t)FT_REPLY_SPIN_NS)) {
+        return 0;
+    }
+    int64_t nap_ns = ft_nap_ns(FT_MIN(silence_ns, idle_ns));
+    return WAKE_NS + (in_transfer ? FT_MIN(nap_ns, (int64_t)FT_TRANSFER_NAP_NS) : nap_ns);
+}
+
 /* How long something that happens now goes unseen, by an idle worker or by the helper. */
 static int64_t unseen_ns(ft_virtual_rank *rank, int64_t now_ns)
 {
-    int64_t silence_ns = now_ns - rank->heard_ns;
-    if (rank->free_workers > 0) {
-        int64_t idle_ns = now_ns - rank->idle_since_ns;
-        if (idle_ns < FT_SPIN_NS || silence_ns < FT_REPLY_SPIN_NS) {
-            return 0;
-        }
-        silence_ns = FT_MIN(silence_ns, idle_ns);
-    }
-    int64_t nap_ns = ft_nap_ns(silence_ns);
-    if (rank->inbound_payloads > 0 && rank->simulation->links != FT_LINKS_MEMORY) {
-        nap_ns = FT_MIN(nap_ns, (int64_t)FT_TRANSFER_NAP_NS);
-    }
-    return (int64_t)(ft_random_unit(&rank->simulation->random) * (double)(nap_ns + WAKE_NS));
+    bool in_transfer = rank->inbound_payloads > 0 && rank->simulation->links != FT_LINKS_MEMORY;
+    int64_t nap_ns = rank->free_workers > 0
+                         ? idle_nap_ns(rank, now_ns, in_transfer)
+                         : WAKE_NS + ft_helper_nap_ns(in_transfer ? 0 : now_ns - rank->heard_ns);
+    return (int64_t)(ft_random_unit(&rank->simulation->random) * (double)nap_ns);
 }
 
-/* A worker looks anyway when its fragment ends, so a later look needs no step of its own. */
+/* Whether a look at that time would come before a worker's own, at the end of its fragment. The
+ * helper rests while fragments are short. */
+static bool is_look_needed(const ft_virtual_rank *rank, int64_t time_ns)
+{
+    if (rank->free_workers > 0) {
+        return true;
+    }
+    const ft_virtual_worker *worker = rank->workers;
+    return rank->simulation->has_helper && time_ns < worker->end_ns &&
+           worker->end_ns - worker->start_ns > FT_LONG_FRAGMENT_NS;
+}
+
 static void plan_look(ft_virtual_rank *rank, int64_t time_ns)
 {
-    if (time_ns >= rank->look_ns) {
-        return;
+    if (time_ns < rank->look_ns && is_look_needed(rank, time_ns)) {
+        rank->look_ns = time_ns;
+        ft_agenda_add(&rank->simulation->agenda, time_ns, FT_STEP_LOOK, rank->number);
     }
-    if (rank->free_workers == 0 &&
-        (!rank->simulation->has_helper || time_ns >= rank->workers[0].end_ns)) {
-        return;
-    }
-    rank->look_ns = time_ns;
-    ft_agenda_add(&rank->simulation->agenda, time_ns, FT_STEP_LOOK, rank->number);
 }
 
 void ft_rank_alert(ft_virtual_rank *rank, int64_t now_ns)
@@ -80,25 +64,6 @@ void ft_rank_alert(ft_virtual_rank *rank, int64_t now_ns)
 }
 
 /* ---- Running fragments ---- */
-
-static double signed_unit(uint64_t seed, uint64_t subject)
-{
-    ft_random random = {ft_hash_combine(seed, subject)};
-    return 2 * ft_random_unit(&random) - 1;
-}
-
-/* A fragment's noise depends only on the seed, so that settings are compared on equal terms. */
-static double stretch_of(const ft_virtual_rank *rank, const ft_virtual_worker *worker)
-{
-    uint64_t seed = rank->simulation->seed;
-    if (seed == 0) {
-        return 1;
-    }
-    uint64_t subject = worker->fragment != FT_NONE
-                           ? worker->fragment
-                           : ft_hash_combine(rank->phase, worker->job.batch.first_item);
-    return 1 + NOISE * (signed_unit(seed, subject) + signed_unit(~seed, rank->number) / 3);
-}
 
 static void plan_worker_step(ft_virtual_rank *rank, ft_virtual_worker *worker)
 {
@@ -116,7 +81,6 @@ static void launch(ft_virtual_rank *rank, ft_virtual_worker *worker)
 {
     ft_simulation *simulation = rank->simulation;
     double duration_s = ft_program_identify(rank, worker);
-    worker->stretch = stretch_of(rank, worker);
     int64_t duration_ns = ft_virtual_ns(duration_s * worker->stretch);
     worker->start_ns = rank->clock_ns + simulation->fragment_cost_ns;
     worker->end_ns = worker->start_ns + duration_ns;
@@ -161,6 +125,7 @@ static int64_t poll_core(ft_virtual_rank *rank)
 static void serve(ft_virtual_rank *rank)
 {
     ft_simulation *simulation = rank->simulation;
+    ft_rank_charge_waking(rank);
     ft_mail_collect(rank);
     int started = 0;
     for (int i = 0; started < rank->free_workers && i < simulation->worker_count; i++) {
@@ -176,6 +141,7 @@ static void serve(ft_virtual_rank *rank)
         started++;
     }
     int64_t deadline_ns = poll_core(rank);
+    rank->served_ns = rank->clock_ns;
     for (ft_virtual_worker *worker = rank->workers; started > 0; worker++) {
         if (worker->busy && worker->end_ns == FT_NEVER) {
             launch(rank, worker);
@@ -191,7 +157,8 @@ static void serve(ft_virtual_rank *rank)
     } else if (rank->free_workers > 0 && ft_core_ready_count(rank->core) > 0) {
         plan_look(rank, rank->clock_ns + 1);
     } else if (deadline_ns != FT_NEVER) {
-        plan_look(rank, FT_MAX(deadline_ns, rank->clock_ns));
+        int64_t pause_ns = rank->free_workers > 0 ? 0 : FT_HELPER_SHORTEST_NAP_NS;
+        plan_look(rank, FT_MAX(deadline_ns, rank->clock_ns + pause_ns));
     }
 }
 

@@ -12,7 +12,8 @@ static void take_model(ft_simulation *simulation, const ft_model *model)
     simulation->plan_step_s = figures[FT_FIGURE_PLAN_COST];
     simulation->copy_s_per_byte = 1 / figures[FT_FIGURE_COPY_RATE];
     if (simulation->links == FT_LINKS_MEMORY) {
-        simulation->receive_s_per_byte = 1 / figures[FT_FIGURE_BANDWIDTH];
+        simulation->receive_s_per_byte =
+            fmax(1 / figures[FT_FIGURE_BANDWIDTH], simulation->copy_s_per_byte);
     }
 }
 
@@ -38,8 +39,7 @@ static int create_rank(ft_simulation *simulation, uint32_t number, const ft_mode
                                    .settings = *settings,
                                    .has_helper = simulation->has_helper,
                                    .latency_s = model->values[FT_FIGURE_LATENCY],
-                                   .bandwidth_bytes_per_s = model->values[FT_FIGURE_BANDWIDTH],
-                                   .seed = simulation->seed};
+                                   .bandwidth_bytes_per_s = model->values[FT_FIGURE_BANDWIDTH]};
     const ft_driver driver = {.context = rank,
                               .send = ft_mail_send,
                               .retain = ignore_reference,
@@ -73,6 +73,11 @@ static int set_up(ft_simulation *simulation, const ft_model *model, ft_settings 
     if (!simulation->network || !simulation->ranks || !simulation->workers) {
         return ft_fail_memory(error);
     }
+    for (int core = ft_model_shared_cores(model, ranks); core > 0; core--) {
+        if (ft_heap_push(&simulation->shared_cores, 0, 0) != 0) {
+            return ft_fail_memory(error);
+        }
+    }
     for (uint32_t rank = 0; rank < ranks; rank++) {
         if (create_rank(simulation, rank, model, &settings) != 0) {
             return ft_fail_memory(error);
@@ -90,6 +95,7 @@ static void tear_down(ft_simulation *simulation)
     }
     ft_network_destroy(simulation->network);
     ft_heap_free(&simulation->agenda.heap);
+    ft_heap_free(&simulation->shared_cores);
     free(simulation->ranks);
     free(simulation->workers);
 }
@@ -146,14 +152,14 @@ static ft_replay_result sum_up(const ft_simulation *simulation)
 {
     const ft_time_split *totals = &simulation->totals;
     double workers = (double)simulation->script->ranks * simulation->worker_count;
-    int64_t begin_ns = simulation->first_begin_ns == FT_NEVER ? 0 : simulation->first_begin_ns;
-    ft_replay_result result = {
-        .elapsed_s = ft_seconds(simulation->last_end_ns) + simulation->graph->tail_s,
-        .graph_s = ft_seconds(simulation->last_end_ns - begin_ns),
-        .workers = simulation->worker_count,
-        .split = {.work_s = totals->work_s / workers,
-                  .program_s = totals->program_s / workers + simulation->graph->tail_s,
-                  .overhead_s = totals->overhead_s / workers}};
+    ft_replay_result result = {.elapsed_s = ft_seconds(simulation->last_end_ns),
+                               .whole_s = ft_seconds(simulation->last_end_ns) +
+                                          simulation->script->start_up_s +
+                                          simulation->graph->tail_s,
+                               .workers = simulation->worker_count,
+                               .split = {.work_s = totals->work_s / workers,
+                                         .program_s = totals->program_s / workers,
+                                         .overhead_s = totals->overhead_s / workers}};
     ft_time_split *split = &result.split;
     double rest_s =
         fmax(result.elapsed_s - split->work_s - split->program_s - split->overhead_s, 0);
@@ -178,8 +184,8 @@ int ft_replay(const ft_script *script, const ft_model *model, const ft_replay_op
     ft_simulation simulation = {.script = script,
                                 .graph = script->graph,
                                 .seed = options->seed,
-                                .random = {options->seed},
-                                .first_begin_ns = FT_NEVER};
+                                .noise = options->noise,
+                                .random = {options->seed}};
     int status = set_up(&simulation, model, options->settings, error);
     if (status == 0) {
         status = run(&simulation, options->cancel, error);

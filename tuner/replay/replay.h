@@ -12,7 +12,8 @@
 
 typedef struct {
     ft_settings settings;
-    uint64_t seed;             /* of the timing noise; 0 replays the recorded durations exactly */
+    uint64_t seed; /* of the noise, and of when sleeping threads happen to wake */
+    double noise;  /* each fragment's time varies by up to this share; their sum does not */
     const atomic_bool *cancel; /* may be NULL; once it is true, the replay fails at once */
 } ft_replay_options;
 
@@ -26,8 +27,8 @@ typedef struct {
 } ft_time_split;
 
 typedef struct {
-    double elapsed_s; /* the whole run */
-    double graph_s;   /* from the first put or spawn to the end of the last phase */
+    double elapsed_s; /* from the first put or spawn to the end of the last phase */
+    double whole_s;   /* with the program's start-up and ending, as recorded: what a job pays for */
     ft_time_split split;
     int workers; /* of a rank: without a helper thread, one whatever the settings say */
     uint64_t fragments;

@@ -4,6 +4,8 @@
 #include "common/bounds.h"
 #include "runtime/core/key.h"
 
+#include <math.h>
+
 static bool is_batch(const ft_graph *graph, const ft_graph_fragment *fragment)
 {
     return fragment->item_count > 0 && graph->phases[fragment->phase].is_map;
@@ -169,7 +171,7 @@ static void pack_fragments(ft_script *script)
     const ft_graph *graph = script->graph;
     for (uint32_t i = 0; i < graph->fragment_count; i++) {
         const ft_graph_fragment *fragment = &graph->fragments[i];
-        script->acts[i].duration_s = fragment->duration_s;
+        script->acts[i].duration_s = is_batch(graph, fragment) ? 0 : fragment->duration_s;
         script->acts[i].first_output = fragment->first_output;
         for (uint32_t k = 0; k < fragment->output_count; k++) {
             uint32_t output = fragment->first_output + k;
@@ -180,9 +182,30 @@ static void pack_fragments(ft_script *script)
     }
 }
 
+static double find_start_up_s(const ft_graph *graph)
+{
+    double start_up_s = INFINITY;
+    for (uint32_t i = 0; graph->phase_count > 0 && i < graph->phases[0].count; i++) {
+        const ft_graph_fragment *fragment = &graph->fragments[graph->order[i]];
+        if (fragment->spawner == FT_NONE) {
+            start_up_s =
+                fmin(start_up_s, ft_graph_stay_of(graph, 0, fragment->birth_rank)->program_s);
+        }
+    }
+    for (uint32_t i = 0; i < graph->data_count; i++) {
+        const ft_graph_data *datum = &graph->data[i];
+        if (datum->phase == 0 && datum->producer == FT_NONE) {
+            start_up_s =
+                fmin(start_up_s, ft_graph_stay_of(graph, 0, datum->origin_rank)->program_s);
+        }
+    }
+    return isfinite(start_up_s) ? start_up_s : 0;
+}
+
 int ft_script_create(const ft_graph *graph, int ranks, ft_script *script, ft_error *error)
 {
-    *script = (ft_script){.graph = graph, .ranks = (uint32_t)ranks};
+    *script =
+        (ft_script){.graph = graph, .ranks = (uint32_t)ranks, .start_up_s = find_start_up_s(graph)};
     if (ranks < 1 || ranks > FT_MAX_RANKS) {
         return ft_fail(error, "cannot replay %d ranks; the limit is %d", ranks, FT_MAX_RANKS);
     }
@@ -276,6 +299,9 @@ static void take_program_times(const ft_script *script, uint32_t phase, uint32_t
         const ft_graph_stay *stay = ft_graph_stay_of(graph, phase, (uint32_t)recorded);
         part->program_s = FT_MAX(part->program_s, stay->program_s);
         part->build_s = FT_MAX(part->build_s, stay->wait_entry_s - stay->begin_s);
+    }
+    if (phase == 0) {
+        part->program_s = fmax(part->program_s - script->start_up_s, 0);
     }
     if (part->cues.next < part->cues.end) {
         part->build_s = FT_MAX(part->build_s, part->cues.end[-1].offset_s);

@@ -51,6 +51,7 @@ typedef struct {
 typedef struct {
     const ft_graph *graph; /* borrowed */
     uint32_t ranks;
+    double start_up_s;      /* before any rank's first put or spawn; the script begins after it */
     ft_cue *program;        /* by phase, rank and time */
     size_t *first_cue;      /* per phase, and one more */
     ft_cue *children;       /* by spawner and time */

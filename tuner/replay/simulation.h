@@ -1,8 +1,9 @@
 /* The state of one replay, shared by its parts and by nothing else:
- *   replay.c   runs the clock, and sums up;
- *   program.c  does what the recorded program and its kernels did: puts, spawns and waits;
- *   rank.c     does what the real driver does: runs fragments, looks for messages, naps;
- *   mail.c     carries messages between the cores. */
+ *   replay.c     runs the clock, and sums up;
+ *   program.c    does what the recorded program and its kernels did: puts, spawns and waits;
+ *   rank.c       does what the real driver does: runs fragments, looks for messages, naps;
+ *   processor.c  charges ranks for the driver's own work;
+ *   mail.c       carries messages between the cores. */
 #ifndef FRAGTUNE_TUNER_REPLAY_SIMULATION_H
 #define FRAGTUNE_TUNER_REPLAY_SIMULATION_H
 
@@ -40,6 +41,7 @@ typedef struct {
     int64_t heard_ns; /* of its last message; naps grow with the silence */
     int64_t idle_since_ns;
     int64_t accounted_ns;
+    int64_t served_ns;
     uint64_t plan_steps;
     uint32_t first_parcel; /* the inbox */
     uint32_t last_parcel;
@@ -59,6 +61,8 @@ struct ft_simulation {
     const ft_script *script;
     const ft_graph *graph;
     uint64_t seed;
+    double noise;
+    double noise_scale;
     ft_random random;
     int worker_count;
 
@@ -69,6 +73,7 @@ struct ft_simulation {
     double plan_step_s;
     double copy_s_per_byte;
     double receive_s_per_byte;
+    ft_heap shared_cores; /* by when each is free; empty if every worker has its own */
 
     ft_agenda agenda;
     ft_network *network;
@@ -84,7 +89,6 @@ struct ft_simulation {
     unsigned char *arguments;
 
     uint32_t finished_ranks;
-    int64_t first_begin_ns;
     int64_t last_end_ns;
     ft_time_split totals; /* over all workers */
     ft_outcome outcome;   /* of the phase that ended last */
@@ -96,23 +100,28 @@ void ft_program_release(ft_simulation *simulation);
 /* The rank's program goes on, from its start or the end of a wait, towards its next wait. */
 void ft_program_resume(ft_virtual_rank *rank);
 void ft_program_enter_wait(ft_virtual_rank *rank);
-void ft_program_spawn(ft_virtual_rank *rank, uint32_t fragment, uint64_t spawner);
-/* Works out which fragment or items the worker's job stands for, and returns their time. */
+void ft_program_spawn(ft_virtual_rank *rank, uint32_t index, uint64_t spawner);
+/* Works out which fragment or items the worker's job stands for, and their noise. Returns their
+ * recorded time. */
 double ft_program_identify(const ft_virtual_rank *rank, ft_virtual_worker *worker);
 
 /* rank.c */
 void ft_rank_enter_wait(ft_virtual_rank *rank, const ft_step *step);
 void ft_rank_look(ft_virtual_rank *rank, const ft_step *step);
-void ft_rank_advance_worker(ft_virtual_rank *rank, int worker, const ft_step *step);
+void ft_rank_advance_worker(ft_virtual_rank *rank, int number, const ft_step *step);
 /* A message has arrived, and will be seen at the rank's next look. */
 void ft_rank_alert(ft_virtual_rank *rank, int64_t now_ns);
+
+/* processor.c */
 /* Books the time that has passed; call before the workers' or the inbound state changes. */
 void ft_rank_account(ft_virtual_rank *rank, int64_t now_ns);
 /* Takes processor time from the rank, and adds it to one of the simulation's totals. */
 void ft_rank_charge(ft_virtual_rank *rank, int64_t cost_ns, double *total_s);
+/* On shared cores, the cost of waking up, and of the looks since the last that found nothing. */
+void ft_rank_charge_waking(ft_virtual_rank *rank);
 
 /* mail.c */
-void ft_mail_send(void *rank, ft_message *message);
+void ft_mail_send(void *context, ft_message *message);
 void ft_mail_arrive(ft_simulation *simulation, const ft_step *step);
 /* Hands the inbox to the core. */
 void ft_mail_collect(ft_virtual_rank *rank);

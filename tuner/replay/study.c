@@ -3,11 +3,14 @@
 #include "common/array.h"
 #include "common/statistics.h"
 
+#include <sched.h>
+
 /* A longer pause between two fragments is a wait, or the work of messages. */
 #define LONGEST_GAP_S 5e-5
 
 enum {
-    FEWEST_GAPS = 16
+    FEWEST_SAMPLES = 16,
+    LARGE_TRANSFER_BYTES = 4 << 20
 };
 
 typedef struct {
@@ -42,7 +45,7 @@ static int measure_fragment_cost(ft_study *study, ft_error *error)
             gaps_s[gap_count++] = gap_s;
         }
     }
-    if (gap_count >= FEWEST_GAPS) {
+    if (gap_count >= FEWEST_SAMPLES) {
         ft_model_set(&study->model, FT_FIGURE_FRAGMENT_COST, ft_median(gaps_s, gap_count),
                      FT_SOURCE_RECORDING);
     }
@@ -52,8 +55,64 @@ static int measure_fragment_cost(ft_study *study, ft_error *error)
     return status;
 }
 
+/* Between ranks of one host, a large transfer's time is that of the copy. The slower ones have also
+ * waited for others. */
+static int measure_copy_rate(ft_study *study, ft_error *error)
+{
+    const ft_graph *graph = &study->graph;
+    if (ft_model_links(&study->model) != FT_LINKS_MEMORY || !graph->helper) {
+        return 0;
+    }
+    double *rates = calloc((size_t)graph->transfer_count + 1, sizeof *rates);
+    if (!rates) {
+        return ft_fail_memory(error);
+    }
+    size_t count = 0;
+    for (uint32_t i = 0; i < graph->transfer_count; i++) {
+        const ft_graph_transfer *transfer = &graph->transfers[i];
+        if (transfer->bytes >= LARGE_TRANSFER_BYTES && transfer->arrived_s > transfer->sent_s) {
+            rates[count++] = (double)transfer->bytes / (transfer->arrived_s - transfer->sent_s);
+        }
+    }
+    if (count >= FEWEST_SAMPLES) {
+        ft_model_set(&study->model, FT_FIGURE_COPY_RATE, ft_quantile(rates, count, 0.75),
+                     FT_SOURCE_RECORDING);
+    }
+    free(rates);
+    return 0;
+}
+
+/* Adds a list such as "0-3,8" to the set. */
+static void add_cores(const char *list, cpu_set_t *cores)
+{
+    for (char *end = NULL; *list; list = *end ? end + 1 : end) {
+        unsigned long first = strtoul(list, &end, 10);
+        unsigned long last = *end == '-' ? strtoul(end + 1, &end, 10) : first;
+        for (unsigned long core = first; core <= last && core < CPU_SETSIZE; core++) {
+            CPU_SET(core, cores);
+        }
+    }
+}
+
+/* Finds whether the ranks of a run on one host had fewer cores than workers. */
+static int count_shared_cores(const ft_profile *profile, ft_study *study, ft_error *error)
+{
+    cpu_set_t cores;
+    CPU_ZERO(&cores);
+    ft_query query = ft_query_begin(profile, "SELECT DISTINCT binding FROM ranks");
+    while (ft_query_next(&query)) {
+        add_cores(ft_query_text(&query, 0), &cores);
+    }
+    const ft_graph *graph = &study->graph;
+    unsigned count = (unsigned)CPU_COUNT(&cores);
+    bool is_crowded = graph->hosts == 1 && count < (uint64_t)graph->ranks * graph->workers;
+    ft_model_set(&study->model, FT_FIGURE_SHARED_CORES, is_crowded ? count : 0,
+                 FT_SOURCE_RECORDING);
+    return ft_query_end(&query, error);
+}
+
 /* The runtime probes its link when it starts, so even a run that moved no data has the figures. */
-static int calibrate(ft_study *study, ft_error *error)
+static int calibrate(const ft_profile *profile, ft_study *study, ft_error *error)
 {
     const ft_graph *graph = &study->graph;
     ft_model *model = &study->model;
@@ -69,6 +128,9 @@ static int calibrate(ft_study *study, ft_error *error)
         ft_model_set(model, FT_FIGURE_HELPER, graph->helper, FT_SOURCE_RECORDING);
     }
     ft_model_infer(model, graph->hosts);
+    if (count_shared_cores(profile, study, error) != 0 || measure_copy_rate(study, error) != 0) {
+        return -1;
+    }
     return measure_fragment_cost(study, error);
 }
 
@@ -92,7 +154,7 @@ int ft_study_load(const ft_profile *profile, ft_study *study, ft_error *error)
 {
     *study = (ft_study){.model = ft_model_default()};
     if (ft_graph_load(profile, &study->graph, error) != 0 ||
-        check_graph(profile, &study->graph, error) != 0 || calibrate(study, error) != 0) {
+        check_graph(profile, &study->graph, error) != 0 || calibrate(profile, study, error) != 0) {
         ft_study_free(study);
         return -1;
     }
@@ -132,12 +194,16 @@ size_t ft_study_assumptions(const ft_study *study, int ranks,
             fragment->item_count == 0 && !fragment->hinted && fragment->spawner == FT_NONE;
     }
     bool differs = (uint32_t)ranks != graph->ranks;
+    bool is_crowded = ft_model_shared_cores(&study->model, (unsigned)ranks) > 0;
     const ft_source bandwidth_source = study->model.sources[FT_FIGURE_BANDWIDTH];
     const struct {
         bool holds;
         const char *text;
     } candidates[FT_STUDY_MAX_ASSUMPTIONS] = {
-        {differs, "The total work is fixed, and each worker has a core as fast as the recorded."},
+        {differs,
+         is_crowded
+             ? "The total work is fixed."
+             : "The total work is fixed, and each worker has a core as fast as the recorded."},
         {differs && has_items, "A map's items are joined in rank order and split in equal blocks."},
         {differs && has_hints, "Placement hints are taken modulo the rank count."},
         {differs && has_others, "What rank r of P spawned starts on rank floor(r * ranks / P)."},
@@ -147,6 +213,8 @@ size_t ft_study_assumptions(const ft_study *study, int ranks,
         {(uint32_t)ranks > graph->ranks && bandwidth_source == FT_SOURCE_RECORDING &&
              ft_model_links(&study->model) == FT_LINKS_MEMORY,
          "All ranks share one host's memory; if they will not, give --bandwidth or --calibration."},
+        {is_crowded,
+         "Fragments sleep, and ranks share a few cores; for a core each, give --shared-cores 0."},
         {!graph->complete, "The recording was cut short; only its finished phases are replayed."},
     };
     size_t count = 0;

@@ -4,6 +4,9 @@
 
 #include <math.h>
 
+/* About how much fragments' times vary from one run to the next on a busy cluster. */
+#define NOISE 0.06
+
 /* Call with the lock held. */
 static void report(const ft_trials *trials)
 {
@@ -20,7 +23,10 @@ int ft_trials_run(ft_trials *trials, const ft_settings *settings, uint64_t first
     double times_s[FT_TUNE_MOST_SEEDS] = {0};
     double migrations[FT_TUNE_MOST_SEEDS] = {0};
     for (size_t i = 0; i < seed_count; i++) {
-        const ft_replay_options options = {*settings, first_seed + i, trials->request->cancel};
+        const ft_replay_options options = {.settings = *settings,
+                                           .seed = first_seed + i,
+                                           .noise = NOISE,
+                                           .cancel = trials->request->cancel};
         ft_replay_result result;
         if (ft_replay(&trials->script, &trials->study->model, &options, &result, error) != 0) {
             return -1;

@@ -2,6 +2,7 @@
 
 #include "common/array.h"
 #include "tuner/replay/parallel.h"
+#include "tuner/replay/predict.h"
 #include "tuner/tune/trials.h"
 
 #include <math.h>
@@ -192,20 +193,41 @@ static int run_stages(search *self, ft_error *error)
     return ft_judge(&self->trials, error);
 }
 
+/* A profile of one rank, as of an imported workflow, says nothing of how many it is meant for. */
+static int choose_ranks(const ft_study *study, const ft_tune_request *request, ft_settings settings,
+                        int *ranks, ft_error *error)
+{
+    *ranks = request->ranks > 0 ? request->ranks : (int)study->graph.ranks;
+    if (request->ranks > 0 || study->graph.ranks > 1) {
+        return 0;
+    }
+    settings.threshold_s = 0;
+    settings.ratio = 0.1;
+    const ft_predict_request question = {.settings = settings, .cancel = request->cancel};
+    ft_predictions predictions;
+    if (ft_predict(study, &question, &predictions, error) != 0) {
+        return -1;
+    }
+    *ranks = FT_MAX(predictions.rows[predictions.recommended].ranks, 2);
+    ft_predictions_free(&predictions);
+    return 0;
+}
+
 int ft_tune(const ft_study *study, const ft_tune_request *request, ft_tuning *tuning,
             ft_error *error)
 {
     const ft_graph *graph = &study->graph;
     ft_settings defaults = ft_settings_default();
     defaults.workers = request->workers > 0 ? request->workers : (int)graph->workers;
-    *tuning = (ft_tuning){.ranks = request->ranks > 0 ? request->ranks : (int)graph->ranks};
+    *tuning = (ft_tuning){0};
     ft_landscape_init(&tuning->landscape, graph, &defaults);
 
     search self = {.trials = {.study = study,
                               .request = request,
                               .tuning = tuning,
                               .lock = PTHREAD_MUTEX_INITIALIZER}};
-    if (ft_script_create(graph, tuning->ranks, &self.trials.script, error) != 0) {
+    if (choose_ranks(study, request, defaults, &tuning->ranks, error) != 0 ||
+        ft_script_create(graph, tuning->ranks, &self.trials.script, error) != 0) {
         return -1;
     }
     int status = run_stages(&self, error);

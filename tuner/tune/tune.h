@@ -15,8 +15,8 @@ typedef void (*ft_tune_observer)(void *context, const ft_landscape *landscape, d
 
 /* Zero is the default of each field. */
 typedef struct {
-    int ranks;   /* 0: the recording's */
-    int workers; /* likewise */
+    int ranks;   /* 0: the recording's or, if that is 1, the count that predict recommends */
+    int workers; /* 0: the recording's */
     ft_tune_observer observer;
     void *context;
     const atomic_bool *cancel; /* once it is true, ft_tune() fails within moments */

@@ -12,7 +12,7 @@ static const struct {
 } VERDICTS[] = {
     [FT_TUNE_TUNED] = {"tuned", NULL},
     [FT_TUNE_DEFAULTS] = {"defaults", NULL},
-    [FT_TUNE_ONE_RANK] = {"one_rank", "there is no other rank to move work to; give --ranks"},
+    [FT_TUNE_ONE_RANK] = {"one_rank", "there is no other rank to move work to"},
     [FT_TUNE_EVEN] = {"even", "the load is even already"},
     [FT_TUNE_PROGRAM] = {"program", "most of the time is the program's own, outside fragments"},
     [FT_TUNE_CRITICAL_PATH] = {"critical_path",

@@ -10,15 +10,11 @@ DATA_BYTES=100e6
 
 # import_scaled PATH PROFILE: to WORK_S of work, and no more than DATA_BYTES of files.
 import_scaled() {
-    local work_s size_scale=1
-    fragtune import "$1" -o "$2" >/dev/null 2>&1
-    work_s=$(fragtune report "$2" --format json | jq .work_s)
-    if [[ -f $1 ]]; then
-        size_scale=$(jq "[1, $DATA_BYTES / ([.workflow.specification.files[].sizeInBytes] | add)] |
-            min" "$1")
-    fi
-    fragtune import "$1" -o "$2" --size-scale "$size_scale" \
-        --time-scale "$(calculate %.9f "$WORK_S / $work_s")" >/dev/null 2>&1
+    local scales
+    read -ra scales <<<"$(fragtune import "$1" -o "$2" --format json 2>/dev/null |
+        jq -r "[$WORK_S / .work_s, $DATA_BYTES / ([.bytes, $DATA_BYTES] | max)] | @tsv")"
+    fragtune import "$1" -o "$2" --time-scale "${scales[0]}" --size-scale "${scales[1]}" \
+        >/dev/null 2>&1
 }
 
 # choose_case WORKLOAD/NETWORK: sets PROGRAM, NETWORK, LAUNCH_FLAGS and COMPUTES.
