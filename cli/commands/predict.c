@@ -132,6 +132,22 @@ static void print_losses(const ft_predictions *predictions)
     }
 }
 
+static void print_next_step(const char *path, const ft_predictions *predictions)
+{
+    const ft_prediction *promising = &predictions->rows[predictions->promising];
+    if (promising->ranks == 1) {
+        return;
+    }
+    if (predictions->is_held_back) {
+        printf("These settings hold the balancer back: %d ranks take %s, where the bound is %s.\n",
+               promising->ranks, ft_format_duration(promising->chosen.replay.elapsed_s).text,
+               ft_format_duration(promising->bound_s).text);
+    }
+    fputs("Next: fragtune tune ", stdout);
+    ft_text_write_shell_word(stdout, path);
+    printf(" --ranks %d -o tuned.conf\n", promising->ranks);
+}
+
 static void print_text(const ft_study *study, const char *path, const ft_settings *settings,
                        const ft_predictions *predictions)
 {
@@ -146,20 +162,7 @@ static void print_text(const ft_study *study, const char *path, const ft_setting
            ft_format_duration(study->graph.critical_path_s).text,
            ft_format_duration(replay->whole_s - replay->elapsed_s).text);
 
-    /* Settings that never balance favour one rank, so tune where the graph has room. */
-    int roomy_ranks = advised->ranks;
-    for (size_t i = 0; i < predictions->count; i++) {
-        const ft_prediction *row = &predictions->rows[i];
-        double workers = (double)row->ranks * row->chosen.replay.workers;
-        if (predictions->serial_s >= FT_PREDICT_GOOD_EFFICIENCY * row->bound_s * workers) {
-            roomy_ranks = FT_MAX(roomy_ranks, row->ranks);
-        }
-    }
-    if (roomy_ranks > 1) {
-        fputs("Next: fragtune tune ", stdout);
-        ft_text_write_shell_word(stdout, path);
-        printf(" --ranks %d -o tuned.conf\n", roomy_ranks);
-    }
+    print_next_step(path, predictions);
     print_times(predictions);
     print_losses(predictions);
     cli_print_model(study, farthest_ranks(&study->graph, predictions));

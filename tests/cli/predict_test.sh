@@ -37,9 +37,12 @@ expect_json "$STDOUT" '.model | .links == {value: "per-rank", source: "calibrati
 predict --ranks 4 --bandwidth 1Gbit/s --links per-rank
 expect_json "$STDOUT" '.model.links.value == "per-rank"'
 
-expect_status 0 fragtune predict pile.db "${eager[@]}"
+expect_status 0 fragtune predict pile.db --ranks 4 "${eager[@]}"
 expect_contains "$STDOUT" "Recommended: "
-expect_contains "$STDOUT" "Next: fragtune tune pile.db --ranks"
+expect_lacks "$STDOUT" "hold the balancer back"
+expect_status 0 fragtune predict pile.db --ranks 1,8
+expect_contains "$STDOUT" "hold the balancer back: 8 ranks"
+expect_contains "$STDOUT" "Next: fragtune tune pile.db --ranks 8"
 
 expect_error 2 "--ranks takes a list" fragtune predict pile.db --ranks 2,,4
 expect_error 2 "--ranks takes a list" fragtune predict pile.db --ranks 0

@@ -118,9 +118,26 @@ static int print_json(json_t *value, ft_error *error)
     return printed ? 0 : ft_fail(error, "cannot print the result");
 }
 
-static int print_rehearsal(const request *asked, fragtune_runtime *runtime, double elapsed_s,
-                           ft_error *error)
+/* The runtime carries out a program's fetches as fragments, which nobody counts as the program's.
+ */
+static double count_fetches(const ft_graph *graph)
 {
+    double count = 0;
+    for (uint32_t i = 0; i < graph->fragment_count; i++) {
+        count += strcmp(graph->groups[graph->fragments[i].group], "fragtune_fetch") == 0;
+    }
+    return count;
+}
+
+static int print_rehearsal(const request *asked, const ft_graph *graph, fragtune_runtime *runtime,
+                           double elapsed_s, ft_error *error)
+{
+    enum {
+        FRAGMENTS,
+        MIGRATIONS,
+        SENT_BYTES,
+        WORK_S
+    };
     fragtune_statistics own = {0};
     fragtune_get_statistics(runtime, &own);
     double sums[] = {(double)own.fragments, (double)own.migrations, (double)own.sent_bytes,
@@ -130,18 +147,20 @@ static int print_rehearsal(const request *asked, fragtune_runtime *runtime, doub
     if (own_rank() != 0) {
         return 0;
     }
+    sums[FRAGMENTS] -= count_fetches(graph);
     if (asked->wants_json) {
         return print_json(json_pack("{sf sI sI sI sf si}", "elapsed_s", elapsed_s, "fragments",
-                                    (json_int_t)sums[0], "migrations", (json_int_t)sums[1],
-                                    "sent_bytes", (json_int_t)sums[2], "work_s", sums[3], "ranks",
+                                    (json_int_t)sums[FRAGMENTS], "migrations",
+                                    (json_int_t)sums[MIGRATIONS], "sent_bytes",
+                                    (json_int_t)sums[SENT_BYTES], "work_s", sums[WORK_S], "ranks",
                                     rank_count()),
                           error);
     }
     printf("%s fragments that %s for %s took %s on %d rank%s, with %s migrations and %s sent.\n",
-           ft_format_count((uint64_t)sums[0]).text, asked->computes ? "computed" : "slept",
-           ft_format_duration(sums[3]).text, ft_format_duration(elapsed_s).text, rank_count(),
-           rank_count() == 1 ? "" : "s", ft_format_count((uint64_t)sums[1]).text,
-           ft_format_bytes(sums[2]).text);
+           ft_format_count((uint64_t)sums[FRAGMENTS]).text, asked->computes ? "computed" : "slept",
+           ft_format_duration(sums[WORK_S]).text, ft_format_duration(elapsed_s).text, rank_count(),
+           rank_count() == 1 ? "" : "s", ft_format_count((uint64_t)sums[MIGRATIONS]).text,
+           ft_format_bytes(sums[SENT_BYTES]).text);
     return 0;
 }
 
@@ -153,7 +172,7 @@ static int rehearse(const request *asked, const ft_script *script, fragtune_runt
     if (ft_rehearse(&rehearsal, runtime, &elapsed_s, error) != 0) {
         return -1;
     }
-    return print_rehearsal(asked, runtime, elapsed_s, error);
+    return print_rehearsal(asked, script->graph, runtime, elapsed_s, error);
 }
 
 static int calibrate(const request *asked, fragtune_runtime *runtime, ft_error *error)

@@ -9,7 +9,7 @@
 
 enum {
     MOST_REPLAYS = 15,
-    STEP_BUDGET = 100000, /* fragments and messages, after which no more replays are begun */
+    STEP_BUDGET = 60000, /* fragments and messages, after which no more replays are begun */
     MOST_DEFAULT_RANKS = 1024,
     MOST_DEFAULT_ROWS = 13
 };
@@ -151,29 +151,51 @@ static int forecast(void *context, size_t index, ft_error *error)
     return status;
 }
 
-static size_t recommend(const ft_prediction *rows, size_t count)
+static double predicted_s(const ft_prediction *row)
 {
-    size_t most_efficient = 0;
-    for (size_t i = 1; i < count; i++) {
-        if (rows[i].chosen.efficiency > rows[most_efficient].chosen.efficiency) {
-            most_efficient = i;
+    return row->chosen.replay.elapsed_s;
+}
+
+static double bound_s(const ft_prediction *row)
+{
+    return row->bound_s;
+}
+
+static size_t recommend(const ft_predictions *predictions, double (*time_s)(const ft_prediction *))
+{
+    const ft_prediction *rows = predictions->rows;
+    size_t fastest = 0;
+    for (size_t i = 1; i < predictions->count; i++) {
+        if (time_s(&rows[i]) * rows[i].ranks < time_s(&rows[fastest]) * rows[fastest].ranks) {
+            fastest = i; /* for want of an efficient row, the cheapest */
         }
     }
-    size_t fastest = most_efficient;
-    for (size_t i = 0; i < count; i++) {
-        if (rows[i].chosen.efficiency >= FT_PREDICT_GOOD_EFFICIENCY &&
-            rows[i].chosen.speedup > rows[fastest].chosen.speedup) {
+    for (size_t i = 0; i < predictions->count; i++) {
+        double paid_s = time_s(&rows[i]) * rows[i].ranks * rows[i].chosen.replay.workers;
+        if (predictions->serial_s >= FT_PREDICT_GOOD_EFFICIENCY * paid_s &&
+            time_s(&rows[i]) < time_s(&rows[fastest])) {
             fastest = i;
         }
     }
     size_t choice = fastest;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < predictions->count; i++) {
         if (rows[i].ranks < rows[choice].ranks &&
-            rows[i].chosen.speedup * (1 + WORTHWHILE_GAIN) >= rows[fastest].chosen.speedup) {
+            time_s(&rows[i]) <= time_s(&rows[fastest]) * (1 + WORTHWHILE_GAIN)) {
             choice = i;
         }
     }
     return choice;
+}
+
+static void advise(ft_predictions *predictions, const ft_settings *settings)
+{
+    predictions->recommended = recommend(predictions, predicted_s);
+    predictions->promising = recommend(predictions, bound_s);
+    const ft_prediction *row = &predictions->rows[predictions->promising];
+    const ft_replay_result *replay = &row->chosen.replay;
+    predictions->is_held_back =
+        replay->elapsed_s * FT_PREDICT_GOOD_EFFICIENCY > row->bound_s &&
+        (settings->balancer == FT_BALANCER_NONE || replay->is_below_threshold);
 }
 
 int ft_predict(const ft_study *study, const ft_predict_request *request,
@@ -186,7 +208,7 @@ int ft_predict(const ft_study *study, const ft_predict_request *request,
         ft_predictions_free(predictions);
         return -1;
     }
-    predictions->recommended = recommend(predictions->rows, predictions->count);
+    advise(predictions, &request->settings);
     return 0;
 }
 

@@ -45,8 +45,10 @@ typedef struct {
     ft_prediction *rows; /* in the order of the request */
     size_t count;
     size_t
-        recommended; /* the row with the fewest ranks that is about as fast as any efficient one */
-    double serial_s; /* what speedups are measured against */
+        recommended;  /* the row with the fewest ranks that is about as fast as any efficient one */
+    size_t promising; /* the row that would be recommended if every time met its bound */
+    bool is_held_back; /* that row is far off its bound, for want of balancing */
+    double serial_s;   /* what speedups are measured against */
     bool compared;
 } ft_predictions;
 

@@ -165,6 +165,8 @@ static ft_replay_result sum_up(const ft_simulation *simulation)
         fmax(result.elapsed_s - split->work_s - split->program_s - split->overhead_s, 0);
     split->transfer_s = fmin(totals->transfer_s / workers, rest_s);
     split->idle_s = rest_s - split->transfer_s;
+    result.is_below_threshold = 2 * simulation->ranks[0].counters->threshold_idle_s >
+                                split->idle_s * simulation->script->ranks;
     for (uint32_t rank = 0; rank < simulation->script->ranks; rank++) {
         const ft_core_counters *counters = simulation->ranks[rank].counters;
         result.fragments += counters->fragments_run;

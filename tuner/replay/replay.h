@@ -30,7 +30,8 @@ typedef struct {
     double elapsed_s; /* from the first put or spawn to the end of the last phase */
     double whole_s;   /* with the program's start-up and ending, as recorded: what a job pays for */
     ft_time_split split;
-    int workers; /* of a rank: without a helper thread, one whatever the settings say */
+    int workers;             /* of a rank: without a helper thread, one whatever the settings say */
+    bool is_below_threshold; /* JOBS_LEFT_THRESHOLD accounts for most of the idle time */
     uint64_t fragments;
     uint64_t migrations;
     uint64_t sent_bytes;
