@@ -19,7 +19,7 @@ ft_buffer *ft_buffer_create(size_t size_bytes)
 ft_buffer *ft_buffer_borrow(const void *bytes)
 {
     ft_buffer *buffer = ft_buffer_create(0);
-    if (buffer) {
+    if (buffer && bytes) {
         buffer->bytes = (unsigned char *)bytes;
     }
     return buffer;

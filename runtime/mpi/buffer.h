@@ -15,7 +15,7 @@ typedef struct {
 
 /* These return one reference, or NULL when out of memory. */
 ft_buffer *ft_buffer_create(size_t size_bytes);
-/* The bytes must outlive the buffer, and are only read. */
+/* The bytes must outlive the buffer, and are only read. NULL stands for no bytes. */
 ft_buffer *ft_buffer_borrow(const void *bytes);
 
 /* Accepts NULL. */
