@@ -165,7 +165,8 @@ int example_finish(example *self, const void *answer, const void *serial_answer,
         wrong = self->check && memcmp(answer, serial_answer, size) != 0;
         const char *verdict = wrong ? "FAILED" : "passed";
         printf("%s ranks=%d answer=%016" PRIx64 " elapsed_s=%.6f busy=%.3f check=%s\n", self->name,
-               self->ranks, checksum(answer, size), self->elapsed_s, busy_s / self->elapsed_s, self->check ? verdict : "skipped");
+               self->ranks, checksum(answer, size), self->elapsed_s, busy_s / self->elapsed_s,
+               self->check ? verdict : "skipped");
     }
     int status = fragtune_finalize(self->runtime);
     MPI_Finalize();

@@ -94,14 +94,15 @@ int fragtune_finalize(fragtune_runtime *runtime);
 /*
  * Computes one result from one item, and returns zero, or anything else to fail the map. It may run
  * on any rank, so an item must hold no pointer. `context` is that of the rank on which it runs.
- * `result` is for writing only: do not count on what it held before.
+ * Write all of `result`: what it holds beforehand is defined only in a map in place.
  */
 typedef int (*fragtune_map_kernel)(const void *item, void *result, void *context);
 
 /*
  * Calls `kernel` once for each of this rank's `count` items, wherever there is time for it, and
  * stores result i at `results + i * result_size`. Collective: all ranks pass the same name and
- * sizes, and each its own count, which may be zero. `items` and `results` must not overlap.
+ * sizes, and each its own count, which may be zero. To map in place, pass one array as both `items`
+ * and `results`: the kernel then reads a copy, and its result starts out equal to its item.
  *
  * The time that item i takes is its weight in the next map of that name, so keep the order of the
  * items from step to step. A map is a phase: it also waits for fragments spawned before it.
@@ -232,13 +233,14 @@ const void *fragtune_arguments(const fragtune_call *call, size_t *size);
 size_t fragtune_input_count(const fragtune_call *call);
 size_t fragtune_output_count(const fragtune_call *call);
 
-/* The bytes of an input, aligned as by malloc. `size` may be NULL. An index out of range returns
- * NULL and fails the phase. */
+/* The bytes of an input, aligned for any type that fits them, vectors of up to 64 bytes included.
+ * `size` may be NULL. An index out of range returns NULL and fails the phase. */
 const void *fragtune_input(fragtune_call *call, size_t index, size_t *size);
 
 /*
- * Makes room for an output, once, and returns it for the kernel to fill; it is aligned as by malloc
- * and not cleared. NULL means that the phase has failed, as when memory ran out: return non-zero.
+ * Makes room for an output, once, and returns it for the kernel to fill; it is aligned like an
+ * input and not cleared. NULL means that the phase has failed, as when memory ran out: return
+ * non-zero.
  */
 void *fragtune_output(fragtune_call *call, size_t index, size_t size);
 

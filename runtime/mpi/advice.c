@@ -3,20 +3,23 @@
 #include "common/clock.h"
 #include "runtime/mpi/errors.h"
 
+static bool gives_advice(const fragtune_runtime *runtime)
+{
+    return runtime->ranks.rank == 0 && !runtime->settings.quiet;
+}
+
 void ft_advise_on_threads(const fragtune_runtime *runtime, bool may_use_threads, int wanted_workers)
 {
-    if (runtime->settings.quiet) {
+    if (!gives_advice(runtime)) {
         return;
     }
     int processors = ft_allowed_processors();
     if (!may_use_threads && (wanted_workers > 1 || runtime->ranks.count > 1)) {
-        ft_say(&runtime->ranks,
-               "running with one worker a rank and no helper thread, so work moves only between "
+        ft_say("running with one worker a rank and no helper thread, so work moves only between "
                "fragments; call MPI_Init_thread with MPI_THREAD_SERIALIZED in place of MPI_Init "
                "(FRAGTUNE_QUIET=1 silences this)");
     } else if (wanted_workers > processors) {
-        ft_say(&runtime->ranks,
-               "%d workers share the %d processor%s that rank 0 may use; give each rank more, as "
+        ft_say("%d workers share the %d processor%s that rank 0 may use; give each rank more, as "
                "with mpirun --map-by slot:PE=%d or srun -c %d (FRAGTUNE_QUIET=1 silences this)",
                wanted_workers, processors, processors == 1 ? "" : "s", wanted_workers,
                wanted_workers);
@@ -30,12 +33,11 @@ void ft_advise_on_threshold(const fragtune_runtime *runtime)
     const double least_share = 0.05;
     const ft_core_counters *counters = ft_core_get_counters(runtime->core);
     double rank_seconds = ft_seconds(runtime->waited_ns) * runtime->ranks.count;
-    if (runtime->settings.quiet ||
+    if (!gives_advice(runtime) ||
         counters->threshold_idle_s < FT_MAX(least_idle_s, least_share * rank_seconds)) {
         return;
     }
-    ft_say(&runtime->ranks,
-           "ranks sat idle for %s of the time only because the load (at most %s) was under "
+    ft_say("ranks sat idle for %s of the time only because the load (at most %s) was under "
            "JOBS_LEFT_THRESHOLD=%s; lower it, or let 'fragtune tune' choose (FRAGTUNE_QUIET=1 "
            "silences this)",
            ft_format_percent(FT_MIN(counters->threshold_idle_s / rank_seconds, 1)).text,

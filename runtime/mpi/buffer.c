@@ -3,15 +3,23 @@
 #include <stdint.h>
 #include <stdlib.h>
 
+/* A kernel compiled for vector types would crash on less, and only once its item had migrated. */
+enum {
+    VECTOR_ALIGNMENT = 64
+};
+
 ft_buffer *ft_buffer_create(size_t size_bytes)
 {
-    if (size_bytes > PTRDIFF_MAX - sizeof(ft_buffer)) {
+    /* What is smaller than 32 bytes needs no more alignment than malloc gives. */
+    size_t alignment = size_bytes >= VECTOR_ALIGNMENT / 2 ? VECTOR_ALIGNMENT : 1;
+    if (size_bytes > PTRDIFF_MAX - sizeof(ft_buffer) - alignment) {
         return NULL;
     }
-    ft_buffer *buffer = malloc(sizeof *buffer + size_bytes);
+    ft_buffer *buffer = malloc(sizeof *buffer + size_bytes + alignment - 1);
     if (buffer) {
+        unsigned char *storage = (unsigned char *)buffer->storage;
         buffer->references = 1;
-        buffer->bytes = (unsigned char *)buffer->storage;
+        buffer->bytes = storage + (-(uintptr_t)storage & (alignment - 1));
     }
     return buffer;
 }

@@ -9,7 +9,7 @@
 
 typedef struct {
     size_t references;
-    unsigned char *bytes; /* `storage`, or memory on loan from the program */
+    unsigned char *bytes; /* in `storage`, or memory on loan from the program */
     max_align_t storage[];
 } ft_buffer;
 

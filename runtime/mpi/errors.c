@@ -47,11 +47,8 @@ int ft_spoil_for_memory(fragtune_runtime *runtime, const char *function)
     return ft_spoil(runtime, FT_FAILURE_MEMORY, "%s ran out of memory", function);
 }
 
-void ft_say(const ft_ranks *ranks, const char *format, ...)
+void ft_say(const char *format, ...)
 {
-    if (ranks->rank != 0) {
-        return;
-    }
     ft_error line;
     va_list arguments;
     va_start(arguments, format);
@@ -59,6 +56,13 @@ void ft_say(const ft_ranks *ranks, const char *format, ...)
     va_end(arguments);
     fprintf(stderr, "fragtune: %s\n",
             ft_text_sanitize(line.message, sizeof line.message, line.message));
+}
+
+void ft_say_failure(const ft_ranks *ranks, int status)
+{
+    if (ranks->rank == 0 || status == FRAGTUNE_ERROR_MPI) {
+        ft_say("%s", last_error.message);
+    }
 }
 
 int ft_enter(fragtune_runtime *runtime, const char *function, ft_callers callers)

@@ -19,8 +19,10 @@ int ft_spoil_for_memory(fragtune_runtime *runtime, const char *function);
 
 int ft_status_of(ft_failure_kind failure);
 
-/* Writes a line to stderr on rank 0. Needs no lock. */
-void ft_say(const ft_ranks *ranks, const char *format, ...) FT_PRINTF(2, 3);
+/* These write a line to stderr, and need no lock. */
+void ft_say(const char *format, ...) FT_PRINTF(1, 2);
+/* The last error: rank 0 speaks for all, but after a failure of MPI each rank has only itself. */
+void ft_say_failure(const ft_ranks *ranks, int status);
 
 typedef enum {
     FT_PROGRAM_ONLY,

@@ -95,6 +95,15 @@ static int start(fragtune_runtime *runtime, const fragtune_options *options, ft_
     return status;
 }
 
+/* Tells a recording that the time since `call.start_ns` was the runtime's, not the program's. */
+static void record_call(const ft_collector_hooks *collector, ft_event event)
+{
+    if (collector) {
+        event.time_ns = ft_clock_ns();
+        collector->event(&event);
+    }
+}
+
 static int join_and_start(ft_ranks *ranks, const fragtune_options *options,
                           fragtune_runtime **runtime)
 {
@@ -128,13 +137,16 @@ int fragtune_init(MPI_Comm comm, const fragtune_options *options, fragtune_runti
     if (misuse) {
         return ft_report(FRAGTUNE_ERROR_USAGE, "fragtune_init: %s", misuse);
     }
+    ft_event call = {.kind = FT_EVENT_INIT, .call.start_ns = ft_clock_ns()};
     ft_ranks ranks;
     if (ft_ranks_join(&ranks, comm, ft_last_error()) != 0) {
         return FRAGTUNE_ERROR_MPI;
     }
     int status = join_and_start(&ranks, options, runtime);
-    if (status != FRAGTUNE_OK) {
-        ft_say(&ranks, "%s", fragtune_last_error());
+    if (status == FRAGTUNE_OK && runtime && *runtime) {
+        record_call((*runtime)->collector, call);
+    } else {
+        ft_say_failure(&ranks, status);
         /* No rank may return, and perhaps abort the job, before that line is out. */
         int nothing = 0;
         if (status != FRAGTUNE_ERROR_MPI) {
@@ -157,21 +169,27 @@ int fragtune_finalize(fragtune_runtime *runtime)
     if (status != FRAGTUNE_OK) {
         return status;
     }
+    ft_event call = {.kind = FT_EVENT_FINALIZE,
+                     .phase = (uint32_t)runtime->phase_count,
+                     .call.start_ns = ft_clock_ns()};
     ft_advise_on_threshold(runtime);
     bool drops_work = runtime->has_unfinished_work;
     /* The last phase is not the program's, so it stays out of the recording. */
+    const ft_collector_hooks *collector = runtime->collector;
     runtime->collector = NULL;
     status = ft_leave(runtime, ft_phase_wait_for_last(runtime));
     if (status == FRAGTUNE_OK && drops_work) {
         status =
             ft_report(FRAGTUNE_ERROR_USAGE,
                       "fragtune_finalize dropped fragments or fetches; call fragtune_wait first");
+        ft_say_failure(&runtime->ranks, status);
     }
     MPI_Comm comm = runtime->ranks.comm;
     destroy_runtime(runtime);
     if (ft_mpi_check(PMPI_Comm_free(&comm), "MPI_Comm_free", ft_last_error()) != 0) {
-        return FRAGTUNE_ERROR_MPI;
+        status = FRAGTUNE_ERROR_MPI;
     }
+    record_call(collector, call);
     return status;
 }
 

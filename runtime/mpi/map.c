@@ -47,6 +47,12 @@ static bool prepare_batch(fragtune_call *call, unsigned char **results)
     }
     call->result.results = (ft_payload){buffer, batch->result_bytes};
     *results = buffer->bytes;
+    /* The spawning rank may be mapping in place, with a kernel that changes only some fields. */
+    if (batch->result_bytes == batch->items.size_bytes) {
+        memcpy(buffer->bytes, ft_payload_bytes(batch->items), batch->result_bytes);
+    } else {
+        memset(buffer->bytes, 0, batch->result_bytes);
+    }
     return true;
 }
 
@@ -105,7 +111,7 @@ static const char *find_misuse(const ft_map *map)
     if ((!map->items && map->item_size > 0) || (!map->results && map->result_size > 0)) {
         return "the items or the results are NULL";
     }
-    return overlaps(map) ? "the items and the results overlap; use two arrays" : NULL;
+    return NULL;
 }
 
 static void spawn_batches(fragtune_runtime *runtime, const ft_map *map)
@@ -142,6 +148,15 @@ static void begin_map(fragtune_runtime *runtime, ft_map *map)
         ft_spoil(runtime, FT_FAILURE_USAGE, "fragtune_map of %s: %s", map->name, misuse);
         return;
     }
+    if (overlaps(map)) {
+        /* A kernel must see the same item whether or not its result is written over it. */
+        map->snapshot = ft_buffer_create(map->count * map->item_size);
+        if (!map->snapshot) {
+            ft_spoil_for_memory(runtime, "fragtune_map");
+            return;
+        }
+        map->items = memcpy(map->snapshot->bytes, map->items, map->count * map->item_size);
+    }
     runtime->map = *map;
     spawn_batches(runtime, map);
 }
@@ -154,9 +169,10 @@ int fragtune_map(fragtune_runtime *runtime, const char *name, fragtune_map_kerne
     if (status != FRAGTUNE_OK) {
         return status;
     }
-    ft_map map = {0, name, kernel, context, count, items, item_size, results, result_size};
+    ft_map map = {0, name, kernel, context, count, items, item_size, results, result_size, NULL};
     begin_map(runtime, &map);
     status = ft_phase_wait(runtime, map.group, ft_hash_combine(item_size, result_size));
     runtime->map = (ft_map){0};
+    ft_buffer_release(map.snapshot);
     return ft_leave(runtime, status);
 }

@@ -68,7 +68,7 @@ int ft_phase_wait(fragtune_runtime *runtime, uint32_t map_group, uint64_t digest
         return status;
     }
     /* Said before the ranks part, as the first to return may abort the job. */
-    ft_say(&runtime->ranks, "%s", fragtune_last_error());
+    ft_say_failure(&runtime->ranks, status);
     int all_leave = 0;
     if (status != FRAGTUNE_ERROR_MPI && ask_if_all_leave(runtime, &all_leave) != FRAGTUNE_OK) {
         return FRAGTUNE_ERROR_MPI;
@@ -93,7 +93,7 @@ int ft_phase_wait_for_last(fragtune_runtime *runtime)
             return status;
         }
         status = FRAGTUNE_ERROR_MISMATCH;
-        ft_say(&runtime->ranks, "%s", fragtune_last_error());
+        ft_say_failure(&runtime->ranks, status);
     }
 }
 

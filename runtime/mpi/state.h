@@ -33,6 +33,7 @@ typedef struct {
     size_t item_size;
     unsigned char *results;
     size_t result_size;
+    ft_buffer *snapshot; /* holds the items, if the results overwrite the program's */
 } ft_map;
 
 typedef struct {

@@ -1,9 +1,30 @@
 #include "runtime/mpi/threads.h"
 
 #include <signal.h>
+#include <stdbool.h>
+#include <sys/resource.h>
 
 #include "common/array.h"
 #include "common/clock.h"
+
+/* Under `ulimit -s unlimited`, as many Fortran programs need it, a new thread would get only 2 MB.
+ */
+static int create_with_stack(pthread_t *thread, void *(*run)(void *), void *argument)
+{
+    const size_t large_stack_bytes = 256 << 20;
+    struct rlimit limit;
+    pthread_attr_t attributes;
+    if (getrlimit(RLIMIT_STACK, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY &&
+        pthread_attr_init(&attributes) == 0) {
+        bool created = pthread_attr_setstacksize(&attributes, large_stack_bytes) == 0 &&
+                       pthread_create(thread, &attributes, run, argument) == 0;
+        pthread_attr_destroy(&attributes);
+        if (created) {
+            return 0;
+        }
+    }
+    return pthread_create(thread, NULL, run, argument);
+}
 
 int ft_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument,
                     ft_error *error)
@@ -17,7 +38,7 @@ int ft_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), v
         sigdelset(&blocked, own_signals[i]);
     }
     pthread_sigmask(SIG_BLOCK, &blocked, &before);
-    int code = pthread_create(thread, NULL, run, argument);
+    int code = create_with_stack(thread, run, argument);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (code != 0) {
         errno = code;

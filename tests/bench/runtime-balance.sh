@@ -12,17 +12,6 @@ speedup() {
     table_row "$1" "$(calculate %.2f "$3 / $(median_of elapsed_s runs)")" "$2"
 }
 
-# against_one_rank TITLE TARGET LAUNCHER RANKS PROGRAM...
-against_one_rank() {
-    local run one many
-    for ((run = 0; run < ${REPEATS:-3}; run++)); do
-        one=$("$3" 1 "${@:5}" | field elapsed_s)
-        many=$("${@:3}" | field elapsed_s)
-        calculate %f "$one / $many"
-    done >runs
-    table_row "$1" "$(calculate %.3f "$(median <runs)")" "$2"
-}
-
 case_link() {
     speedup "1,000 × 60 ms, 400 kB each, 16 ranks, 1 Gbit/s (slept)" "≥ 14.5" 60.43 \
         sleeping_on_link 16 runtime-bench timed 1000 60.43 400000
@@ -44,14 +33,31 @@ case_wide() {
 }
 
 case_heavy() {
-    balancing 0 0.1 against_one_rank \
-        "1,000 × 2 ms, 600 kB each, 8 ranks, 1 Gbit/s, threshold 0 (slept)" "≥ 0.98" \
-        sleeping_on_link 8 runtime-bench timed 1000 2 600000
+    local run one eight program=(runtime-bench timed 1000 2 600000)
+    for ((run = 0; run < ${REPEATS:-3}; run++)); do
+        one=$(sleeping_on_link 1 "${program[@]}" | field elapsed_s)
+        eight=$(balancing 0 0.1 sleeping_on_link 8 "${program[@]}" | field elapsed_s)
+        calculate %f "$one / $eight"
+    done >runs
+    table_row "1,000 × 2 ms, 600 kB each, 8 ranks, 1 Gbit/s, threshold 0 (slept)" \
+        "$(calculate %.2f "$(median <runs)")" "≥ 0.98"
 }
 
+# Cores that share caches, or a host, slow each other. So the machine's own limit is measured too, as
+# the throughput of two one-rank runs at once.
 case_product() {
-    balancing 0 0.1 against_one_rank "Matrix product, 2 ranks, threshold 0 (computed)" "≥ 1.85" \
-        computing 2 fragtune-example-matmul --block-size 150 --no-check
+    local run one two pair program=(fragtune-example-matmul --block-size 150 --no-check)
+    for ((run = 0; run < ${REPEATS:-7}; run++)); do
+        one=$(computing 1 "${program[@]}" | field elapsed_s)
+        two=$(balancing 0 0.1 computing 2 "${program[@]}")
+        mapfile -t pair < <({ on_core 0 "${program[@]}" & on_core 1 "${program[@]}"; } | field elapsed_s)
+        echo "$two speedup=$(calculate %f "$one / $(field elapsed_s <<<"$two")")" \
+            "limit=$(calculate %f "$one / ${pair[0]} + $one / ${pair[1]}")"
+    done >runs
+    table_row "Matrix product, 2 ranks, threshold 0 (computed)" \
+        "$(calculate %.2f "$(median_of speedup runs)")" "≥ 1.85"
+    table_row "The machine's limit for it" "$(calculate %.2f "$(median_of limit runs)")" ""
+    table_row "Its share of time in kernels" "$(median_of busy runs)" ""
 }
 
 (($#)) || set -- link map plain wide heavy product

@@ -9,6 +9,7 @@ expect_status 0 mpi_run 3 runtime-cases graph map balance failure misuse
 expect_equal "$(grep -c '^fragtune: sum waits for A\[3\]\[7\], which nothing produces' "$STDERR")" 1
 
 expect_status 0 mpi_run 2 runtime-cases --plain graph map balance failure
+ulimit -s "$(ulimit -H -s)"
 FRAGTUNE_BALANCER=decentral FRAGTUNE_WORKERS=3 \
     expect_status 0 mpi_run 3 runtime-cases graph map balance failure
 OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo FRAGTUNE_PLAN=classic \

@@ -11,3 +11,8 @@ mpifort -std=f2018 -Wall -Werror -c "$SOURCE_DIR/include/fragtune/fragtune.f90"
 mpifort -o program "$SOURCE_DIR/tests/mpi/runtime/fortran.f90" fragtune.o \
     -L"$BUILD_DIR/lib" -Wl,-rpath,"$BUILD_DIR/lib" -lfragtune
 expect_status 0 mpi_run 2 ./program
+
+expect_status 0 fragtune record -o run.db -- "${MPIRUN[@]}" -np 2 ./program annotate
+fragtune report run.db --format json >report.json
+expect_json report.json '[.groups[] | select(.name == "prepare" or .name == "clear").count] == [6, 6]'
+expect_json report.json '.phases | length == 3'

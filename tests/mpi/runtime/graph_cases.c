@@ -182,6 +182,11 @@ static void higher_priorities_run_first(fixture *self)
 static int meet(fragtune_call *call, void *context)
 {
     (void)call;
+    /* More than the 2 MB that a thread gets by default when the stack's size is unlimited. */
+    volatile char locals[3 << 20];
+    for (size_t left = sizeof locals; left > 0; left -= 4096) {
+        locals[left - 1] = 0;
+    }
     atomic_int *missing = context;
     (*missing)--;
     while (*missing > 0) {

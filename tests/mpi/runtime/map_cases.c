@@ -102,6 +102,36 @@ static void sizes_may_be_odd(fixture *self)
     CHECK(results[count][0] == 0);
 }
 
+typedef struct {
+    _Alignas(64) int64_t left;
+    int64_t right;
+    int64_t untouched;
+} wide_cell;
+
+static int swap_sides(const void *in, void *out, void *context)
+{
+    (void)context;
+    CHECK(((uintptr_t)in | (uintptr_t)out) % _Alignof(wide_cell) == 0);
+    sleep_us(500);
+    ((wide_cell *)out)->left = ((const wide_cell *)in)->right;
+    ((wide_cell *)out)->right = ((const wide_cell *)in)->left;
+    return 0;
+}
+
+static void a_map_may_be_in_place_and_of_vectors(fixture *self)
+{
+    wide_cell cells[60] = {{0}};
+    size_t count = self->rank == 0 ? FT_COUNT_OF(cells) : 0;
+    for (size_t i = 0; i < count; i++) {
+        cells[i] = (wide_cell){(int64_t)i, -1, 77};
+    }
+    CHECK_OK(fragtune_map(self->runtime, "swap", swap_sides, NULL, count, cells, sizeof *cells,
+                          cells, sizeof *cells));
+    for (size_t i = 0; i < count; i++) {
+        CHECK(cells[i].left == -1 && cells[i].right == (int64_t)i && cells[i].untouched == 77);
+    }
+}
+
 static void a_map_also_waits_for_spawned_fragments(fixture *self)
 {
     fragtune_data own = {FRAGTUNE_NAME("own", self->rank), .keep = true};
@@ -112,10 +142,13 @@ static void a_map_also_waits_for_spawned_fragments(fixture *self)
     CHECK(number == 5);
 }
 
-const test_case map_cases[] = {
-    CASE(counts_may_be_zero_uneven_and_changing), CASE(tiny_items_are_batched),
-    CASE(each_item_runs_once_even_without_bytes), CASE(sizes_may_be_odd),
-    CASE(a_map_also_waits_for_spawned_fragments), {0}};
+const test_case map_cases[] = {CASE(counts_may_be_zero_uneven_and_changing),
+                               CASE(tiny_items_are_batched),
+                               CASE(each_item_runs_once_even_without_bytes),
+                               CASE(sizes_may_be_odd),
+                               CASE(a_map_may_be_in_place_and_of_vectors),
+                               CASE(a_map_also_waits_for_spawned_fragments),
+                               {0}};
 
 /* ---- These need a balancer and several ranks ---- */
 

@@ -131,8 +131,7 @@ static void bad_maps(fixture *self)
       rows[] = {{"copy", NULL, 4, bytes + 4, "the kernel is NULL"},
                 {NULL, copy_byte, 4, bytes + 4, "the map has no name"},
                 {"copy", copy_byte, SIZE_MAX, bytes + 4, "is it negative?"},
-                {"copy", copy_byte, 4, NULL, "are NULL"},
-                {"copy", copy_byte, 4, bytes + 3, "overlap"}};
+                {"copy", copy_byte, 4, NULL, "are NULL"}};
     for (size_t i = 0; i < FT_COUNT_OF(rows); i++) {
         __typeof__(good) row = self->rank == self->last ? rows[i] : good;
         int status = fragtune_map(self->runtime, row.name, row.kernel, NULL, row.count, bytes, 1,
