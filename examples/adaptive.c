@@ -134,7 +134,8 @@ int main(int argc, char **argv)
     }
     example_require(&self, fragtune_wait(self.runtime));
     example_stop_clock(&self);
+    example_stop(&self);
 
-    double serial = self.rank == 0 && self.check ? integrate_serially(&task, whole) : 0;
-    return example_finish(&self, &integral, &serial, sizeof integral);
+    double serial = self.check ? integrate_serially(&task, whole) : 0;
+    return example_report(&self, &integral, &serial, sizeof integral);
 }

@@ -148,9 +148,10 @@ int main(int argc, char **argv)
     }
     example_require(&self, fragtune_wait(self.runtime));
     example_stop_clock(&self);
+    example_stop(&self);
 
-    double *serial = self.rank == 0 && self.check ? reduce_serially(&shape) : NULL;
-    int status = example_finish(&self, matrix, serial, (size_t)shape.blocks * shape.block_size);
+    double *serial = self.check ? reduce_serially(&shape) : NULL;
+    int status = example_report(&self, matrix, serial, (size_t)shape.blocks * shape.block_size);
     free(serial);
     free(matrix);
     return status;

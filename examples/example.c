@@ -89,7 +89,6 @@ void example_start(example *self, int argc, char **argv)
 
 void example_start_clock(example *self)
 {
-    /* fragtune_init() has just brought the ranks together. */
     self->started_s = MPI_Wtime();
 }
 
@@ -154,21 +153,28 @@ static uint64_t checksum(const unsigned char *bytes, size_t size)
     return hash;
 }
 
-int example_finish(example *self, const void *answer, const void *serial_answer, size_t size)
+void example_stop(example *self)
 {
-    fragtune_statistics statistics = {0};
-    fragtune_get_statistics(self->runtime, &statistics);
-    double busy_s = statistics.kernel_s / statistics.workers / self->ranks;
-    MPI_Allreduce(MPI_IN_PLACE, &busy_s, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
-    bool wrong = false;
-    if (self->rank == 0) {
-        wrong = self->check && memcmp(answer, serial_answer, size) != 0;
-        const char *verdict = wrong ? "FAILED" : "passed";
-        printf("%s ranks=%d answer=%016" PRIx64 " elapsed_s=%.6f busy=%.3f check=%s\n", self->name,
-               self->ranks, checksum(answer, size), self->elapsed_s, busy_s / self->elapsed_s,
-               self->check ? verdict : "skipped");
-    }
+    fragtune_statistics statistics;
+    example_require(self, fragtune_get_statistics(self->runtime, &statistics));
     int status = fragtune_finalize(self->runtime);
+    self->runtime = NULL;
+    example_require(self, status);
+    double busy_s = statistics.kernel_s / statistics.workers / self->ranks;
+    MPI_Reduce(&busy_s, &self->busy_s, 1, MPI_DOUBLE, MPI_SUM, 0, MPI_COMM_WORLD);
     MPI_Finalize();
-    return wrong || status != FRAGTUNE_OK ? EXIT_FAILURE : EXIT_SUCCESS;
+    self->check = self->check && self->rank == 0;
+}
+
+int example_report(const example *self, const void *answer, const void *serial_answer, size_t size)
+{
+    if (self->rank != 0) {
+        return EXIT_SUCCESS;
+    }
+    bool wrong = self->check && memcmp(answer, serial_answer, size) != 0;
+    const char *verdict = wrong ? "FAILED" : "passed";
+    printf("%s ranks=%d answer=%016" PRIx64 " elapsed_s=%.6f busy=%.3f check=%s\n", self->name,
+           self->ranks, checksum(answer, size), self->elapsed_s, self->busy_s / self->elapsed_s,
+           self->check ? verdict : "skipped");
+    return wrong ? EXIT_FAILURE : EXIT_SUCCESS;
 }

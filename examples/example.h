@@ -26,12 +26,13 @@ typedef struct {
     double timed_s; /* above 0: fragments sleep for this long in all, and compute nothing */
     double started_s;
     double elapsed_s;
+    double busy_s; /* a worker's mean time in kernels */
 } example;
 
 /* Reads the flags, and starts MPI and the runtime. Ends the program if it cannot. */
 void example_start(example *self, int argc, char **argv);
 
-/* Collective: these two enclose the parallel part. */
+/* These two enclose the parallel part, which rank 0 times. */
 void example_start_clock(example *self);
 void example_stop_clock(example *self);
 
@@ -47,10 +48,12 @@ double example_entry(int matrix, int row, int column);
 /* What a timed fragment does in place of its work: fills its output and sleeps. */
 int example_sleep(fragtune_call *call, size_t output_size, double duration_s);
 
-/*
- * Prints the result on rank 0, stops the runtime and MPI, and returns the exit status. `answer`
- * and, under `check`, `serial_answer` are `size` bytes on rank 0, and must be the same.
- */
-int example_finish(example *self, const void *answer, const void *serial_answer, size_t size);
+/* Stops the runtime and MPI, so that the serial computation keeps no other rank waiting and stays
+ * out of a recording. `check` stays set only on rank 0. */
+void example_stop(example *self);
+
+/* Prints the result on rank 0, and returns the exit status. `answer` and, under `check`,
+ * `serial_answer` are `size` bytes there, and must be the same. */
+int example_report(const example *self, const void *answer, const void *serial_answer, size_t size);
 
 #endif

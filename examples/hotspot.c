@@ -152,13 +152,14 @@ int main(int argc, char **argv)
     example_stop_clock(&self);
 
     double *rod = gather(&self, &task, &part);
-    bool checks = self.rank == 0 && self.check;
-    stretch serial = new_stretch(0, checks ? task.cells : 0);
-    if (checks) {
+    example_stop(&self);
+
+    stretch serial = new_stretch(0, self.check ? task.cells : 0);
+    if (self.check) {
         simulate_serially(&task, &serial);
     }
     int status =
-        example_finish(&self, rod, serial.temperatures + 1, (size_t)task.cells * sizeof *rod);
+        example_report(&self, rod, serial.temperatures + 1, (size_t)task.cells * sizeof *rod);
     free(rod);
     free_stretch(&serial);
     free_stretch(&part);

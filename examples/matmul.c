@@ -183,9 +183,10 @@ int main(int argc, char **argv)
     }
     example_require(&self, fragtune_wait(self.runtime));
     example_stop_clock(&self);
+    example_stop(&self);
 
-    double *serial = self.rank == 0 && self.check ? multiply_serially(&shape, a, b) : NULL;
-    int status = example_finish(&self, c, serial, block_count * shape.entries * sizeof *c);
+    double *serial = self.check ? multiply_serially(&shape, a, b) : NULL;
+    int status = example_report(&self, c, serial, block_count * shape.entries * sizeof *c);
     free(serial);
     free(a);
     free(b);
