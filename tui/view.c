@@ -10,7 +10,7 @@
 enum {
     LEAST_WIDTH = 40,
     LEAST_HEIGHT = 12,
-    TICK_MS = 100,
+    TICK_MS = 150,
     /* A resize that comes just before a read is noticed only after it. */
     IDLE_MS = 500
 };
@@ -203,8 +203,12 @@ static int patience_ms(const tui_source *source, tui_pace pace)
 static void run(view *self)
 {
     tui_session *session = &self->session;
+    tui_pace pace = TUI_STILL;
+    bool changed = true;
     while (!self->quit && !session->failed) {
-        tui_pace pace = draw(self);
+        if (changed) {
+            pace = draw(self);
+        }
         tui_input input =
             tui_terminal_read(session->failed ? 0 : patience_ms(&session->source, pace));
         if (input.kind == TUI_INPUT_KEY || input.kind == TUI_INPUT_CLICK) {
@@ -217,6 +221,8 @@ static void run(view *self)
         } else if (input.kind == TUI_INPUT_HANG_UP) {
             self->quit = true;
         }
+        changed = input.kind != TUI_INPUT_NONE || pace != TUI_STILL || session->source.is_folder ||
+                  tui_source_is_busy(&session->source);
         work(self);
     }
 }

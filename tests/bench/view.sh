@@ -8,7 +8,8 @@ source "$SOURCE_DIR/tests/support/terminal.sh"
 
 RUNS=5
 # Every screen, zooming to single fragments and back, folds, details, sorting and help.
-KEYS=$'jkvqi q2+++++L+++++H+++++nnN-----0ww\nq\n\nq3ljr\nq4m\nl\nj56?q1\n\n\n'
+# Backspace goes back, like Esc.
+KEYS=$'jkv\bi\b2+++++L+++++H+++++nnN-----0ww\n\bj\n\n\b3ljr\n\b4m\nl\nj\b56?\b1\n\n\n'
 # Set VIEW_PROFILES to a folder to keep the profiles from run to run.
 profiles=${VIEW_PROFILES:-$PWD}
 

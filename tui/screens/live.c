@@ -99,10 +99,15 @@ static ft_formatted format_spell(const ft_live_rank *rank)
     return spell_s < 1 ? (ft_formatted){"< 1 s"} : ft_format_duration(spell_s);
 }
 
+static int history_width(const live_screen *self, int room)
+{
+    return FT_MIN(room, FT_HISTORY_SLOTS >> self->zoom);
+}
+
 static void draw_history(const live_screen *self, const ft_live *live, uint32_t row, tui_box box)
 {
     int slots = 1 << self->zoom;
-    for (int column = 0; column < box.width; column++) {
+    for (int column = box.width - history_width(self, box.width); column < box.width; column++) {
         int64_t first_slot = (live->newest_slot / slots - (box.width - 1 - column)) * slots;
         float useful = (float)ft_live_recent_share(live, &self->axis.rows, row, first_slot, slots);
         const float shares[FT_ACTIVITIES] = {useful, 1 - useful};
@@ -147,7 +152,7 @@ static void draw_titles(const live_screen *self, tui_pen pen)
     tui_field(&pen, TUI_BOLD, SPELL_WIDTH, "For");
     tui_field(&pen, TUI_BOLD, SHARE_WIDTH, "Useful  ");
     tui_write(&pen, TUI_BOLD, "Last %.0f s",
-              ft_seconds((FT_HISTORY_SLOT_NS << self->zoom) * tui_room(&pen)));
+              ft_seconds((FT_HISTORY_SLOT_NS << self->zoom) * history_width(self, tui_room(&pen))));
 }
 
 static void draw_census(const ft_live *live, tui_box *box)
