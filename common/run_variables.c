@@ -35,6 +35,12 @@ static int add_setting(ft_assignments *variables, ft_settings settings, ft_setti
 static int add_other(ft_assignments *variables, const ft_assignment *line,
                      const ft_warnings *warnings, ft_error *error)
 {
+    const char *nearest = ft_setting_suggest(line->key).nearest;
+    if (nearest) {
+        ft_warn(warnings,
+                "%s is no setting of fragtune's and goes to the program; did you mean %s?",
+                line->key, nearest);
+    }
     const char *value = variable(line->key);
     if (value && strcmp(value, line->value) != 0) {
         ft_warn(warnings, "%s=%s in the environment wins over the file's %s", line->key, value,
@@ -77,6 +83,9 @@ int ft_run_variables(ft_assignments *variables, const char *path, const ft_warni
     path = path ? path : variable(FT_CONFIG_VARIABLE);
     ft_assignments lines = {0};
     int status = path ? ft_assignments_read(&lines, path, error) : 0;
+    if (status == 0 && path && lines.count == 0) {
+        ft_warn(warnings, "%s sets nothing, so the defaults apply", path);
+    }
     if (status == 0) {
         status = add_all(variables, &lines, path, warnings, error);
     }

@@ -158,7 +158,7 @@ static int parse_value(const ft_setting *setting, const char *text, double *valu
     return check_range(setting, *value, error);
 }
 
-static ft_suggestion suggest_key(const char *key)
+ft_suggestion ft_setting_suggest(const char *key)
 {
     ft_suggestion suggestion = {.word = key};
     for (ft_setting_id id = 0; id < FT_SETTING_COUNT; id++) {
@@ -171,7 +171,7 @@ int ft_settings_set(ft_settings *settings, const char *key, const char *value, f
 {
     ft_setting_id id = ft_setting_find(key);
     if (id == FT_SETTING_COUNT) {
-        ft_suggestion suggestion = suggest_key(key);
+        ft_suggestion suggestion = ft_setting_suggest(key);
         ft_error_set(error, "there is no setting %.60s%s", key,
                      suggestion.nearest ? "" : "; 'fragtune help settings' lists them");
         ft_suggestion_append(&suggestion, error);
@@ -205,7 +205,7 @@ static bool is_meant_as_setting(const char *key)
     enum {
         MOST_SLIPS = 4
     };
-    ft_suggestion suggestion = suggest_key(key);
+    ft_suggestion suggestion = ft_setting_suggest(key);
     bool has_our_prefix = strncasecmp(key, "JOBS_", strlen("JOBS_")) == 0 ||
                           strncasecmp(key, "FRAGTUNE_", strlen("FRAGTUNE_")) == 0;
     return has_our_prefix || (suggestion.nearest && suggestion.distance <= MOST_SLIPS);

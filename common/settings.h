@@ -7,6 +7,7 @@
 
 #include "common/assignments.h"
 #include "common/error.h"
+#include "common/text.h"
 #include "common/units.h"
 
 /* Names the settings file. */
@@ -60,6 +61,9 @@ ft_settings ft_settings_default(void);
 
 /* The setting with this key in any letter case; FT_SETTING_COUNT when there is none. */
 ft_setting_id ft_setting_find(const char *key);
+
+/* The key nearest to a word that is none. */
+ft_suggestion ft_setting_suggest(const char *key);
 
 const char *ft_balancer_name(ft_balancer_kind balancer);
 const char *ft_plan_name(ft_plan_kind plan);

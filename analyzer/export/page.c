@@ -4,7 +4,7 @@
 #include "analyzer/export/html.h"
 
 enum {
-    MOST_GROUPS = 40,
+    MOST_GROUPS = 15,
     MOST_CAUSES = 10
 };
 
@@ -96,6 +96,9 @@ static void write_name_cell(FILE *stream, const char *name, const char *location
 static void write_causes(FILE *stream, const ft_summary *summary)
 {
     size_t shown = FT_MIN(summary->cause_count, MOST_CAUSES);
+    while (shown > 1 && summary->causes[shown - 1].wait_s < summary->causes[0].wait_s / 1000) {
+        shown--;
+    }
     if (shown == 0) {
         return;
     }

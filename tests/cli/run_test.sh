@@ -30,6 +30,12 @@ JOBS_LEFT_THRESHOLD=2 expect_status 0 "${run[@]}" "${show[@]}"
 expect_contains "$STDOUT" '2/dynamic'
 expect_contains "$STDERR" "JOBS_LEFT_THRESHOLD=2 in the environment wins over the file's 0.25"
 
+echo THRESHOLD=1 >short.conf
+expect_status 0 fragtune run --config short.conf -- true
+expect_contains "$STDERR" 'did you mean JOBS_LEFT_THRESHOLD?'
+expect_status 0 fragtune run --config /dev/null -- true
+expect_contains "$STDERR" 'sets nothing'
+
 expect_status 7 "${run[@]}" sh -c 'exit 7'
 expect_status 137 "${run[@]}" sh -c 'kill -9 $$'
 expect_error 127 'cannot run ./absent' "${run[@]}" ./absent
