@@ -90,12 +90,11 @@ ft_mpi_family ft_guess_mpi_family(char *const *command)
     return judge_word("mpirun");
 }
 
-/* Adds `entry` to the list that a variable of ours holds. */
+/* Passes on a variable that holds a list, with `entry` after the user's own. */
 static int extend(ft_assignments *variables, const char *name, const char *entry)
 {
     const char *own = getenv(name);
     bool has_own = own != NULL && own[0] != 0;
-    /* The user's come first, as some, such as AddressSanitizer's, insist on it. */
     char *list = ft_text_format("%s%s%s", has_own ? own : "", has_own ? ":" : "", entry);
     int status = list != NULL ? ft_assignments_add(variables, name, list) : -1;
     free(list);
@@ -118,7 +117,11 @@ static int add_library(ft_assignments *variables, const char *folder, const char
         (has_space && extend(variables, "LD_LIBRARY_PATH", folder) != 0)) {
         return ft_fail_memory(error);
     }
-    return 0;
+    /* AddressSanitizer would end a program that has any library before its own, lest that replace
+     * malloc. The collector does not. */
+    return extend(variables, "ASAN_OPTIONS", "verify_asan_link_order=0") == 0
+               ? 0
+               : ft_fail_memory(error);
 }
 
 int ft_preload_collector(ft_assignments *variables, const char *prefix, ft_mpi_family family,

@@ -18,5 +18,6 @@ sites='[.[] | calls("Win_free").site as $id | records("site") | select(.id == $i
 expect_query "$sites | length" 1
 if command -v addr2line >/dev/null && readelf -S "$(command -v collector_access)" | grep debug_line >/dev/null; then
     place=$(addr2line -e "$(command -v collector_access)" "$(printf %x "$(query "$sites | .[0] - 1")")")
+    place=${place% (*}
     expect_equal "${place##*/}" "access.c:$(grep -n MPI_Win_free "$HERE/access.c" | cut -d: -f1)"
 fi

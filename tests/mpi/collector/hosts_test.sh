@@ -49,7 +49,7 @@ chmod +x enter
 export OMPI_MCA_plm_rsh_agent=$PWD/enter PRTE_MCA_plm_ssh_agent=$PWD/enter
 export OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=$NETWORK.0/24
 export OMPI_MCA_oob_tcp_if_include=$NETWORK.0/24 OMPI_MCA_mpi_yield_when_idle=1
-launch=("${MPIRUN[@]}" --host "$NETWORK.1,$NETWORK.2,$NETWORK.3" -np 3)
+launch=("${MPIRUN[@]}" --map-by node --host "$NETWORK.1,$NETWORK.2,$NETWORK.3" -np 3)
 program=(fragtune-example-hotspot --steps 12 --substeps 10000 --no-check)
 
 JOBS_LEFT_THRESHOLD=0 expect_status 0 fragtune record -o run.db -- "${launch[@]}" "${program[@]}"

@@ -45,6 +45,10 @@ fragtune report run.db --format json >report.json
 expect_json report.json '[.per_rank[].calls.MPI_Send.count] == [1000, 1000]'
 expect_equal "$(find run.db.traces -name '*.trace' | wc -l)" 3
 
+if mpicc -I "$SOURCE_DIR/include" -fsanitize=address -o sanitized "$HERE/annotated.c" 2>/dev/null; then
+    ASAN_OPTIONS=detect_leaks=0 expect_status 0 record -- "${MPIRUN[@]}" -np 1 ./sanitized
+fi
+
 # A moved installation under a path with spaces; the user's own preload stays.
 mkdir -p "my tools/bin" "my tools/lib"
 cp "$BUILD_DIR/bin/fragtune" "my tools/bin"
