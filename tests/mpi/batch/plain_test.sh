@@ -25,16 +25,20 @@ cat >sites.ini <<'END'
 topology = shared
 [cluster a]
 free = 2
-hosts = localhost, localhost
+hosts = localhost
 [cluster b]
 free = 2
-hosts = localhost, localhost
 [link a b]
 bandwidth = 1MB/s
 END
-expect_status 0 fragtune place sites.ini --home a --profile ring.db --hostfile hosts --format json
+expect_status 0 fragtune place sites.ini --home a --profile ring.db --format json
 expect_json "$STDOUT" ".split == {a: 2, b: 2} and (.exchange_s | near(8 / 3; 1e-9))
     and (.run_s | near($elapsed_s; 1e-6))"
 expect_status 0 fragtune place sites.ini --home a --profile ring.db --ranks-per-node 2 \
     --split a=1,b=1 --format json
 expect_json "$STDOUT" '.exchange_s | near(8 / 3; 1e-9)'
+
+# Open MPI takes the hostfile, and fills its slots.
+expect_status 0 fragtune place sites.ini --home a --profile ring.db --ranks-per-node 4 --hostfile hosts
+expect_status 0 "${MPIRUN[@]}" --hostfile hosts batch_ring
+expect_contains "$STDOUT" "rank 3 of 4"

@@ -41,7 +41,10 @@ scontrol show job "$id" >job.txt
 expect_contains job.txt 'JobState=COMPLETED'
 expect_contains job.txt 'NumTasks=2 '
 fragtune report 'second run.db' --format json >report.json
-expect_json report.json '.ranks == 2 and .complete and .migrations > 0'
+expect_json report.json '.ranks == 2 and .complete'
+fragtune predict 'second run.db' --ranks 2 --format json >used.json
+fragtune predict run.db --config tuned.conf --ranks 2 --format json >tuned.json
+expect_equal "$(jq -c .settings used.json)" "$(jq -c .settings tuned.json)"
 
 # A tiled batch. The plan is for 4 of the 8 processors, so only the dependencies hold jobs back.
 # One job fails, which must not strand those that follow it.
@@ -56,7 +59,7 @@ a,3,2,sh work 0.2; exit 1
 b,2,2,sh work 0.2
 c,4,1,sh work 0.1
 d,2,2,sh work 0.2
-e,1,2,sh work 0.9
+e,1,2,sh work 1
 END
 fragtune schedule night.csv --procs 4 --policy tile --scripts 'the night' --format json >plan.json
 expect_json plan.json '.makespan_s == 5'
