@@ -94,7 +94,7 @@ expect_contains "$STDOUT" "Speedup with the pair volume divided"
 sample_profile run.db ranks=4 fragments=240 duration_s=1 input_bytes=1000000
 printf 'JOBS_LEFT_THRESHOLD=0\nJOBS_DIFFERENCE_RATIO=0.05\n' >tuned.conf
 elapsed_s=$(fragtune predict run.db --config tuned.conf --ranks 6 --format json |
-    jq '.predictions[0].elapsed_s')
+    jq '.predictions[0].whole_s')
 place sites.ini --home beta --profile run.db --config tuned.conf --nodes 2..8 --goal time
 expect_json "$STDOUT" ".split == {beta: 6} and (.run_s | near($elapsed_s; 1e-9))
     and (.pair_volume_bytes * 30 | near(200e6; 20e6))"

@@ -14,7 +14,7 @@ for options in "" "--ranks 3" "--ranks 16 --bandwidth 100Mbit/s"; do
     jq -s '{predict: .[0], job: .[1]}' predict.json script.json >both.json
     # shellcheck disable=SC2016  # jq's variables
     expect_json both.json '.job as $job | $job.ranks == .predict.recommended_ranks
-        and any(.predict.predictions[]; .ranks == $job.ranks and .elapsed_s == $job.elapsed_s)
+        and any(.predict.predictions[]; .ranks == $job.ranks and .whole_s == $job.elapsed_s)
         and $job.time_limit_s == ((1.5 * $job.elapsed_s + 30) / 60 | ceil) * 60
         and ($job.script | test("#SBATCH --ntasks=\($job.ranks)\n") and test("margin of 50%"))'
 done

@@ -94,7 +94,7 @@ static int replay_study(const ft_study *study, const ft_estimate_request *reques
     for (size_t i = 0; status == 0 && i < predictions.count; i++) {
         const ft_prediction *row = &predictions.rows[i];
         status =
-            ft_array_push(&estimates->rows, (ft_estimate){row->ranks, row->chosen.replay.elapsed_s,
+            ft_array_push(&estimates->rows, (ft_estimate){row->ranks, row->chosen.replay.whole_s,
                                                           (double)row->chosen.replay.sent_bytes});
     }
     estimates->recommended = predictions.recommended;
