@@ -3,6 +3,10 @@
 #include "runtime/core/choice.h"
 #include "runtime/core/state.h"
 
+enum {
+    CALM_PARTS = 16
+};
+
 bool ft_orders_are_exact(const ft_core *core)
 {
     const ft_settings *settings = &core->config.settings;
@@ -130,8 +134,31 @@ static ft_standing standing_of(const ft_core *core, const ft_outlook *outlook,
     };
 }
 
+/* A rank with a long queue need not think again until a small part of it has gone. */
+static int64_t begin_calm(ft_core *core, double ready_s, int64_t deadline_ns)
+{
+    ft_balancing *balancing = &core->balancing;
+    size_t margin = core->ready.count / CALM_PARTS;
+    double calm_s =
+        ready_s / core->config.settings.workers * (double)margin / (double)core->ready.count;
+    balancing->calm_least_count = core->ready.count - margin;
+    balancing->calm_most_count = core->ready.count + margin;
+    balancing->calm_most_movable =
+        core->ready.movable_count + core->ready.movable_count / CALM_PARTS;
+    balancing->calm_until_ns = FT_MIN(deadline_ns, core->now_ns + ft_capped_ns(calm_s) + 1000);
+    return balancing->calm_until_ns;
+}
+
 int64_t ft_balancing_poll(ft_core *core)
 {
+    const ft_balancing *balancing = &core->balancing;
+    if (core->now_ns < balancing->calm_until_ns &&
+        core->ready.count >= balancing->calm_least_count &&
+        core->ready.count <= balancing->calm_most_count &&
+        core->ready.movable_count <= balancing->calm_most_movable) {
+        return balancing->calm_until_ns;
+    }
+    core->balancing.calm_until_ns = 0;
     ft_outlook outlook = ft_workers_outlook(core);
     int64_t serve_ns = ft_donor_poll(core, &outlook);
     ft_ready_load ready = ft_ready_weigh(core);
@@ -144,14 +171,27 @@ int64_t ft_balancing_poll(ft_core *core)
     }
     int64_t pull_ns = ft_receiver_poll(core, &outlook, ready.all_s);
     deadline_ns = FT_MIN(deadline_ns, FT_MIN(serve_ns, pull_ns));
+    /* A map's batches, and fragments of guessed weight, may at any time turn out far heavier. */
+    if (core->ready.count >= CALM_PARTS && core->map_group == 0 && !outlook.has_guess) {
+        return begin_calm(core, ready.all_s, deadline_ns);
+    }
     /* An overrun matters only to a rank that has something to give. */
     return core->ready.movable_count > 0 ? FT_MIN(deadline_ns, outlook.review_ns) : deadline_ns;
 }
 
-void ft_balancing_receive_note(ft_core *core, const ft_record *record)
+void ft_balancing_receive(ft_core *core, const ft_record *record)
 {
-    core->balancing.policy->receive(core->balancing.state, core->now_ns, record->source,
-                                    record->body);
+    core->balancing.calm_until_ns = 0;
+    if (record->kind == FT_RECORD_NOTE) {
+        core->balancing.policy->receive(core->balancing.state, core->now_ns, record->source,
+                                        record->body);
+    } else if (record->kind == FT_RECORD_ORDER) {
+        ft_donor_take_order(core, record->body);
+    } else if (record->kind == FT_RECORD_PULL) {
+        ft_donor_take_pull(core, record->source, record->body);
+    } else {
+        ft_receiver_take_grant(core, record);
+    }
 }
 
 void ft_balancing_end_phase(ft_core *core)
@@ -161,5 +201,6 @@ void ft_balancing_end_phase(ft_core *core)
         ft_donor_end_phase(&core->donor);
         ft_receiver_end_phase(&core->receiver);
         core->ordered_ns = 0;
+        core->balancing.calm_until_ns = 0;
     }
 }

@@ -128,15 +128,9 @@ void ft_donor_take_order(ft_core *core, const ft_order *order)
     queue(donor, stream);
 }
 
-void ft_donor_receive_order(ft_core *core, const ft_record *record)
+void ft_donor_take_pull(ft_core *core, int receiver, const ft_pull_record *pull)
 {
-    ft_donor_take_order(core, record->body);
-}
-
-void ft_donor_receive_pull(ft_core *core, const ft_record *record)
-{
-    const ft_pull_record *pull = record->body;
-    ft_stream *stream = stream_to(core, record->source);
+    ft_stream *stream = stream_to(core, receiver);
     if (stream) {
         stream->dry_ns = core->now_ns + ft_capped_ns(pull->backlog_s);
         stream->free_workers = pull->free_workers;
@@ -339,10 +333,12 @@ static stream_state send_batch(ft_core *core, ft_stream *stream, situation *now)
 static int64_t serve(ft_core *core, const ft_outlook *outlook)
 {
     ft_donor *donor = &core->donor;
-    double blind_s =
-        core->config.has_helper ? fmin(outlook->longest_s, helper_response_s) : outlook->longest_s;
+    double ready_s = ft_ready_weigh(core).all_s;
+    /* How long this rank goes without seeing messages, now and in the fragments to come. */
+    double blind_s = FT_MAX(outlook->longest_s, ready_s / (double)(core->ready.count + 1));
+    blind_s = core->config.has_helper ? FT_MIN(blind_s, helper_response_s) : blind_s;
     situation now = {.outlook = outlook,
-                     .ready_s = ft_ready_weigh(core).all_s,
+                     .ready_s = ready_s,
                      /* The pull waits for this rank, and the answer for the receiver. */
                      .response_s = least_response_s + 2 * blind_s,
                      .window_s = fmax(least_window_s, 2 * blind_s)};

@@ -47,8 +47,7 @@ typedef struct {
 void ft_link_occupy(ft_core *core, double bytes);
 
 void ft_donor_take_order(ft_core *core, const ft_order *order);
-void ft_donor_receive_order(ft_core *core, const ft_record *record);
-void ft_donor_receive_pull(ft_core *core, const ft_record *record);
+void ft_donor_take_pull(ft_core *core, int receiver, const ft_pull_record *pull);
 
 /* Serves the hungry streams in turn, as far as the link has room. Returns when to go on. */
 int64_t ft_donor_poll(ft_core *core, const ft_outlook *outlook);

@@ -1,5 +1,7 @@
 #include "runtime/core/group.h"
 
+#include <math.h>
+
 #include "runtime/core/state.h"
 
 /* The least weight of a fragment of which nothing is known. */
@@ -12,6 +14,7 @@ static const double least_remembered_s = 10e-6;
  * of them to balance, and longer so as not to make too many. */
 static const double batch_s = 200e-6;
 static const double shortest_batch_s = 20e-6;
+static const double batch_cost_s = 0.5e-6;
 enum {
     FEWEST_BATCHES = 128,
     FEWEST_LIGHT_BATCHES = 8, /* in case the items turn heavy */
@@ -100,6 +103,11 @@ void ft_group_remember(ft_core *core, ft_kernel_group *group, uint64_t recurrenc
         return;
     }
     mark_ran(&core->groups, group);
+    if (traits->item_count > 0) {
+        double item_s = duration_s / traits->item_count;
+        group->peak_item_s = FT_MAX(group->peak_item_s, FT_MIN(item_s, group->latest_item_s));
+        group->latest_item_s = item_s;
+    }
     if (ft_id_map_put(&group->times, recurrence, (uint64_t)ft_capped_ns(duration_s) + 1) != 0) {
         ft_fail_for_memory(core);
     }
@@ -123,6 +131,11 @@ uint64_t ft_core_batch_items(ft_core *core, uint32_t group_id, uint64_t item_cou
         items = FT_MIN(batch_s / item_s, (double)item_count / FEWEST_BATCHES);
         items = FT_MAX(
             items, FT_MIN(shortest_batch_s / item_s, (double)item_count / FEWEST_LIGHT_BATCHES));
+        if (group->previous_peak_item_s > 0) {
+            /* Here the cost of more batches equals the wait for the last of the heaviest. */
+            items = fmin(items,
+                         sqrt(2 * (double)item_count * batch_cost_s / group->previous_peak_item_s));
+        }
         items = FT_MAX(items, (double)item_count / MOST_BATCHES);
     }
     /* New batches have no previous times, so the size changes only when it is well off. */
@@ -140,6 +153,8 @@ void ft_groups_end_phase(ft_kernel_groups *groups)
 {
     for (ft_kernel_group *group = groups->ran; group; group = group->next_ran) {
         group->ran = false;
+        group->previous_peak_item_s = group->peak_item_s;
+        group->peak_item_s = 0;
         ft_weights_end_phase(&group->weights);
         ft_id_map older = group->previous_times;
         group->previous_times = group->times;

@@ -20,6 +20,11 @@ typedef struct ft_kernel_group {
     ft_id_map previous_times;
     ft_id_map times;
     uint64_t batch_items;
+    /* A map's seconds per item: in its latest batch, and the most in two batches running (one alone
+     * may just have been interrupted), in this phase and in the one before. */
+    double latest_item_s;
+    double peak_item_s;
+    double previous_peak_item_s;
     struct ft_bin *bins; /* owned by ready.c */
     struct ft_kernel_group *next_ran;
 } ft_kernel_group;

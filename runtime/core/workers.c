@@ -180,6 +180,7 @@ static double left_of(ft_core *core, const ft_worker *worker, ft_outlook *outloo
     double run_s = ft_seconds(core->now_ns - worker->start_ns);
     bool is_known = ft_group_knows(group, estimator);
     if (!is_known) {
+        outlook->has_guess = true;
         ft_traits traits = ft_pending_traits(fragment);
         double rate = run_s / ft_traits_units(&traits, estimator);
         group->least_rate[estimator] = FT_MAX(group->least_rate[estimator], rate);

@@ -16,6 +16,7 @@ typedef struct {
     double left_s;     /* all together */
     double soonest_s;  /* until a worker is free; 0 if one is */
     double longest_s;  /* the largest whole weight */
+    bool has_guess;    /* one is the first of its group */
     int64_t review_ns; /* when these figures will have gone wrong, if no fragment ends */
 } ft_outlook;
 

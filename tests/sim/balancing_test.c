@@ -199,24 +199,31 @@ static void a_shared_input_is_sent_once_and_keeps_no_fragment_back(void)
     sim_program_free(&program);
 }
 
+static sim_result run_balanced(int rank_count, int phase_count)
+{
+    sim_program program = {0};
+    for (int phase = 0; phase < phase_count; phase++) {
+        sim_add_phase(&program);
+        for (int i = 0; i < 50 * rank_count; i++) {
+            sim_add_task(&program, 0, i % rank_count, 1e-4);
+        }
+    }
+    return run_once(program, sim_default_options(rank_count));
+}
+
 static void a_balanced_program_hears_little_of_the_balancer(void)
 {
     enum {
         PHASES = 100,
         RANKS = 4
     };
-    sim_program program = {0};
-    for (int i = 0; i < PHASES * RANKS * 50; i++) {
-        if (i % (RANKS * 50) == 0) {
-            sim_add_phase(&program);
-        }
-        sim_add_task(&program, 0, i % RANKS, 1e-4);
-    }
-    sim_result result = run_once(program, sim_default_options(RANKS));
-    CU_ASSERT(result.elapsed_s < 1.005 * PHASES * 50 * 1e-4);
-    CU_ASSERT(result.totals.migrations < 20);
-    /* A report, a status and the end; more only in the first phase, which starts on guesses. */
-    CU_ASSERT(result.totals.messages_sent < 3.5 * PHASES * (RANKS - 1));
+    sim_result first = run_balanced(RANKS, 1);
+    sim_result all = run_balanced(RANKS, 1 + PHASES);
+    CU_ASSERT(all.elapsed_s < 1.005 * (1 + PHASES) * 50 * 1e-4);
+    /* Once the weights are known, a phase takes a report, a status and the end for each rank. */
+    CU_ASSERT_EQUAL(all.totals.migrations, first.totals.migrations);
+    CU_ASSERT_EQUAL(all.totals.messages_sent - first.totals.messages_sent,
+                    3 * PHASES * (RANKS - 1));
 }
 
 static void priorities_set_the_order(void)
