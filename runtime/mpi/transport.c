@@ -80,11 +80,13 @@ static bool spend_reserve(ft_transport *transport)
 /* NULL only if the transport has broken down; `memory` is then untouched. */
 static void *resize(ft_transport *transport, void *memory, size_t size_bytes)
 {
-    void *resized = realloc(memory, size_bytes);
-    while (!resized && spend_reserve(transport)) {
-        resized = realloc(memory, size_bytes);
-    }
-    return resized;
+    do {
+        void *resized = realloc(memory, size_bytes);
+        if (resized) {
+            return resized;
+        }
+    } while (spend_reserve(transport));
+    return NULL;
 }
 
 /* ---- Transfers and their requests ---- */
@@ -284,7 +286,8 @@ static bool poll_transfers(ft_transport *transport)
         return false;
     }
     int completed_count = 0;
-    MPI_Status *no_statuses = MPI_STATUSES_IGNORE;
+    /* Volatile, or GCC takes the constant that MPICH uses for an array of no statuses. */
+    MPI_Status *volatile no_statuses = MPI_STATUSES_IGNORE;
     int code = PMPI_Testsome((int)transport->request_count, transport->requests, &completed_count,
                              transport->completed, no_statuses);
     if (!succeeded(transport, code, "MPI_Testsome") || completed_count == 0) {
