@@ -16,7 +16,7 @@ enum {
 
 /* Every symbol that the screens use, above its stand-in. */
 static const wchar_t SYMBOLS[] = L"█▇▆▅▄▃▂▁▉▊▋▌▍▎▏░▒▓▚·─━│┃┬╭╮╰╯↑↓←→▲▼▶◆●○★…×–µ±";
-static const char STAND_INS[] = "##==--__####|||:~%o.-=||+++++^v<>^v>*@o*~x-u~";
+static const char STAND_INS[] = "##==--__####|||:~%o.-=|!+++++^v<>^v>*@o*~x-u~";
 _Static_assert(FT_COUNT_OF(SYMBOLS) == FT_COUNT_OF(STAND_INS), "each symbol has a stand-in");
 
 /* Text as the terminal will get it. */

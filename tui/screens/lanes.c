@@ -38,7 +38,7 @@ static void draw_fragment(const ft_summary_group *group, tui_style ink, bool beg
     for (int line = 0; line < box.height; line++) {
         tui_pen pen = tui_pen_at(box, line);
         tui_repeat(&pen, label, "▏", begins);
-        if (line == (box.height - 1) / 2 &&
+        if (line == box.height / 2 &&
             tui_room(&pen) >= FT_MIN(tui_text_width(group->name), LEAST_SHORTENED_NAME)) {
             tui_write_group(&pen, label, tui_room(&pen), group);
         }
@@ -78,11 +78,11 @@ static void draw_mark(const ft_heat_cell *cell, unsigned marks, const char *symb
     tui_repeat(&pen, TUI_WHITE | TUI_BOLD | paper, symbol, 1);
 }
 
-/* In a lane of one line, a fragment's name stays legible: only its ends are marked as critical. */
+/* In a low lane, a fragment's name stays legible: only its ends are marked as critical. */
 static bool shows_critical(const ft_heat_cell *cells, int column, tui_box box)
 {
     const ft_heat_cell *cell = &cells[column];
-    return box.height > 1 || column == 0 || column + 1 == box.width || cell->starts > 0 ||
+    return box.height > 2 || column == 0 || column + 1 == box.width || cell->starts > 0 ||
            cell->group == FT_NONE || !is_all_useful(cell);
 }
 

@@ -132,7 +132,7 @@ static void draw_bar(const overview *self, const ft_summary *summary, uint32_t r
     tui_pen marker = pen;
     int width = tui_room(&pen) - FIGURES_WIDTH;
     tui_stacked_bar(&pen, width, bar.time_s, summary->elapsed_s);
-    if (rows->fold > 1 && bar.heaviest_s > 0) {
+    if ((bar.heaviest_s - bar.time_s[FT_ACTIVITY_USEFUL]) * width > summary->elapsed_s) {
         marker.x += (int)(FT_MIN(bar.heaviest_s / summary->elapsed_s, 1) * (width - 1));
         tui_repeat(&marker, TUI_USEFUL_OTHER | TUI_BOLD | TUI_ON(TUI_WAITING_PAPER), "┃", 1);
     }

@@ -55,10 +55,10 @@ static void draw_cell(const transfers *self, double amount, bool selected, tui_b
         tui_pen pen = tui_pen_at(box, line);
         bool middle = line == (box.height - 1) / 2;
         if (middle && with_figure && (amount > 0 || selected)) {
-            tui_write_right(&pen, selected ? TUI_SELECTED : TUI_PLAIN, "%s%s", selected ? "▶" : " ",
+            tui_write_right(&pen, selected ? TUI_INVERSE : TUI_PLAIN, "%s%s", selected ? "▶" : " ",
                             format_amount(amount, self->measure).text);
         } else if (middle && selected) {
-            tui_repeat(&pen, TUI_SELECTED, "▶", 1);
+            tui_repeat(&pen, TUI_INVERSE, "▶", 1);
         }
         if (amount > 0) {
             draw_shade(&pen, level, tui_room(&pen));
@@ -89,6 +89,7 @@ static void draw_grid(const transfers *self, int margin_x)
     tui_box rest = self->grid;
     for (uint32_t row = 0; row < self->senders.rows.count; row++) {
         tui_box cells = tui_take_top(&rest, self->cell_height);
+        cells.height -= cells.height > 1;
         tui_pen label = {margin_x, cells.y + (cells.height - 1) / 2, cells.x};
         tui_rank_axis_label(&self->senders, &label, row);
         for (uint32_t column = 0; column < self->receivers.rows.count; column++) {

@@ -20,7 +20,7 @@ fragtune import flow.json -o flow.db >/dev/null
 open_terminal 80 24 fragtune view flow.db
 press 2
 see '◆ critical path'
-press g c
+press g c c
 see '^Computes 300 ms: work'
 press c Enter
 see 'Task +join' 'on the critical path' 'for its last input, part' 'It read 16 \(16.0 kB\)'
