@@ -76,8 +76,9 @@ static bool has_loss(const ft_summary *summary)
 /* The worst cause, if it is more than noise. */
 static const ft_summary_cause *worst_cause(const ft_summary *summary)
 {
-    bool matters = summary->cause_count > 0 && has_loss(summary) &&
-                   summary->causes[0].wait_s > 0.01 * summary->elapsed_s;
+    double lost_s = (1 - summary->efficiency.parallel) * summary->elapsed_s;
+    bool matters =
+        summary->cause_count > 0 && has_loss(summary) && summary->causes[0].wait_s > 0.1 * lost_s;
     return matters ? &summary->causes[0] : NULL;
 }
 

@@ -68,8 +68,8 @@ typedef struct {
     uint32_t count;
 } ft_graph_phase;
 
-/* One rank in one phase. In an annotated program, program_s is the rank's useful time in the
- * phase that no fragment of the graph holds. */
+/* One rank in one phase. In an annotated program, program_s is the rank's time in the phase's
+ * regions that no fragment of the graph holds. */
 typedef struct {
     double program_s;    /* from the end of the previous phase, or the run's start, to begin_s */
     double begin_s;      /* the program's first spawn or put, or else its wait */

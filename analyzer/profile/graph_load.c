@@ -258,7 +258,7 @@ static void describe_run(ft_graph *graph, const ft_profile_run *run)
     graph->elapsed_s = (double)run->elapsed_ns / 1e9;
 }
 
-/* The profile gives all of a rank's useful time in a marked phase. */
+/* The profile gives all of a rank's time in a phase's regions. */
 static void leave_out_regions(ft_graph *graph)
 {
     for (uint32_t index = 0; index < graph->fragment_count; index++) {

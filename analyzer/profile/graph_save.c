@@ -132,7 +132,7 @@ static void add_lane(layout *state, uint32_t rank, uint32_t worker)
     }
     add_mark(recording, FT_ROLE_MARK, site, FT_NONE, recording->elapsed_ns);
     lane.entries.end = recording->entries.count;
-    ft_recording_push(recording, &recording->lanes, lane);
+    ft_recording_add_lane(recording, lane);
     ft_label_lane(recording, &lane);
 }
 

@@ -31,16 +31,16 @@ static void visit_finished_phases(survey *state, visitor visit)
     const ft_recording *recording = state->recording;
     for (size_t index = 0; index < recording->lanes.count; index++) {
         const ft_lane *lane = &recording->lanes.items[index];
-        uint32_t phase = 0;
+        ft_cut_cursor phase = {0};
         for (size_t entry = lane->entries.first; entry < lane->entries.end; entry++) {
             /* A worker's mark of a new wait may coincide with the end of the previous one. */
             size_t ahead = entry + (ft_is_idle(ft_shape_of(recording, entry)) &&
                                     entry + 1 < lane->entries.end);
             ft_pass_cuts(recording, &recording->ranks[lane->rank].phase_ends, lane, ahead, &phase);
-            if (phase >= recording->finished_phases) {
+            if (phase.passed >= recording->finished_phases) {
                 break;
             }
-            visit(state, lane, entry, phase);
+            visit(state, lane, entry, phase.passed);
         }
     }
 }

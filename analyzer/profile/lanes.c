@@ -108,7 +108,7 @@ static void add_lane(ft_recording *recording, uint32_t rank, ft_range entries, u
     ft_range *lanes = &recording->ranks[rank].lanes;
     ft_lane lane = {entries, rank, (uint32_t)(lanes->end - lanes->first),
                     key > 0 && key < FT_MAX_WORKERS};
-    ft_recording_push(recording, &recording->lanes, lane);
+    ft_recording_add_lane(recording, lane);
     lanes->end = recording->lanes.count;
     ft_label_lane(recording, &lane);
 }
@@ -154,14 +154,14 @@ static int compare_starts(const void *left, const void *right, void *recording)
 /* What follows the last mark is one more phase if a region begins there. */
 static size_t find_phase_ends(ft_recording *recording, ft_rank *rank, ft_role ending)
 {
-    ft_cuts *ends = &rank->phase_ends;
+    FT_ARRAY(uint32_t) found = {0};
     uint32_t last_region = FT_NONE;
     for (size_t index = rank->lanes.first; index < rank->lanes.end; index++) {
         const ft_lane *lane = &recording->lanes.items[index];
         for (size_t entry = lane->entries.first; entry < lane->entries.end; entry++) {
             ft_role role = ft_shape_of(recording, entry)->role;
             if (role == ending && !lane->is_worker) {
-                ft_recording_push(recording, ends, (uint32_t)entry);
+                ft_recording_push(recording, &found, (uint32_t)entry);
             } else if (role == FT_ROLE_REGION_BEGIN &&
                        (last_region == FT_NONE ||
                         ft_begin_of(recording, entry) >= ft_begin_of(recording, last_region))) {
@@ -169,14 +169,19 @@ static size_t find_phase_ends(ft_recording *recording, ft_rank *rank, ft_role en
             }
         }
     }
-    ft_sort_range(recording, ends->items, (ft_range){0, ends->count}, sizeof *ends->items,
+    ft_sort_range(recording, found.items, (ft_range){0, found.count}, sizeof *found.items,
                   compare_starts);
+    ft_cuts *ends = &rank->phase_ends;
+    for (size_t index = 0; index < found.count; index++) {
+        recording->failed |= ft_cuts_add(ends, found.items[index]) != 0;
+    }
+    ft_array_free(&found);
     if (last_region == FT_NONE) {
         return ends->count;
     }
-    uint32_t phase = 0;
+    ft_cut_cursor phase = {0};
     ft_pass_cuts(recording, ends, ft_lane_of(recording, last_region), last_region, &phase);
-    return FT_MAX(ends->count, (size_t)phase + 1);
+    return FT_MAX(ends->count, phase.passed + 1);
 }
 
 void ft_find_phases(ft_recording *recording)

@@ -25,8 +25,8 @@ void ft_recording_init(ft_recording *recording, uint32_t ranks, ft_graph *graph)
 void ft_recording_free(ft_recording *recording)
 {
     for (uint32_t rank = 0; rank < recording->rank_count; rank++) {
-        ft_array_free(&recording->ranks[rank].step_ends);
-        ft_array_free(&recording->ranks[rank].phase_ends);
+        ft_array_free(&recording->ranks[rank].step_ends.bytes);
+        ft_array_free(&recording->ranks[rank].phase_ends.bytes);
     }
     for (size_t index = 0; index < recording->communicators.count; index++) {
         ft_array_free(&recording->communicators.items[index].meetings);
@@ -36,6 +36,7 @@ void ft_recording_free(ft_recording *recording)
     free(recording->ranks);
     ft_keyed_free(&recording->clocks);
     ft_array_free(&recording->lanes);
+    ft_array_free(&recording->block_lanes);
     ft_array_free(&recording->entries);
     ft_array_free(&recording->extras);
     ft_array_free(&recording->large_numbers);
@@ -166,23 +167,22 @@ void ft_recording_note(ft_recording *recording, const char *format, ...)
     ft_warn(recording->warnings, "%s", line.message);
 }
 
-const ft_lane *ft_lane_of(const ft_recording *recording, size_t entry)
+void ft_recording_add_lane(ft_recording *recording, ft_lane lane)
 {
-    const ft_lane *lane = recording->lanes.items;
-    for (size_t count = recording->lanes.count; count > 1; count -= count / 2) {
-        lane += lane[count / 2].entries.first <= entry ? count / 2 : 0;
+    while (recording->block_lanes.count * FT_ENTRIES_PER_BLOCK < lane.entries.end &&
+           !recording->failed) {
+        ft_recording_push(recording, &recording->block_lanes, (uint32_t)recording->lanes.count);
     }
-    return lane;
+    ft_recording_push(recording, &recording->lanes, lane);
 }
 
 void ft_pass_cuts(const ft_recording *recording, const ft_cuts *cuts, const ft_lane *lane,
-                  size_t entry, uint32_t *passed)
+                  size_t entry, ft_cut_cursor *cursor)
 {
-    for (; *passed < cuts->count; ++*passed) {
-        uint32_t cut = cuts->items[*passed];
-        bool is_in_lane = cut >= lane->entries.first && cut < lane->entries.end;
-        if (is_in_lane ? entry <= cut
-                       : ft_begin_of(recording, entry) <= ft_begin_of(recording, cut)) {
+    for (ft_cut_cursor next = *cursor; ft_cuts_next(cuts, &next); *cursor = next) {
+        bool is_in_lane = next.entry >= lane->entries.first && next.entry < lane->entries.end;
+        if (is_in_lane ? entry <= next.entry
+                       : ft_begin_of(recording, entry) <= ft_begin_of(recording, next.entry)) {
             return;
         }
     }

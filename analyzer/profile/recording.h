@@ -14,6 +14,7 @@
 #ifndef FRAGTUNE_ANALYZER_PROFILE_RECORDING_H
 #define FRAGTUNE_ANALYZER_PROFILE_RECORDING_H
 
+#include "analyzer/profile/cuts.h"
 #include "analyzer/profile/graph.h"
 #include "analyzer/profile/keyed.h"
 #include "collector/format/records.h"
@@ -24,6 +25,7 @@
 #define FT_HIGH_BIT (UINT32_C(1) << 31)
 
 enum {
+    FT_ENTRIES_PER_BLOCK = 256,
     FT_ENTRY_BITS = 30,
     FT_MAX_ENTRIES = (1 << FT_ENTRY_BITS) - 4,
 };
@@ -186,8 +188,6 @@ typedef struct {
     double drift;
 } ft_clock;
 
-typedef FT_ARRAY(uint32_t) ft_cuts; /* entries of one rank, in the order of time */
-
 typedef struct {
     uint32_t host; /* these two are in the recording's texts */
     uint32_t binding;
@@ -265,6 +265,7 @@ typedef struct {
     ft_rank *ranks;
     FT_KEYED(ft_clock) clocks;
     FT_ARRAY(ft_lane) lanes;
+    FT_ARRAY(uint32_t) block_lanes; /* the lane of the first entry of each block */
     FT_ARRAY(ft_entry) entries;
     FT_ARRAY(ft_extra) extras;
     FT_ARRAY(uint64_t) large_numbers;
@@ -381,11 +382,22 @@ static inline int64_t ft_useful_before(const ft_recording *recording, const ft_l
                : 0;
 }
 
-const ft_lane *ft_lane_of(const ft_recording *recording, size_t entry);
+/* The lane's entries follow those of the previous one. */
+void ft_recording_add_lane(ft_recording *recording, ft_lane lane);
 
-/* Moves `*passed` over the cuts that lie before the computation that a lane's entry ends. */
+static inline const ft_lane *ft_lane_of(const ft_recording *recording, size_t entry)
+{
+    const ft_lane *lane =
+        &recording->lanes.items[recording->block_lanes.items[entry / FT_ENTRIES_PER_BLOCK]];
+    while (entry >= lane->entries.end) {
+        lane++;
+    }
+    return lane;
+}
+
+/* Moves the cursor over the cuts that lie before the computation that a lane's entry ends. */
 void ft_pass_cuts(const ft_recording *recording, const ft_cuts *cuts, const ft_lane *lane,
-                  size_t entry, uint32_t *passed);
+                  size_t entry, ft_cut_cursor *cursor);
 
 /* Sorts a range of an array, keeping the order of equal items. `compare` gets the recording. */
 void ft_sort_range(ft_recording *recording, void *items, ft_range range, size_t item_size,

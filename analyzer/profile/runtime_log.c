@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-static const uint64_t PHASES_KEY = UINT64_C(0x9a5e59a5e59a5e50);
+static const uint64_t RUNTIME_KEY = UINT64_C(0x9a5e59a5e59a5e50);
 
 static double sane(double value)
 {
@@ -259,10 +259,7 @@ static void read_wait_end(ft_rank_input *input, const ft_trace_record *record, i
     }
     uint32_t entry = mark_all_workers(input, record, FT_ROLE_WAIT_END, time_ns);
     if (!input->log->is_partial) {
-        uint32_t all = ft_join_communicator(recording, PHASES_KEY, recording->rank_count,
-                                            input->rank, input->rank);
-        ft_attend(recording, (ft_meeting_form){all, FT_NONE, FT_FLOW_PHASE},
-                  (ft_attendance){.post = entry, .done = entry});
+        ft_input_meet_all(input, RUNTIME_KEY, FT_FLOW_PHASE, entry);
     }
     input->log->has_failed_wait |= record->event->wait.failure != 0;
     at->stay.rank = input->rank;
@@ -270,6 +267,20 @@ static void read_wait_end(ft_rank_input *input, const ft_trace_record *record, i
     ft_recording_push(recording, &input->log->stays, at->stay);
     at->stay.phase++;
     at->has_begun = false;
+}
+
+/* The runtime's own MPI calls are not recorded, so these two stand for the waiting in them. */
+static void read_collective_call(ft_rank_input *input, const ft_trace_record *record,
+                                 const char *name, int64_t end_ns)
+{
+    ft_recording *recording = input->recording;
+    int64_t begin_ns = FT_MIN(ft_input_time(input, record->event->call.start_ns), end_ns);
+    uint32_t shape = ft_recording_shape(recording, FT_ROLE_CALL,
+                                        ft_recording_mark_site(recording, name), FT_NONE);
+    uint32_t entry = ft_input_entry(input, ft_thread_lane(record->thread), begin_ns, end_ns, shape);
+    if (!input->log->is_partial) {
+        ft_input_meet_all(input, RUNTIME_KEY, FT_FLOW_OBSERVED, entry);
+    }
 }
 
 static void count_migration(ft_rank_input *input, uint64_t id)
@@ -325,6 +336,12 @@ void ft_input_event(ft_rank_input *input, const ft_trace_record *record)
         break;
     case FT_EVENT_DECISION:
         read_decision(input, &event->decision, time_ns);
+        break;
+    case FT_EVENT_INIT:
+        read_collective_call(input, record, "fragtune_init", time_ns);
+        break;
+    case FT_EVENT_FINALIZE:
+        read_collective_call(input, record, "fragtune_finalize", time_ns);
         break;
     case FT_EVENT_WAIT_BEGIN:
         read_wait_begin(input, record, time_ns);

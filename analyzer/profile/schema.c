@@ -103,7 +103,7 @@ const ft_schema_table ft_schema_tables[] = {
                     "  phase INTEGER NOT NULL,\n"
                     "  rank INTEGER NOT NULL,\n"
                     "  program_ns INTEGER NOT NULL, -- its own time since the last phase; if "
-                    "annotated, in this one\n"
+                    "annotated, in regions\n"
                     "  begin_ns INTEGER NOT NULL,  -- its first spawn or put, or else its wait\n"
                     "  wait_entry_ns INTEGER NOT NULL,\n"
                     "  end_ns INTEGER NOT NULL,\n"

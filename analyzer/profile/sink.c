@@ -13,7 +13,7 @@ enum {
 };
 
 typedef struct {
-    int64_t useful_ns;
+    int64_t useful_ns; /* in regions */
     int64_t begin_ns;
     int64_t end_ns;
 } marked_phase;
@@ -128,7 +128,7 @@ void ft_sink_row(ft_sink *sink, const ft_row *row)
         phase->begin_ns =
             phase->end_ns == 0 ? row->start_ns : FT_MIN(phase->begin_ns, row->start_ns);
         phase->end_ns = FT_MAX(phase->end_ns, end_ns);
-        phase->useful_ns += row->useful_ns;
+        phase->useful_ns += row->fragment != FT_NONE ? row->useful_ns : 0;
     }
 }
 

@@ -407,8 +407,8 @@ static bool replay_step(replay *state)
         count = kept;
     }
     for (uint32_t rank = 0; rank < recording->rank_count; rank++) {
-        ft_recording_push(recording, &recording->ranks[rank].step_ends,
-                          state->travellers[rank].reached);
+        recording->failed |=
+            ft_cuts_add(&recording->ranks[rank].step_ends, state->travellers[rank].reached) != 0;
     }
     return true;
 }

@@ -218,7 +218,7 @@ static void store_all(ft_recording *recording, const uint32_t *groups, ft_tally 
     store_sites(recording, ft_writer_table(writer, "sites"));
     store_groups(recording, tally, ft_writer_table(writer, "groups"));
     ft_store_graph(recording, groups, writer);
-    ft_series_expect(tally, &tally->steps, 0, (uint32_t)recording->ranks[0].step_ends.count + 1);
+    ft_series_expect(tally, &tally->steps, 0, recording->ranks[0].step_ends.count + 1);
     ft_series_expect(tally, &tally->phases, 0, recording->graph->phase_count);
     ft_sink sink;
     ft_sink_open(&sink, recording, writer, tally);

@@ -20,8 +20,8 @@ typedef struct {
     size_t send; /* the next of each, as entries are visited in order */
     size_t attendance;
     size_t extra;
-    uint32_t step;
-    uint32_t phase;
+    ft_cut_cursor step;
+    ft_cut_cursor phase;
     uint32_t kernel; /* the fragment that is running, or FT_NONE */
     ft_regions regions;
     FT_ARRAY(arrival) arrivals; /* of the runtime's transfers, by rank and time */
@@ -192,7 +192,7 @@ static void follow_mark(walker *state, size_t entry, uint64_t begun)
         state->kernel = FT_NONE;
         break;
     case FT_ROLE_REGION_BEGIN:
-        ft_regions_begin(&state->regions, entry, (int64_t)begun, state->phase);
+        ft_regions_begin(&state->regions, entry, (int64_t)begun, state->phase.passed);
         break;
     case FT_ROLE_REGION_END:
         ft_regions_end(&state->regions, ft_begin_of(state->recording, entry));
@@ -221,8 +221,9 @@ static void write_entry(walker *state, size_t entry)
                   .useful_ns = useful_ns,
                   .group = shape->group,
                   .fragment = shape->group == FT_NONE ? FT_NONE : fragment,
-                  .step = state->step,
-                  .phase = state->phase < recording->graph->phase_count ? state->phase : FT_NONE,
+                  .step = state->step.passed,
+                  .phase = state->phase.passed < recording->graph->phase_count ? state->phase.passed
+                                                                               : FT_NONE,
                   .site = ft_is_call(shape) ? shape->site : FT_NONE,
                   .cause_rank = FT_NONE,
                   .cause_group = FT_NONE,
@@ -242,7 +243,7 @@ static void write_entry(walker *state, size_t entry)
 static void write_lane(walker *state, const ft_lane *lane)
 {
     state->lane = state->regions.lane = lane;
-    state->step = state->phase = 0;
+    state->step = state->phase = (ft_cut_cursor){0};
     state->kernel = FT_NONE;
     for (size_t entry = lane->entries.first; entry < lane->entries.end && !state->recording->failed;
          entry++) {

@@ -236,6 +236,15 @@ static uint32_t shape_of(ft_rank_input *input, const ft_trace_call *call)
     return shape;
 }
 
+void ft_input_meet_all(ft_rank_input *input, uint64_t key, ft_flow flow, uint32_t entry)
+{
+    ft_recording *recording = input->recording;
+    uint32_t all =
+        ft_join_communicator(recording, key, recording->rank_count, input->rank, input->rank);
+    ft_attend(recording, (ft_meeting_form){all, FT_NONE, flow},
+              (ft_attendance){.post = entry, .done = entry});
+}
+
 /* The run is measured from the end of MPI_Init, and all ranks meet at its end. */
 static void bound_run(const call_input *call, int64_t begin_ns, int64_t end_ns)
 {
@@ -248,10 +257,7 @@ static void bound_run(const call_input *call, int64_t begin_ns, int64_t end_ns)
     }
     rank->stop_ns = begin_ns;
     input->has_stopped = true;
-    uint32_t all = ft_join_communicator(recording, FINALIZE_KEY, recording->rank_count, input->rank,
-                                        input->rank);
-    ft_attend(recording, (ft_meeting_form){all, FT_NONE, FT_FLOW_OBSERVED},
-              (ft_attendance){.post = call->entry, .done = call->entry});
+    ft_input_meet_all(input, FINALIZE_KEY, FT_FLOW_OBSERVED, call->entry);
 }
 
 void ft_input_call(ft_rank_input *input, const ft_trace_record *record)

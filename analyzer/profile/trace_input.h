@@ -69,6 +69,9 @@ const char *ft_input_name(const ft_rank_input *input, uint32_t name);
 void ft_add_counts(ft_recording *recording, uint32_t group, uint32_t rank, int64_t counted_ns,
                    const uint64_t *values);
 
+/* Makes the entry a collective of all ranks, on a made-up communicator with this key. */
+void ft_input_meet_all(ft_rank_input *input, uint64_t key, ft_flow flow, uint32_t entry);
+
 void ft_input_call(ft_rank_input *input, const ft_trace_record *record);
 void ft_input_total(ft_rank_input *input, const ft_trace_record *record);
 void ft_input_event(ft_rank_input *input, const ft_trace_record *record);

@@ -47,6 +47,9 @@ static uint32_t group_of(ft_rank_input *input, const ft_trace_total *total)
         return ft_recording_group_between(recording, from,
                                           edge_site(input, total->call, total->to_site));
     }
+    if (total->kind == FT_TOTAL_REGION && recording->kind == FT_PROGRAM_PLAIN) {
+        recording->kind = FT_PROGRAM_ANNOTATED;
+    }
     ft_group_kind kind = total->kind == FT_TOTAL_REGION ? FT_GROUP_REGION : FT_GROUP_KERNEL;
     return ft_recording_named_group(recording, kind, ft_input_name(input, total->name));
 }

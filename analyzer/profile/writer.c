@@ -21,6 +21,7 @@ struct ft_table {
     size_t columns;
     size_t pending_rows;
     ft_cell pending[BATCH_ROWS * MOST_COLUMNS];
+    ft_cell bound[BATCH_ROWS * MOST_COLUMNS]; /* the batch's parameters, which start as NULL */
 };
 
 struct ft_writer {
@@ -75,7 +76,14 @@ static void insert(ft_table *table, const ft_cell *cells, size_t rows)
         prepare_insert(table, rows, statement);
     }
     for (size_t cell = 0; cell < rows * table->columns && writer->status == SQLITE_OK; cell++) {
-        writer->status = bind_cell(*statement, (int)cell + 1, &cells[cell]);
+        /* Most columns repeat, and a parameter keeps its value. */
+        ft_cell *bound = rows == 1 ? NULL : &table->bound[cell];
+        if (!bound || bound->type != cells[cell].type || bound->integer != cells[cell].integer) {
+            writer->status = bind_cell(*statement, (int)cell + 1, &cells[cell]);
+        }
+        if (bound) {
+            *bound = cells[cell];
+        }
     }
     if (writer->status == SQLITE_OK) {
         sqlite3_step(*statement);
