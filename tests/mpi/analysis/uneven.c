@@ -1,0 +1,107 @@
+/* analysis_uneven stays|alternates MEETING STEPS: two ranks sleep for 9 ms and 3 ms a step, and
+ * meet in the given way. Prints the load balance that follows from the times that they really
+ * slept, which a busy machine stretches. */
+#include "common/clock.h"
+
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MOST_STEPS = 1000
+};
+
+static int rank;
+static int out;
+static int in;
+static MPI_Comm other_world;
+
+static void by_allreduce(void)
+{
+    MPI_Allreduce(&out, &in, 1, MPI_INT, MPI_SUM, other_world);
+}
+
+static void by_sendrecv(void)
+{
+    MPI_Sendrecv(&out, 1, MPI_INT, 1 - rank, 0, &in, 1, MPI_INT, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD,
+                 MPI_STATUS_IGNORE);
+}
+
+static void by_polling(void)
+{
+    MPI_Request request;
+    MPI_Irecv(&in, 1, MPI_INT, 1 - rank, 0, MPI_COMM_WORLD, &request);
+    MPI_Send(&out, 1, MPI_INT, 1 - rank, 0, MPI_COMM_WORLD);
+    for (int is_done = 0; !is_done;) {
+        MPI_Test(&request, &is_done, MPI_STATUS_IGNORE);
+    }
+}
+
+static void by_broadcast(void)
+{
+    MPI_Bcast(&out, 1, MPI_INT, 0, MPI_COMM_WORLD);
+}
+
+static void by_deadlock(void)
+{
+    puts("stuck");
+    fflush(stdout);
+    MPI_Recv(&in, 1, MPI_INT, 1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
+static void print_balance(double *worked_s, int steps)
+{
+    static double longest_s[MOST_STEPS];
+    static double both_s[MOST_STEPS];
+    MPI_Allreduce(worked_s, longest_s, steps, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+    MPI_Allreduce(worked_s, both_s, steps, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+    double max_s = 0;
+    double mean_s = 0;
+    for (int step = 0; step < steps; step++) {
+        max_s += longest_s[step];
+        mean_s += both_s[step] / 2;
+    }
+    if (rank == 0) {
+        printf("%.4f\n", mean_s / max_s);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    static const struct {
+        const char *name;
+        void (*meet)(void);
+    } meetings[] = {{"allreduce", by_allreduce}, {"duplicate", by_allreduce},
+                    {"split", by_allreduce},     {"sendrecv", by_sendrecv},
+                    {"polling", by_polling},     {"broadcast", by_broadcast},
+                    {"deadlock", by_deadlock}};
+    void (*meet)(void) = NULL;
+    for (size_t index = 0; argc == 4 && index < sizeof meetings / sizeof *meetings; index++) {
+        meet = strcmp(argv[2], meetings[index].name) == 0 ? meetings[index].meet : meet;
+    }
+    int steps = meet ? (int)strtol(argv[3], NULL, 10) : 0;
+    if (steps < 1 || steps > MOST_STEPS) {
+        fputs("usage: analysis_uneven stays|alternates MEETING STEPS\n", stderr);
+        return 2;
+    }
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    other_world = MPI_COMM_WORLD;
+    if (strcmp(argv[2], "duplicate") == 0) {
+        MPI_Comm_dup(MPI_COMM_WORLD, &other_world);
+    } else if (strcmp(argv[2], "split") == 0) {
+        MPI_Comm_split(MPI_COMM_WORLD, 0, -rank, &other_world);
+    }
+    static double worked_s[MOST_STEPS];
+    int alternates = strcmp(argv[1], "alternates") == 0;
+    for (int step = 0; step < steps; step++) {
+        int64_t start_ns = ft_clock_ns();
+        ft_sleep_until_ns(start_ns + ((rank + alternates * step) % 2 == 1 ? 9000000 : 3000000));
+        worked_s[step] = ft_seconds(ft_clock_ns() - start_ns);
+        meet();
+    }
+    print_balance(worked_s, steps);
+    MPI_Finalize();
+    return 0;
+}
