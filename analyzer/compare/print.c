@@ -1,6 +1,7 @@
 #include "analyzer/compare/print.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "common/json/values.h"
 #include "common/text.h"
@@ -50,11 +51,11 @@ static void print_safe(FILE *stream, const char *text)
     fputs(ft_text_sanitize(safe, sizeof safe, text), stream);
 }
 
-/* Empty for no change. */
+/* Empty for a change that is too small to show. */
 static ft_formatted with_sign(formatter format, double amount)
 {
     ft_formatted result = {""};
-    if (amount != 0 && isfinite(amount)) {
+    if (isfinite(amount) && strcmp(format(fabs(amount)).text, format(0).text) != 0) {
         snprintf(result.text, sizeof result.text, "%c%.38s", amount < 0 ? '-' : '+',
                  format(fabs(amount)).text);
     }

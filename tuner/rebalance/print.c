@@ -120,7 +120,7 @@ void ft_rebalance_print(FILE *stream, const ft_rebalance *result, const char *pa
     if (best->move_count > 0) {
         print_moves(stream, result, best);
     }
-    if (best->stop == FT_REASON_RATIO && result->settings.ratio > FINE_RATIO &&
+    if (best->stop != FT_REASON_THRESHOLD && result->settings.ratio > FINE_RATIO &&
         best->after > FINE_RATIO) {
         char option[80];
         snprintf(option, sizeof option, "--set %s=%g", ft_setting_table[FT_SETTING_RATIO].key,
