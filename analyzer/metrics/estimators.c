@@ -52,8 +52,9 @@ static int recall(judging *state, judged_fragment *fragment)
     uint64_t key = ft_hash_combine(fragment->recurrence, fragment->group);
     const uint64_t *known = ft_id_map_find(&state->history_by_key, key);
     size_t index = known ? *known : state->histories.count;
-    if (!known && (ft_id_map_put(&state->history_by_key, key, index) != 0 ||
-                   ft_array_push(&state->histories, (history){.phase = FT_NONE}) != 0)) {
+    if (index >= state->histories.count &&
+        (ft_id_map_put(&state->history_by_key, key, index) != 0 ||
+         ft_array_push(&state->histories, (history){.phase = FT_NONE}) != 0)) {
         return -1;
     }
     history *own = &state->histories.items[index];

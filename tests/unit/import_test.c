@@ -113,7 +113,7 @@ static void a_file_that_is_rewritten_makes_no_cycle(void)
 #define TASKS(list) "{'workflow':{'tasks':[" list "]}}"
 #define SPLIT(specified, executed)                                                                 \
     "{'workflow':{'specification':{'tasks':[" specified "]},'execution':{'tasks':[" executed "]}}" \
-                                                                                             "}"
+    "}"
 #define VT_TASKS(list) "{'phases':[{'id':4,'tasks':[" list "]}]}"
 #define VT_REPEATING(repeats) \
     "{'metadata':{'phases':{'identical_to_previous':" repeats "}},'phases':[{'id':4}]}"
