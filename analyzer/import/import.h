@@ -9,7 +9,7 @@
 #include "common/error.h"
 
 /* The most that one task may take and one file or message may hold, before and after scaling. */
-#define FT_IMPORT_MOST_SECONDS 1e9
+#define FT_IMPORT_MOST_SECONDS 1e8
 #define FT_IMPORT_MOST_BYTES 1e15
 
 /* Set `time_scale` and `size_scale`, which multiply all times and sizes, and zero the rest. */

@@ -9,8 +9,9 @@
 
 /* A few bytes of a file can ask for any number of repeated phases. */
 enum {
-    FT_VT_MOST_RECORDS = 50000000,
+    FT_VT_MOST_RECORDS = 20000000,
     FT_VT_MOST_PARTS = 10000000,
+    FT_VT_MOST_REPEATS = 100000,
 };
 
 typedef struct ft_vt_task {

@@ -212,7 +212,8 @@ static int repeat_phases(ft_vt_run *run, written_parts written, const json_t *lo
     uint64_t last = 0;
     if (ft_document_whole(low, "phase", INT64_MAX, &phase, error) != 0 ||
         ft_document_whole(high, "phase", INT64_MAX, &last, error) != 0 ||
-        check_limit(last - FT_MIN(phase, last), FT_VT_MOST_PARTS, "phases", error) != 0) {
+        check_limit(last - FT_MIN(phase, last), FT_VT_MOST_REPEATS, "repeated phases in a row",
+                    error) != 0) {
         return -1;
     }
     size_t next = written.first;
