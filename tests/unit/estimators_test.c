@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "analyzer/profile/graph.h"
+#include "analyzer/import/import.h"
 #include "tests/support/unit.h"
 
 typedef struct task {
@@ -12,6 +12,25 @@ typedef struct task {
     double cost_hint;
     uint64_t recurrence;
 } task;
+
+static ft_estimator_scores score_profile(void)
+{
+    ft_error error;
+    ft_profile *profile = NULL;
+    ft_estimator_scores groups[100];
+    ft_estimator_scores overall;
+    REQUIRE_OK(ft_profile_open("run.db", &profile, &error), &error);
+    uint32_t count = ft_profile_describe(profile)->groups;
+    REQUIRE(count <= FT_COUNT_OF(groups));
+    REQUIRE_OK(ft_estimators_score(profile, groups, &overall, &error), &error);
+    ft_profile_close(profile);
+    uint64_t judged = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        judged += groups[i].chosen.fragments;
+    }
+    CU_ASSERT_EQUAL(judged, overall.chosen.fragments);
+    return overall;
+}
 
 /* The tasks are one group's, by phase. */
 static ft_estimator_scores score(const task *tasks, size_t count)
@@ -37,15 +56,7 @@ static ft_estimator_scores score(const task *tasks, size_t count)
     REQUIRE_OK(ft_graph_save(&graph, NULL, "run.db", &error), &error);
     ft_graph_free(&graph);
 
-    ft_profile *profile = NULL;
-    ft_estimator_scores group;
-    ft_estimator_scores overall;
-    REQUIRE_OK(ft_profile_open("run.db", &profile, &error), &error);
-    REQUIRE(ft_profile_describe(profile)->groups == 1);
-    REQUIRE_OK(ft_estimators_score(profile, &group, &overall, &error), &error);
-    ft_profile_close(profile);
-    CU_ASSERT_EQUAL(overall.hindsight.error, group.hindsight.error);
-    return group;
+    return score_profile();
 }
 
 static void a_fragment_that_is_still_running_teaches_nothing(void)
@@ -78,6 +89,33 @@ static void a_fragment_is_known_by_its_time_in_an_earlier_phase(void)
     CHECK_NEAR(scores.by_estimator[FT_ESTIMATOR_PREVIOUS].error, (2 + 0 + 1) / 20.0, 1e-9);
 }
 
-UNIT_MAIN(UNIT_CASE(a_fragment_that_is_still_running_teaches_nothing),
+/* The expected values are an independent script's. */
+static void the_group_means_error_on_public_workflows(void)
+{
+    static const struct {
+        const char *path;
+        double error;
+    } WORKFLOWS[] = {
+        {"wfformat/montage-chameleon-2mass-015d-001.json", 0.09},
+        {"wfformat/1000genome-chameleon-8ch-250k-001.json", 0.24},
+        {"wfformat/seismology-chameleon-200p-001.json", 0.76},
+        {"wfformat/rnaseq-dirt02-001.json", 0.305},
+    };
+    for (size_t i = 0; i < FT_COUNT_OF(WORKFLOWS); i++) {
+        const char *path = unit_shared_data(WORKFLOWS[i].path);
+        if (!path) {
+            return;
+        }
+        ft_error error;
+        ft_import import = {.time_scale = 1, .size_scale = 1};
+        REQUIRE_OK(ft_import_read(&import, path, &error), &error);
+        REQUIRE_OK(ft_import_save(&import, path, "run.db", &error), &error);
+        ft_import_free(&import);
+        CHECK_NEAR(score_profile().hindsight.error, WORKFLOWS[i].error, 0.005);
+    }
+}
+
+UNIT_MAIN(UNIT_CASE(the_group_means_error_on_public_workflows),
+          UNIT_CASE(a_fragment_that_is_still_running_teaches_nothing),
           UNIT_CASE(hints_count_in_any_unit),
           UNIT_CASE(a_fragment_is_known_by_its_time_in_an_earlier_phase))

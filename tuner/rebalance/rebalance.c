@@ -43,7 +43,7 @@ static int gather_loads(planning *state, uint32_t phase)
     const ft_graph *graph = state->graph;
     state->lots.count = state->fragments.count = 0;
     ft_id_map_clear(&state->lot_by_region);
-    /* Code outside the regions is part of a phase; the runtime's phases hold only fragments. */
+    /* A region that only holds others is no fragment of the graph, but its own time is load. */
     for (uint32_t rank = 0; rank < graph->ranks; rank++) {
         state->fixed_s[rank] = state->loads_s[rank] =
             graph->kind == FT_PROGRAM_ANNOTATED ? ft_graph_stay_of(graph, phase, rank)->program_s
