@@ -56,7 +56,7 @@ expect_equal "$(xargs <log)" "default broken stop stop"
 # Every rank sees a trial's values, under the real launcher.
 # shellcheck disable=SC2016  # each rank expands it
 expect_status 0 fragtune search --param OMPI_MCA_btl_tcp_eager_limit=1024..65536:log --param X=1..3 \
-    --runs 2 -o mpi.conf --format json -- \
+    --runs 2 --trial-limit 2min -o mpi.conf --format json -- \
     "${MPIRUN[@]}" -np 2 sh -c 'echo "$OMPI_MCA_btl_tcp_eager_limit$X" >>ranks'
 expect_equal "$(xargs <ranks)" "81922 81922"
 expect_json "$STDOUT" '.trials[0].settings == {OMPI_MCA_btl_tcp_eager_limit: 8192, X: 2}'

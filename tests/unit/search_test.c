@@ -103,6 +103,7 @@ static outcome search_over(const char *range, ft_search_options options)
     result.trials = search.trials.count;
     result.stored_runs = search.stored_runs;
     ft_search_free(&search);
+    ft_space_free(&space);
     return result;
 }
 

@@ -10,7 +10,8 @@ expect_same_loads() {
     jq -s '[.[0].phases, .[1].phases] | transpose | map(select(.[0] and .[1]))' \
         plan.json report.json >pairs.json
     expect_json pairs.json 'length >= 2 and
-        all(.[0].id == .[1].id and (.[0].before - .[1].imbalance | near(0; 1e-6)))'
+        all(.[0].id == .[1].id and (.[0].work_s - .[1].work_s | near(0; 1e-6)) and
+            (.[0].before - .[1].imbalance | near(0; 1e-6)))'
 }
 
 expect_status 0 fragtune record -o annotated.db -- "${MPIRUN[@]}" -np 2 rebalance_blocks
@@ -32,7 +33,7 @@ expect_status 0 fragtune diff runtime.db balanced.db --format json
 expect_json "$STDOUT" '.settings == [{key: "FRAGTUNE_BALANCER", before: "none", after: "central"}]
     and (.groups | length > 0 and all(.in == "both"))'
 
-expect_status 0 fragtune record -o plain.db -- "${MPIRUN[@]}" -np 2 collector_collectives
+expect_status 0 fragtune record -o plain.db -- "${MPIRUN[@]}" -np 2 rebalance_blocks plain
 expect_error 1 "annotate.h" fragtune rebalance plain.db
 expect_status 0 fragtune diff plain.db plain.db --format json --fail-if-slower 0%
-expect_json "$STDOUT" '.groups + .calls | length > 4 and all(.in == "both" and .total_s.change == 0)'
+expect_json "$STDOUT" '.groups + .calls | length > 2 and all(.in == "both" and .total_s.change == 0)'
