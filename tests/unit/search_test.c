@@ -65,10 +65,20 @@ static double treacherous(long value)
     return value > 30 ? 1e6 : valley(value);
 }
 
+/* Hundreds of simulated runs should not each wait for the disk. */
+static int skip_syncs(sqlite3 *database, char **message, const void *api)
+{
+    (void)message, (void)api;
+    sqlite3_exec(database, "PRAGMA synchronous = OFF", NULL, NULL, NULL);
+    sqlite3_exec(database, "", NULL, NULL, NULL); /* clears the error of a foreign file */
+    return SQLITE_OK;
+}
+
 static void start(double (*time_s)(long), double noise, uint64_t seed)
 {
     program = (struct simulation){.time_s = time_s, .noise = noise, .random = {seed}};
     unlink("trials.db");
+    REQUIRE(sqlite3_auto_extension((void (*)(void))skip_syncs) == SQLITE_OK);
 }
 
 typedef struct outcome {
