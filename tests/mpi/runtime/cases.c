@@ -1,4 +1,4 @@
-/* runtime-cases [--plain] SUITE...: --plain starts MPI without thread support. */
+/* runtime-cases [--plain|--multiple] SUITE...: the flag chooses MPI's thread level. */
 #include "tests/mpi/runtime/cases.h"
 
 #include <stdio.h>
@@ -156,7 +156,7 @@ static void run_suite(const char *name)
         const test_case *cases;
     } suites[] = {{"graph", graph_cases},     {"map", map_cases},       {"balance", balance_cases},
                   {"failure", failure_cases}, {"misuse", misuse_cases}, {"memory", memory_cases},
-                  {"large", large_cases}};
+                  {"large", large_cases},     {"thread", thread_cases}};
     size_t index = 0;
     while (strcmp(name, suites[index].name) != 0) {
         index++;
@@ -170,9 +170,11 @@ static void run_suite(const char *name)
 int main(int argc, char **argv)
 {
     bool plain = argc > 1 && strcmp(argv[1], "--plain") == 0;
+    bool multiple = argc > 1 && strcmp(argv[1], "--multiple") == 0;
+    int level = multiple ? MPI_THREAD_MULTIPLE : MPI_THREAD_SERIALIZED;
     int provided = 0;
-    MPI_Init_thread(&argc, &argv, plain ? MPI_THREAD_SINGLE : MPI_THREAD_SERIALIZED, &provided);
-    for (int i = 1 + plain; i < argc; i++) {
+    MPI_Init_thread(&argc, &argv, plain ? MPI_THREAD_SINGLE : level, &provided);
+    for (int i = 1 + plain + multiple; i < argc; i++) {
         run_suite(argv[i]);
     }
     MPI_Finalize();
