@@ -46,10 +46,10 @@ static void draw_fragment(const ft_summary_group *group, tui_style ink, bool beg
     }
 }
 
-static void draw_fragments(const ft_heat_map *map, const ft_heat_cell *cells, unsigned marks,
-                           tui_box box)
+static void draw_fragments(const ft_heat_map *map, uint32_t lane, unsigned marks, tui_box box)
 {
-    bool other = false;
+    const ft_heat_cell *cells = ft_heat_map_lane(map, lane);
+    bool other = lane % 2 != 0;
     for (int first = 0; first < box.width;) {
         const ft_heat_cell *cell = &cells[first];
         const ft_summary_group *group = ft_browser_group(map->browser, cell->group);
@@ -110,7 +110,7 @@ void tui_draw_lane(const ft_heat_map *map, uint32_t lane, unsigned marks, tui_bo
                               box.height);
         }
     }
-    draw_fragments(map, cells, marks, box);
+    draw_fragments(map, lane, marks, box);
     draw_marks(cells, marks, box);
 }
 
