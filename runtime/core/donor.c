@@ -28,11 +28,6 @@ static const double least_window_s = 4e-3;
 static const double advance_share = 1.0 / 32;
 static const double longest_advance_s = 3e-3;
 
-/* A promise lapses when its receiver has had this many times as long as it should need. */
-static const double lapse_margin = 1.25;
-static const double clearly_slower = 1.5;
-static const double overpromised_share = 1.5;
-
 /* What one poll knows; the load falls as fragments leave. */
 typedef struct {
     const ft_outlook *outlook;
@@ -40,12 +35,6 @@ typedef struct {
     double response_s;
     double window_s;
 } situation;
-
-typedef enum {
-    STREAM_WANTS_MORE,
-    STREAM_SATED,
-    STREAM_CLOSED
-} stream_state;
 
 static double link_queue_s(const ft_core *core)
 {
@@ -59,115 +48,6 @@ void ft_link_occupy(ft_core *core, double bytes)
                                    ft_capped_ns(bytes / core->config.bandwidth_bytes_per_s);
     }
 }
-
-/* ---- Orders and pulls ---- */
-
-static ft_stream *stream_to(ft_core *core, int receiver)
-{
-    ft_donor *donor = &core->donor;
-    const uint64_t *index = ft_id_map_find(&donor->stream_of, (uint64_t)receiver);
-    if (index) {
-        return &donor->streams.items[*index];
-    }
-    if (ft_array_reserve(&donor->streams, donor->streams.count + 1) != 0 ||
-        ft_id_map_put(&donor->stream_of, (uint64_t)receiver, donor->streams.count) != 0) {
-        ft_fail_for_memory(core);
-        return NULL;
-    }
-    ft_stream *stream = &donor->streams.items[donor->streams.count++];
-    *stream = (ft_stream){.receiver = receiver, .slowness = 1};
-    return stream;
-}
-
-static void queue(ft_donor *donor, ft_stream *stream)
-{
-    if (stream->hungry) {
-        return;
-    }
-    size_t link = (size_t)(stream - donor->streams.items) + 1;
-    stream->hungry = true;
-    stream->next_hungry = 0;
-    *(donor->first_hungry ? &donor->streams.items[donor->last_hungry - 1].next_hungry
-                          : &donor->first_hungry) = link;
-    donor->last_hungry = link;
-}
-
-static void set_remaining(ft_donor *donor, ft_stream *stream, double remaining_s)
-{
-    remaining_s = FT_MAX(remaining_s, 0);
-    donor->promised_s += remaining_s - stream->remaining_s;
-    stream->remaining_s = remaining_s;
-}
-
-void ft_donor_take_order(ft_core *core, const ft_order *order)
-{
-    ft_donor *donor = &core->donor;
-    ft_stream *stream = stream_to(core, order->receiver);
-    if (!stream) {
-        return;
-    }
-    int workers = core->config.settings.workers;
-    if (!stream->open) {
-        stream->open = true;
-        stream->sent_count = 0;
-        stream->link_s = 0;
-        stream->ready_count = 0;
-        stream->dry_ns = core->now_ns + ft_capped_ns(order->backlog_s);
-        stream->free_workers = order->backlog_s > 0 ? 0 : workers;
-        donor->open_count++;
-    }
-    core->ordered_ns -= order->amount_ns;
-    stream->untold_ns += order->amount_ns;
-    set_remaining(donor, stream, stream->remaining_s + ft_seconds(order->amount_ns));
-    double due_s = fmax(order->backlog_s + ft_seconds(order->amount_ns) / workers,
-                        stream->remaining_s / workers);
-    stream->lapse_ns = core->now_ns + ft_capped_ns(lapse_margin * due_s + helper_response_s);
-    donor->lapse_ns =
-        donor->lapse_ns ? FT_MIN(donor->lapse_ns, stream->lapse_ns) : stream->lapse_ns;
-    donor->has_new_order = true;
-    queue(donor, stream);
-}
-
-void ft_donor_take_pull(ft_core *core, int receiver, const ft_pull_record *pull)
-{
-    ft_stream *stream = stream_to(core, receiver);
-    if (stream) {
-        stream->dry_ns = core->now_ns + ft_capped_ns(pull->backlog_s);
-        stream->free_workers = pull->free_workers;
-        stream->ready_count = pull->ready_count;
-        stream->slowness = pull->slowness;
-        stream->link_s = 0;
-        /* What a slow receiver cannot get through in time is offered again. */
-        double reach_s = ft_seconds(stream->lapse_ns - core->now_ns) *
-                         core->config.settings.workers / pull->slowness;
-        if (pull->slowness > clearly_slower) {
-            set_remaining(&core->donor, stream, fmin(stream->remaining_s, reach_s / lapse_margin));
-        }
-        queue(&core->donor, stream);
-    }
-}
-
-/* A receiver that is long overdue is held up by something, so what was set aside for it is offered
- * again. */
-static void lapse_promises(ft_core *core)
-{
-    ft_donor *donor = &core->donor;
-    if (donor->lapse_ns == 0 || core->now_ns < donor->lapse_ns) {
-        return;
-    }
-    donor->lapse_ns = 0;
-    for (size_t i = 0; i < donor->streams.count; i++) {
-        ft_stream *stream = &donor->streams.items[i];
-        if (stream->lapse_ns <= core->now_ns && !stream->hungry) {
-            set_remaining(donor, stream, 0);
-        } else if (stream->remaining_s > 0) {
-            int64_t lapse_ns = FT_MAX(stream->lapse_ns, core->now_ns + 1000000);
-            donor->lapse_ns = donor->lapse_ns ? FT_MIN(donor->lapse_ns, lapse_ns) : lapse_ns;
-        }
-    }
-}
-
-/* ---- Serving ---- */
 
 static double backlog_s(const ft_core *core, const ft_stream *stream)
 {
@@ -229,7 +109,7 @@ static void migrate(ft_core *core, ft_stream *stream, situation *now, const ft_c
     ft_pending_migrate(core, fragment, stream->receiver, weight_s);
 
     now->ready_s -= weight_s;
-    set_remaining(&core->donor, stream, stream->remaining_s - weight_s);
+    ft_stream_set_remaining(&core->donor, stream, stream->remaining_s - weight_s);
     double share_s = weight_s * stream->slowness / core->config.settings.workers;
     int64_t start_ns = core->now_ns + ft_capped_ns(ft_prospect_start_s(prospect));
     stream->dry_ns = FT_MAX(stream->dry_ns, start_ns) + ft_capped_ns(share_s);
@@ -239,28 +119,6 @@ static void migrate(ft_core *core, ft_stream *stream, situation *now, const ft_c
         (prospect->lacking_bytes + prospect->return_bytes) / prospect->bandwidth_bytes_per_s;
     stream->sent_count++;
     core->donor.barren_ns = 0;
-}
-
-/* However light the fragments are thought to be, a receiver is sent only a small part of its share
- * of them in advance. If they turn out heavy, most of them can then still go elsewhere. */
-static uint64_t most_in_advance(const ft_core *core)
-{
-    uint64_t part = core->ready.movable_count / (4 * (core->donor.open_count + 1));
-    return FT_MAX(part, 2 * (uint64_t)core->config.settings.workers);
-}
-
-/* Ends the stream's turn in the queue by telling the receiver where it stands. */
-static void grant(ft_core *core, ft_stream *stream, double ready_s, double lead)
-{
-    ft_grant_record record = {.ordered_ns = stream->untold_ns,
-                              .remaining_s = stream->remaining_s,
-                              .donor_load_s = ready_s,
-                              .lead_s = lead,
-                              .low_count = (uint32_t)FT_MIN(most_in_advance(core) / 2, INT32_MAX),
-                              .open = stream->open};
-    stream->untold_ns = 0;
-    stream->lead_s = lead;
-    ft_outbox_post(core, stream->receiver, FT_RECORD_GRANT, &record, sizeof record);
 }
 
 static void close_stream(ft_core *core, ft_stream *stream, const situation *now, ft_reason reason)
@@ -278,11 +136,11 @@ static void close_stream(ft_core *core, ft_stream *stream, const situation *now,
         donor->barren_ns = FT_MIN(2 * donor->barren_ns + FIRST_BARREN_NS, LONGEST_BARREN_NS);
         donor->barren_until_ns = core->now_ns + donor->barren_ns;
     }
-    set_remaining(donor, stream, 0);
+    ft_stream_set_remaining(donor, stream, 0);
     donor->open_count -= stream->open;
     donor->promised_s = donor->open_count > 0 ? donor->promised_s : 0;
     stream->open = false;
-    grant(core, stream, now->ready_s, 0);
+    ft_stream_grant(core, stream, now->ready_s, 0);
 }
 
 /* Whether the receiver has enough for now. The limit on link time makes it ask again after each
@@ -294,11 +152,12 @@ static bool is_sated(const ft_core *core, const ft_stream *stream, const situati
         return true;
     }
     return stream->free_workers == 0 &&
-           (stream->ready_count >= most_in_advance(core) ||
+           (stream->ready_count >= ft_most_in_advance(core) ||
             backlog_s(core, stream) >= fmin(2 * lead, fair_share_s(core, now)));
 }
 
-static stream_state send_batch(ft_core *core, ft_stream *stream, situation *now)
+/* Returns whether the stream is due another turn. */
+static bool send_batch(ft_core *core, ft_stream *stream, situation *now)
 {
     double heaviest_batch_s = fmax(first_batch_s, backlog_s(core, stream));
     double batch_s = 0;
@@ -306,28 +165,28 @@ static stream_state send_batch(ft_core *core, ft_stream *stream, situation *now)
     for (int count = 0; !ft_has_failed(core); count++) {
         if (!stream->open || (ft_orders_are_exact(core) && stream->remaining_s <= 0)) {
             close_stream(core, stream, now, FT_REASON_MOVED);
-            return STREAM_CLOSED;
+            return false;
         }
         ft_choice choice = choose_for(core, stream, now);
         /* Nothing goes in advance on a guess: it might wait behind another as long as itself. */
         double lead = choice.is_guess ? 0 : lead_s(core, stream, now, &choice.prospect);
         if (choice.refusal != FT_REASON_NOTHING_MOVABLE && is_sated(core, stream, now, lead)) {
-            grant(core, stream, now->ready_s, lead);
-            return STREAM_SATED;
+            ft_stream_grant(core, stream, now->ready_s, lead);
+            return false;
         }
         if (!choice.fragment) {
             close_stream(core, stream, now, choice.refusal);
-            return STREAM_CLOSED;
+            return false;
         }
         if (count == BATCH_FRAGMENTS || batch_s >= heaviest_batch_s || batch_bytes >= BATCH_BYTES) {
-            return STREAM_WANTS_MORE;
+            return true;
         }
         migrate(core, stream, now, &choice);
         batch_s += choice.prospect.weight_s;
         batch_bytes += choice.prospect.lacking_bytes;
         ft_link_occupy(core, choice.prospect.return_bytes);
     }
-    return STREAM_CLOSED;
+    return false;
 }
 
 static int64_t serve(ft_core *core, const ft_outlook *outlook)
@@ -349,47 +208,18 @@ static int64_t serve(ft_core *core, const ft_outlook *outlook)
         ft_stream *stream = &donor->streams.items[donor->first_hungry - 1];
         donor->first_hungry = stream->next_hungry;
         stream->hungry = false;
-        if (send_batch(core, stream, &now) == STREAM_WANTS_MORE) {
-            queue(donor, stream);
+        if (send_batch(core, stream, &now)) {
+            ft_stream_queue(donor, stream);
         }
         ft_outbox_flush_to(core, stream->receiver);
     }
     return FT_NEVER;
 }
 
-/* Orders are in seconds. If weights have fallen so far that more is promised than there is, the
- * promises fall with them, or the receivers would look busy with work that does not exist. */
-static void rescale_promises(ft_core *core)
-{
-    ft_donor *donor = &core->donor;
-    if (donor->promised_s <= 0 || core->ready.movable_count == 0) {
-        return;
-    }
-    ft_ready_load ready = ft_ready_weigh(core);
-    double share = donor->promised_s / ready.movable_s;
-    if (donor->has_new_order) {
-        donor->has_new_order = false;
-        double even_share = (double)donor->open_count / (double)(donor->open_count + 1);
-        donor->promised_share = share <= 1 ? share : even_share;
-    }
-    if (share < overpromised_share) {
-        return;
-    }
-    for (size_t i = 0; i < donor->streams.count; i++) {
-        ft_stream *stream = &donor->streams.items[i];
-        bool is_told = stream->remaining_s > 0 && !stream->hungry;
-        set_remaining(donor, stream, stream->remaining_s * donor->promised_share / share);
-        if (is_told) {
-            grant(core, stream, ready.all_s, stream->lead_s);
-        }
-    }
-}
-
 int64_t ft_donor_poll(ft_core *core, const ft_outlook *outlook)
 {
     ft_donor *donor = &core->donor;
-    lapse_promises(core);
-    rescale_promises(core);
+    ft_streams_review(core);
     int64_t deadline_ns = donor->first_hungry ? serve(core, outlook) : FT_NEVER;
     if (core->ready.movable_count == 0) {
         return deadline_ns;
@@ -398,20 +228,4 @@ int64_t ft_donor_poll(ft_core *core, const ft_outlook *outlook)
         deadline_ns = FT_MIN(deadline_ns, donor->barren_until_ns);
     }
     return donor->lapse_ns ? FT_MIN(deadline_ns, donor->lapse_ns) : deadline_ns;
-}
-
-void ft_donor_end_phase(ft_donor *donor)
-{
-    if (donor->streams.count > 0) {
-        ft_id_map_clear(&donor->stream_of);
-    }
-    *donor =
-        (ft_donor){.streams = donor->streams, .stream_of = donor->stream_of, .picks = donor->picks};
-    donor->streams.count = 0;
-}
-
-void ft_donor_free(ft_donor *donor)
-{
-    ft_array_free(&donor->streams);
-    ft_id_map_free(&donor->stream_of);
 }

@@ -48,16 +48,19 @@ static ft_draft *open_draft(ft_core *core, int destination)
     if (draft) {
         return draft;
     }
+    size_t index = outbox->open_count;
     ft_tally *tally = find_tally(outbox, destination);
-    if (!tally ||
-        (outbox->open_count == outbox->drafts.count &&
-         ft_array_push(&outbox->drafts, (ft_draft){0}) != 0) ||
-        ft_id_map_put(&outbox->draft_of, (uint64_t)destination, outbox->open_count) != 0) {
+    if (!tally || ft_array_reserve(&outbox->drafts, index + 1) != 0 || !outbox->drafts.items ||
+        ft_id_map_put(&outbox->draft_of, (uint64_t)destination, index) != 0) {
         ft_fail_for_memory(core);
         return NULL;
     }
     tally->count++;
     draft = &outbox->drafts.items[outbox->open_count++];
+    if (index == outbox->drafts.count) {
+        *draft = (ft_draft){0};
+        outbox->drafts.count++;
+    }
     draft->destination = destination;
     draft->header = (ft_message_header){.phase = core->phase};
     return draft;

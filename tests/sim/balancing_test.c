@@ -186,7 +186,7 @@ static void a_shared_input_is_sent_once_and_keeps_no_fragment_back(void)
     sim_options options = sim_slow_link_options(2);
     sim_result result = run(&program, &options);
     CU_ASSERT(result.elapsed_s < 4.2);
-    CU_ASSERT(result.totals.migrated_bytes < (INPUTS + 0.1) * INPUT_BYTES);
+    CU_ASSERT((double)result.totals.migrated_bytes < (INPUTS + 0.1) * INPUT_BYTES);
     /* In its first second the receiver needs only one of the inputs. */
     unsigned inputs_used = 0;
     for (int i = 0; i < 400; i++) {

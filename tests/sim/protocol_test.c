@@ -176,7 +176,7 @@ static void every_fault_ends_the_wait_and_is_named(void)
                     strncmp(text, faults[which].start, strlen(faults[which].start)) == 0 &&
                     strstr(text, faults[which].part));
         /* Unless it is the network that takes the time. */
-        bool is_quick = test.options.jitter_s < 1e-3 && result.totals.bytes_sent < 1e7;
+        bool is_quick = test.options.jitter_s < 1e-3 && result.totals.bytes_sent < 10000000;
         require(&test, &result, !is_quick || result.elapsed_s < last_end_s(&test, &result) + 1);
         sim_result_free(&result);
         sim_program_free(&test.program);
