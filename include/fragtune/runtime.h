@@ -252,7 +252,7 @@ typedef struct fragtune_statistics {
     uint64_t fragments;  /* run here; a batch of map items counts as one */
     uint64_t migrations; /* fragments sent to other ranks by the balancer */
     uint64_t sent_bytes;
-    uint64_t data_names; /* data fragments tracked now; between phases, only kept ones */
+    uint64_t data_names; /* kept data fragments tracked here when the last phase ended */
     double kernel_s;     /* time inside kernels, over all workers */
     double latency_s;    /* as measured at the start; 0 on one rank */
     double bandwidth_bytes_per_s;

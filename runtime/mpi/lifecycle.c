@@ -205,7 +205,7 @@ int fragtune_get_statistics(fragtune_runtime *runtime, fragtune_statistics *stat
         .fragments = counters->fragments_run,
         .migrations = counters->migrations,
         .sent_bytes = counters->bytes_sent,
-        .data_names = counters->data_entries,
+        .data_names = runtime->left_data_names,
         .kernel_s = ft_seconds(runtime->kernel_ns),
         .latency_s = runtime->link.latency_s,
         .bandwidth_bytes_per_s = runtime->link.bandwidth_bytes_per_s,

@@ -36,6 +36,8 @@ static int run_phase(fragtune_runtime *runtime, uint32_t map_group, uint64_t dig
     ft_core_wait(runtime->core, start_ns, map_group, digest);
 
     ft_crew_run_phase(runtime);
+    /* From here on, ranks that are ahead may add the names of the next phase. */
+    runtime->left_data_names = ft_core_get_counters(runtime->core)->data_entries;
     finish_sending(runtime);
     runtime->crew.waiting = false;
     runtime->has_unfinished_work = false;

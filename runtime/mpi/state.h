@@ -93,6 +93,7 @@ struct fragtune_runtime {
 
     bool has_unfinished_work; /* the program has spawned since the last wait */
     uint64_t phase_count;
+    uint64_t left_data_names; /* by the last phase */
     int64_t kernel_ns;
     int64_t waited_ns;
 };
