@@ -11,24 +11,45 @@ if ((${#cases[@]} == 0)); then
         {hotspot,matmul,diagonal,adaptive}/memory)
 fi
 
+# predict RANKS SETTINGS
+predict() {
+    assignments "$2" | tr ' ' '\n' >case.conf
+    fragtune predict run.db --ranks "$1" --config case.conf --format json |
+        jq '.predictions[0].elapsed_s'
+}
+
+# report CASE RANKS SETTINGS REAL PREDICTED
+report() {
+    local error
+    error=$(calculate %+.1f "100 * ($5 / $4 - 1)")
+    echo "${error#[+-]}" >>errors
+    table_row "$1" "$2" "$3" "$(calculate %.3f "$4")" "$(calculate %.3f "$5")" "$error%"
+}
+
 # compare CASE RANKS SETTINGS
 compare() {
-    local predicted_s real_s error run
-    assignments "$3" | tr ' ' '\n' >case.conf
-    predicted_s=$(fragtune predict run.db --ranks "$2" --config case.conf --format json |
-        jq '.predictions[0].elapsed_s')
+    local real_s run
     real_s=$(for ((run = 0; run < ${RUNS:-3}; run++)); do launch "$2" "$3"; done | median)
-    error=$(calculate %+.1f "100 * ($predicted_s / $real_s - 1)")
-    echo "${error#[+-]}" >>errors
-    table_row "$1" "$2" "$3" "$(calculate %.3f "$real_s")" "$(calculate %.3f "$predicted_s")" "$error%"
+    report "$@" "$real_s" "$(predict "$2" "$3")"
+}
+
+# A virtual machine's speed drifts, so a computing case is recorded anew before each of three runs.
+compare_computed() {
+    local settings="central refine 0 0.1"
+    rm -f real predicted
+    for _ in 1 2 3; do
+        launch 2 "none refine 5 0.5" fragtune record -o run.db -- >/dev/null
+        launch 2 "$settings" >>real
+        predict 2 "$settings" >>predicted
+    done
+    report "$1" 2 "$settings" "$(median <real)" "$(median <predicted)"
 }
 
 table_header Case Ranks Settings "Real, s" "Predicted, s" Error
 for name in "${cases[@]}"; do
     choose_case "$name"
     if $COMPUTES; then
-        launch 2 "none refine 5 0.5" fragtune record -o run.db -- >/dev/null
-        compare "$name" 2 "central refine 0 0.1"
+        compare_computed "$name"
         continue
     fi
     if [[ $name == vt/* ]]; then

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# replay [speed|tune|scale]...: how fast the tuner itself is. All fragments are simulated.
+# replay [PART/GRAPH...]: how fast the tuner itself is. All fragments are simulated. The parts are
+# speed, tune and scale. PROFILES names a folder in which to keep the graphs between runs.
 # shellcheck source=tests/support/bench.sh
 source "$(dirname "$0")/../support/bench.sh"
 
@@ -14,8 +15,9 @@ declare -A SHAPES=(
 make_profile() {
     local fields
     read -ra fields <<<"${SHAPES[$1]}"
-    sample_profile run.db "fragments=$2" "ranks=$3" "loaded_ranks=$(($3 / 4))" duration_s=0.01 \
-        spread=0.5 "${fields[@]}"
+    profile=${PROFILES:-.}/$1-$2-$3.db
+    [[ -f $profile ]] || sample_profile "$profile" "fragments=$2" "ranks=$3" \
+        "loaded_ranks=$(($3 / 4))" duration_s=0.01 spread=0.5 "${fields[@]}"
 }
 
 wall_time() {
@@ -26,29 +28,28 @@ wall_time() {
 
 speed() {
     make_profile "$1" 1000000 16
-    table_row "Replay, 1,000,000 fragments, 16 ranks" "$1" "$(for _ in 1 2 3; do
-        replay_speed run.db 16 "${EAGER[@]}" | cut -d ' ' -f 1
-    done | median) fragments/s" "1,000,000 fragments/s"
+    local rate messages
+    read -r rate messages <<<"$(replay_speed "$profile" 16 "${EAGER[@]}")"
+    table_row "Replay, 1,000,000 fragments, 16 ranks" "$1" \
+        "$rate fragments/s, with $messages messages each" "1,000,000 fragments/s"
 }
 
 tune() {
     make_profile "$1" 100000 16
     table_row "tune, 100,000 fragments, 16 ranks" "$1" \
-        "$(wall_time fragtune tune run.db -o tuned.conf)" "30 s"
+        "$(wall_time fragtune tune "$profile" -o tuned.conf)" "30 s"
 }
 
 scale() {
     make_profile "$1" 1000000 4096
-    table_row "predict, 1,000,000 fragments, 4,096 ranks" "$1" "$(wall_time fragtune predict run.db \
+    table_row "predict, 1,000,000 fragments, 4,096 ranks" "$1" "$(wall_time fragtune predict "$profile" \
         --ranks 4096 --set "${EAGER[0]}" --set "${EAGER[1]}")" "60 s"
 }
 
-parts=("$@")
-((${#parts[@]})) || parts=(speed tune scale)
+cases=("$@")
+((${#cases[@]})) || cases=({speed,tune,scale}/{independent,inputs,chains})
 table_header Case Graph Measured Target
-for part in "${parts[@]}"; do
-    [[ $part =~ ^(speed|tune|scale)$ ]] || fail "there is no part '$part'"
-    for shape in independent inputs chains; do
-        "$part" "$shape"
-    done
+for name in "${cases[@]}"; do
+    [[ $name =~ ^(speed|tune|scale)/(independent|inputs|chains)$ ]] || fail "there is no case '$name'"
+    "${name%/*}" "${name#*/}"
 done

@@ -5,7 +5,7 @@
 /* On shared cores. These were fitted to rehearsals of 8 to 32 ranks on two cores of Linux. */
 enum {
     /* What it costs to wake, look for messages, and sleep again. */
-    MEMORY_LOOK_NS = 8000,
+    MEMORY_LOOK_NS = 11000,
     NETWORK_LOOK_NS = 18000,
     /* Naps grow with the silence, so the looks that find nothing grow with its logarithm. */
     EMPTY_LOOKS_PER_E_FOLD = 2,

@@ -10,7 +10,7 @@
 
 enum {
     FEWEST_SAMPLES = 16,
-    LARGE_TRANSFER_BYTES = 4 << 20
+    LARGE_TRANSFER_BYTES = 256 << 10
 };
 
 typedef struct {
@@ -55,8 +55,8 @@ static int measure_fragment_cost(ft_study *study, ft_error *error)
     return status;
 }
 
-/* Between ranks of one host, a large transfer's time is that of the copy. The slower ones have also
- * waited for others. */
+/* Between ranks of one host, a large transfer's time is that of the copy. All but the fastest have
+ * also waited for others. */
 static int measure_copy_rate(ft_study *study, ft_error *error)
 {
     const ft_graph *graph = &study->graph;
@@ -75,7 +75,7 @@ static int measure_copy_rate(ft_study *study, ft_error *error)
         }
     }
     if (count >= FEWEST_SAMPLES) {
-        ft_model_set(&study->model, FT_FIGURE_COPY_RATE, ft_quantile(rates, count, 0.75),
+        ft_model_set(&study->model, FT_FIGURE_COPY_RATE, ft_quantile(rates, count, 0.9),
                      FT_SOURCE_RECORDING);
     }
     free(rates);

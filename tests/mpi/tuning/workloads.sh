@@ -7,9 +7,13 @@ source "$(dirname "${BASH_SOURCE[0]}")/../../support/bench.sh"
 export FRAGTUNE_QUIET=1 OMPI_MCA_mpi_yield_when_idle=0
 WORK_S=10
 DATA_BYTES=100e6
+# A folder in which to keep the workloads' profiles, when a benchmark is run in pieces.
+PROFILES=${PROFILES:-$PWD}
+declare -A COMPUTED_SIZES=([hotspot]="--steps 24" [matmul]="" [diagonal]="--block-size 60" [adaptive]="")
 
 # import_scaled PATH PROFILE: to WORK_S of work, and no more than DATA_BYTES of files.
 import_scaled() {
+    [[ ! -f $2 ]] || return 0
     local scales
     read -ra scales <<<"$(fragtune import "$1" -o "$2" --format json 2>/dev/null |
         jq -r "[$WORK_S / .work_s, $DATA_BYTES / ([.bytes, $DATA_BYTES] | max)] | @tsv")"
@@ -20,29 +24,30 @@ import_scaled() {
 # choose_case WORKLOAD/NETWORK: sets PROGRAM, NETWORK, LAUNCH_FLAGS and COMPUTES.
 choose_case() {
     local workload=${1%/*}
+    local profile=$PROFILES/$workload.db
     NETWORK=${1#*/}
     COMPUTES=false
-    PROGRAM=(fragtune-rehearse "$workload.db" --format json)
+    PROGRAM=(fragtune-rehearse "$profile" --format json)
     case $workload in
     montage | 1000genome | seismology | rnaseq)
         need_shared_data
-        import_scaled "$SHARED_DATA/wfformat/$workload"*.json "$workload.db"
+        import_scaled "$SHARED_DATA/wfformat/$workload"*.json "$profile"
         ;;
     vt)
         need_shared_data
-        import_scaled "$SHARED_DATA"/vt/nolb-* vt.db
+        import_scaled "$SHARED_DATA"/vt/nolb-* "$profile"
         ;;
     matmul-timed) PROGRAM=(fragtune-example-matmul --timed "$WORK_S") ;;
     diagonal-timed) PROGRAM=(fragtune-example-diagonal --timed "$WORK_S" --blocks 40 --block-size 39) ;;
     hotspot | matmul | diagonal | adaptive)
         COMPUTES=true
-        PROGRAM=("fragtune-example-$workload" --no-check)
+        read -ra PROGRAM <<<"fragtune-example-$workload --no-check ${COMPUTED_SIZES[$workload]}"
         ;;
     hotspot-timed | adaptive-timed)
         # These two cannot sleep, so what they computed on one rank is rehearsed.
         local sizes=(--substeps 66000)
         [[ $workload == hotspot-timed ]] || sizes=(--points 60000)
-        [[ -f $workload.db ]] || fragtune record -o "$workload.db" -- "${MPIRUN[@]}" -np 1 \
+        [[ -f $profile ]] || fragtune record -o "$profile" -- "${MPIRUN[@]}" -np 1 \
             "fragtune-example-${workload%-timed}" --no-check "${sizes[@]}" >/dev/null 2>&1
         ;;
     *) fail "there is no workload '$workload'" ;;
