@@ -23,9 +23,9 @@ void ft_regions_begin(ft_regions *regions, size_t entry, int64_t item, uint32_t 
         entry + 1 < regions->lane->entries.end ? ft_shape_of(recording, entry + 1)->group : FT_NONE;
     bool is_stored =
         group != FT_NONE && recording->groups.items[group].kind == FT_GROUP_REGION && phases > 0;
-    ft_open_region *around = innermost(regions);
-    if (around && item >= 0 && item != around->item) {
-        around->is_container = true;
+    if (regions->open.count > 0) {
+        ft_open_region *around = &regions->open.items[regions->open.count - 1];
+        around->is_container |= item >= 0 && item != around->item;
     }
     ft_open_region region = {.id = is_stored ? regions->next_id++ : FT_NONE,
                              .group = group,

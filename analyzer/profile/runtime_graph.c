@@ -158,6 +158,9 @@ static int add_data(builder *state)
 /* The latest writing in this phase or an earlier one, or FT_NONE. */
 static uint32_t find_data(const builder *state, uint64_t digest, uint32_t phase)
 {
+    if (state->versions.count == 0) {
+        return FT_NONE;
+    }
     version limit = {digest, phase, 0};
     size_t after = ft_count_up_to(&limit, state->versions.items, state->versions.count,
                                   sizeof limit, compare_versions);

@@ -113,29 +113,31 @@ static double score_group(const ft_page *page, size_t row)
     return page->summary->groups[row].total_s;
 }
 
-/* The last row is for all groups together. */
+/* The groups whose weights were judged come first. */
+static size_t judged_groups(const ft_summary *summary)
+{
+    size_t count = 0;
+    while (summary->has_weight_errors && count < summary->group_count &&
+           summary->groups[count].holds_fragments && summary->groups[count].total_s > 0) {
+        count++;
+    }
+    return count;
+}
+
+/* With several groups, the first row is for all together. */
 static void fill_weight_error(const ft_page *page, size_t row, ft_line *line)
 {
+    const ft_summary *summary = page->summary;
+    size_t first_group_row = judged_groups(summary) > 1;
     const ft_summary_group *group =
-        row < page->summary->group_count ? &page->summary->groups[row] : NULL;
-    const ft_estimator_scores *scores = group ? &group->weight_error : &page->summary->weight_error;
-    if (group ? !group->holds_fragments || !(scores->hindsight.work_s > 0)
-              : page->summary->group_count == 1) {
-        return;
-    }
+        row < first_group_row ? NULL : &summary->groups[row - first_group_row];
+    const ft_estimator_scores *scores = group ? &group->weight_error : &summary->weight_error;
     for (int estimator = 0; estimator < FT_ESTIMATOR_LIMIT; estimator++) {
         ft_line_percent(line, scores->by_estimator[estimator].error);
     }
     ft_line_percent(line, scores->chosen.error);
     ft_line_percent(line, scores->hindsight.error);
     ft_line_add(line, "%s", group ? group->name : "(all)");
-}
-
-static double score_weight_error(const ft_page *page, size_t row)
-{
-    return row < page->summary->group_count
-               ? page->summary->groups[row].weight_error.hindsight.work_s
-               : INFINITY;
 }
 
 static void add_counts(const ft_summary *summary, const double *counters, double ipc, ft_line *line)
@@ -260,6 +262,7 @@ static void fill_decision(const ft_page *page, size_t row, ft_line *line)
 void ft_page_tables(const ft_page *page)
 {
     const ft_summary *summary = page->summary;
+    size_t judged = judged_groups(summary);
     bool has_phases = summary->has_phases;
     const ft_page_table tables[] = {
         {"Where the ranks stopped", "rank|<state|<last call|for|peer|<called from",
@@ -276,9 +279,8 @@ void ft_page_tables(const ft_page *page)
         {"Groups", "total|count|mean|spread|imbalance|<group", summary->group_count, fill_group,
          score_group},
         {"Error of the weights, as a share of work",
-         "mean|cost hint|previous phase|as chosen|mean in hindsight|<group",
-         summary->has_weight_errors ? summary->group_count + 1 : 0, fill_weight_error,
-         score_weight_error},
+         "mean|cost hint|previous phase|as chosen|mean in hindsight|<group", judged + (judged > 1),
+         fill_weight_error, NULL},
         {has_phases ? "Phases" : "Steps",
          has_phases ? "phase|start|work|imbalance|heaviest|recoverable|efficiency"
                     : "step|start|work|imbalance|heaviest|recoverable|efficiency",

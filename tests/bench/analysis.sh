@@ -6,7 +6,7 @@ source "$(dirname "$0")/../support/bench.sh"
 
 [[ -x /usr/bin/time ]] || skip "GNU time is not installed"
 runs=${RUNS:-3}
-cases=${CASES:-halo:16:1000000 halo:16:2500000 halo:16:5000000 halo:16:10000000
+cases=${CASES:-halo:16:1000000 halo:16:3000000 halo:16:10000000
     ping-pong:2:10000000 allreduce:2:10000000 sendrecv:2:10000000 halo:4096:10000000}
 
 # measure FILE COMMAND...: appends its seconds and peak kibibytes to the file.
@@ -20,7 +20,7 @@ column() {
 }
 
 table_header Pattern Ranks Calls 'Merge, s' 'Per call, µs' 'Peak, MB' 'Profile, MB' \
-    'Report, s' 'As JSON, s' 'With --from, s'
+    'Report, s' 'As JSON, s' 'Its last tenth, s'
 for each in $cases; do
     IFS=: read -r pattern ranks calls <<<"$each"
     make_traces traces "$pattern" "$ranks" "$calls"
@@ -30,7 +30,7 @@ for each in $cases; do
         measure json fragtune report run.db --format json
     done
     elapsed_s=$(fragtune report run.db --format json | jq .elapsed_s)
-    measure window fragtune report run.db --from "$(calculate %.6f "$elapsed_s / 20")"
+    measure window fragtune report run.db --from "$(calculate %.6f "$elapsed_s * 0.9")"
     table_row "$pattern" "$ranks" "$calls" "$(column merge 1)" \
         "$(calculate %.2f "$(column merge 1) * 1e6 / $calls")" \
         "$(calculate %.0f "$(column merge 2) * 1024 / 1e6")" \

@@ -190,10 +190,10 @@ enum {
 
 /* One call of a random program. They are listed so that each comes after all that it needs. */
 typedef struct {
-    uint32_t rank;
     int64_t work_ns; /* before it */
-    int send;        /* the call that it receives from, or -1 */
-    bool is_past;    /* it is in a step that has ended */
+    uint32_t rank;
+    int send;     /* the call that it receives from, or -1 */
+    bool is_past; /* it is in a step that has ended */
     uint32_t heard;
 } random_call;
 
@@ -206,7 +206,7 @@ static void write_random_program(ft_random *random, uint32_t ranks, random_call 
     for (int index = 0; index < CALLS; index++) {
         uint32_t rank = (uint32_t)ft_random_below(random, ranks);
         random_call *call = &calls[index];
-        *call = (random_call){rank, (int64_t)ft_random_below(random, 1000) * US + US, -1, false, 0};
+        *call = (random_call){(int64_t)ft_random_below(random, 1000) * US + US, rank, -1, false, 0};
         for (int earlier = 0; earlier < index && call->send < 0; earlier++) {
             call->send = to[earlier] == rank && ft_random_below(random, 4) > 0 ? earlier : -1;
         }
