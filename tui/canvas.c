@@ -229,7 +229,7 @@ void tui_name_field(tui_pen *pen, tui_style style, int width, const char *name)
     if (line.width > tui_room(&field)) {
         put(&field, &line, 0, line.count, field.x + tui_room(&field) / 2);
         tui_repeat(&field, style, "…", 1);
-        for (int rest = line.width; rest > tui_room(&field); first++) {
+        for (int rest = line.width; first < line.count && rest > tui_room(&field); first++) {
             rest -= wcwidth(line.items[first]);
         }
     }

@@ -28,7 +28,7 @@ static void draw_tabs(tui_frame *frame, const tui_session *session, tui_pen pen)
         } else {
             tui_write(&pen, TUI_ACCENT | TUI_BOLD, " %d ", screen + 1);
             tui_write(&pen, tui_screen_obstacle(&session->source, screen) ? TUI_FAINT : TUI_PLAIN,
-                      narrow ? "" : "%s ", tui_screens[screen]->title);
+                      "%s%s", narrow ? "" : tui_screens[screen]->title, narrow ? "" : " ");
         }
         add_button(frame, from_x, &pen, (tui_action)(TUI_GO_TO_SCREEN + screen));
     }

@@ -147,7 +147,11 @@ int tui_source_work(tui_source *source, int64_t deadline_ns, ft_error *error)
         return -1;
     }
     if (live->state == FT_JOB_RUNNING) {
+        /* A job that was stopped for a while has seemed to end. */
         source->final_asked = false;
+        if (source->run) {
+            source->run->is_snapshot = true;
+        }
     } else if (live->state == FT_JOB_ENDED && !source->final_asked && !source->merging.running) {
         start_merge(source, false);
     }

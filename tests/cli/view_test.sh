@@ -141,12 +141,12 @@ for signal in TERM SEGV; do
 done
 
 echo "Without a screen it prints the report; bad input gets one line"
-fragtune report small.db >report
-fragtune view small.db | cmp - report
+fragtune report small.db >report.txt
+fragtune view small.db | cmp - report.txt
 open_terminal 120 200 env TERM=dumb fragtune view small.db
 see 'cannot show a full screen' 'Load imbalance costs' 'status 0'
 expect_error 1 absent.db fragtune view absent.db
-open_terminal 80 24 fragtune view report
+open_terminal 80 24 fragtune view report.txt
 see '^fragtune: report'
 see_end 1
 
