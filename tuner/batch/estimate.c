@@ -132,8 +132,8 @@ static int count_traffic(const ft_profile *profile, double *sent_bytes, ft_error
 }
 
 /*
- * Takes the allowed rank count nearest to the recorded one. To err on the long side, fewer ranks
- * take longer in proportion, and more ranks gain nothing.
+ * Recommends the allowed rank count nearest to the recorded one. To err on the long side, fewer
+ * ranks take longer in proportion, and more ranks gain nothing.
  */
 static int scale_recording(const ft_profile *profile, const ft_estimate_request *request,
                            ft_estimates *estimates, const ft_warnings *warnings, ft_error *error)
@@ -147,23 +147,33 @@ static int scale_recording(const ft_profile *profile, const ft_estimate_request 
     if (find_range(request, estimates->workers, &range, error) != 0) {
         return -1;
     }
-    ft_estimate row = {(recorded + range.step - 1) / range.step * range.step, recorded_s, 0};
+    int nearest = (recorded + range.step - 1) / range.step * range.step;
     if (range.most > 0) {
-        row.ranks = FT_MIN(FT_MAX(row.ranks, range.least), range.most);
+        nearest = FT_MIN(FT_MAX(nearest, range.least), range.most);
     }
-    row.elapsed_s *= fmax(1, (double)recorded / row.ranks);
+    if (range.most == 0 || !request->guess_whole_range) {
+        range.least = range.most = nearest;
+    }
+    estimates->recommended = (size_t)((nearest - range.least) / range.step);
     estimates->basis =
-        row.ranks == recorded ? "as recorded" : "by a cautious guess from its recording";
-    if (row.ranks != recorded) {
+        nearest == recorded ? "as recorded" : "by a cautious guess from its recording";
+    if (range.least != recorded || range.most != recorded) {
         ft_warn(warnings,
-                "%s has no graph to replay and was recorded on %d ranks; the time on %d assumes %s",
-                request->profile, recorded, row.ranks,
-                row.ranks < recorded ? "the same work, shared among fewer" : "no gain from more");
+                "%s has no graph to replay and was recorded on %d ranks; its time is taken to grow "
+                "in proportion on fewer, and to stay the same on more",
+                request->profile, recorded);
     }
+    ft_estimate row = {0};
     if (request->count_traffic && count_traffic(profile, &row.sent_bytes, error) != 0) {
         return -1;
     }
-    return ft_array_push(&estimates->rows, row) == 0 ? 0 : ft_fail_memory(error);
+    for (row.ranks = range.least; row.ranks <= range.most; row.ranks += range.step) {
+        row.elapsed_s = recorded_s * fmax(1, (double)recorded / row.ranks);
+        if (ft_array_push(&estimates->rows, row) != 0) {
+            return ft_fail_memory(error);
+        }
+    }
+    return 0;
 }
 
 int ft_estimate_profile(const ft_estimate_request *request, ft_estimates *estimates,

@@ -18,6 +18,7 @@ typedef struct ft_estimate_request {
     int most;
     int ranks_per_unit; /* 0: a unit is one processor, of which a rank takes one for each worker */
     bool count_traffic;
+    bool guess_whole_range; /* without a graph, in place of the size nearest to the recorded one */
 } ft_estimate_request;
 
 typedef struct ft_estimate {

@@ -38,6 +38,13 @@ expect_status 0 fragtune place sites.ini --home a --profile ring.db --ranks-per-
     --split a=1,b=1 --format json
 expect_json "$STDOUT" '.exchange_s | near(8 / 3; 1e-9)'
 
+# Over a range, the recorded count is not the only one: two nodes at home are enough.
+expect_status 0 fragtune place sites.ini --home a --profile ring.db --nodes 2..8 --format json
+expect_json "$STDOUT" ".split == {a: 2} and (.run_s | near(2 * $elapsed_s; 1e-6))"
+expect_status 0 fragtune place sites.ini --home a --profile ring.db --nodes 1..3 --serial-time 1h \
+    --goal time --format json
+expect_json "$STDOUT" '.nodes == 3 and .run_s == 1200'
+
 # Open MPI takes the hostfile, and fills its slots.
 expect_status 0 fragtune place sites.ini --home a --profile ring.db --ranks-per-node 4 --hostfile hosts
 expect_status 0 "${MPIRUN[@]}" --hostfile hosts batch_ring

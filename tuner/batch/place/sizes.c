@@ -51,6 +51,7 @@ int ft_job_sizes_create(ft_job_sizes *sizes, double *serial_s, const ft_job_desc
         .most = job->most_nodes,
         .ranks_per_unit = job->ranks_per_node,
         .count_traffic = true,
+        .guess_whole_range = true,
     };
     ft_estimates estimates;
     status = ft_estimate_profile(&request, &estimates, warnings, error);

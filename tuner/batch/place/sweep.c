@@ -93,7 +93,7 @@ int ft_sweep_compute(ft_sweep *sweep, const ft_place_request *request, double se
         !(serial_s > 0 && request->sizes[request->size_count - 1].run_s > 0)) {
         return ft_fail(error,
                        "a sweep needs run times on several node counts; give --nodes MIN..MAX, "
-                       "and --serial-time or a --profile with a graph");
+                       "and --serial-time or --profile");
     }
     if (find_factors(sweep, error) != 0) {
         return -1;
