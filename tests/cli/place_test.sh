@@ -118,3 +118,16 @@ expect_error 2 "rising range" fragtune place "${job[@]}" --runtime 1 --nodes 8..
 expect_error 2 "not both" fragtune place "${job[@]}" --runtime 1 --serial-time 1 --nodes 8
 expect_error 2 "how long" fragtune place "${job[@]}" --nodes 8
 expect_error 1 "several node counts" fragtune place "${job[@]}" --nodes 8 --serial-time 1 --sweep
+
+# A semicolon that may be meant to separate earns a warning, and a plain comment none.
+printf '[cluster a]\nfree = 2; Memory = 1GB\nhosts = n1;n2\nwait = 1; s\n; price = 1\n' >marks.ini
+place marks.ini --home a --nodes 1 --runtime 1 --pair-volume 0
+expect_contains "$STDERR" "marks.ini:2: took '; Memory = 1GB' for a comment"
+expect_contains "$STDERR" "marks.ini:3: took ';n2' for a comment"
+expect_equal "$(wc -l <"$STDERR")" 2
+
+printf '[cluster %s]\nfree = 2\nhosts = n[1-2]\n' a b >alike.ini
+printf '[link a b]\nbandwidth = 1GB/s\n' >>alike.ini
+place alike.ini --home a --nodes 2 --runtime 1 --pair-volume 0 --hostfile hosts
+expect_error 1 "alike.ini:4: cluster b repeats the host n1" \
+    fragtune place alike.ini --home a --nodes 3 --runtime 1 --pair-volume 0 --hostfile hosts

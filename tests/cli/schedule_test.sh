@@ -103,6 +103,24 @@ expect_error 1 "list.csv:2: job fixed is too large" fragtune schedule 'a folder/
 printf 'id,procs,time\n\n1,2,absent.db\n' >lost.csv
 expect_error 1 "lost.csv:3: " fragtune schedule lost.csv --procs 4
 
+# Lists that could be misread.
+printf 'JobID,CPUs,Time,Submit\n7,4,60,5\n' >titles.csv
+schedule titles.csv --procs 4 --policy fifo
+expect_json "$STDOUT" '.starts == [{id: "7", start_s: 5, end_s: 65, procs: 4}]'
+printf 'id,procs,time,command\na,1,1, "echo ""x,y""" \nb,1,1,"./my app" "x"\n' >quotes.csv
+expect_error 1 "quotes.csv:3: a cell goes on after its closing quote" \
+    fragtune schedule quotes.csv --procs 4
+printf '# id,procs,time\n1,4,60\n' >hidden.csv
+expect_error 1 "hidden.csv:1: the # makes this header a comment" fragtune schedule hidden.csv --procs 4
+printf 'JobID|NCPUS|Elapsed\n5|4|00:01:00\n%s|4|00:01:00\n' 6 7 >joined.txt
+schedule joined.txt --procs 4
+expect_contains "$STDERR" "joined.txt:5: a job id is repeated in 1 row;"
+
+# The gap to the bound is never understated: the best plan takes 220 s, and the bound is 180 s.
+printf '%s\n' id,procs,time a,6,40 b,4,120 c,8,90 d,2,180 >gap.csv
+expect_status 0 fragtune schedule gap.csv --procs 10 --policy tile
+expect_contains "$STDOUT" "at most 22.23% longer"
+
 # Refusals leave earlier output alone.
 cp plan.svg before.svg
 expect_error 1 "my jobs.csv:3: job b is too large: it needs 4 processors, but the machine has 3" \

@@ -358,8 +358,17 @@ int ft_csv_parse(ft_job_list *list, ft_text_file *file, const ft_warnings *warni
 {
     reader self = {.list = list, .warnings = warnings};
     const char *header = NULL;
+    size_t commented_line = 0;
     while (!self.separator && (header = ft_text_file_next_line(file))) {
-        self.separator = header_separator(*header == '#' ? "" : header);
+        if (*header != '#') {
+            self.separator = header_separator(header);
+        } else if (ft_csv_is_header(header + 1)) {
+            commented_line = file->line_number;
+        }
+    }
+    if (!header && commented_line > 0) {
+        return ft_fail(error, "%s:%zu: the # makes this header a comment; remove it", list->name,
+                       commented_line);
     }
     if (!header) {
         return ft_fail(error, "%s lacks the header id,procs,time", list->name);

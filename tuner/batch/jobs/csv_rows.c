@@ -45,9 +45,35 @@ void ft_csv_rows_open(ft_csv_rows *rows, char separator)
     csv_set_blk_size(&rows->parser, 1 << 16);
 }
 
+/* Whether a quoted cell goes on after its closing quote, as in "./my app" "input". Of that, libcsv
+ * would silently take off the first quote and the last. */
+static bool has_text_after_quote(const char *cell, char separator)
+{
+    for (; cell; cell = *cell == separator ? cell + 1 : NULL) {
+        cell += strspn(cell, " ");
+        if (*cell != '"') {
+            cell = strchrnul(cell, separator);
+            continue;
+        }
+        do {
+            cell = strchrnul(cell + 1, '"');
+            cell += *cell == '"';
+        } while (*cell == '"');
+        cell += strspn(cell, " ");
+        if (*cell && *cell != separator) {
+            return true;
+        }
+    }
+    return false;
+}
+
 int ft_csv_rows_feed(ft_csv_rows *rows, const char *line, ft_error *error)
 {
     if (rows->complete) {
+        if (has_text_after_quote(line, (char)csv_get_delim(&rows->parser))) {
+            return ft_fail(error, "a cell goes on after its closing quote; use single quotes "
+                                  "inside a cell, or double each \" in a quoted one");
+        }
         clear(rows);
         rows->complete = false;
     }

@@ -51,6 +51,8 @@ typedef struct reader {
     ft_sacct_table table;
     int columns[FIELD_COUNT]; /* -1 for a field that the table lacks */
     size_t running;
+    size_t repeats; /* rows with the id of an earlier one */
+    size_t first_repeat_line;
 } reader;
 
 bool ft_sacct_is_header(const char *line)
@@ -63,7 +65,7 @@ bool ft_sacct_is_header(const char *line)
         size_t length = strcspn(line, BETWEEN);
         snprintf(word, sizeof word, "%.*s", (int)FT_MIN(length, sizeof word), line);
         /* These mark a CSV list, and the command line that people paste above its output. */
-        if (ft_text_is_one_of(word, "procs sacct")) {
+        if (ft_text_is_one_of(word, "procs processors ranks cpus sacct")) {
             return false;
         }
         has_id |= ft_text_is_one_of(word, "JobID JobIDRaw");
@@ -250,6 +252,11 @@ static int read_row(reader *self, ft_job_list *list, char *line, size_t number, 
         return -1;
     }
     self->running += job.shape.time_us > 0 && strcasecmp(cell(self, STATE), "RUNNING") == 0;
+    uint32_t index = 0;
+    if (!is_cut_short(job.id) && ft_names_find(&list->ids, job.id, &index) &&
+        self->repeats++ == 0) {
+        self->first_repeat_line = number;
+    }
     return ft_job_list_add(list, job, error);
 }
 
@@ -261,6 +268,12 @@ static void warn_of_guesses(const reader *self, const char *name, const ft_warni
     if (self->columns[SUBMIT] == self->columns[START]) {
         ft_warn(warnings, "%s has no Submit column, so jobs count as submitted %s", name,
                 has(self, START) ? "when they started" : "all at once");
+    }
+    if (self->repeats > 0) {
+        ft_warn(warnings,
+                "%s:%zu: a job id is repeated in %zu row%s; each counts as a job, which suits "
+                "requeued jobs but not outputs that overlap",
+                name, self->first_repeat_line, self->repeats, self->repeats == 1 ? "" : "s");
     }
     if (self->running > 0) {
         ft_warn(warnings, "%s: the time so far stands for the run time of %zu running job%s", name,

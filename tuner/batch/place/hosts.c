@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/names.h"
 #include "common/text.h"
 
 static const char DIGITS[] = "0123456789";
@@ -123,9 +124,37 @@ static int write_cluster(FILE *stream, const ft_cluster *cluster, size_t nodes, 
     return 0;
 }
 
+/* Clusters often name their nodes alike, but to Open MPI one name is one node. */
+static int check_distinct(const ft_sites *sites, const int *split, ft_error *error)
+{
+    ft_names seen = {0};
+    int status = 0;
+    for (size_t i = 0; i < sites->count; i++) {
+        const ft_cluster *cluster = &sites->clusters[i];
+        for (size_t k = 0; status == 0 && k < FT_MIN(cluster->hosts.count, (size_t)split[i]); k++) {
+            size_t known = seen.texts.count;
+            uint32_t index = 0;
+            if (ft_names_intern(&seen, cluster->hosts.items[k], &index) != 0) {
+                status = ft_fail_memory(error);
+            } else if (index < known) {
+                status =
+                    ft_fail(error,
+                            "%s:%zu: cluster %s repeats the host %.60s; give each node a name "
+                            "of its own, with its domain if need be",
+                            sites->path, cluster->line, cluster->name, cluster->hosts.items[k]);
+            }
+        }
+    }
+    ft_names_free(&seen);
+    return status;
+}
+
 int ft_hostfile_write(FILE *stream, const ft_sites *sites, size_t home, const int *split, int slots,
                       const ft_warnings *warnings, ft_error *error)
 {
+    if (check_distinct(sites, split, error) != 0) {
+        return -1;
+    }
     for (size_t i = 0; i < sites->count; i++) {
         size_t index = (home + i) % sites->count;
         const ft_cluster *cluster = &sites->clusters[index];

@@ -257,10 +257,37 @@ static int close_section(reader *self)
     return 0;
 }
 
+static bool starts_with_key(const char *text)
+{
+    text += strspn(text, " \t");
+    for (key_id key = 0; key < KEY_COUNT; key++) {
+        size_t length = strlen(KEYS[key].name);
+        if (strncasecmp(text, KEYS[key].name, length) == 0 &&
+            text[length + strspn(text + length, " \t")] == '=') {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* In "hosts = n1;n2" or "free = 4; memory = 16GB", the semicolon may be meant to separate. */
+static void cut_comment(const reader *self, char *line)
+{
+    char *mark = line + strcspn(line, ";#");
+    if (*mark == ';' && line + strspn(line, " \t") < mark &&
+        ((!strchr(" \t", mark[-1]) && !strchr(" \t", mark[1])) || starts_with_key(mark + 1))) {
+        ft_warn(self->warnings,
+                "%s:%zu: took '%.60s' for a comment; give each key a line, and put commas "
+                "between hosts",
+                self->sites->path, self->file.line_number, mark);
+    }
+    *mark = '\0';
+}
+
 /* Returns the line as inih should see it, or NULL on failure. */
 static const char *screen_line(reader *self, char *line, size_t room)
 {
-    line[strcspn(line, ";#")] = '\0';
+    cut_comment(self, line);
     line = ft_text_trim(line);
     if (*line == '[') {
         return close_section(self) == 0 && open_section(self, line) == 0 ? "" : NULL;
@@ -275,7 +302,7 @@ static const char *screen_line(reader *self, char *line, size_t room)
                      room - 1);
         return NULL;
     }
-    return strncmp(line, "export ", 7) == 0 ? ft_text_trim(line + 7) : line;
+    return strncasecmp(line, "export ", 7) == 0 ? ft_text_trim(line + 7) : line;
 }
 
 /*
