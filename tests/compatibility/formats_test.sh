@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# Every version must open the traces and the profile of format 1. Never make the archive anew.
+# `whole` is a run of tests/mpi/collector/messages.c, and whole.db its profile. `crashed` is 100
+# exchanges that pass the size limit, after which rank 0 crashes while rank 1 waits for it.
+# shellcheck source=tests/support/shell.sh
+source "$(dirname "$0")/../support/shell.sh"
+
+tar -xzf "$SOURCE_DIR/tests/compatibility/format-1.tar.gz" --no-same-owner
+
+for source in whole whole.db; do
+    expect_status 0 fragtune report $source --format json
+    expect_json "$STDOUT" '.complete and .ranks == 2 and .per_rank[0].calls.MPI_Isend.count == 110'
+    expect_json "$STDOUT" '[.traffic[] | [.from, .to, .messages, .bytes]] == [[0, 1, 128, 401]]'
+done
+
+expect_status 0 fragtune report crashed --format json
+expect_json "$STDOUT" '(.complete | not) and [.per_rank[].last_call] == ["MPI_Wait", "MPI_Recv"]'
+expect_json "$STDOUT" '[.per_rank[].calls.MPI_Send | .count, .sent_bytes] == [100, 800, 100, 800]'
