@@ -10,8 +10,9 @@ enum {
     /* A batch, which is one message, ends at any of these, and the next receiver has its turn. */
     BATCH_BYTES = 128 << 10,
     BATCH_FRAGMENTS = 256,
+    /* The pause after a fruitless order doubles, up to a fraction of the phase so far. */
     FIRST_BARREN_NS = 100000,
-    LONGEST_BARREN_NS = 50000000,
+    BARREN_PER_PHASE = 64,
 };
 /* Its weight starts small, so that every receiver gets going before any is stocked up. */
 static const double first_batch_s = 2e-3;
@@ -133,7 +134,8 @@ static void close_stream(ft_core *core, ft_stream *stream, const situation *now,
                                                 .to_load_s = backlog_s(core, stream)});
     }
     if (stream->open && stream->sent_count == 0 && reason != FT_REASON_NOTHING_MOVABLE) {
-        donor->barren_ns = FT_MIN(2 * donor->barren_ns + FIRST_BARREN_NS, LONGEST_BARREN_NS);
+        int64_t longest_ns = (core->now_ns - core->ending.begin_ns) / BARREN_PER_PHASE;
+        donor->barren_ns = FT_MIN(2 * donor->barren_ns, longest_ns) + FIRST_BARREN_NS;
         donor->barren_until_ns = core->now_ns + donor->barren_ns;
     }
     ft_stream_set_remaining(donor, stream, 0);

@@ -110,7 +110,11 @@ static void lapse_promises(ft_core *core)
         if (stream->lapse_ns <= core->now_ns && !stream->hungry) {
             ft_stream_set_remaining(donor, stream, 0);
         } else if (stream->remaining_s > 0) {
-            int64_t lapse_ns = FT_MAX(stream->lapse_ns, core->now_ns + FT_HELPER_LONGEST_NAP_NS);
+            /* An overdue stream that is hungry waits for the link, and cannot lapse before then. */
+            int64_t from_ns = stream->lapse_ns <= core->now_ns
+                                  ? FT_MAX(core->now_ns, donor->link_free_ns)
+                                  : core->now_ns;
+            int64_t lapse_ns = FT_MAX(stream->lapse_ns, from_ns + FT_HELPER_LONGEST_NAP_NS);
             donor->lapse_ns = donor->lapse_ns ? FT_MIN(donor->lapse_ns, lapse_ns) : lapse_ns;
         }
     }

@@ -76,6 +76,15 @@ static void costly_moves_never_lose(void)
     expect_speedup(bag(1000, 0.002, 600000), options, 1.2);
 }
 
+static void hours_on_a_slow_link_take_few_steps(void)
+{
+    sim_options options = sim_slow_link_options(16);
+    options.bandwidth_bytes_per_s = 12.5e6;
+    sim_result result = run_once(bag(200, 600, 1000000000), options);
+    CU_ASSERT(result.totals.migrations > 100);
+    CU_ASSERT(result.steps < 100000);
+}
+
 static void a_refusal_says_why(void)
 {
     sim_options options = sim_slow_link_options(2);
@@ -282,8 +291,8 @@ static void local_data_does_not_wait_for_its_home(void)
 }
 
 UNIT_MAIN(UNIT_CASE(streaming_hides_a_slow_link), UNIT_CASE(many_ranks_share_one_ranks_work),
-          UNIT_CASE(costly_moves_never_lose), UNIT_CASE(a_refusal_says_why),
-          UNIT_CASE(idle_time_under_the_threshold_is_counted),
+          UNIT_CASE(costly_moves_never_lose), UNIT_CASE(hours_on_a_slow_link_take_few_steps),
+          UNIT_CASE(a_refusal_says_why), UNIT_CASE(idle_time_under_the_threshold_is_counted),
           UNIT_CASE(a_first_fragment_is_weighed_while_it_runs), UNIT_CASE(slower_ranks_get_less),
           UNIT_CASE(several_workers_are_all_fed), UNIT_CASE(short_phases_follow_a_hot_spot),
           UNIT_CASE(hints_and_previous_times_find_the_long_fragment),

@@ -251,6 +251,7 @@ sim_result sim_run(const sim_program *program, const sim_options *options)
     while (sim.referee.result.violation[0] == '\0' && ft_heap_pop(&sim.agenda, &next)) {
         sim.now_ns = (int64_t)next.key;
         step(&sim, (int)next.value);
+        sim.referee.result.steps++;
         if (++sim.idle_steps > MOST_IDLE_STEPS) {
             sim_violate(&sim.referee, "the ranks talk without end");
         }

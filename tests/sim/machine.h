@@ -36,6 +36,7 @@ typedef struct {
     ft_outcome outcome;  /* of the first phase that failed */
     int failed_phases;
     double elapsed_s;
+    uint64_t steps;           /* how often a rank was woken */
     uint64_t peak_live_bytes; /* of data that some rank or message held */
     ft_core_counters totals;  /* over the ranks; data_entries as the run ended */
     sim_trace *traces;        /* for each task */
