@@ -31,9 +31,12 @@ static int paint_loads(const ft_browser *browser, const ft_rank_rows *rows,
         }
         latest[load->rank] = load;
     }
+    /* Past a trace's size limit there are no reports, so the last one says nothing of that time. */
+    const ft_profile_run *run = browser->run;
+    int64_t end_ns = run->summarized_from_ns >= 0 ? run->summarized_from_ns : run->elapsed_ns;
     for (uint32_t rank = rows->first; rank < rows->end; rank++) {
         if (latest[rank]) {
-            paint_load(chart, rows, columns, latest[rank], browser->run->elapsed_ns);
+            paint_load(chart, rows, columns, latest[rank], end_ns);
         }
     }
     free((void *)latest);

@@ -287,6 +287,7 @@ static void marks_migrations_and_the_critical_path(void)
 static void charts_loads_and_gathers_refusals(void)
 {
     save_chain(
+        "UPDATE run SET summarized_from_ns = 40;"
         "INSERT INTO load_reports VALUES (0, 0, 0, 4, 1), (1, 10, 1, 1, 1), (2, 25, 0, 2, 1);"
         "INSERT INTO decisions VALUES (0, 1, 0, 0, 'low', 0, 1, 0, 4, 1, 5),"
         " (1, 12, 0, 0, 'low', 0, 1, 0, 4, 1, 5), (2, 31, 0, 1, 'moved', 0, 1, 1, 4, 1, 5)");
@@ -295,9 +296,9 @@ static void charts_loads_and_gathers_refusals(void)
     CU_ASSERT(browser.decisions.items[0].count == 2 && browser.decisions.items[0].last_ns == 12);
     ft_rank_rows rows = ft_rank_rows_fit(2, 2);
     ft_load_chart chart;
-    REQUIRE_OK(ft_load_chart_compute(&browser, &rows, &(ft_time_columns){0, 10, 4}, &chart, &error),
+    REQUIRE_OK(ft_load_chart_compute(&browser, &rows, &(ft_time_columns){0, 10, 5}, &chart, &error),
                &error);
-    const float expected[] = {4, 4, 4, 2, 0, 1, 1, 1};
+    const float expected[] = {4, 4, 4, 2, 0, 0, 1, 1, 1, 0};
     for (size_t cell = 0; cell < FT_COUNT_OF(expected); cell++) {
         CHECK_NEAR(chart.loads_s[cell], expected[cell], 0);
     }

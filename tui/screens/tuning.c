@@ -342,6 +342,10 @@ static const char *obstacle(const tui_source *source)
                    ? "Tuning replays the whole run, so it waits for the job to end."
                    : NULL;
     }
+    if (summary->kind == FT_PROGRAM_RUNTIME) {
+        return "This recording lacks the whole graph of fragments that a replay needs; 'v' on the "
+               "Overview shows its notes.";
+    }
     if (summary->kind == FT_PROGRAM_ANNOTATED) {
         return "Tuning replays a graph of fragments, and regions make none. 'fragtune rebalance' "
                "shows what moving this program's regions would win.";
