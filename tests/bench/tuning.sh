@@ -1,13 +1,14 @@
 #!/usr/bin/env bash
 # tuning [WORKLOAD/NETWORK...]: the settings tuned from one recording, against a real 4 x 3 grid
-# and the defaults. Each grid point runs once. The best of them, the tuned settings and the constant
-# answer (threshold 0, ratio 0.1) then run RUNS (3) more times in turn, and give their medians.
+# and the defaults. Each grid point runs once. The best of them, the tuned settings, the defaults
+# and the constant answer (threshold 0, ratio 0.1) then run RUNS (3) more times in turn.
 # shellcheck source=tests/mpi/tuning/workloads.sh
 source "$(dirname "$0")/../mpi/tuning/workloads.sh"
 
+DEFAULTS="central refine 5 0.5"
 cases=("$@")
 if ((${#cases[@]} == 0)); then
-    cases=(seismology/memory vt/memory montage/link diagonal-timed/link hotspot/memory)
+    cases=(vt/memory montage/link hotspot/memory short-steps/link)
 fi
 
 # run_grid RANKS THRESHOLD...: prints the settings of the fastest point.
@@ -31,8 +32,7 @@ for name in "${cases[@]}"; do
     if $COMPUTES; then
         ranks=2
     fi
-    # The recorded run is the defaults' too; recording adds under 2% to it.
-    defaults_s=$(launch "$ranks" "central refine 5 0.5" fragtune record -o run.db --)
+    launch "$ranks" "$DEFAULTS" fragtune record -o run.db -- >/dev/null
     fragtune tune run.db -o tuned.conf --format json >tuning.json 2>/dev/null
     tuned=$(jq -r '.best.settings | [.FRAGTUNE_BALANCER, .FRAGTUNE_PLAN, .JOBS_LEFT_THRESHOLD,
         .JOBS_DIFFERENCE_RATIO] | join(" ")' tuning.json)
@@ -45,8 +45,10 @@ for name in "${cases[@]}"; do
         launch "$ranks" "$tuned" >>times.tuned
         launch "$ranks" "$best" >>times.best
         launch "$ranks" "central refine 0 0.1" >>times.constant
+        launch "$ranks" "$DEFAULTS" >>times.defaults
     done
     tuned_s=$(median <times.tuned)
+    defaults_s=$(median <times.defaults)
     best_s=$(median <times.best)
     table_row "$name" "$ranks" "$tuned" "$(calculate %.3f "$tuned_s")" "${best#central refine }" \
         "$(calculate %.3f "$best_s")" "$(calculate %.3f "$tuned_s / $best_s")" \

@@ -37,6 +37,11 @@ choose_case() {
         need_shared_data
         import_scaled "$SHARED_DATA"/vt/nolb-* "$profile"
         ;;
+    short-steps)
+        # Nearly even already, in phases so short that the balancer's messages cost more than they win.
+        sample_profile "$profile" ranks=16 loaded_ranks=16 phases=150 fragments=64 duration_s=0.0002 \
+            spread=0.5
+        ;;
     matmul-timed) PROGRAM=(fragtune-example-matmul --timed "$WORK_S") ;;
     diagonal-timed) PROGRAM=(fragtune-example-diagonal --timed "$WORK_S" --blocks 40 --block-size 39) ;;
     hotspot | matmul | diagonal | adaptive)
