@@ -43,21 +43,18 @@ case_heavy() {
         "$(calculate %.2f "$(median <runs)")" "≥ 0.98"
 }
 
-# Cores that share caches, or a host, slow each other. So the machine's own limit is measured too, as
-# the throughput of two one-rank runs at once.
+# A shared core's speed wanders, so this takes many runs, and shows their spread.
 case_product() {
-    local run one two pair program=(fragtune-example-matmul --block-size 150 --no-check)
-    for ((run = 0; run < ${REPEATS:-7}; run++)); do
-        one=$(computing 1 "${program[@]}" | field elapsed_s)
-        two=$(balancing 0 0.1 computing 2 "${program[@]}")
-        mapfile -t pair < <({ on_core 0 "${program[@]}" & on_core 1 "${program[@]}"; } | field elapsed_s)
-        echo "$two speedup=$(calculate %f "$one / $(field elapsed_s <<<"$two")")" \
-            "limit=$(calculate %f "$one / ${pair[0]} + $one / ${pair[1]}")"
-    done >runs
+    local run program=(fragtune-example-matmul --blocks 6 --block-size 250 --no-check)
+    for ((run = 0; run < ${REPEATS:-15}; run++)); do
+        computing 1 "${program[@]}" >>one
+        balancing 0 0.1 computing 2 "${program[@]}" >>two
+    done
     table_row "Matrix product, 2 ranks, threshold 0 (computed)" \
-        "$(calculate %.2f "$(median_of speedup runs)")" "≥ 1.85"
-    table_row "The machine's limit for it" "$(calculate %.2f "$(median_of limit runs)")" ""
-    table_row "Its share of time in kernels" "$(median_of busy runs)" ""
+        "$(calculate %.2f "$(median_of elapsed_s one) / $(median_of elapsed_s two)")" "≥ 1.85"
+    table_row "Its share of time in kernels" "$(median_of busy two)" ""
+    table_row "Its fastest and slowest run on one rank, s" "$(range_of elapsed_s one)" ""
+    table_row "The same on two" "$(range_of elapsed_s two)" ""
 }
 
 (($#)) || set -- link map plain wide heavy product

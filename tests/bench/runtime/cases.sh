@@ -15,9 +15,9 @@ median_of() {
     field "$1" <"$2" | median
 }
 
-# side_by_side COMMAND...: gives a launch its own session folder, so that others may start with it.
-side_by_side() {
-    OMPI_MCA_orte_tmpdir_base=$(mktemp -d "$SCRATCH/.mpi/XXXXXX") "$@"
+# range_of KEY FILE
+range_of() {
+    field "$1" <"$2" | sort -g | awk 'NR == 1 { least = $1 } END { printf "%.2f, %.2f", least, $1 }'
 }
 
 # sleeping RANKS PROGRAM...: for fragments that sleep, on shared memory.
@@ -26,19 +26,15 @@ sleeping() {
 }
 
 # sleeping_on_link RANKS PROGRAM...: the same on one shared link of 1 Gbit/s. Each launch has a
-# network of its own.
+# network and a session folder of its own, so several can run side by side.
 sleeping_on_link() {
-    side_by_side on_shaped_link 1gbit "${MPIRUN[@]}" -np "$1" --mca mpi_yield_when_idle 0 "${@:2}"
+    OMPI_MCA_orte_tmpdir_base=$(mktemp -d "$SCRATCH/.mpi/XXXXXX") \
+        on_shaped_link 1gbit "${MPIRUN[@]}" -np "$1" --mca mpi_yield_when_idle 0 "${@:2}"
 }
 
 # computing RANKS PROGRAM...: each rank on a core of its own.
 computing() {
     mpi_run "$1" --bind-to core "${@:2}"
-}
-
-# on_core CORE PROGRAM...: a single rank there.
-on_core() {
-    side_by_side mpi_run 1 taskset -c "$@" </dev/null
 }
 
 # balancing THRESHOLD RATIO COMMAND...
