@@ -22,9 +22,7 @@ foreach(folder
         analyzer/compare analyzer/export
         tuner/replay tuner/search tuner/tune tuner/forecasts tuner/rebalance tuner/batch tuner/rehearse
         tui cli examples)
-    if(EXISTS "${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt")
-        add_subdirectory(${folder})
-    endif()
+    add_subdirectory(${folder})
 endforeach()
 
 include(Install)
