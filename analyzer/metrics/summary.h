@@ -39,14 +39,14 @@ typedef struct {
     double transfer_s;
     double overhead_s;
     double waiting_by_kind_s[FT_WAIT_KINDS];
-    double caused_wait_s; /* of the other ranks, in all */
-    bool finished;
+    double caused_wait_s;      /* of the other ranks, in all */
     const char *last_call;     /* "" if it made none */
     const char *last_function; /* where that call was made */
     const char *last_location;
+    uint32_t last_peer; /* or FT_NONE */
+    bool finished;
     bool in_call;           /* that call never returned */
     double in_call_s;       /* how long it had then been in it */
-    uint32_t last_peer;     /* or FT_NONE */
     ft_summary_call *calls; /* the most time first */
     size_t call_count;
 } ft_summary_rank;

@@ -195,10 +195,12 @@ static int run(const cli_arguments *arguments)
     ft_error error;
     rank_list ranks = {0};
     const char *text = cli_text(arguments, "ranks", NULL);
+    if (text && read_ranks(text, &ranks, &error) != 0) {
+        ft_array_free(&ranks);
+        return cli_usage_error("%s", error.message);
+    }
     ft_study study;
-    int status = text && read_ranks(text, &ranks, &error) != 0
-                     ? cli_usage_error("%s", error.message)
-                     : cli_open_study(arguments, &study);
+    int status = cli_open_study(arguments, &study);
     if (status == CLI_SUCCESS) {
         status = predict(arguments, &study, &ranks);
         ft_study_free(&study);

@@ -8,7 +8,8 @@ static void count_spawns(const ft_graph *graph, int ranks, const ptrdiff_t *expe
 {
     ft_script script;
     REQUIRE_OK(ft_script_create(graph, ranks, &script, &error), &error);
-    for (uint32_t rank = 0; rank < script.ranks; rank++) {
+    CU_ASSERT_EQUAL(script.ranks, (uint32_t)ranks);
+    for (uint32_t rank = 0; rank < (uint32_t)ranks; rank++) {
         ft_cues cues = ft_script_part(&script, 0, rank).cues;
         CU_ASSERT_EQUAL(cues.end - cues.next, expected[rank]);
     }

@@ -299,7 +299,7 @@ static int play(player *self, double *elapsed_s, ft_error *error)
 {
     bool lacks_memory = !register_kernels(self) || !allocate_buffers(self);
     /* This also starts the ranks together. */
-    if (ft_any_rank(lacks_memory)) {
+    if (ft_any_rank(lacks_memory) || lacks_memory) {
         return ft_fail(error, "out of memory for the payloads; import with a smaller --size-scale");
     }
     int64_t start_ns = ft_clock_ns();

@@ -8,6 +8,7 @@ expect_status 0 fragtune record -o map.db -- "${MPIRUN[@]}" -np 2 fragtune-examp
 expect_status 0 fragtune tune map.db -o tuned.conf --format json
 expect_json "$STDOUT" '.best.elapsed_s <= .baseline.elapsed_s and .baseline.migrations == 0'
 expect_status 0 fragtune predict map.db --ranks 1,5 --set JOBS_LEFT_THRESHOLD=0 --format json
+# shellcheck disable=SC2016  # the variable is jq's
 expect_json "$STDOUT" '.work_s as $work | all(.predictions[]; .split.work_s * .ranks | near($work; 1e-4))'
 expect_json "$STDOUT" '.predictions[1].migrations > 0 and any(.assumptions[]; test("map"))'
 work_s=$(jq .work_s "$STDOUT")
