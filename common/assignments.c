@@ -7,10 +7,16 @@
 #include "common/bounds.h"
 #include "common/text.h"
 
-bool ft_is_variable_name(const char *text)
+/* The length of the variable's name at the start of the text; 0 if there is none. */
+static size_t name_length(const char *text)
 {
     static const char ALLOWED[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
-    return *text && !isdigit((unsigned char)*text) && text[strspn(text, ALLOWED)] == '\0';
+    return isdigit((unsigned char)*text) ? 0 : strspn(text, ALLOWED);
+}
+
+bool ft_is_variable_name(const char *text)
+{
+    return *text && text[name_length(text)] == '\0';
 }
 
 int ft_assignments_add(ft_assignments *list, const char *key, const char *value)
@@ -34,11 +40,20 @@ const char *ft_assignments_find(const ft_assignments *list, const char *key)
     return NULL;
 }
 
+static const char BETWEEN_WORDS[] = " \t;";
+
 /* Whether only a `;`, space or a comment is left. `#` starts a comment only after a space. */
 static bool ends_value(const char *rest)
 {
-    const char *next = rest + strspn(rest, " \t;");
+    const char *next = rest + strspn(rest, BETWEEN_WORDS);
     return *next == '\0' || (*next == '#' && next > rest);
+}
+
+/* A shell takes "A=1 B=2" and "A=1; B=2" for two assignments. As one, B would be lost. */
+static bool starts_assignment(const char *word)
+{
+    size_t length = name_length(word);
+    return length > 0 && word[length + strspn(word + length, " \t")] == '=';
 }
 
 /* Removes the quotes, the escapes and what follows the value, in place. */
@@ -46,17 +61,29 @@ static int unquote(char *value, ft_error *error)
 {
     char *out = value;
     char quote = '\0';
-    const char *in = ends_value(value) ? "" : ft_text_trim(value);
-    for (; *in && (quote || !ends_value(in)); in++) {
+    const char *start = ends_value(value) ? "" : ft_text_trim(value);
+    for (const char *in = start; *in; in++) {
+        size_t gap = quote ? 0 : strspn(in, BETWEEN_WORDS);
         bool escapes =
             *in == '\\' && in[1] && (!quote || (quote == '"' && strchr("\"\\$`", in[1])));
-        if (escapes) {
+        if (gap > 0 && ends_value(in)) {
+            break;
+        }
+        if (gap > 0 && starts_assignment(in + gap)) {
+            return ft_fail(error, "'%.60s' needs a line of its own, or quotes around the value",
+                           in + gap);
+        }
+        if (gap > 0) {
+            memmove(out, in, gap);
+            out += gap;
+            in += gap - 1;
+        } else if (escapes) {
             *out++ = *++in;
         } else if (*in == quote) {
             quote = '\0';
         } else if (!quote && (*in == '"' || *in == '\'')) {
             quote = *in;
-        } else if (quote != '\'' && (*in == '$' || *in == '`')) {
+        } else if ((quote != '\'' && (*in == '$' || *in == '`')) || (in == start && *in == '~')) {
             return ft_fail(error,
                            "'%c' is not expanded here; write the value out, or put it in "
                            "single quotes",

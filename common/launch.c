@@ -83,7 +83,7 @@ static pid_t start(const ft_launch *launch, const ft_launch_plan *plan, const si
     return child;
 }
 
-/* Sleeps until one of the blocked signals comes, and passes on those meant to stop the job. */
+/* Sleeps until one of the blocked signals comes, and passes on those meant for the job. */
 static void await_signal(pid_t target, const sigset_t *signals, double most_s,
                          ft_launch_result *result)
 {
@@ -94,7 +94,9 @@ static void await_signal(pid_t target, const sigset_t *signals, double most_s,
     if (number < 0 || number == SIGCHLD) {
         return;
     }
-    result->interrupted_by = number;
+    if (number != SIGUSR1 && number != SIGUSR2) {
+        result->interrupted_by = number;
+    }
     /* The terminal signals the child too, and mpirun takes a second Ctrl-C as "leave the ranks". */
     if (details.si_code != SI_KERNEL || target < 0) {
         kill(target, number);
@@ -144,14 +146,15 @@ static void supervise(pid_t child, const ft_launch *launch, const sigset_t *sign
 /* Signals that the caller ignores, as under nohup, stay ignored. */
 static sigset_t watched_signals(void)
 {
-    static const int STOPPING[] = {SIGINT, SIGTERM, SIGHUP};
+    /* With the last two, batch systems ask a job for a checkpoint before its time limit. */
+    static const int PASSED_ON[] = {SIGINT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2};
     sigset_t signals;
     sigemptyset(&signals);
     sigaddset(&signals, SIGCHLD);
-    for (size_t i = 0; i < FT_COUNT_OF(STOPPING); i++) {
+    for (size_t i = 0; i < FT_COUNT_OF(PASSED_ON); i++) {
         struct sigaction action;
-        if (sigaction(STOPPING[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN) {
-            sigaddset(&signals, STOPPING[i]);
+        if (sigaction(PASSED_ON[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN) {
+            sigaddset(&signals, PASSED_ON[i]);
         }
     }
     return signals;

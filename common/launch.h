@@ -33,8 +33,9 @@ typedef struct ft_launch_result {
 
 /*
  * Runs the command and waits for it. SIGINT, SIGTERM and SIGHUP go on to it, so that the caller
- * outlives it and can save what it has. Fails only when the command cannot be started; then
- * `exit_status` is 127 or 126, as in a shell. Call it from one thread at a time.
+ * outlives it and can save what it has. So do SIGUSR1 and SIGUSR2, which count as no interruption.
+ * Fails only when the command cannot be started; then `exit_status` is 127 or 126, as in a shell.
+ * Call it from one thread at a time.
  */
 int ft_launch_run(const ft_launch *launch, ft_launch_result *result, ft_error *error);
 

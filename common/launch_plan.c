@@ -1,6 +1,8 @@
 /* Works out how to name variables to the launcher in a command; see launch.h. */
+#include <ctype.h>
 #include <libgen.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "common/bounds.h"
 #include "common/launch.h"
@@ -41,7 +43,12 @@ static bool mentions_export_flag(const char *text)
 {
     const char *launcher = strstr(text, "mpirun");
     launcher = launcher ? launcher : strstr(text, "mpiexec");
-    return launcher && strstr(launcher, " -x ");
+    for (const char *flag = launcher; flag && (flag = strstr(flag + 1, "-x"));) {
+        if (strchr(" \t\n\"'(", flag[-1]) && isspace((unsigned char)flag[2])) {
+            return true;
+        }
+    }
+    return false;
 }
 
 /* The same for a script's content, where the word names a small one. */
@@ -51,9 +58,12 @@ static bool script_uses_export_flag(const char *word)
         LARGEST_SCRIPT_BYTES = 1 << 18
     };
     char *path = ft_find_program(word);
+    const char *name = path ? path : word;
     ft_text_file script = {0};
-    bool readable = (path || strstr(word, ".sh")) &&
-                    ft_text_file_read(&script, path ? path : word, LARGEST_SCRIPT_BYTES, NULL) == 0;
+    struct stat status;
+    /* Reading a pipe would take the program's input away. */
+    bool readable = stat(name, &status) == 0 && S_ISREG(status.st_mode) &&
+                    ft_text_file_read(&script, name, LARGEST_SCRIPT_BYTES, NULL) == 0;
     bool uses = readable && mentions_export_flag(script.text);
     ft_text_file_free(&script);
     free(path);

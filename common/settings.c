@@ -90,6 +90,15 @@ ft_settings ft_settings_default(void)
     return settings;
 }
 
+ft_settings ft_settings_from_recording(ft_settings recorded, int workers, bool is_changed)
+{
+    recorded.workers = workers;
+    if (is_changed && recorded.balancer == FT_BALANCER_NONE) {
+        recorded.balancer = ft_settings_default().balancer;
+    }
+    return recorded;
+}
+
 ft_setting_id ft_setting_find(const char *key)
 {
     ft_setting_id id = 0;

@@ -59,6 +59,10 @@ extern const ft_setting ft_setting_table[FT_SETTING_COUNT];
 
 ft_settings ft_settings_default(void);
 
+/* Where a replay starts from. Whoever changes the settings of an unbalanced recording means to
+ * balance, unless the change itself says otherwise. */
+ft_settings ft_settings_from_recording(ft_settings recorded, int workers, bool is_changed);
+
 /* The setting with this key in any letter case; FT_SETTING_COUNT when there is none. */
 ft_setting_id ft_setting_find(const char *key);
 

@@ -1,5 +1,6 @@
 #include "common/text_file.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <iconv.h>
 #include <stdbool.h>
@@ -33,6 +34,9 @@ static int read_to_end(int descriptor, const char *path, size_t most_bytes, byte
         }
         size_t room = content->capacity - content->count - 1;
         ssize_t got = read(descriptor, content->items + content->count, room);
+        if (got < 0 && errno == EINTR) {
+            continue; /* the program that hosts the runtime may have timers of its own */
+        }
         if (got < 0) {
             return ft_fail_errno(error, "cannot read %s", path);
         }

@@ -276,6 +276,19 @@ static double rate_unit_bytes_per_s(const char *unit)
     return 0;
 }
 
+/* Where a word is all in one case, its b tells nothing. But by "gbps" people do mean bits. */
+static bool is_unclear_rate(const char *word, const char *unit)
+{
+    bool has_lower = false;
+    bool has_upper = false;
+    for (; *word; word++) {
+        has_lower |= islower((unsigned char)*word) != 0;
+        has_upper |= isupper((unsigned char)*word) != 0;
+    }
+    return ft_text_is_one_of(unit, "b/s b/sec bps") &&
+           (!has_lower || (!has_upper && strcmp(unit, "bps") != 0));
+}
+
 int ft_parse_bandwidth(const char *text, double *bytes_per_s, ft_error *error)
 {
     const char *cursor = text;
@@ -285,12 +298,12 @@ int ft_parse_bandwidth(const char *text, double *bytes_per_s, ft_error *error)
         return -1;
     }
     take_unit(&cursor, word);
-    if (ft_text_is_one_of(word, "mb/s gb/s tb/s") && islower((unsigned char)word[0])) {
+    const char *unit = word;
+    double factor = take_prefix(&unit);
+    if (is_unclear_rate(word, unit)) {
         return ft_fail(error, "'%.60s' may mean bits or bytes; write a unit such as Gbit/s or GB/s",
                        text);
     }
-    const char *unit = word;
-    double factor = take_prefix(&unit);
     factor *= rate_unit_bytes_per_s(unit);
     if (*cursor || factor == 0) {
         return ft_fail(error, "'%.60s' is not a bandwidth; write a unit such as Gbit/s or MB/s",

@@ -18,6 +18,8 @@ expect_equal "$("${run[@]}" "${MPIRUN[@]}" -x MINE=1 -np 2 "${show[@]}")" "$mine
 printf '#!/bin/sh\nexec timeout 60 mpirun -x MINE=1 -np 2 "$@"\n' >wrapper
 chmod +x wrapper
 expect_equal "$("${run[@]}" ./wrapper "${show[@]}")" "$mine"
+printf 'timeout 60 mpirun -np 2 \\\n\t-x MINE=1 "$@"\n' >job.slurm
+expect_equal "$("${run[@]}" sh job.slurm "${show[@]}")" "$mine"
 if mpirun --version | grep -q ' 4\.'; then
     expect_equal "$(OMPI_MCA_mca_base_env_list=MINE=1 "${run[@]}" "${MPIRUN[@]}" -np 2 "${show[@]}")" "$mine"
     expect_equal "$("${run[@]}" "${MPIRUN[@]}" --mca mca_base_env_list MINE=1 -np 2 "${show[@]}")" "$mine"
@@ -41,10 +43,12 @@ expect_status 137 "${run[@]}" sh -c 'kill -9 $$'
 expect_error 127 'cannot run ./absent' "${run[@]}" ./absent
 
 # A signal reaches the program, and fragtune waits for it to end.
-"${run[@]}" sh -c 'trap "exit 9" TERM; touch started; for i in $(seq 600); do sleep 0.1; done' &
-until [[ -e started ]]; do sleep 0.02; done
-kill $!
-expect_status 9 wait $!
+for signal in TERM USR1; do
+    "${run[@]}" sh -c 'trap "exit 9" $0; touch $0; for i in $(seq 600); do sleep 0.1; done' "$signal" &
+    until [[ -e $signal ]]; do sleep 0.02; done
+    kill -s "$signal" $!
+    expect_status 9 wait $!
+done
 
 echo JOBS_DIFFERENCE_RATIO=5 >bad.conf
 expect_error 1 'bad.conf:1: JOBS_DIFFERENCE_RATIO is 5, but must lie between 0 and 1' \

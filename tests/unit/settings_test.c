@@ -54,6 +54,9 @@ static void names_the_line_and_the_cause(void)
         {"JOBS_LEFT_THRESHOLD 1", "is not KEY=value"},
         {"FRAGTUNE_PLAN=\"classic", "never closed"},
         {"FRAGTUNE_WORKERS=$CORES", "not expanded"},
+        {"DATA=~/input", "'~' is not expanded"},
+        {"export OTHER=1 FRAGTUNE_PLAN=classic", "'FRAGTUNE_PLAN=classic' needs a line of its own"},
+        {"OTHER=1;FRAGTUNE_PLAN = classic", "needs a line of its own"},
     };
     for (size_t i = 0; i < FT_COUNT_OF(CASES); i++) {
         ft_error error = {{0}};
@@ -81,7 +84,8 @@ static void environment_wins_over_file_over_options(void)
 
 static void written_values_read_back(void)
 {
-    static const char *const VALUES[] = {"", "plain", "a b", "it's", "$HOME `id`", "#1;", "\\\""};
+    static const char *const VALUES[] = {"",    "plain", "a b", "it's", "$HOME `id`",
+                                         "#1;", "a B=1", "~",   "\\\""};
     for (size_t i = 0; i < FT_COUNT_OF(VALUES); i++) {
         FILE *stream = fopen("values.conf", "we");
         REQUIRE(stream);

@@ -30,6 +30,7 @@ static void reads_what_people_type(void)
         {ft_parse_bytes, "12", 12},
         {ft_parse_bandwidth, "1Gbit/s", 125e6},
         {ft_parse_bandwidth, "100 Mbps", 12.5e6},
+        {ft_parse_bandwidth, "8gbps", 1e9},
         {ft_parse_bandwidth, "8Gb/s", 1e9},
         {ft_parse_bandwidth, "8GB/s", 8e9},
     };
@@ -65,6 +66,8 @@ static void refuses_what_is_wrong_or_ambiguous(void)
         {ft_parse_bandwidth, "1000", "not a bandwidth"},
         {ft_parse_bandwidth, "1GB", "not a bandwidth"},
         {ft_parse_bandwidth, "1gb/s", "bits or bytes"},
+        {ft_parse_bandwidth, "1gib/s", "bits or bytes"},
+        {ft_parse_bandwidth, "10GBPS", "bits or bytes"},
         {ft_parse_bandwidth, "0Gbit/s", "above zero"},
     };
     for (size_t i = 0; i < FT_COUNT_OF(CASES); i++) {
