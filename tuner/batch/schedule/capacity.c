@@ -49,6 +49,12 @@ void ft_capacity_clear(ft_capacity *capacity)
     capacity->count = 1;
 }
 
+void ft_capacity_copy(ft_capacity *copy, const ft_capacity *capacity)
+{
+    memcpy(copy->steps, capacity->steps, capacity->count * sizeof *capacity->steps);
+    copy->count = capacity->count;
+}
+
 static size_t step_at(const ft_capacity *capacity, int64_t time_us)
 {
     size_t low = 0;

@@ -23,6 +23,9 @@ int ft_capacity_left_by(ft_capacity *capacity, const ft_schedule *schedule);
 /* Drops all reservations. */
 void ft_capacity_clear(ft_capacity *capacity);
 
+/* `copy` must have room for as many reservations. */
+void ft_capacity_copy(ft_capacity *copy, const ft_capacity *capacity);
+
 /* The first time from `ready_us` on at which the shape fits. It must fit the empty machine. */
 int64_t ft_capacity_earliest(ft_capacity *capacity, int64_t ready_us, ft_job_shape shape);
 

@@ -101,15 +101,16 @@ static void print_new_job(FILE *stream, const ft_schedule_report *report)
 }
 
 /* The id comes last, so that no width of its characters can upset the columns. */
-static void print_jobs(FILE *stream, const ft_schedule *schedule)
+static void print_jobs(FILE *stream, const ft_job_list *list, const ft_schedule *schedule)
 {
-    fprintf(stream, "\n  %8s %12s %12s %12s  job\n", "procs", "start", "end", "wait");
+    int width = list->dated ? 20 : 12;
+    fprintf(stream, "\n  %8s %*s %*s %12s  job\n", "procs", width, "start", width, "end", "wait");
     for (size_t i = 0; i < schedule->request.count; i++) {
         const ft_job *job = &schedule->request.jobs[i];
         const ft_slot *slot = &schedule->slots[i];
         char id[4 * WIDEST_ID];
-        fprintf(stream, "%c %8d %12s %12s %12s  %s\n", ft_job_letter(i), slot->shape.procs,
-                duration(slot->start_us).text, duration(ft_slot_end_us(slot)).text,
+        fprintf(stream, "%c %8d %*s %*s %12s  %s\n", ft_job_letter(i), slot->shape.procs, width,
+                moment(list, slot->start_us).text, width, moment(list, ft_slot_end_us(slot)).text,
                 duration(slot->start_us - job->submit_us).text,
                 ft_text_sanitize(id, sizeof id, job->id));
     }
@@ -135,7 +136,7 @@ int ft_schedule_report_print(FILE *stream, const ft_schedule_report *report, boo
         }
     }
     if (report->count == 1 && report->list->jobs.count <= FT_MOST_LETTERED_JOBS) {
-        print_jobs(stream, &report->schedules[0]);
+        print_jobs(stream, report->list, &report->schedules[0]);
     }
     return 0;
 }

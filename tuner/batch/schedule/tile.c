@@ -1,6 +1,7 @@
 /*
- * Three stages, each skipped once a plan meets the lower bound: queue runs in several orders,
- * which suit any size, and then simulated annealing of the order under each of the two packings.
+ * Four stages, each skipped once a plan meets the lower bound: queue runs in several orders, which
+ * suit any size; simulated annealing of the order under each of the two packings; and, for a few
+ * jobs, a proof.
  */
 #include "tuner/batch/schedule/tile.h"
 
@@ -10,6 +11,7 @@
 #include "common/random.h"
 #include "tuner/batch/schedule/queue.h"
 #include "tuner/batch/schedule/tile_pack.h"
+#include "tuner/batch/schedule/tile_proof.h"
 
 enum {
     /* With more jobs, the steps of a search would pay for only a handful of packings. */
@@ -21,6 +23,7 @@ enum {
 /* The steps of both searches at effort 1, and the share of the snug packing where it applies. */
 static const double SEARCH_WORK = 9e7;
 static const double SNUG_SHARE = 0.7;
+static const double PROOF_WORK = 5e7;
 
 typedef enum priority {
     LONGEST_FIRST,
@@ -231,7 +234,9 @@ static int improve(search *self)
     }
     sort_items(self, self->tiling.best, EARLIEST_FIRST);
     anneal(self, &ORDERED_STAGE, work);
-    return 0;
+    return request->count <= FT_MOST_PROVED_JOBS
+               ? ft_tile_prove(&self->tiling, PROOF_WORK * request->effort)
+               : 0;
 }
 
 int ft_tile(const ft_schedule_request *request, ft_slot *slots, double *lower_bound_s)
