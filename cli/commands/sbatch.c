@@ -12,9 +12,12 @@ enum {
     MOST_DIRECTIVES = 64
 };
 
-static int read_directives(const cli_arguments *arguments, const char **directives)
+static int read_script_options(const cli_arguments *arguments, const char **directives)
 {
     ft_error error;
+    if (ft_slurm_check_line(cli_text(arguments, "launcher", ""), &error) != 0) {
+        return cli_usage_error("--launcher: %s", error.message);
+    }
     for (size_t i = 0; (directives[i] = cli_text_at(arguments, "directive", i)); i++) {
         if (i == MOST_DIRECTIVES) {
             return cli_usage_error("--directive may be given at most %d times", MOST_DIRECTIVES);
@@ -24,6 +27,13 @@ static int read_directives(const cli_arguments *arguments, const char **directiv
         }
     }
     return CLI_SUCCESS;
+}
+
+/* A later word may be a mere argument, and giving --launcher says that it is. */
+static bool has_own_launcher(const cli_arguments *arguments)
+{
+    char *const *word = ft_find_launcher(arguments->program);
+    return word == arguments->program || (word && !cli_given(arguments, "launcher"));
 }
 
 /* The caller frees `*text` even on failure. */
@@ -36,9 +46,10 @@ static int compose(const cli_arguments *arguments, const ft_slurm_script *script
         return ft_fail_memory(error);
     }
     ft_slurm_write_preamble(stream, script);
-    int status =
-        ft_slurm_write_launch(stream, cli_text(arguments, "launcher", "srun"), arguments->program,
-                              cli_text(arguments, "record", NULL), error);
+    const char *launcher =
+        has_own_launcher(arguments) ? "" : cli_text(arguments, "launcher", "srun");
+    int status = ft_slurm_write_launch(stream, launcher, arguments->program,
+                                       cli_text(arguments, "record", NULL), error);
     bool failed = ferror(stream);
     return fclose(stream) != 0 || failed ? ft_fail_memory(error) : status;
 }
@@ -63,7 +74,7 @@ static int write_script(const cli_arguments *arguments, const ft_estimates *esti
                         const char *const *directives)
 {
     const ft_estimate *choice = &estimates->rows.items[estimates->recommended];
-    bool own_launcher = ft_is_launcher(arguments->program[0]);
+    bool own_launcher = has_own_launcher(arguments);
     const ft_slurm_script script = {
         .name = cli_text(arguments, "job-name",
                          basename(own_launcher ? arguments->operands[0] : arguments->program[0])),
@@ -114,7 +125,7 @@ static int run(const cli_arguments *arguments)
     const char *directives[MOST_DIRECTIVES + 1];
     ft_study study;
     bool has_study = describes_machine(arguments);
-    int status = read_directives(arguments, directives);
+    int status = read_script_options(arguments, directives);
     if (status != CLI_SUCCESS ||
         (has_study && (status = cli_open_study(arguments, &study)) != CLI_SUCCESS)) {
         return status;

@@ -2,7 +2,7 @@
 # shellcheck source=tests/support/shell.sh
 source "$(dirname "$0")/../support/shell.sh"
 
-sample_profile run.db ranks=4 fragments=200 duration_s=60 input_bytes=100000000
+sample_profile run.db ranks=4 fragments=24 duration_s=500 input_bytes=100000000
 printf 'JOBS_LEFT_THRESHOLD=0\r\njobs_difference_ratio=0,1\r\nOTHER="it is"\r\n' >tuned.conf
 
 # The script agrees with predict, also on another network.
@@ -43,6 +43,13 @@ echo FRAGTUNE_WORKERS=4 >workers.conf
 expect_status 0 fragtune sbatch run.db --config workers.conf --record 'new run.db' -- mpirun ./app
 expect_contains "$STDOUT" "#SBATCH --cpus-per-task=4"
 expect_contains "$STDOUT" "/bin/fragtune record -o 'new run.db' -- mpirun ./app"
+
+# A launcher behind a wrapper is not itself started on every rank. --launcher may use variables.
+expect_status 0 fragtune sbatch run.db --ranks 1 -- env A=1 mpirun ./app
+expect_equal "$(tail -n 1 "$STDOUT")" "env 'A=1' mpirun ./app"
+# shellcheck disable=SC2016  # the job expands it
+expect_status 0 fragtune sbatch run.db --ranks 1 --launcher 'srun -n $SLURM_NTASKS' -- ./app mpirun
+expect_contains <(SLURM_NTASKS=7 PATH=$PWD/bin:$PATH bash "$STDOUT") '[-n][7][./app][mpirun]'
 
 cp job.sh before.sh
 echo JOBS_DIFFERENCE_RATIO=5 >bad.conf

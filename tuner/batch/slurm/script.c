@@ -12,12 +12,20 @@ enum {
     MINUTES_PER_DAY = 24 * 60
 };
 
+int ft_slurm_check_line(const char *text, ft_error *error)
+{
+    for (; *text; text++) {
+        if ((unsigned char)*text < ' ') {
+            return ft_fail(error, "it must be one line of plain text");
+        }
+    }
+    return 0;
+}
+
 int ft_slurm_check_directive(const char *directive, ft_error *error)
 {
-    for (const char *cursor = directive; *cursor; cursor++) {
-        if ((unsigned char)*cursor < ' ') {
-            return ft_fail(error, "an #SBATCH option must be one line of plain text");
-        }
+    if (ft_slurm_check_line(directive, error) != 0) {
+        return -1;
     }
     if (*directive != '-') {
         return ft_fail(error, "'%.60s' is not an sbatch option such as --partition=short",
@@ -90,11 +98,19 @@ void ft_slurm_write_preamble(FILE *stream, const ft_slurm_script *script)
     fputc('\n', stream);
 }
 
-bool ft_is_launcher(const char *word)
+char *const *ft_find_launcher(char *const *program)
 {
-    const char *name = basename(word);
-    return strcmp(name, "srun") == 0 || strncmp(name, "mpirun", 6) == 0 ||
-           strncmp(name, "mpiexec", 7) == 0;
+    static const char LAUNCHERS[] = "srun mpirun mpiexec orterun prterun mpirun.openmpi "
+                                    "mpiexec.openmpi mpirun.mpich mpiexec.mpich mpiexec.hydra";
+    /* A site's own, such as mpirun_rsh, is told from an argument by coming first. */
+    const char *first = basename(*program);
+    if (strncmp(first, "mpirun", 6) == 0 || strncmp(first, "mpiexec", 7) == 0) {
+        return program;
+    }
+    while (*program && !ft_text_is_one_of(basename(*program), LAUNCHERS)) {
+        program++;
+    }
+    return *program ? program : NULL;
 }
 
 static void write_word(FILE *stream, const char *word, char after)
@@ -123,15 +139,9 @@ int ft_slurm_write_launch(FILE *stream, const char *launcher, char *const *progr
     if (record_path && write_record(stream, record_path, error) != 0) {
         return -1;
     }
-    char *words = strdup(ft_is_launcher(program[0]) ? "" : launcher);
-    if (!words) {
-        return ft_fail_memory(error);
+    if (*launcher) {
+        fprintf(stream, "%s ", launcher);
     }
-    char *rest = NULL;
-    for (char *word = strtok_r(words, " ", &rest); word; word = strtok_r(NULL, " ", &rest)) {
-        write_word(stream, word, ' ');
-    }
-    free(words);
     for (; *program; program++) {
         write_word(stream, *program, program[1] ? ' ' : '\n');
     }

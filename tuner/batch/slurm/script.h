@@ -26,6 +26,9 @@ typedef struct ft_slurm_script {
     const ft_assignments *variables; /* may be NULL */
 } ft_slurm_script;
 
+/* Fails for text with a line break or another control code. */
+int ft_slurm_check_line(const char *text, ft_error *error);
+
 /* Fails unless the text can stand on an #SBATCH line as an option. */
 int ft_slurm_check_directive(const char *directive, ft_error *error);
 
@@ -39,14 +42,14 @@ void ft_slurm_plain_name(char *plain, size_t size, const char *name);
 void ft_slurm_write_preamble(FILE *stream, const ft_slurm_script *script);
 
 /*
- * Writes the line that starts the program, with each word quoted. `launcher` is a command with its
- * options, apart by spaces; it is left out if the program begins with a launcher of its own. With
- * a `record_path`, this installation's `fragtune record` wraps the launch.
+ * Writes the line that starts the program, with each of its words quoted. `launcher` is shell text,
+ * so that it can use the job's variables, and may be empty. With a `record_path`, this
+ * installation's `fragtune record` wraps the launch.
  */
 int ft_slurm_write_launch(FILE *stream, const char *launcher, char *const *program,
                           const char *record_path, ft_error *error);
 
-/* Whether the word names srun, mpirun or mpiexec. */
-bool ft_is_launcher(const char *word);
+/* The word that names srun, mpirun or their like, also behind a wrapper such as env; or NULL. */
+char *const *ft_find_launcher(char *const *program);
 
 #endif
