@@ -35,8 +35,6 @@ endfunction()
 
 fragtune_find_library(sqlite HEADER sqlite3.h LIBRARY sqlite3 PACKAGE libsqlite3-dev)
 fragtune_find_library(jansson HEADER jansson.h LIBRARY jansson PACKAGE libjansson-dev)
-fragtune_find_library(inih HEADER ini.h LIBRARY inih PACKAGE libinih-dev)
-fragtune_find_library(csv HEADER csv.h LIBRARY csv PACKAGE libcsv-dev)
 fragtune_find_library(zlib HEADER zlib.h LIBRARY z PACKAGE zlib1g-dev)
 fragtune_find_library(nlopt HEADER nlopt.h LIBRARY nlopt PACKAGE libnlopt-dev)
 fragtune_find_library(ncurses HEADER curses.h LIBRARY ncursesw PACKAGE libncurses-dev)
@@ -55,6 +53,8 @@ fragtune_find_library(libdw HEADER elfutils/libdwfl.h LIBRARY dw
     WITHOUT "no file and line for call sites")
 fragtune_find_library(brotli HEADER brotli/decode.h LIBRARY brotlidec
     WITHOUT "no import of Brotli-compressed files")
+fragtune_find_library(csv HEADER csv.h LIBRARY csv
+    WITHOUT "schedule reads no CSV lists, and so writes no --scripts")
 fragtune_find_library(otf2 HEADER otf2/otf2.h LIBRARY otf2 open-trace-format2
     WITHOUT "no export --to otf2")
 

@@ -27,6 +27,11 @@ static int check_usage(const cli_arguments *arguments)
             return cli_usage_error("--%s needs --%s", NEEDS[i][0], NEEDS[i][1]);
         }
     }
+    ft_error error;
+    double memory_bytes = 0;
+    if (ft_parse_node_memory(cli_text(arguments, "memory", "0"), &memory_bytes, &error) != 0) {
+        return cli_usage_error("--memory: %s", error.message);
+    }
     if (cli_given(arguments, "profile")) {
         return CLI_SUCCESS;
     }
@@ -140,6 +145,7 @@ static int place_on(const cli_arguments *arguments, const ft_sites *sites)
         .profile = cli_text(arguments, "profile", NULL),
         .config = cli_text(arguments, "config", NULL),
         .ranks_per_node = (int)cli_integer(arguments, "ranks-per-node", 1),
+        .beyond_free_nodes = cli_given(arguments, "sweep"),
     };
     ft_place_request request = {
         .sites = sites,
@@ -164,7 +170,7 @@ static int place_on(const cli_arguments *arguments, const ft_sites *sites)
     }
     ft_job_sizes sizes;
     double serial_s = NAN;
-    if (ft_job_sizes_create(&sizes, &serial_s, &job, &cli_warnings, &error) == 0) {
+    if (ft_job_sizes_create(&sizes, &serial_s, &job, &request, &cli_warnings, &error) == 0) {
         request.sizes = sizes.items;
         request.size_count = sizes.count;
         status = cli_given(arguments, "sweep") ? sweep(arguments, &request, serial_s)

@@ -3,6 +3,8 @@
 # Arguments: the number of repeats, which are tile's seeds too.
 # shellcheck source=tests/support/bench.sh
 source "$(dirname "$0")/../support/bench.sh"
+# shellcheck source=tests/support/csv_lists.sh
+source "$SOURCE_DIR/tests/support/csv_lists.sh"
 
 need_shared_data
 REPEATS=${1:-3}
@@ -27,17 +29,37 @@ for policy in "${POLICIES[@]}"; do
     table_row "$policy" "$(calculate %.2f "$time_s")" "$(calculate %.0f "$jobs / $time_s")"
 done
 
+need_csv_lists
+
+# These print a line for each instance: its processors, optimum and file.
+published() {
+    awk -F, -v set="$1" -v folder="$SHARED_DATA/tiling" \
+        'index($1, set) == 1 { print $2, $3 + 0, folder "/" $1 ".csv" }' "$SHARED_DATA/tiling-optima.csv"
+}
+
+# generated PROCS SPAN
+generated() {
+    local jobs
+    for jobs in 10 15 20 30 40 50 75 100 150 200 300 500; do
+        awk -v procs="$1" -v span="$2" -v jobs="$jobs" -v seed=$(($2 + jobs)) \
+            -f "$SOURCE_DIR/tests/bench/cut_rectangle.awk" >"cut-$2-$jobs.csv"
+        echo "$1 $2 cut-$2-$jobs.csv"
+    done
+}
+
 echo
-table_header Instances Seed "Mean gap" "At the optimum" "Longest, s"
-for set in C BKW; do
+table_header Instances Seed "Mean gap" "Worst gap" "At the optimum" "Longest, s"
+for set in "published C" "published BKW" "generated 64 240" "generated 512 43200"; do
+    $set >instances
     for ((seed = 1; seed <= REPEATS; seed++)); do
-        grep "^$set" "$SHARED_DATA/tiling-optima.csv" | while IFS=, read -r name procs optimum; do
-            time_s=$(timed fragtune schedule "$SHARED_DATA/tiling/$name.csv" --procs "$procs" \
-                --policy tile --seed "$seed")
+        while read -r procs optimum file; do
+            time_s=$(timed fragtune schedule "$file" --procs "$procs" --policy tile --seed "$seed")
             echo "$time_s $optimum $(jq .makespan_s out.json)"
-        done | awk -v set="$set" -v seed="$seed" '
-            { gap += $3 / $2 - 1; optimal += $3 == $2; if ($1 > longest) longest = $1 }
-            END { printf "| %s | %d | %.2f%% | %d of %d | %.2f |\n",
-                  set, seed, 100 * gap / NR, optimal, NR, longest }'
+        done <instances | awk -v set="$set" -v seed="$seed" '
+            { gap = $3 / $2 - 1; sum += gap; optimal += gap == 0 }
+            gap > worst { worst = gap }
+            $1 > longest { longest = $1 }
+            END { printf "| %s | %d | %.2f%% | %.2f%% | %d of %d | %.2f |\n",
+                  set, seed, 100 * sum / NR, 100 * worst, optimal, NR, longest }'
     done
 done

@@ -99,6 +99,13 @@ place sites.ini --home beta --profile run.db --config tuned.conf --nodes 2..8 --
 expect_json "$STDOUT" ".split == {beta: 6} and (.run_s | near($elapsed_s; 1e-9))
     and (.pair_volume_bytes * 30 | near(200e6; 20e6))"
 
+# A wide range is sampled, but never past the count that fills a cluster, and the report says so.
+printf '[cluster a]\nfree = 11\n[cluster b]\nfree = 9\nwait = 1h\n[link a b]\nbandwidth = 1GB/s\n' >odd.ini
+expect_status 0 fragtune place odd.ini --home a --profile run.db --config tuned.conf \
+    --nodes 1..100000 --goal time
+expect_contains "$STDOUT" "Run locally on 11 nodes"
+expect_contains "$STDOUT" "Only 11 node counts from 1 to 20 were replayed"
+
 # A missing link is an error where the job needs it, and a warning where it can do without.
 printf '[cluster gamma]\nfree = 2\n' >>sites.ini
 place "${job[@]}" --nodes 8 --runtime 100
@@ -116,6 +123,7 @@ expect_error 2 "unknown cluster 'delta'" fragtune place "${job[@]}" --runtime 1 
 expect_error 2 "but --nodes is 3" fragtune place "${job[@]}" --runtime 1 --split beta=2 --nodes 3
 expect_error 2 "rising range" fragtune place "${job[@]}" --runtime 1 --nodes 8..4
 expect_error 2 "not both" fragtune place "${job[@]}" --runtime 1 --serial-time 1 --nodes 8
+expect_error 2 "needs a unit" fragtune place "${job[@]}" --runtime 1 --nodes 1 --memory 32000
 expect_error 2 "how long" fragtune place "${job[@]}" --nodes 8
 expect_error 1 "several node counts" fragtune place "${job[@]}" --nodes 8 --serial-time 1 --sweep
 

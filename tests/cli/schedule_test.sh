@@ -1,6 +1,10 @@
 #!/usr/bin/env bash
 # shellcheck source=tests/support/shell.sh
 source "$(dirname "$0")/../support/shell.sh"
+# shellcheck source=tests/support/csv_lists.sh
+source "$SOURCE_DIR/tests/support/csv_lists.sh"
+
+need_csv_lists
 
 schedule() {
     expect_status 0 fragtune schedule "$@" --format json
@@ -51,6 +55,7 @@ expect_error 1 "cut.gz is a truncated" fragtune schedule cut.gz
 printf 'JobID|Submit|Elapsed|NCPUS\n1|2024-05-17T09:00:00|01:00:00|4\n' >history
 expect_status 0 fragtune schedule history --procs 4 --policy easy --new-job 1x5 --at 2024-05-17T09:45
 expect_contains "$STDOUT" "at 2024-05-17T10:00:00, after a wait of 15m00s"
+expect_contains "$STDOUT" "4  2024-05-17T09:00:00  2024-05-17T10:00:00"
 
 # Names stay text.
 printf 'id,procs,time,command\n"<b>&""../x y\xc2\x9b\xff",1,5,true\n' >odd.csv
@@ -87,6 +92,15 @@ expect_equal "$(bash night/001-a.sbatch)" "a b"
 REFUSE=003 PATH=$PWD/bin:$PATH expect_status 1 night/submit.sh
 expect_contains "$STDERR" "scancel 105 106"
 
+# A rank takes a processor for each of its workers.
+echo FRAGTUNE_WORKERS=4 >workers.conf
+printf 'id,procs,time,config,command\nw,%d,60,workers.conf,true\n' 8 >workers.csv
+schedule workers.csv --procs 8 --policy tile --scripts workers
+expect_contains workers/001-w.sbatch "--ntasks=2"
+expect_contains workers/001-w.sbatch "--cpus-per-task=4"
+echo v,6,60,workers.conf,true >>workers.csv
+expect_error 1 "workers.csv:3: each rank of job v has 4 workers" fragtune schedule workers.csv --procs 8
+
 # Rows that name a profile: tile trades ranks between them, where a queue takes the recommendation.
 mkdir 'a folder'
 sample_profile 'a folder/run.db' ranks=4 fragments=240 duration_s=1
@@ -115,11 +129,16 @@ expect_error 1 "hidden.csv:1: the # makes this header a comment" fragtune schedu
 printf 'JobID|NCPUS|Elapsed\n5|4|00:01:00\n%s|4|00:01:00\n' 6 7 >joined.txt
 schedule joined.txt --procs 4
 expect_contains "$STDERR" "joined.txt:5: a job id is repeated in 1 row;"
+printf 'id,procs,time,limit\n1,1,30min,60\n' >minutes.csv
+schedule minutes.csv --procs 1
+expect_contains "$STDERR" "minutes.csv:2: job 1 takes 30m00s and is cut at its limit of 60.0 s"
 
 # The gap to the bound is never understated: the best plan takes 220 s, and the bound is 180 s.
 printf '%s\n' id,procs,time a,6,40 b,4,120 c,8,90 d,2,180 >gap.csv
-expect_status 0 fragtune schedule gap.csv --procs 10 --policy tile
+expect_status 0 fragtune schedule gap.csv --procs 10 --policy tile --effort 0
 expect_contains "$STDOUT" "at most 22.23% longer"
+expect_status 0 fragtune schedule gap.csv --procs 10 --policy tile
+expect_contains "$STDOUT" "optimal: it meets the lower bound of 220 s"
 
 # Refusals leave earlier output alone.
 cp plan.svg before.svg

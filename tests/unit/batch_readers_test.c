@@ -134,7 +134,26 @@ static void reads_every_form_of_sacct(void)
                "5:2x60@0/0");
     CHECK_CONTAINS(warnings_seen, "each node counts as one processor");
     CHECK_CONTAINS(warnings_seen, "submitted when they started");
+    CHECK_TEXT(list_jobs("JobID    Elapsed TimelimitR NCPUS\n----- ---------- ---------- -----\n"
+                         "5       00:01:00         30     2\n")
+                   .message,
+               "5:2x60@0/1800");
 }
+
+static void finds_the_text_that_holds_a_separator(void)
+{
+    CHECK_TEXT(list_jobs("JobID|JobName|Elapsed|NCPUS|Constraints\n"
+                         "1|x|01:00|8|intel|amd\n2|x|y|01:00|8|amd\n")
+                   .message,
+               "1:8x60@0/0 2:8x60@0/0");
+    CHECK_TEXT(list_jobs("JobID,JobName,Elapsed,AllocTRES\n1,x,01:00,\"billing=9,cpu=8,node=1\"\n")
+                   .message,
+               "1:8x60@0/0");
+    CHECK_CONTAINS(list_jobs("JobID|JobName|ElapsedRaw|NCPUS|Comment\n1|x|7|60|8|y\n").message,
+                   "jobs:2: an extra '|' may belong to JobName or to Comment");
+}
+
+#ifdef FRAGTUNE_HAVE_CSV
 
 static void reads_lists_as_people_save_them(void)
 {
@@ -151,14 +170,16 @@ static void reads_lists_as_people_save_them(void)
         CHECK_TEXT(list_jobs(FORMS[i]).message, "b:4x90.5@0/3600 a:2x7200@0/0");
     }
     CHECK_TEXT(list_jobs("id,procs,time\n10,1,1\n9,1,1e-9\n").message, "9:1x1e-06@0/0 10:1x1@0/0");
+    list_jobs("id,procs,time,submit\n1,1,1,45415.39\n2,1,1,45416\n");
+    CHECK_CONTAINS(warnings_seen, "a spreadsheet's day numbers");
+    list_jobs("id,procs,time,submit\n1,1,1,45415.39\n2,1,1,0\n");
+    CHECK_TEXT(warnings_seen, "");
 }
 
 static void refuses_bad_lists(void)
 {
     static const example EXAMPLES[] = {
-        {"", "jobs holds no jobs"},
         {"id,procs,time\n", "jobs holds no jobs"},
-        {"1,4,60\n", "jobs is not a job list"},
         {"id,procs,time\n1,5000,60\n", "jobs:2: job 1 is too large: it needs 5000 processors"},
         {"id,procs,time\n\n1,4,5GB\n", "jobs:3: time: '5GB' is not a time"},
         {"id,procs,time\n1,4,-5\n", "jobs:2: time: '-5' is negative"},
@@ -182,7 +203,31 @@ static void refuses_bad_lists(void)
         {"id,procs,time,command\n1,4,5,\"x\n2,4,5,y\n", "jobs:2: a quote is opened"},
         {"id,procs,time,command\n1,4,5,\"x\n2,4,5,y\"\n", "jobs:2: command: the cell runs on"},
         {"id,procs,time,submit\n1,4,5,2024-02-30\n", "jobs:2: submit: '2024-02-30' is not a date"},
+        {"id,procs,time,submit\n1,4,5,5/3/2024 09:30\n", "is not a date such as"},
+        {"id,procs,time,submit\n1,4,5,03.05.2024\n", "is not a date such as"},
         {"id,procs,time,submit\n1,4,5,2024-02-03\n2,4,5,60\n", "jobs:3: submit: '60' mixes"},
+    };
+    check_refused(list_jobs, EXAMPLES, FT_COUNT_OF(EXAMPLES));
+}
+
+#define CSV_CASES UNIT_CASE(reads_lists_as_people_save_them), UNIT_CASE(refuses_bad_lists)
+
+#else
+
+static void says_that_it_lacks_libcsv(void)
+{
+    CHECK_CONTAINS(list_jobs("Tonight\nID;procs;time\n1;4;60\n").message, "built without libcsv");
+}
+
+#define CSV_CASES UNIT_CASE(says_that_it_lacks_libcsv)
+
+#endif
+
+static void refuses_bad_logs(void)
+{
+    static const example EXAMPLES[] = {
+        {"", "jobs holds no jobs"},
+        {"1,4,60\n", "jobs is not a job list"},
         {"1 0 0 10 1 -1 -1 1 30" TAIL "2 0 0 10 1 -1 -1 1 3", "jobs:2: the line has 9 fields"},
         {"1 0 0 -7 1 -1 -1 1 30" TAIL, "jobs:1: field 4: -7 s is negative"},
         {"1 0 0 nan 1 -1 -1 1 30" TAIL "2 0 0 1 1 -1 -1 1 3" TAIL,
@@ -225,6 +270,16 @@ static void reads_sites_as_people_save_them(void)
                "mesh; a 1 inf 0 0 0, link 1 0; b 1 inf 0 0 0, link 2 0");
 }
 
+static void reads_a_long_list_of_hosts(void)
+{
+    ft_error text = {"[cluster a]\nfree = 1\nhosts = n[100"};
+    for (int i = 102; i < 300; i += 2) {
+        ft_error_set(&text, "%s,%d", text.message, i);
+    }
+    ft_error_set(&text, "%s]", text.message);
+    CHECK_CONTAINS(list_sites(text.message).message, " n296 n298");
+}
+
 #define TWO "[cluster alpha]\nfree = 4\n[cluster beta]\nfree = 4\n"
 
 static void refuses_bad_sites(void)
@@ -260,5 +315,6 @@ static void refuses_bad_sites(void)
 }
 
 UNIT_MAIN(UNIT_CASE(follows_the_conventions_for_logs), UNIT_CASE(reads_every_form_of_sacct),
-          UNIT_CASE(reads_lists_as_people_save_them), UNIT_CASE(refuses_bad_lists),
-          UNIT_CASE(reads_sites_as_people_save_them), UNIT_CASE(refuses_bad_sites))
+          UNIT_CASE(finds_the_text_that_holds_a_separator), CSV_CASES, UNIT_CASE(refuses_bad_logs),
+          UNIT_CASE(reads_sites_as_people_save_them), UNIT_CASE(reads_a_long_list_of_hosts),
+          UNIT_CASE(refuses_bad_sites))

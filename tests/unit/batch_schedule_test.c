@@ -8,11 +8,18 @@
 #include "tests/unit/schedule_checker.h"
 #include "tuner/batch/jobs/read.h"
 #include "tuner/batch/schedule/seating.h"
+#include "tuner/batch/schedule/tile_proof.h"
 
 enum {
     MOST_JOBS = 40,
     HORIZON_S = 1000
 };
+
+#ifdef FRAGTUNE_HAVE_CSV
+static const bool READS_CSV = true;
+#else
+static const bool READS_CSV = false;
+#endif
 
 static ft_job job_of(int procs, int time_s, int submit_s, int limit_s)
 {
@@ -178,9 +185,16 @@ static int least_end_s(const ft_schedule_request *request, int *busy, unsigned p
 static void check_optimal(ft_schedule_request request)
 {
     int busy[HORIZON_S] = {0};
+    int end_s = least_end_s(&request, busy, 0, 0, HORIZON_S);
     ft_schedule schedule = checked(request, FT_POLICY_TILE);
-    CHECK_NEAR(schedule.metrics.makespan_s + ft_job_seconds(request.jobs[0].submit_us),
-               least_end_s(&request, busy, 0, 0, HORIZON_S), 0);
+    CHECK_NEAR(schedule.metrics.makespan_s + ft_job_seconds(request.jobs[0].submit_us), end_s, 0);
+    CHECK_NEAR(schedule.lower_bound_s, schedule.metrics.makespan_s, 0);
+
+    /* The proof must find as good a plan on its own, or it could vouch for a worse one. */
+    ft_tiling tiling = ft_tiling_of(&request, schedule.slots);
+    REQUIRE(ft_tile_prove(&tiling, INFINITY) == 0);
+    CHECK_NEAR(ft_job_seconds(tiling.best_end_us), end_s, 0);
+    CHECK_TEXT(schedule_fault(&schedule), "");
     ft_schedule_free(&schedule);
 }
 
@@ -354,7 +368,7 @@ static double gap_of(char *row)
 static void tiles_published_instances_near_their_optima(void)
 {
     const char *path = unit_shared_data("tiling-optima.csv");
-    if (!path) {
+    if (!path || !READS_CSV) {
         return;
     }
     ft_text_file file;

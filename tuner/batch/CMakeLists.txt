@@ -1,3 +1,7 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-fragtune_add_module(ft_batch SOURCES ${sources}
-    DEPENDS ft_import ft_replay ft_json deps::csv deps::inih)
+if(FRAGTUNE_HAVE_CSV)
+    list(FILTER sources EXCLUDE REGEX "/csv_absent\\.c$")
+else()
+    list(FILTER sources EXCLUDE REGEX "/csv(_rows)?\\.c$")
+endif()
+fragtune_add_module(ft_batch SOURCES ${sources} DEPENDS ft_import ft_replay ft_json deps::csv)

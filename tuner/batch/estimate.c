@@ -9,8 +9,8 @@
 enum {
     /* A range of up to this many sizes is replayed in full. */
     MOST_DENSE_COUNTS = 16,
-    /* Its two ends, and 2^k and 3 x 2^k up to FT_MAX_RANKS. */
-    MOST_COUNTS = 48,
+    /* Its two ends, 2^k and 3 x 2^k up to FT_MAX_RANKS, and the notable ones. */
+    MOST_COUNTS = 48 + FT_MOST_NOTABLE_SIZES,
 };
 
 typedef struct rank_range {
@@ -38,14 +38,25 @@ static int find_range(const ft_estimate_request *request, int workers, rank_rang
     return 0;
 }
 
-static size_t sample_range(rank_range range, int ranks[MOST_COUNTS])
+static bool is_notable(const ft_estimate_request *request, int units)
+{
+    bool found = false;
+    for (size_t i = 0; i < request->notable_count; i++) {
+        found |= request->notable[i] == units;
+    }
+    return found;
+}
+
+static size_t sample_range(const ft_estimate_request *request, rank_range range,
+                           int ranks[MOST_COUNTS])
 {
     bool dense = (range.most - range.least) / range.step < MOST_DENSE_COUNTS;
     size_t count = 0;
     for (int units = range.least / range.step; units > 0 && units * range.step <= range.most;
          units++) {
         int odd_part = units / (units & -units);
-        if (dense || odd_part <= 3 || count == 0 || units * range.step == range.most) {
+        if (dense || odd_part <= 3 || count == 0 || units * range.step == range.most ||
+            is_notable(request, units)) {
             ranks[count++] = units * range.step;
         }
     }
@@ -72,19 +83,17 @@ static int merge_settings(ft_settings *settings, ft_assignments *variables, ft_e
 static int replay_study(const ft_study *study, const ft_estimate_request *request,
                         ft_estimates *estimates, ft_error *error)
 {
-    ft_predict_request question = {.settings = study->graph.settings};
-    question.settings.workers = (int)study->graph.workers;
-    /* As in predict, whoever brings settings to an unbalanced recording means to balance. */
-    if (request->config && question.settings.balancer == FT_BALANCER_NONE) {
-        question.settings.balancer = ft_settings_default().balancer;
-    }
+    const char *config = request->config ? request->config : getenv(FT_CONFIG_VARIABLE);
+    ft_predict_request question = {.settings = ft_settings_from_recording(study->graph.settings,
+                                                                          (int)study->graph.workers,
+                                                                          config && *config)};
     rank_range range;
     if (merge_settings(&question.settings, &estimates->variables, error) != 0 ||
         find_range(request, question.settings.workers, &range, error) != 0) {
         return -1;
     }
     int ranks[MOST_COUNTS];
-    question.rank_count = sample_range(range, ranks);
+    question.rank_count = sample_range(request, range, ranks);
     question.ranks = question.rank_count > 0 ? ranks : NULL;
     ft_predictions predictions;
     if (ft_predict(study, &question, &predictions, error) != 0) {

@@ -8,6 +8,10 @@
 #include "common/assignments.h"
 #include "tuner/replay/study.h"
 
+enum {
+    FT_MOST_NOTABLE_SIZES = 128
+};
+
 typedef struct ft_estimate_request {
     const char *profile;
     const ft_study *study; /* the same profile, on another machine than its own; may be NULL */
@@ -17,6 +21,8 @@ typedef struct ft_estimate_request {
     int least;
     int most;
     int ranks_per_unit; /* 0: a unit is one processor, of which a rank takes one for each worker */
+    const int *notable; /* sizes that a sample must not pass over */
+    size_t notable_count;
     bool count_traffic;
     bool guess_whole_range; /* without a graph, in place of the size nearest to the recorded one */
 } ft_estimate_request;

@@ -2,6 +2,8 @@
 # A profile without a graph still gives a script, a row of a list, and traffic for a placement.
 # shellcheck source=tests/support/shell.sh
 source "$(dirname "$0")/../../support/shell.sh"
+# shellcheck source=tests/support/csv_lists.sh
+source "$SOURCE_DIR/tests/support/csv_lists.sh"
 
 expect_status 0 fragtune record -o ring.db -- "${MPIRUN[@]}" -np 4 batch_ring
 elapsed_s=$(fragtune report ring.db --format json | jq .elapsed_s)
@@ -14,10 +16,6 @@ expect_contains "$STDERR" "has no graph to replay and was recorded on 4 ranks"
 expect_status 0 fragtune sbatch ring.db --ranks 8 --format json -- batch_ring
 expect_json "$STDOUT" ".elapsed_s | near($elapsed_s; 1e-6)"
 expect_error 1 "ring.db" fragtune sbatch ring.db --bandwidth 1Gbit/s -- batch_ring
-
-printf 'id,procs,time\nring,,ring.db\n' >jobs.csv
-expect_status 0 fragtune schedule jobs.csv --procs 16 --policy tile --format json
-expect_json "$STDOUT" ".starts[0].procs == 4 and (.makespan_s | near($elapsed_s; 1e-5))"
 
 # 4 MB over 12 ordered pairs of ranks; 8 of those pairs cross between the two clusters.
 cat >sites.ini <<'END'
@@ -49,3 +47,8 @@ expect_json "$STDOUT" '.nodes == 3 and .run_s == 1200'
 expect_status 0 fragtune place sites.ini --home a --profile ring.db --ranks-per-node 4 --hostfile hosts
 expect_status 0 "${MPIRUN[@]}" --hostfile hosts batch_ring
 expect_contains "$STDOUT" "rank 3 of 4"
+
+need_csv_lists
+printf 'id,procs,time\nring,,ring.db\n' >jobs.csv
+expect_status 0 fragtune schedule jobs.csv --procs 16 --policy tile --format json
+expect_json "$STDOUT" ".starts[0].procs == 4 and (.makespan_s | near($elapsed_s; 1e-5))"

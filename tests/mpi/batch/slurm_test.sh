@@ -4,6 +4,8 @@
 source "$(dirname "$0")/../../support/shell.sh"
 # shellcheck source=tests/mpi/batch/cluster.sh
 source "$SOURCE_DIR/tests/mpi/batch/cluster.sh"
+# shellcheck source=tests/support/csv_lists.sh
+source "$SOURCE_DIR/tests/support/csv_lists.sh"
 
 start_cluster
 SRUN=(srun --time=2)
@@ -22,8 +24,9 @@ expect_equal "$(grep -c 'of 2, ratio 0.125' "$STDOUT")" 2
 # A plain program's script: the recorded ranks, the settings, and a hostile argument intact.
 # shellcheck disable=SC2016  # nothing is to expand it
 argument='it'\''s $(touch hacked) `a` "b"; *'
-fragtune sbatch ring.db --config tuned.conf -o ring.sh --directive=--output=ring.out -- \
-    batch_ring "$argument"
+# shellcheck disable=SC2016  # the job expands it
+fragtune sbatch ring.db --config tuned.conf -o ring.sh --directive=--output=ring.out \
+    --launcher 'srun -n $SLURM_NTASKS' -- batch_ring "$argument"
 sbatch --export=NONE,PATH,"$(IFS=, && echo "${!OMPI_*}")" ring.sh
 wait_until 120 queue_is_empty
 expect_equal "$(grep -cF "of 3, ratio 0.125, argument <$argument>" ring.out)" 3
@@ -48,6 +51,7 @@ expect_equal "$(jq -c .settings used.json)" "$(jq -c .settings tuned.json)"
 
 # A tiled batch. The plan is for 4 of the 8 processors, so only the dependencies hold jobs back.
 # One job fails, which must not strand those that follow it.
+need_csv_lists
 cat >work <<'END'
 echo "start $SLURM_JOB_NAME $SLURM_NTASKS" >>events
 sleep "$1"

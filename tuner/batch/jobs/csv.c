@@ -37,6 +37,13 @@ static const struct {
     [COMMAND] = {"command", "cmd"},
 };
 
+/* A spreadsheet saves a date that has lost its format as a number of days. These are 2009 to 2050.
+ */
+enum {
+    FIRST_DAY_NUMBER = 40000,
+    LAST_DAY_NUMBER = 55000
+};
+
 static const char DIGITS[] = "0123456789";
 
 typedef struct reader {
@@ -49,6 +56,7 @@ typedef struct reader {
     size_t line;              /* where the current row starts */
     bool has_dates;
     bool has_offsets;
+    bool rules_out_day_numbers;
     bool has_named_jobs;
 } reader;
 
@@ -187,15 +195,27 @@ static int read_time(const reader *self, field which, int64_t *time_us, ft_error
     return 0;
 }
 
+/* Also in forms that are refused, such as 5/3/2024, 03.05.2024 and 3 May 2024 09:30. */
+static bool looks_like_date(const char *text)
+{
+    return ft_is_date(text) || strchr(text, '/') ||
+           (strchr(text, '.') != strrchr(text, '.') && !strpbrk(text, "hms")) ||
+           (strchr(text, ':') && strchr(text, ' '));
+}
+
 static int read_submit(reader *self, int64_t *time_us, ft_error *error)
 {
     const char *text = cell(self, SUBMIT);
-    self->has_dates |= ft_is_date(text);
-    self->has_offsets |= *text && !ft_is_date(text);
+    bool is_date = looks_like_date(text);
+    double days = 0;
+    self->has_dates |= is_date;
+    self->has_offsets |= *text && !is_date;
+    self->rules_out_day_numbers |= *text && (ft_parse_number(text, &days, NULL) != 0 ||
+                                             days < FIRST_DAY_NUMBER || days > LAST_DAY_NUMBER);
     if (self->has_dates && self->has_offsets) {
         return ft_fail(error, "submit: '%.60s' mixes dates with times from the start", text);
     }
-    if (!ft_is_date(text)) {
+    if (!is_date) {
         return read_time(self, SUBMIT, time_us, error);
     }
     return ft_parse_date(text, time_us, error) == 0 ? 0 : ft_fail_within(error, "submit");
@@ -384,6 +404,12 @@ int ft_csv_parse(ft_job_list *list, ft_text_file *file, const ft_warnings *warni
     /* Names have no order of their own, so the file's order stands. */
     for (size_t i = 0; self.has_named_jobs && i < list->jobs.count; i++) {
         list->jobs.items[i].number[0] = 0;
+    }
+    if (self.has_offsets && !self.rules_out_day_numbers) {
+        ft_warn(warnings,
+                "%s: submit was read as seconds, but looks like a spreadsheet's day numbers; "
+                "if it is, format the column as 2024-05-17 09:30",
+                list->name);
     }
     if (self.has_dates) {
         ft_job_list_rebase_dates(list);

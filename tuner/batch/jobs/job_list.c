@@ -98,6 +98,27 @@ static void warn_of_flaw(const ft_job_list *list, int procs, flaw kind, const ft
             first->id, sizes);
 }
 
+/* In a log, many jobs overrun by a little. In a list, the limit may be in other units than meant.
+ */
+static void warn_of_cuts(const ft_job_list *list, const ft_warnings *warnings)
+{
+    const ft_job *first = NULL;
+    size_t count = 0;
+    for (size_t i = 0; list->format == FT_JOBS_CSV && i < list->jobs.count; i++) {
+        const ft_job *job = &list->jobs.items[i];
+        if (job->limit_us > 0 && job->shape.time_us > job->limit_us && count++ == 0) {
+            first = job;
+        }
+    }
+    if (first) {
+        ft_warn(
+            warnings, "%s:%zu: job %.60s takes %s and is cut at its limit of %s (%zu such job%s)",
+            list->name, first->line, first->id,
+            ft_format_duration(ft_job_seconds(first->shape.time_us)).text,
+            ft_format_duration(ft_job_seconds(first->limit_us)).text, count, count == 1 ? "" : "s");
+    }
+}
+
 static int check_jobs(const ft_job_list *list, int procs, ft_error *error)
 {
     double total_s = 0;
@@ -153,6 +174,7 @@ int ft_job_list_prepare(ft_job_list *list, int procs, const ft_warnings *warning
     for (flaw kind = 0; kind < FLAWLESS; kind++) {
         warn_of_flaw(list, procs, kind, warnings);
     }
+    warn_of_cuts(list, warnings);
     size_t kept = 0;
     for (size_t i = 0; i < list->jobs.count; i++) {
         ft_job job = list->jobs.items[i];
@@ -162,10 +184,6 @@ int ft_job_list_prepare(ft_job_list *list, int procs, const ft_warnings *warning
         }
         if (job.limit_us > 0 && job.shape.time_us > job.limit_us) {
             job.shape.time_us = job.limit_us;
-            if (job.details) {
-                ft_warn(warnings, "%s:%zu: job %.60s will be cut at its limit of %s", list->name,
-                        job.line, job.id, ft_format_duration(ft_job_seconds(job.limit_us)).text);
-            }
         }
         list->jobs.items[kept++] = job;
     }

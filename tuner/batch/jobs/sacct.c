@@ -30,7 +30,7 @@ typedef enum field {
 } field;
 
 /* The titles that can give each field. Where a table has several, the first wins. */
-static const char *const TITLES[FIELD_COUNT][4] = {
+static const char *const TITLES[FIELD_COUNT][5] = {
     [ID] = {"JobID", "JobIDRaw"},
     [CPUS] = {"AllocCPUS", "NCPUS"},
     [REQUESTED_CPUS] = {"ReqCPUS"},
@@ -39,12 +39,12 @@ static const char *const TITLES[FIELD_COUNT][4] = {
     [ELAPSED] = {"Elapsed"},
     [ELAPSED_SECONDS] = {"ElapsedRaw"},
     [LIMIT] = {"Timelimit"},
-    [LIMIT_MINUTES] = {"TimelimitRaw"},
+    [LIMIT_MINUTES] = {"TimelimitRaw", "TimelimitR"}, /* a table cuts its titles short too */
     [SUBMIT] = {"Submit", "Eligible", "Start"},
     [START] = {"Start"},
     [END] = {"End"},
     [STATE] = {"State"},
-    [ONLY_IN_JOBS] = {"Partition", "User", "Timelimit", "TimelimitRaw"},
+    [ONLY_IN_JOBS] = {"Partition", "User", "Timelimit", "TimelimitRaw", "TimelimitR"},
 };
 
 typedef struct reader {
@@ -234,22 +234,70 @@ static int read_id(const reader *self, ft_job *job, bool *is_step, ft_error *err
     return 0;
 }
 
-static int read_row(reader *self, ft_job_list *list, char *line, size_t number, ft_error *error)
+/* A step yields a job without an id. */
+static int read_cells(reader *self, char *line, size_t suspect, ft_job *job, ft_error *error)
 {
-    ft_job job = {.line = number};
     bool is_step = false;
-    if (ft_sacct_table_split(&self->table, line, error) != 0 ||
-        read_id(self, &job, &is_step, error) != 0) {
+    if (ft_sacct_table_split(&self->table, line, suspect, error) != 0 ||
+        read_id(self, job, &is_step, error) != 0) {
         return -1;
     }
     if (is_step) {
+        *job = (ft_job){0};
         return 0;
     }
-    if (read_date(self, SUBMIT, &job.submit_us, error) != 0 ||
-        read_run_time(self, &job.shape.time_us, error) != 0 ||
-        read_duration(self, LIMIT, LIMIT_MINUTES, 60, &job.limit_us, error) != 0 ||
-        read_procs(self, &job.shape.procs, error) != 0) {
+    bool failed = read_date(self, SUBMIT, &job->submit_us, error) != 0 ||
+                  read_run_time(self, &job->shape.time_us, error) != 0 ||
+                  read_duration(self, LIMIT, LIMIT_MINUTES, 60, &job->limit_us, error) != 0 ||
+                  read_procs(self, &job->shape.procs, error) != 0;
+    return failed ? -1 : 0;
+}
+
+static bool is_same_job(const ft_job *left, const ft_job *right)
+{
+    return left->number[0] == right->number[0] && left->submit_us == right->submit_us &&
+           left->limit_us == right->limit_us && left->shape.procs == right->shape.procs &&
+           left->shape.time_us == right->shape.time_us;
+}
+
+/* Finds the column that holds the line's extra separators: the one with which the rest reads. */
+static int find_suspect(reader *self, const char *line, size_t *suspect, ft_error *error)
+{
+    const ft_sacct_table *table = &self->table;
+    size_t readings = 0;
+    ft_job known = {0};
+    *suspect = ft_sacct_table_next_suspect(table, line, 0);
+    for (size_t column = *suspect; column < table->column_count;
+         column = ft_sacct_table_next_suspect(table, line, column + 1)) {
+        ft_job job = {0};
+        char *copy = strdup(line);
+        if (!copy) {
+            return ft_fail_memory(error);
+        }
+        bool reads = read_cells(self, copy, column, &job, NULL) == 0;
+        free(copy);
+        if (reads && readings++ > 0 && !is_same_job(&job, &known)) {
+            return ft_fail(error, "an extra '%c' may belong to %s or to %s; " ADVICE,
+                           table->separator, table->titles[*suspect], table->titles[column]);
+        }
+        if (reads) {
+            known = job;
+            *suspect = column;
+        }
+    }
+    return 0;
+}
+
+static int read_row(reader *self, ft_job_list *list, char *line, size_t number, ft_error *error)
+{
+    ft_job job = {.line = number};
+    size_t suspect = 0;
+    if (find_suspect(self, line, &suspect, error) != 0 ||
+        read_cells(self, line, suspect, &job, error) != 0) {
         return -1;
+    }
+    if (!job.id) {
+        return 0;
     }
     self->running += job.shape.time_us > 0 && strcasecmp(cell(self, STATE), "RUNNING") == 0;
     uint32_t index = 0;

@@ -5,9 +5,9 @@
 #include "common/array.h"
 #include "common/text.h"
 
-/* Columns in which users may type the separator, the likeliest first. */
-static const char *const FREE_TEXT_TITLES[] = {"JobName", "SubmitLine", "Comment", "Constraints",
-                                               "WorkDir"};
+static const char FREE_TEXT_TITLES[] =
+    "JobName SubmitLine Comment AdminComment SystemComment Constraints Extra WorkDir";
+static const char COMMA_LIST_TITLES[] = "AllocTRES ReqTRES NodeList Partition Flags";
 
 /* Trims the cell, and takes off the quotes that a spreadsheet may have put around it. */
 static char *clean(char *cell)
@@ -30,29 +30,30 @@ static size_t count_cells(const char *line, char separator)
     return count;
 }
 
-static size_t free_text_column(const ft_sacct_table *table)
+size_t ft_sacct_table_next_suspect(const ft_sacct_table *table, const char *line, size_t from)
 {
-    for (size_t i = 0; i < FT_COUNT_OF(FREE_TEXT_TITLES); i++) {
-        for (size_t column = 0; column < table->column_count; column++) {
-            if (ft_text_is_one_of(table->titles[column], FREE_TEXT_TITLES[i])) {
-                return column;
-            }
-        }
+    if (!table->separator || count_cells(line, table->separator) <= table->column_count) {
+        return table->column_count;
     }
-    return table->column_count;
+    while (
+        from < table->column_count && !ft_text_is_one_of(table->titles[from], FREE_TEXT_TITLES) &&
+        !(table->separator == ',' && ft_text_is_one_of(table->titles[from], COMMA_LIST_TITLES))) {
+        from++;
+    }
+    return from;
 }
 
-static int split_separated(ft_sacct_table *table, char *line, ft_error *error)
+static int split_separated(ft_sacct_table *table, char *line, size_t suspect, ft_error *error)
 {
     size_t count = count_cells(line, table->separator);
-    size_t stretched = count > table->column_count ? free_text_column(table) : 0;
-    if (count < table->column_count || stretched == table->column_count) {
+    if (count < table->column_count ||
+        (count > table->column_count && suspect >= table->column_count)) {
         return ft_fail(error, "the line has %zu fields, but the header has %zu", count,
                        table->column_count);
     }
     for (size_t column = 0; column < table->column_count; column++) {
         char *end = strchrnul(line, table->separator);
-        for (size_t i = table->column_count; column == stretched && i < count; i++) {
+        for (size_t i = table->column_count; column == suspect && i < count; i++) {
             end = strchrnul(end + 1, table->separator);
         }
         char *next = end + (*end != '\0');
@@ -80,9 +81,10 @@ static int split_fixed(ft_sacct_table *table, char *line, ft_error *error)
     return 0;
 }
 
-int ft_sacct_table_split(ft_sacct_table *table, char *line, ft_error *error)
+int ft_sacct_table_split(ft_sacct_table *table, char *line, size_t suspect, ft_error *error)
 {
-    return table->separator ? split_separated(table, line, error) : split_fixed(table, line, error);
+    return table->separator ? split_separated(table, line, suspect, error)
+                            : split_fixed(table, line, error);
 }
 
 static int measure_columns(ft_sacct_table *table, ft_text_file *file, ft_error *error)
@@ -116,7 +118,7 @@ int ft_sacct_table_open(ft_sacct_table *table, char *header, ft_text_file *file,
     if (table->column_count > FT_SACCT_MOST_COLUMNS) {
         return ft_fail(error, "there are more columns than the limit of %d", FT_SACCT_MOST_COLUMNS);
     }
-    if (ft_sacct_table_split(table, header, error) != 0) {
+    if (ft_sacct_table_split(table, header, table->column_count, error) != 0) {
         return -1;
     }
     memcpy(table->titles, table->cells, sizeof table->titles);

@@ -23,7 +23,13 @@ typedef struct ft_sacct_table {
 /* Takes the layout from the header, and from the file's next line if that is the dashed one. */
 int ft_sacct_table_open(ft_sacct_table *table, char *header, ft_text_file *file, ft_error *error);
 
-/* Fills `cells`, cutting the line in place. */
-int ft_sacct_table_split(ft_sacct_table *table, char *line, ft_error *error);
+/*
+ * sacct quotes nothing, so a line has too many separators where a job's name or another free text
+ * holds some. Returns the first column from `from` on that may hold this line's, or `column_count`.
+ */
+size_t ft_sacct_table_next_suspect(const ft_sacct_table *table, const char *line, size_t from);
+
+/* Fills `cells`, cutting the line in place. Any extra separators stay in the column `suspect`. */
+int ft_sacct_table_split(ft_sacct_table *table, char *line, size_t suspect, ft_error *error);
 
 #endif

@@ -98,6 +98,13 @@ static void print_choice(FILE *stream, const ft_place_request *request,
                               : "but the search was not exact,\nas there are too many splits, "
                                 "so a better one may exist");
     }
+    int least = request->sizes[0].nodes;
+    int most = request->sizes[request->size_count - 1].nodes;
+    if (request->size_count <= (size_t)(most - least)) {
+        fprintf(stream,
+                "Only %zu node counts from %d to %d were replayed; narrow --nodes for more.\n",
+                request->size_count, least, most);
+    }
     fprintf(stream, "\n%7s %12s %12s %12s %12s %12s\n", "", "stage", "wait", "run", "exchange",
             "total");
     for (size_t i = 0; i < result->count; i++) {

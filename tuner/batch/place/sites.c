@@ -1,6 +1,5 @@
 #include "tuner/batch/place/sites.h"
 
-#include <ini.h>
 #include <math.h>
 #include <string.h>
 #include <strings.h>
@@ -10,6 +9,9 @@
 #include "common/text_file.h"
 #include "common/units.h"
 #include "tuner/batch/place/hosts.h"
+
+/* Slurm states memory in bare megabytes, and its largest nodes have tens of millions of them. */
+static const double LEAST_BARE_BYTES = 1e8;
 
 const char *const ft_topology_names[] = {"mesh", "shared", NULL};
 
@@ -62,24 +64,24 @@ typedef struct reader {
     section_kind section;
     size_t section_line;
     size_t key_lines[KEY_COUNT]; /* where the section set each key; 0 if it has not */
-    size_t failed_line;          /* 0 while all is well */
+    size_t blamed_line;          /* the one that a message would be about */
     ft_error *error;
 } reader;
 
 int ft_sites_find(const ft_sites *sites, const char *name, size_t *cluster, ft_error *error)
 {
-    ft_suggestion suggestion = {.word = name};
     for (*cluster = 0; *cluster < sites->count; ++*cluster) {
         if (strcasecmp(name, sites->clusters[*cluster].name) == 0) {
             return 0;
         }
-        ft_suggestion_offer(&suggestion, sites->clusters[*cluster].name);
+    }
+    ft_suggestion suggestion = {.word = name};
+    for (size_t i = 0; error && i < sites->count; i++) {
+        ft_suggestion_offer(&suggestion, sites->clusters[i].name);
     }
     ft_error_set(error, "unknown cluster '%.60s': %s has no [cluster %.60s]", name, sites->path,
                  name);
-    if (error) {
-        ft_suggestion_append(&suggestion, error);
-    }
+    ft_suggestion_append(&suggestion, error);
     return -1;
 }
 
@@ -91,10 +93,10 @@ static int parse_price(const char *text, double *price, ft_error *error)
     return *price >= 0 ? 0 : ft_fail(error, "'%.60s' is negative", text);
 }
 
-static int parse_memory(const char *text, double *bytes, ft_error *error)
+int ft_parse_node_memory(const char *text, double *bytes, ft_error *error)
 {
     double bare = 0;
-    if (ft_parse_number(text, &bare, NULL) == 0 && bare < 1e6) {
+    if (ft_parse_number(text, &bare, NULL) == 0 && bare > 0 && bare < LEAST_BARE_BYTES) {
         return ft_fail(error, "'%.60s' needs a unit, as in 64GB", text);
     }
     return ft_parse_bytes(text, bytes, error);
@@ -111,7 +113,7 @@ static int set_cluster_key(ft_cluster *cluster, key_id key, const char *value, f
         cluster->free_nodes = (int)nodes;
         return 0;
     case MEMORY:
-        return parse_memory(value, &cluster->memory_bytes, error);
+        return ft_parse_node_memory(value, &cluster->memory_bytes, error);
     case WAIT:
         return ft_parse_duration(value, &cluster->wait_s, error);
     case HOSTS:
@@ -178,18 +180,6 @@ static char *unquote(char *text)
     return text;
 }
 
-static int on_key(void *context, const char *section, const char *name, const char *value)
-{
-    (void)section;
-    reader *self = context;
-    char *copy = strdup(value ? value : "");
-    if (!copy ? ft_fail_memory(self->error) : read_key(self, name, unquote(ft_text_trim(copy)))) {
-        self->failed_line = self->file.line_number;
-    }
-    free(copy);
-    return self->failed_line == 0;
-}
-
 static int add_cluster(reader *self, const char *name)
 {
     ft_sites *sites = self->sites;
@@ -249,7 +239,7 @@ static int close_section(reader *self)
 {
     for (key_id key = 0; key < KEY_COUNT; key++) {
         if (KEYS[key].section == self->section && KEYS[key].required && !self->key_lines[key]) {
-            self->failed_line = self->section_line;
+            self->blamed_line = self->section_line;
             return ft_fail(self->error, "this %s lacks the key '%s'", SECTION_NAMES[self->section],
                            KEYS[key].name);
         }
@@ -284,43 +274,26 @@ static void cut_comment(const reader *self, char *line)
     *mark = '\0';
 }
 
-/* Returns the line as inih should see it, or NULL on failure. */
-static const char *screen_line(reader *self, char *line, size_t room)
+static int read_line(reader *self, char *line)
 {
+    static const char EXPORT[] = "export ";
     cut_comment(self, line);
     line = ft_text_trim(line);
-    if (*line == '[') {
-        return close_section(self) == 0 && open_section(self, line) == 0 ? "" : NULL;
+    if (*line == '\0') {
+        return 0;
     }
-    if (*line && self->section == NO_SECTION && !strchr(line, '=')) {
+    if (*line == '[') {
+        return close_section(self) == 0 ? open_section(self, line) : -1;
+    }
+    if (self->section == NO_SECTION && !strchr(line, '=')) {
         ft_warn(self->warnings, "%s:%zu: passed over '%.60s' as a title", self->sites->path,
                 self->file.line_number, line);
-        return "";
+        return 0;
     }
-    if (strlen(line) >= room) {
-        ft_error_set(self->error, "the line is over %zu bytes long; hosts may take several lines",
-                     room - 1);
-        return NULL;
-    }
-    return strncasecmp(line, "export ", 7) == 0 ? ft_text_trim(line + 7) : line;
-}
-
-/*
- * Feeds inih. Section headers are taken out here, because it tells no line numbers, cuts long
- * headers short and is silent about a section without keys; and it would take an indented line for
- * the rest of the value above.
- */
-static char *next_line(char *buffer, int size, void *context)
-{
-    reader *self = context;
-    char *line = self->failed_line ? NULL : ft_text_file_next_line(&self->file);
-    const char *screened = line ? screen_line(self, line, (size_t)size - 2) : NULL;
-    if (!screened) {
-        self->failed_line = line && !self->failed_line ? self->file.line_number : self->failed_line;
-        return NULL;
-    }
-    snprintf(buffer, (size_t)size, "%s\n", screened);
-    return buffer;
+    line += strncasecmp(line, EXPORT, strlen(EXPORT)) == 0 ? strlen(EXPORT) : 0;
+    const char *key = ft_text_trim(strsep(&line, "=:"));
+    return line ? read_key(self, key, unquote(ft_text_trim(line)))
+                : ft_fail(self->error, "write KEY = VALUE, or a [section]");
 }
 
 /* A link serves both ways, unless the way back has a section of its own. */
@@ -346,7 +319,7 @@ static int connect_all(reader *self)
 {
     for (size_t i = 0; i < self->links.count; i++) {
         const named_link *named = &self->links.items[i];
-        self->failed_line = named->link.line;
+        self->blamed_line = named->link.line;
         for (const named_link *earlier = self->links.items; earlier < named; earlier++) {
             if (strcasecmp(earlier->ends[0], named->ends[0]) == 0 &&
                 strcasecmp(earlier->ends[1], named->ends[1]) == 0) {
@@ -364,15 +337,13 @@ static int connect_all(reader *self)
 static int parse(reader *self)
 {
     const char *path = self->sites->path;
-    int bad_line = ini_parse_stream(next_line, self, on_key, self);
-    if (bad_line < 0) {
-        return ft_fail_memory(self->error);
+    int status = 0;
+    for (char *line = NULL; status == 0 && (line = ft_text_file_next_line(&self->file));) {
+        self->blamed_line = self->file.line_number;
+        status = read_line(self, line);
     }
-    if (bad_line > 0 && (size_t)bad_line != self->failed_line) {
-        return ft_fail(self->error, "%s:%d: write KEY = VALUE, or a [section]", path, bad_line);
-    }
-    if (self->failed_line || close_section(self) != 0 || connect_all(self) != 0) {
-        return ft_fail_within(self->error, "%s:%zu", path, self->failed_line);
+    if (status != 0 || close_section(self) != 0 || connect_all(self) != 0) {
+        return ft_fail_within(self->error, "%s:%zu", path, self->blamed_line);
     }
     return self->sites->count > 0 ? 0 : ft_fail(self->error, "%s has no [cluster NAME]", path);
 }

@@ -52,6 +52,9 @@ typedef struct ft_sites {
 int ft_sites_read(ft_sites **sites, const char *path, const ft_warnings *warnings, ft_error *error);
 void ft_sites_free(ft_sites *sites);
 
+/* A size, but a bare number that is too small to be bytes is refused. */
+int ft_parse_node_memory(const char *text, double *bytes, ft_error *error);
+
 /* Finds a cluster by its name in any letter case. The message suggests the nearest. */
 int ft_sites_find(const ft_sites *sites, const char *name, size_t *cluster, ft_error *error);
 

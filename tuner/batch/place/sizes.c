@@ -32,14 +32,33 @@ static int add_estimates(ft_job_sizes *sizes, const ft_job_description *job,
     return 0;
 }
 
+/* The best placement often fills a cluster, or the home and one other. Returns all usable nodes. */
+static int list_full_sizes(const ft_place_request *place, int sizes[FT_MOST_NOTABLE_SIZES])
+{
+    _Static_assert(2 * FT_MAX_CLUSTERS <= FT_MOST_NOTABLE_SIZES, "two sizes for each cluster");
+    int all = 0;
+    for (size_t i = 0; i < place->sites->count; i++) {
+        int nodes = ft_place_usable_nodes(place, i);
+        sizes[2 * i] = nodes;
+        sizes[2 * i + 1] =
+            i == place->home ? nodes : nodes + ft_place_usable_nodes(place, place->home);
+        all += nodes;
+    }
+    return all;
+}
+
 int ft_job_sizes_create(ft_job_sizes *sizes, double *serial_s, const ft_job_description *job,
-                        const ft_warnings *warnings, ft_error *error)
+                        const ft_place_request *place, const ft_warnings *warnings, ft_error *error)
 {
     int status = 0;
     *sizes = (ft_job_sizes){0};
     *serial_s = job->serial_s;
+    int full_sizes[FT_MOST_NOTABLE_SIZES];
+    int usable = list_full_sizes(place, full_sizes);
+    int most = job->beyond_free_nodes ? job->most_nodes
+                                      : FT_MAX(FT_MIN(job->most_nodes, usable), job->least_nodes);
     if (!job->profile) {
-        for (int nodes = job->least_nodes; status == 0 && nodes <= job->most_nodes; nodes++) {
+        for (int nodes = job->least_nodes; status == 0 && nodes <= most; nodes++) {
             status = add_size(sizes, job, (ft_job_size){.nodes = nodes}, error);
         }
         return status;
@@ -48,7 +67,9 @@ int ft_job_sizes_create(ft_job_sizes *sizes, double *serial_s, const ft_job_desc
         .profile = job->profile,
         .config = job->config,
         .least = job->least_nodes,
-        .most = job->most_nodes,
+        .most = most,
+        .notable = full_sizes,
+        .notable_count = 2 * place->sites->count,
         .ranks_per_unit = job->ranks_per_node,
         .count_traffic = true,
         .guess_whole_range = true,

@@ -14,10 +14,15 @@ typedef struct ft_job_description {
     const char *profile; /* may be NULL */
     const char *config;
     int ranks_per_node;
+    bool beyond_free_nodes; /* a sweep wants the sizes for which the sites are too small too */
 } ft_job_description;
 
-/* Also gives the time on one node, which speedups are measured against. Free the array anyway. */
+/*
+ * Also gives the time on one node, which speedups are measured against. Of `place`, only the sites
+ * and the memory are read. Free the array even on failure.
+ */
 int ft_job_sizes_create(ft_job_sizes *sizes, double *serial_s, const ft_job_description *job,
-                        const ft_warnings *warnings, ft_error *error);
+                        const ft_place_request *place, const ft_warnings *warnings,
+                        ft_error *error);
 
 #endif
