@@ -22,6 +22,14 @@ static ft_formatted format_count(double count)
     return ft_format_count(count < 0x1p64 ? (uint64_t)count : UINT64_MAX);
 }
 
+/* From 50% to 60% is not "+10%". */
+static ft_formatted format_points(double fraction)
+{
+    ft_formatted result;
+    snprintf(result.text, sizeof result.text, "%.1f points", 100 * fraction);
+    return result;
+}
+
 static const struct figure {
     const char *key;
     const char *label;
@@ -123,12 +131,14 @@ static void print_figures(FILE *stream, const ft_diff *diff)
         }
         fprintf(stream, "  %-20s %13s %13s", figure->label, figure->format(change.before).text,
                 figure->format(change.after).text);
-        ft_formatted amount = with_sign(figure->format, difference(change));
+        bool is_share = figure->format == ft_format_percent;
+        ft_formatted amount =
+            with_sign(is_share ? format_points : figure->format, difference(change));
         ft_formatted ratio = with_sign(ft_format_percent, ft_change_ratio(change));
         if (*amount.text) {
             fprintf(stream, " %13s", amount.text);
         }
-        if (*ratio.text && figure->format != ft_format_percent) {
+        if (*ratio.text && !is_share) {
             fprintf(stream, " %8s", ratio.text);
         }
         fputc('\n', stream);

@@ -80,6 +80,8 @@ static void calls_are_summed_and_changed_settings_listed(void)
     after.rank_count = before.setting_count = after.setting_count = 2;
     before.settings = settings;
     after.settings = settings + 1;
+    before.efficiency.parallel = 0.5;
+    after.efficiency.parallel = 0.6;
     ft_diff diff = diff_of(&before, &after);
     REQUIRE(diff.calls.count == 2 && diff.settings.count == 1);
     check_row(&diff.calls.items[0], "", 0, 4);
@@ -93,6 +95,7 @@ static void calls_are_summed_and_changed_settings_listed(void)
     CHECK_CONTAINS(text, "b?[2J takes 100.0% more time than a");
     CHECK_CONTAINS(text, "waiting: +2.00 s a rank");
     CHECK_CONTAINS(text, "A: 1 -> 2");
+    CHECK_CONTAINS(text, "60.0%  +10.0 points\n");
     CU_ASSERT_PTR_NULL(strstr(text, "Critical path"));
     ft_diff_free(&diff);
 }
