@@ -7,10 +7,19 @@
 #include "common/bounds.h"
 #include "common/clock.h"
 
-#define ROUND_NS (FT_NS_PER_S / 4)
+#define SHORTEST_REST_NS (FT_NS_PER_S / 4)
+#define LONGEST_REST_NS FT_NS_PER_S
+#define REST_PER_RANK_NS (FT_NS_PER_S / 256)
 
 /* A rank that is just starting has a trace but no state file, like one that has finished. */
 #define START_UP_NS FT_NS_PER_S
+
+/* Each round opens every rank's files, on a file system that the job and other users share. */
+static void rest_after_round(ft_live *live)
+{
+    int64_t rest_ns = FT_MAX(REST_PER_RANK_NS * live->rank_count, SHORTEST_REST_NS);
+    live->next_round_ns = ft_clock_ns() + FT_MIN(rest_ns, LONGEST_REST_NS);
+}
 
 static int adopt_launch(ft_live *live, const ft_trace_launch *launch, ft_error *error)
 {
@@ -104,7 +113,7 @@ static void look_at_ranks(ft_live *live, int64_t deadline_ns)
         if (++live->looked == live->rank_count) {
             take_census(live);
             live->read = 0;
-            live->next_round_ns = ft_clock_ns() + ROUND_NS;
+            rest_after_round(live);
         }
         if (ft_clock_ns() >= deadline_ns) {
             return;
@@ -112,15 +121,17 @@ static void look_at_ranks(ft_live *live, int64_t deadline_ns)
     }
 }
 
-/* Takes the ranks in turn, until a whole turn has found each at the end of its trace. */
+/* Takes the ranks in turn, until each has come to the end of its trace once in this round. */
 static int read_traces(ft_live *live, int64_t deadline_ns, ft_error *error)
 {
     while (live->read < live->rank_count && ft_clock_ns() < deadline_ns) {
         ft_live_rank *rank = &live->ranks[live->reading];
-        if (ft_live_rank_read(rank, &live->texts) != 0) {
-            return ft_fail_memory(error);
+        if (!rank->was_read) {
+            if (ft_live_rank_read(rank, &live->texts) != 0) {
+                return ft_fail_memory(error);
+            }
+            live->read += rank->was_read;
         }
-        live->read = rank->caught_up ? live->read + 1 : 0;
         live->reading = (live->reading + 1) % live->rank_count;
     }
     live->behind = false;
@@ -134,7 +145,7 @@ int ft_live_update(ft_live *live, int64_t deadline_ns, ft_error *error)
 {
     if (live->looked == live->rank_count && ft_clock_ns() >= live->next_round_ns) {
         live->looked = 0;
-        live->next_round_ns = ft_clock_ns() + ROUND_NS;
+        rest_after_round(live);
         if (!live->launch_folder && find_launch(live, error) != 0) {
             return -1;
         }
@@ -142,7 +153,7 @@ int ft_live_update(ft_live *live, int64_t deadline_ns, ft_error *error)
     look_at_ranks(live, deadline_ns);
     if (!live->seen_running) {
         live->read = live->rank_count;
-    } else if (read_traces(live, deadline_ns, error) != 0) {
+    } else if (live->looked == live->rank_count && read_traces(live, deadline_ns, error) != 0) {
         return -1;
     }
     live->busy = live->looked < live->rank_count || live->read < live->rank_count;

@@ -49,6 +49,7 @@ static void note_heartbeat(ft_live_rank *rank, const ft_trace_status *status)
 
 void ft_live_rank_look(ft_live_rank *rank, const char *launch_folder, uint32_t index)
 {
+    rank->was_read = false;
     if (!rank->reader) {
         open_trace(rank, launch_folder, index);
     }
@@ -172,7 +173,7 @@ int ft_live_rank_read(ft_live_rank *rank, ft_names *texts)
     for (int i = 0; i < RECORDS_PER_READ; i++) {
         const ft_trace_record *record = rank->reader ? ft_trace_next(rank->reader) : NULL;
         if (!record) {
-            rank->caught_up = true;
+            rank->caught_up = rank->was_read = true;
             return 0;
         }
         if (add_record(rank, texts, record) != 0) {

@@ -32,6 +32,7 @@ typedef struct ft_live_rank {
     uint64_t fragments; /* of the runtime */
     uint32_t phase;
     bool caught_up;  /* the last read came to the end of the trace */
+    bool was_read;   /* likewise, and it came after the last look */
     bool summarized; /* the trace has reached its size limit, and tells no more */
 
     /* Private. */
