@@ -96,6 +96,16 @@ void ft_traffic_matrix_free(ft_traffic_matrix *matrix)
     *matrix = (ft_traffic_matrix){0};
 }
 
+const char *ft_why_no_traffic(const ft_summary *summary)
+{
+    if (summary->rank_count == 1) {
+        return "This run has one rank, so nothing was sent between ranks.";
+    }
+    return summary->has_graph ? "No fragment and no data went from one rank to another."
+                              : "No rank sent a message to another. Collectives name no pair of "
+                                "ranks, so their bytes count only among each rank's MPI calls.";
+}
+
 size_t ft_busiest_pairs(const ft_summary *summary, ft_traffic_measure measure,
                         const ft_summary_traffic **pairs, size_t capacity)
 {

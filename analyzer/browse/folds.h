@@ -54,6 +54,9 @@ static inline const ft_traffic_cell *ft_traffic_between(const ft_traffic_matrix 
     return &matrix->cells[(size_t)sender_row * matrix->receivers.count + receiver_row];
 }
 
+/* A sentence for a run whose matrix is empty. */
+const char *ft_why_no_traffic(const ft_summary *summary);
+
 /* Fills `pairs` with the pairs that exchanged the most, in that order. Returns how many. */
 size_t ft_busiest_pairs(const ft_summary *summary, ft_traffic_measure measure,
                         const ft_summary_traffic **pairs, size_t capacity);

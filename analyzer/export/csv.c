@@ -1,4 +1,3 @@
-#include <csv.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -22,8 +21,14 @@ static void text_cell(FILE *stream, const char *text)
     /* A spreadsheet would run a cell that starts like a formula; an apostrophe makes it text. */
     char first = safe[strspn(safe, " ")];
     const char *shown = first && strchr("=+-@", first) ? cell : safe;
-    fputc(',', stream);
-    csv_fwrite(stream, shown, strlen(shown));
+    fputs(",\"", stream);
+    for (; *shown; shown++) {
+        if (*shown == '"') {
+            fputc('"', stream);
+        }
+        fputc(*shown, stream);
+    }
+    fputc('"', stream);
 }
 
 static void number_cell(FILE *stream, double value)
@@ -37,7 +42,10 @@ static void number_cell(FILE *stream, double value)
 static void slice_cells(const csv_writer *writer, const ft_slice *slice)
 {
     const ft_activity_label *label = &writer->selection->labels[slice->label];
-    fprintf(writer->stream, "%u,%u,%" PRId64, slice->rank, slice->thread, slice->phase);
+    fprintf(writer->stream, "%u,%u,", slice->rank, slice->thread);
+    if (slice->has_phase) {
+        fprintf(writer->stream, "%" PRId64, slice->phase);
+    }
     text_cell(writer->stream, label->name);
     text_cell(writer->stream, label->location);
     number_cell(writer->stream, ft_seconds(slice->start_ns));
@@ -54,7 +62,7 @@ static void fragment_row(void *context, const ft_slice *slice)
     slice_cells(writer, slice);
     number_cell(writer->stream, ft_seconds(slice->duration_ns));
     if (slice->is_declared) {
-        fprintf(writer->stream, ",%" PRId64 ",%u", slice->id, slice->birth_rank);
+        fprintf(writer->stream, ",%s,%u", slice->id, slice->birth_rank);
     } else {
         fputs(",,", writer->stream);
     }

@@ -1,5 +1,8 @@
 #include "analyzer/export/events.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 typedef struct slice_sink {
     const ft_selection *selection;
     ft_slice_visitor visit;
@@ -29,7 +32,8 @@ static void visit_row(const slice_sink *sink, uint32_t rank, ft_query *query)
         .start_ns = ft_query_time(query, 1),
         .duration_ns = ft_query_time(query, 2),
         .wait_ns = ft_query_time(query, 3),
-        .phase = (int64_t)ft_query_bits(query, 9),
+        .has_phase = !ft_query_is_null(query, 9),
+        .phase = ft_query_is_null(query, 9) ? 0 : (int64_t)ft_query_bits(query, 9),
         .name = "",
         .calls = ft_query_count(query, 10),
         .sent_bytes = ft_query_count(query, 11),
@@ -56,6 +60,10 @@ static void visit_row(const slice_sink *sink, uint32_t rank, ft_query *query)
              pause_ns[0] + pause_ns[1] + pause_ns[2]);
         return;
     }
+    /* Past a trace's size limit, a row is a sum over many calls, and no pause that ever was. */
+    if (run->summarized_from_ns >= 0 && slice.start_ns >= run->summarized_from_ns) {
+        return;
+    }
     for (ft_pause pause = 0; pause < FT_PAUSES; pause++) {
         if (pause_ns[pause] > 0) {
             emit(sink, &slice, FT_SLICE_PAUSE, ft_pause_label(selection, pause), pause_ns[pause]);
@@ -70,13 +78,15 @@ int ft_visit_timeline(const ft_selection *selection, uint32_t rank, ft_slice_vis
     ft_query query = ft_query_begin(
         selection->profile,
         "SELECT thread, start_ns, useful_ns, wait_ns, transfer_ns, overhead_ns, group_id, "
-        "fragment, site, coalesce(phase, step), calls, sent_bytes, cause_rank FROM timeline "
+        "fragment, site, CASE WHEN ?4 THEN (SELECT label FROM phases WHERE id = phase) "
+        "ELSE step END, calls, sent_bytes, cause_rank FROM timeline "
         "WHERE rank = ?1 AND start_ns <= ?3 "
         "AND start_ns + useful_ns + wait_ns + transfer_ns + overhead_ns >= ?2 "
         "ORDER BY thread, start_ns, ordinal");
     ft_query_bind(&query, 1, rank);
     ft_query_bind(&query, 2, selection->from_ns);
     ft_query_bind(&query, 3, selection->to_ns);
+    ft_query_bind(&query, 4, selection->summary.has_phases);
     while (ft_query_next(&query)) {
         visit_row(&sink, rank, &query);
     }
@@ -101,30 +111,48 @@ int ft_visit_fragments(const ft_selection *selection, ft_slice_visitor visit, vo
             .start_ns = ft_query_time(&query, 2),
             .duration_ns = ft_query_time(&query, 4),
             .is_declared = true,
-            .id = (int64_t)ft_query_bits(&query, 6),
+            .has_phase = true,
             .name = ft_query_text(&query, 7),
             .birth_rank = ft_query_index(&query, 8, run->ranks),
             .phase = (int64_t)ft_query_bits(&query, 9),
         };
         int64_t end_ns = ft_query_integer(&query, 3, slice.start_ns, FT_PROFILE_MAX_NS);
         uint32_t group = ft_query_index(&query, 5, run->groups);
+        uint64_t id = ft_query_bits(&query, 6);
         if (ft_query_ok(&query) && selection->has_rank[rank]) {
+            bool is_negative = selection->labels[group].is_region && id > INT64_MAX;
+            snprintf(slice.id, sizeof slice.id, "%s%" PRIu64, is_negative ? "-" : "",
+                     is_negative ? -id : id);
             emit(&sink, &slice, FT_SLICE_FRAGMENT, group, end_ns - slice.start_ns);
         }
     }
     return ft_query_end(&query, error);
 }
 
+/* The profile names only the rank that a message went to. Its thread is the one whose call ends at
+ * the message's arrival. */
+#define ARRIVAL "sent.start_ns + sent.useful_ns + sent.flight_ns"
+#define WITH_THREADS                                                            \
+    "WITH RECURSIVE numbers (number) AS (SELECT 0 UNION ALL SELECT number + 1 " \
+    "FROM numbers WHERE number + 1 < (SELECT max(threads) FROM ranks)) "
+#define RECEIVING_THREAD                                                               \
+    "CASE WHEN (SELECT max(threads) FROM ranks) = 1 THEN 0 ELSE coalesce(("            \
+    "SELECT number FROM numbers WHERE " ARRIVAL " = ("                                 \
+    "SELECT start_ns + useful_ns + wait_ns + transfer_ns + overhead_ns FROM timeline " \
+    "WHERE rank = sent.peer AND thread = number AND start_ns < " ARRIVAL " "           \
+    "ORDER BY start_ns DESC, ordinal DESC LIMIT 1)), 0) END"
+
 /* Each yields: the kind; rank, thread and time of the start; the same of the end; bytes. */
-#define PROGRAM_ARROWS                                                \
-    "SELECT 'message', rank, thread, start_ns + useful_ns, peer, 0, " \
-    "start_ns + useful_ns + flight_ns, sent_bytes FROM timeline "     \
-    "WHERE peer IS NOT NULL AND flight_ns IS NOT NULL"
+#define PROGRAM_ARROWS                                                                           \
+    WITH_THREADS "SELECT 'message', rank, thread, start_ns + useful_ns, peer, " RECEIVING_THREAD \
+                 ", " ARRIVAL ", sent_bytes FROM timeline AS sent "                              \
+                 "WHERE peer IS NOT NULL AND flight_ns IS NOT NULL"
 #define RUNTIME_ARROWS                                                                  \
     "SELECT kind, from_rank, 0, sent_ns, to_rank, 0, arrived_ns, bytes FROM transfers " \
     "WHERE arrived_ns IS NOT NULL"
 #define GRAPH_ARROWS                                                                              \
-    "SELECT 'dependency', producer.rank, producer.thread, producer.end_ns, reader.rank, "         \
+    "SELECT 'dependency', producer.rank, producer.thread, "                                       \
+    "max(producer.end_ns - 1, producer.start_ns), reader.rank, "                                  \
     "reader.thread, reader.start_ns, data.bytes FROM inputs "                                     \
     "JOIN fragments AS reader ON reader.id = inputs.fragment JOIN data ON data.id = inputs.data " \
     "JOIN fragments AS producer ON producer.id = data.producer"

@@ -21,11 +21,12 @@ typedef struct ft_slice {
     int64_t start_ns;
     int64_t end_ns;
     /* Of a fragment: */
-    int64_t duration_ns; /* without its MPI calls */
-    int64_t phase;       /* the step, in a program that marks no phases */
-    bool is_declared;    /* by the program; then it has the next three */
-    int64_t id;
-    const char *name; /* "" unless imported; not sanitized */
+    int64_t duration_ns;                     /* without its MPI calls */
+    bool has_phase;                          /* not after the last one */
+    int64_t phase;                           /* the step, in a program that marks no phases */
+    bool is_declared;                        /* by the program; then it has the next three */
+    char id[sizeof "-18446744073709551615"]; /* a region's item has a sign, and other ids none */
+    const char *name;                        /* "" unless imported; not sanitized */
     uint32_t birth_rank;
     /* Of a call: */
     uint64_t calls;
@@ -50,7 +51,8 @@ typedef struct ft_arrow_end {
     int64_t time_ns;
 } ft_arrow_end;
 
-/* A message, a transfer of the runtime, or an input's way from its producer to its reader. */
+/* A message, a transfer of the runtime, or an input's way from the last instant of its producer to
+ * its reader. */
 typedef struct ft_arrow {
     const char *kind; /* "message", "dependency" or a transfer's; good until the next arrow */
     ft_arrow_end from;

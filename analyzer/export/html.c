@@ -41,13 +41,14 @@ void ft_html_figure_cell(FILE *stream, ft_formatted figure)
     ft_html_element(stream, "td", figure.text);
 }
 
-void ft_html_table_end(FILE *stream, size_t shown, size_t total)
+void ft_html_table_end(FILE *stream, size_t shown, size_t total, const char *csv_table)
 {
     fputs("</table></div>\n", stream);
     if (shown < total) {
         fprintf(stream,
-                "<p class=aside>The first %zu of %s; <code>export --to csv</code> gives all.</p>\n",
-                shown, ft_format_count(total).text);
+                "<p class=aside>The first %zu of %s; <code>export --to csv --table %s</code> "
+                "gives all.</p>\n",
+                shown, ft_format_count(total).text, csv_table);
     }
 }
 

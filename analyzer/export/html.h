@@ -16,8 +16,8 @@ void ft_html_element(FILE *stream, const char *tag, const char *text);
 void ft_html_table_begin(FILE *stream, const char *titles);
 void ft_html_figure_cell(FILE *stream, ft_formatted figure);
 
-/* Closes it, and says how many of its rows were left out. */
-void ft_html_table_end(FILE *stream, size_t shown, size_t total);
+/* Closes it, and says how many of its rows were left out, and which CSV table has them. */
+void ft_html_table_end(FILE *stream, size_t shown, size_t total, const char *csv_table);
 
 /* "3" or "4-7": the ranks of a row. */
 ft_formatted ft_html_row_name(const ft_rank_rows *rows, uint32_t row);

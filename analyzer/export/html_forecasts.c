@@ -135,8 +135,8 @@ void ft_html_landscape(FILE *stream, const ft_page_landscape *landscape)
             most_s = fmax(most_s, landscape->elapsed_s[threshold][ratio]);
         }
     }
-    /* Differences of a few percent must not look like cliffs. */
-    double range_s = fmax(most_s - least_s, least_s / 4);
+    /* Differences of a few percent must not look like cliffs, nor a cliff hide all others. */
+    double range_s = fmin(fmax(most_s - least_s, least_s / 4), least_s);
     ft_html_element(stream, "p", landscape->caption);
     fputs("<div class=scroll><table class=grid><tr><th>threshold \\ ratio</th>", stream);
     for (size_t ratio = 0; ratio < landscape->ratio_count; ratio++) {
@@ -148,7 +148,7 @@ void ft_html_landscape(FILE *stream, const ft_page_landscape *landscape)
         for (size_t ratio = 0; ratio < landscape->ratio_count; ratio++) {
             double elapsed_s = landscape->elapsed_s[threshold][ratio];
             fprintf(stream, "<td class='heat slow' style='--heat:%.2f'>%s%s%s</td>",
-                    range_s > 0 ? (elapsed_s - least_s) / range_s : 0,
+                    range_s > 0 ? fmin((elapsed_s - least_s) / range_s, 1) : 0,
                     ft_format_duration(elapsed_s).text,
                     is_cell(landscape->best, threshold, ratio) ? "<b>best</b>" : "",
                     is_cell(landscape->recorded, threshold, ratio) ? "<b>current</b>" : "");

@@ -12,7 +12,7 @@ enum {
     MOST_LABELLED_ROWS = 8, /* up to here, a cell of the matrix has room for its figure */
     LEFT = 76,
     PLOT_WIDTH = 800,
-    RIGHT = 84,
+    RIGHT = 92,
     AXIS_HEIGHT = 26,
     TIME_COLUMNS = 400,
     TEXT_HEIGHT = 13,
@@ -35,41 +35,44 @@ static void begin_picture(FILE *stream, const char *name, const ft_rank_rows *ro
     }
 }
 
-static double bar_total_s(const ft_rank_bar *bar)
+static void write_rank_bar(FILE *stream, const ft_summary *summary, const ft_rank_rows *rows,
+                           uint32_t row)
 {
-    double total_s = 0;
+    ft_rank_bar bar = ft_fold_rank_bar(summary, rows, row);
+    uint32_t height = row_height(rows);
+    double x = LEFT;
     for (ft_activity activity = 0; activity < FT_ACTIVITIES; activity++) {
-        total_s += bar->time_s[activity];
+        double width = PLOT_WIDTH * bar.time_s[activity] / summary->elapsed_s;
+        fprintf(stream,
+                "<rect class=a%d x=%.1f y=%u width=%.1f height=%u><title>%s %s</title></rect>",
+                activity, x, row * height, width, height - 2, ft_activity_names[activity],
+                ft_format_duration(bar.time_s[activity]).text);
+        x += width;
     }
-    return total_s;
+    if (rows->fold > 1) {
+        fprintf(stream, "<path class=critical d='M%.1f %uv%u'><title>rank %u: %s</title></path>",
+                LEFT + PLOT_WIDTH * bar.heaviest_s / summary->elapsed_s, row * height, height - 2,
+                bar.heaviest_rank, ft_format_duration(bar.heaviest_s).text);
+    }
+    fprintf(stream, "<text x=%d y=%u>%.0f%% useful</text>\n", LEFT + PLOT_WIDTH + 8,
+            row * height + height / 2 + 3,
+            100 * bar.time_s[FT_ACTIVITY_USEFUL] / summary->elapsed_s);
 }
 
 void ft_html_rank_bars(FILE *stream, const ft_summary *summary)
 {
     ft_rank_rows rows = ft_rank_rows_fit((uint32_t)summary->rank_count, MOST_ROWS);
-    uint32_t height = row_height(&rows);
-    double longest_s = 0;
-    for (uint32_t row = 0; row < rows.count; row++) {
-        ft_rank_bar bar = ft_fold_rank_bar(summary, &rows, row);
-        longest_s = fmax(longest_s, bar_total_s(&bar));
-    }
     ft_html_activity_legend(stream);
-    begin_picture(stream, "time per rank", &rows, height, 0);
-    for (uint32_t row = 0; row < rows.count && longest_s > 0; row++) {
-        ft_rank_bar bar = ft_fold_rank_bar(summary, &rows, row);
-        double x = LEFT;
-        for (ft_activity activity = 0; activity < FT_ACTIVITIES; activity++) {
-            double width = PLOT_WIDTH * bar.time_s[activity] / longest_s;
-            fprintf(stream,
-                    "<rect class=a%d x=%.1f y=%u width=%.1f height=%u><title>%s %s</title></rect>",
-                    activity, x, row * height, width, height - 2, ft_activity_names[activity],
-                    ft_format_duration(bar.time_s[activity]).text);
-            x += width;
-        }
-        fprintf(stream, "<text x=%d y=%u>%.0f%% useful</text>\n", LEFT + PLOT_WIDTH + 8,
-                row * height + height / 2 + 3, 100 * bar.time_s[FT_ACTIVITY_USEFUL] / longest_s);
+    begin_picture(stream, "time per rank", &rows, row_height(&rows), 0);
+    for (uint32_t row = 0; row < rows.count && summary->elapsed_s > 0; row++) {
+        write_rank_bar(stream, summary, &rows, row);
     }
     fputs("</svg>\n", stream);
+    if (rows.fold > 1) {
+        fputs("<p class=aside>A bar is the mean of its ranks, and the stroke marks the useful time "
+              "of the heaviest.</p>\n",
+              stream);
+    }
 }
 
 /* The height that a cell's activities up to `last` fill. */
@@ -193,8 +196,7 @@ static void write_matrix_row(FILE *stream, const ft_traffic_matrix *matrix, uint
 int ft_html_matrix(FILE *stream, const ft_summary *summary, ft_error *error)
 {
     if (summary->traffic_count == 0) {
-        fputs("<p>No rank sent another a message of its own; collectives are not counted.</p>\n",
-              stream);
+        ft_html_element(stream, "p", ft_why_no_traffic(summary));
         return 0;
     }
     ft_rank_rows rows = ft_rank_rows_fit((uint32_t)summary->rank_count, MOST_MATRIX_ROWS);

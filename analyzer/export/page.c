@@ -111,7 +111,7 @@ static void write_causes(FILE *stream, const ft_summary *summary)
         ft_html_figure_cell(stream, ft_format_duration(cause->wait_s));
         fputs("</tr>\n", stream);
     }
-    ft_html_table_end(stream, shown, summary->cause_count);
+    ft_html_table_end(stream, shown, summary->cause_count, "causes");
 }
 
 static void write_groups(FILE *stream, const ft_summary *summary)
@@ -131,7 +131,7 @@ static void write_groups(FILE *stream, const ft_summary *summary)
         ft_html_figure_cell(stream, ft_format_percent(group->imbalance_share));
         fputs("</tr>\n", stream);
     }
-    ft_html_table_end(stream, shown, summary->group_count);
+    ft_html_table_end(stream, shown, summary->group_count, "groups");
 }
 
 int ft_export_html(FILE *stream, const ft_selection *selection, const ft_page_forecasts *forecasts,

@@ -83,8 +83,12 @@ static void write_slice(void *context, const ft_slice *slice)
     begin_event(writer, 'X', label->name,
                 (ft_arrow_end){slice->rank, slice->thread, slice->start_ns});
     write_time(writer, "dur", slice->end_ns - slice->start_ns);
-    fprintf(stream, ",\"cat\":\"%s\",\"args\":{\"phase\":%" PRId64, CATEGORIES[label->category],
-            slice->phase);
+    fprintf(stream, ",\"cat\":\"%s\",\"args\":{\"phase\":", CATEGORIES[label->category]);
+    if (slice->has_phase) {
+        fprintf(stream, "%" PRId64, slice->phase);
+    } else {
+        fputs("null", stream);
+    }
     if (*label->location && slice->kind != FT_SLICE_PROGRAM) {
         fputc(',', stream);
         write_text(writer, "location", label->location);
@@ -94,7 +98,7 @@ static void write_slice(void *context, const ft_slice *slice)
         write_text(writer, "task", slice->name);
     }
     if (slice->is_declared) {
-        fprintf(stream, ",\"id\":%" PRId64 ",\"birth_rank\":%u", slice->id, slice->birth_rank);
+        fprintf(stream, ",\"id\":%s,\"birth_rank\":%u", slice->id, slice->birth_rank);
     }
     if (slice->kind == FT_SLICE_CALL) {
         fprintf(stream, ",\"calls\":%" PRIu64 ",\"sent_bytes\":%" PRIu64, slice->calls,
@@ -125,9 +129,7 @@ static int write_arrows(perfetto_writer *writer, ft_arrow_set set, ft_error *err
         /* An end binds to the slice around it, and a slice's last instant is the next one's. */
         if (set == FT_ARROWS_OF_PROGRAM) {
             arrow.to.time_ns = FT_MAX(arrow.to.time_ns - 1, arrow.from.time_ns);
-        } else if (set == FT_ARROWS_OF_GRAPH) {
-            arrow.from.time_ns = FT_MAX(arrow.from.time_ns - 1, 0);
-        } else {
+        } else if (set == FT_ARROWS_OF_RUNTIME) {
             write_transfer_mark(writer, &arrow, &arrow.from);
             write_transfer_mark(writer, &arrow, &arrow.to);
         }

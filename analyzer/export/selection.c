@@ -17,7 +17,7 @@ static int select_range(ft_selection *selection, char *range, ft_error *error)
     int64_t last = 0;
     if (ft_parse_integer(range, 0, most, &first, error) != 0 ||
         ft_parse_integer(last_text ? last_text : range, first, most, &last, error) != 0) {
-        return ft_fail_within(error, "the list of ranks");
+        return ft_fail_within(error, "the list of ranks (such as 0-3,8)");
     }
     for (int64_t rank = first; rank <= last; rank++) {
         selection->has_rank[rank] = true;
@@ -51,7 +51,8 @@ static bool set_label(ft_activity_label *label, ft_category category, const char
 {
     free(label->name);
     free(label->location);
-    *label = (ft_activity_label){category, safe_copy(name), safe_copy(location)};
+    *label = (ft_activity_label){
+        .category = category, .name = safe_copy(name), .location = safe_copy(location)};
     return label->name && label->location;
 }
 
@@ -67,6 +68,7 @@ static int load_group_labels(ft_selection *selection, ft_error *error)
     }
     for (size_t i = 0; i < selection->summary.group_count; i++) {
         const ft_summary_group *group = &selection->summary.groups[i];
+        selection->labels[group->id].is_region = group->kind == FT_GROUP_REGION;
         if (!group->holds_fragments) {
             selection->labels[group->id].category = FT_CATEGORY_PROGRAM;
         }

@@ -17,6 +17,7 @@ typedef struct ft_activity_label {
     ft_category category;
     char *name;
     char *location;
+    bool is_region;
 } ft_activity_label;
 
 /* The pauses of the runtime's workers, whose labels follow those of the groups and call sites. */

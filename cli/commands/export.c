@@ -5,6 +5,7 @@
 #include "cli/parse.h"
 #include "cli/print.h"
 #include "common/output_file.h"
+#include "common/units.h"
 #include "tuner/forecasts/forecasts.h"
 
 typedef enum target {
@@ -28,10 +29,25 @@ static int write_page(FILE *stream, const ft_selection *selection, ft_error *err
     return status;
 }
 
+/* A page and the tables of sums cover the whole run, but a list of events cannot. */
+static void warn_of_missing_events(const ft_summary *summary)
+{
+    if (summary->summarized_from_s < summary->window.to_s) {
+        ft_warn(&cli_warnings,
+                "the events after %s are missing, since a trace had reached its size limit; "
+                "record with a larger FRAGTUNE_TRACE_LIMIT to get them",
+                ft_format_duration(summary->summarized_from_s).text);
+    }
+}
+
 static int write_output(const cli_arguments *arguments, target to, const ft_selection *selection,
                         ft_error *error)
 {
     const char *path = cli_text(arguments, "output", NULL);
+    ft_csv_table table = (ft_csv_table)cli_integer(arguments, "table", FT_CSV_FRAGMENTS);
+    if (to != TO_HTML && (table == FT_CSV_FRAGMENTS || table == FT_CSV_CALLS)) {
+        warn_of_missing_events(&selection->summary);
+    }
     if (to == TO_OTF2) {
         return ft_export_otf2(path, selection, error);
     }
@@ -39,7 +55,6 @@ static int write_output(const cli_arguments *arguments, target to, const ft_sele
     if (ft_output_open(&output, path, error) != 0) {
         return -1;
     }
-    ft_csv_table table = (ft_csv_table)cli_integer(arguments, "table", FT_CSV_FRAGMENTS);
     int status = to == TO_HTML  ? write_page(output.stream, selection, error)
                  : to == TO_CSV ? ft_export_csv(output.stream, selection, table, error)
                                 : ft_export_perfetto(output.stream, selection, error);

@@ -19,7 +19,11 @@ query() {
     sqlite3 :memory: ".import --csv $1 t" "$2"
 }
 
-for profile in plain.db regions.db graph.db; do
+# As if rank 1 had made its calls on a second thread.
+cp plain.db threads.db
+sqlite3 threads.db 'UPDATE ranks SET threads = 2 WHERE rank = 1; UPDATE timeline SET thread = 1 WHERE rank = 1'
+
+for profile in plain.db threads.db regions.db graph.db; do
     fragments=$(reported $profile .fragments)
     fragtune export $profile --to csv -o rows.csv
     expect_equal "$(query rows.csv 'SELECT count(*) FROM t')" "$fragments"
@@ -64,6 +68,23 @@ done
 expect_equal "$(query groups.csv "SELECT \"group\" FROM t WHERE \"group\" LIKE '%SUM%'")" "'$formula"
 expect_contains regions.db.html '&#60;script&#62;alert(&#34;x&#34;)'
 expect_lacks regions.db.html $'\e'
+
+# Calls and fragments carry the phases' own numbers, and only a region's item has a sign.
+sqlite3 regions.db 'UPDATE phases SET label = 50; UPDATE fragments SET label = -1'
+sqlite3 graph.db 'UPDATE fragments SET label = -1'
+fragtune export regions.db --to csv --table calls -o calls.csv
+expect_equal "$(query calls.csv "SELECT DISTINCT phase FROM t WHERE call = 'MPI_Sendrecv'")" 50
+for expected in regions.db:-1 graph.db:18446744073709551615; do
+    fragtune export "${expected%:*}" --to csv -o rows.csv
+    expect_equal "$(query rows.csv 'SELECT DISTINCT id FROM t')" "${expected#*:}"
+done
+
+# Sums past a trace's size limit are no events, and the user is told.
+sqlite3 graph.db 'UPDATE run SET summarized_from_ns = 0'
+expect_status 0 fragtune export graph.db --to perfetto -o cut.json
+expect_contains "$STDERR" FRAGTUNE_TRACE_LIMIT
+expect_json graph.db.json 'any(.traceEvents[]; .cat == "runtime")'
+expect_json cut.json 'all(.traceEvents[]; .cat != "runtime")'
 
 echo old >kept.json
 expect_error 1 'must lie between 0 and 2' fragtune export plain.db --to perfetto --ranks 3 -o kept.json
