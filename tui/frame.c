@@ -78,22 +78,43 @@ static int key_width(const tui_binding *binding)
     return rest ? width - tui_text_width(rest) : width;
 }
 
-static int bar_width(tui_scope scope)
+/* The bar has room for a few keys only, so it leaves out those that would do nothing here. */
+static bool is_in_bar(const tui_session *session, const tui_binding *binding, tui_scope scope)
+{
+    if (binding->scope != scope || !binding->bar) {
+        return false;
+    }
+    switch (binding->strokes[0].action) {
+    case TUI_NEXT_CRITICAL:
+    case TUI_TOGGLE_MARKS:
+        return tui_browser(session)->run->has_graph;
+    case TUI_TOGGLE_THREADS:
+        return tui_browser(session)->most_threads > 1;
+    case TUI_WORST_STEP:
+        return tui_browser(session)->run->ranks > 1;
+    case TUI_BACK:
+        return scope == TUI_SHEET || session->came_from != session->screen;
+    default:
+        return true;
+    }
+}
+
+static int bar_width(const tui_session *session, tui_scope scope)
 {
     int width = 0;
     for (size_t i = 0; i < tui_binding_count; i++) {
-        if (tui_bindings[i].scope == scope && tui_bindings[i].bar) {
+        if (is_in_bar(session, &tui_bindings[i], scope)) {
             width += key_width(&tui_bindings[i]);
         }
     }
     return width;
 }
 
-static void draw_keys(tui_frame *frame, tui_pen pen, tui_scope scope)
+static void draw_keys(tui_frame *frame, const tui_session *session, tui_pen pen, tui_scope scope)
 {
     for (size_t i = 0; i < tui_binding_count; i++) {
         const tui_binding *binding = &tui_bindings[i];
-        if (binding->scope == scope && binding->bar && key_width(binding) <= tui_room(&pen)) {
+        if (is_in_bar(session, binding, scope) && key_width(binding) <= tui_room(&pen)) {
             draw_key(frame, &pen, binding);
         }
     }
@@ -115,13 +136,14 @@ static void draw_foot(tui_frame *frame, const tui_session *session, tui_box *box
     }
     tui_box bar = tui_take_bottom(box, 1);
     if (session->sheet.open) {
-        draw_keys(frame, tui_pen_at(bar, 0), TUI_SHEET);
+        draw_keys(frame, session, tui_pen_at(bar, 0), TUI_SHEET);
         return;
     }
-    draw_keys(frame, tui_pen_at(tui_take_right(&bar, bar_width(TUI_EVERYWHERE)), 0),
+    draw_keys(frame, session,
+              tui_pen_at(tui_take_right(&bar, bar_width(session, TUI_EVERYWHERE)), 0),
               TUI_EVERYWHERE);
     if (usable) {
-        draw_keys(frame, tui_pen_at(bar, 0), session->screen);
+        draw_keys(frame, session, tui_pen_at(bar, 0), session->screen);
     }
 }
 

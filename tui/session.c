@@ -51,7 +51,7 @@ tui_spot tui_spot_of_stretch(const ft_stretch *stretch)
                       .to_ns = stretch->end_ns};
 }
 
-void tui_jump_to_step(tui_session *session, const ft_summary_span *step, uint32_t rank)
+tui_spot tui_spot_in_step(tui_session *session, const ft_summary_span *step, uint32_t rank)
 {
     int64_t from_ns = ft_step_start_ns(step);
     int64_t to_ns = ft_step_end_ns(step);
@@ -62,7 +62,7 @@ void tui_jump_to_step(tui_session *session, const ft_summary_span *step, uint32_
                                   : (tui_spot){.rank = rank, .cursor_ns = from_ns};
     spot.from_ns = from_ns;
     spot.to_ns = to_ns;
-    tui_jump(session, spot);
+    return spot;
 }
 
 void tui_link(tui_session *session, const char *text, tui_spot spot)

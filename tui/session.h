@@ -18,6 +18,8 @@ typedef struct tui_spot {
     int64_t cursor_ns;
     int64_t from_ns; /* the interval to zoom to; an empty one keeps the zoom */
     int64_t to_ns;
+    bool has_fragment; /* the spot is that of a fragment of the graph */
+    uint32_t fragment;
     bool with_details;
 } tui_spot;
 
@@ -78,8 +80,8 @@ bool tui_check(tui_session *session, int status);
 /* Switches to the timeline at that spot. */
 void tui_jump(tui_session *session, tui_spot spot);
 
-/* Zooms to a step, with the cursor on the rank's longest computation in it. */
-void tui_jump_to_step(tui_session *session, const ft_summary_span *step, uint32_t rank);
+/* The rank's longest computation in a step, with the whole step in view. */
+tui_spot tui_spot_in_step(tui_session *session, const ft_summary_span *step, uint32_t rank);
 
 /* The middle of a stretch's computation, with the whole stretch in view. */
 tui_spot tui_spot_of_stretch(const ft_stretch *stretch);

@@ -80,6 +80,13 @@ int tui_source_open(tui_source *source, const char *path, ft_error *error)
     if (is_folder(path)) {
         return open_folder(source, path, error);
     }
+    /* The job may have ended since the user last looked, and its folder become a profile. */
+    char *merged = access(path, F_OK) != 0 ? merged_path_of(path) : NULL;
+    if (merged && open_run(merged, &source->run, NULL) == 0) {
+        source->path = source->merged_path = merged;
+        return 0;
+    }
+    free(merged);
     char *traces = ft_text_format("%s%s", path, TRACES_SUFFIX);
     bool being_recorded = traces && access(path, F_OK) != 0 && is_folder(traces);
     int status =

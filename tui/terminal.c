@@ -100,9 +100,26 @@ static void close_keyboard(void)
     }
 }
 
+/* ssh passes on the user's locale, which a cluster often lacks. The terminal still speaks UTF-8. */
+static void choose_locale(void)
+{
+    static const char *const VARIABLES[] = {"LC_ALL", "LC_CTYPE", "LANG"};
+    if (setlocale(LC_CTYPE, "")) {
+        return;
+    }
+    const char *wanted = NULL;
+    for (size_t i = 0; i < FT_COUNT_OF(VARIABLES) && !(wanted && *wanted); i++) {
+        wanted = getenv(VARIABLES[i]);
+    }
+    if (wanted && (strcasestr(wanted, "UTF-8") || strcasestr(wanted, "utf8")) &&
+        !setlocale(LC_CTYPE, "C.UTF-8")) {
+        setlocale(LC_CTYPE, "en_US.UTF-8");
+    }
+}
+
 int tui_terminal_open(ft_error *error)
 {
-    setlocale(LC_CTYPE, "");
+    choose_locale();
     terminal.keyboard = isatty(STDIN_FILENO) ? stdin : fopen("/dev/tty", "re");
     if (!terminal.keyboard) {
         return ft_fail_errno(error, "cannot read the keyboard");

@@ -94,6 +94,12 @@ void ft_browser_free(ft_browser *browser);
 /* NULL for FT_NONE, and for a group that never ran. */
 const ft_summary_group *ft_browser_group(const ft_browser *browser, uint32_t id);
 
+/* Whether a trace had reached its size limit by then, so that the profile holds only sums. */
+static inline bool ft_browser_has_only_sums(const ft_browser *browser, int64_t time_ns)
+{
+    return browser->run->summarized_from_ns >= 0 && time_ns >= browser->run->summarized_from_ns;
+}
+
 static inline int64_t ft_path_link_middle_ns(const ft_path_link *link)
 {
     return link->start_ns + (link->end_ns - link->start_ns) / 2;

@@ -196,11 +196,10 @@ static void add_timeline_row(ft_heat_map *map)
 /* Past a trace's size limit there is no timeline, and the estimate stays. */
 static void commit_lane(ft_heat_map *map)
 {
-    int64_t summarized_from_ns = map->browser->run->summarized_from_ns;
     ft_heat_cell *cells = lane_cells(map, map->scan->lane);
     for (uint32_t column = 0; column < map->columns.count; column++) {
-        if (summarized_from_ns >= 0 &&
-            ft_column_start_ns(&map->columns, column + 1) > summarized_from_ns) {
+        if (ft_browser_has_only_sums(map->browser,
+                                     ft_column_start_ns(&map->columns, column + 1) - 1)) {
             break;
         }
         uint16_t marks = cells[column].marks;

@@ -58,6 +58,7 @@ static void gather(const bin_list *bins, size_t most_bars, ft_histogram *histogr
             bar->fragments += bins->items[next].fragments;
             bar->to_s = FT_MAX(bar->to_s, bins->items[next].to_s);
         }
+        histogram->fragments += bar->fragments;
         histogram->tallest = FT_MAX(histogram->tallest, bar->fragments);
     }
 }

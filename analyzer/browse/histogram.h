@@ -19,6 +19,7 @@ typedef struct ft_histogram {
     ft_histogram_bar bars[FT_HISTOGRAM_MAX_BARS];
     size_t count;
     uint64_t tallest;
+    uint64_t fragments; /* fewer than the group has, if a trace reached its size limit */
 } ft_histogram;
 
 int ft_histogram_read(const ft_browser *browser, const ft_summary_group *group, size_t most_bars,

@@ -10,7 +10,8 @@ const ft_summary_span *ft_step_at(const ft_summary *summary, int64_t time_ns);
 const ft_summary_span *ft_step_numbered(const ft_summary *summary, int64_t number);
 
 /* The step that lost the most, among those that come after `previous` (NULL: all) in that order
- * and in which `rank` was the heaviest (FT_NONE: any). */
+ * and in which `rank` was the heaviest (FT_NONE: any). What lies past a trace's size limit is no
+ * real step and has nothing to show, so it is passed over. */
 const ft_summary_span *ft_step_next_worst(const ft_summary *summary, uint32_t rank,
                                           const ft_summary_span *previous);
 

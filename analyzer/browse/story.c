@@ -4,10 +4,10 @@
 
 #define SPOT_OF(table)                                                           \
     table ".group_id, " table ".label, " table ".rank, " table ".thread, " table \
-          ".start_ns, " table ".end_ns"
+          ".start_ns, " table ".end_ns, " table ".id"
 
 enum {
-    SPOT_COLUMNS = 6
+    SPOT_COLUMNS = 7
 };
 
 static ft_fragment_spot read_spot(const ft_browser *browser, ft_query *query, int first)
@@ -21,7 +21,8 @@ static ft_fragment_spot read_spot(const ft_browser *browser, ft_query *query, in
         .rank = ft_query_index(query, first + 2, browser->run->ranks),
         .thread = ft_query_index(query, first + 3, FT_NONE),
         .start_ns = ft_query_time(query, first + 4),
-        .end_ns = ft_query_time(query, first + 5)};
+        .end_ns = ft_query_time(query, first + 5),
+        .id = ft_query_index(query, first + 6, browser->run->fragments)};
 }
 
 static int read_fragment(const ft_browser *browser, uint32_t fragment, ft_story *story,
@@ -96,26 +97,25 @@ static int read_sizes(const ft_browser *browser, uint32_t fragment, ft_story *st
     return ft_query_end(&query, error);
 }
 
-/* Notes when the inputs came to the fragment's rank. Returns when it came itself, or -1. */
-static int64_t find_arrivals(const ft_browser *browser, uint32_t fragment, ft_story *story)
+/* Only ready fragments migrate, so one that did had waited for its inputs on its first rank. */
+static void find_arrivals(const ft_browser *browser, uint32_t fragment, ft_story *story)
 {
-    int64_t arrived_ns = -1;
+    uint32_t first_rank = story->migrations > 0 ? story->birth_rank : story->spot.rank;
     for (size_t i = 0; i < browser->transfers.count; i++) {
         const ft_logged_transfer *transfer = &browser->transfers.items[i];
-        if (transfer->to != story->spot.rank || transfer->arrived_ns > story->spot.start_ns) {
+        if (transfer->arrived_ns > story->spot.start_ns) {
             continue;
         }
-        if (transfer->fragment == fragment) {
-            arrived_ns = FT_MAX(arrived_ns, transfer->arrived_ns);
+        if (transfer->to == story->spot.rank && transfer->fragment == fragment) {
+            story->arrived_ns = FT_MAX(story->arrived_ns, transfer->arrived_ns);
         }
-        for (size_t j = 0; j < story->listed_inputs; j++) {
+        for (size_t j = 0; transfer->to == first_rank && j < story->listed_inputs; j++) {
             ft_story_input *input = &story->inputs[j];
             if (input->data == transfer->data) {
                 input->present_ns = FT_MAX(input->present_ns, transfer->arrived_ns);
             }
         }
     }
-    return arrived_ns;
 }
 
 static int compare_latest_first(const void *left, const void *right)
@@ -128,24 +128,19 @@ static int compare_latest_first(const void *left, const void *right)
 
 static void explain_start(const ft_browser *browser, uint32_t fragment, ft_story *story)
 {
-    int64_t arrived_ns = find_arrivals(browser, fragment, story);
+    find_arrivals(browser, fragment, story);
     ft_sort(story->inputs, story->listed_inputs, sizeof *story->inputs, compare_latest_first);
     story->spawned_ns = FT_MIN(story->spawned_ns, story->spot.start_ns);
     story->ready_ns = story->spawned_ns;
-    if (story->listed_inputs > 0 && story->inputs[0].present_ns > story->ready_ns) {
-        story->last_need = FT_NEED_INPUT;
-        story->ready_ns = story->inputs[0].present_ns;
-    }
-    if (arrived_ns > story->ready_ns) {
-        story->last_need = FT_NEED_ARRIVAL;
-        story->ready_ns = arrived_ns;
+    if (story->listed_inputs > 0) {
+        story->ready_ns = FT_MAX(story->ready_ns, story->inputs[0].present_ns);
     }
     story->ready_ns = FT_MIN(story->ready_ns, story->spot.start_ns);
 }
 
 int ft_story_read(const ft_browser *browser, uint32_t fragment, ft_story *story, ft_error *error)
 {
-    *story = (ft_story){.last_need = FT_NEED_SPAWN};
+    *story = (ft_story){.arrived_ns = -1};
     if (read_fragment(browser, fragment, story, error) != 0 ||
         read_inputs(browser, fragment, story, error) != 0 ||
         read_sizes(browser, fragment, story, error) != 0) {

@@ -7,6 +7,7 @@
 /* Where and when a fragment ran. */
 typedef struct ft_fragment_spot {
     const ft_summary_group *group; /* NULL if there is no such fragment */
+    uint32_t id;
     uint64_t label;
     uint32_t rank;
     uint32_t thread;
@@ -21,15 +22,8 @@ typedef struct ft_story_input {
     uint32_t origin_rank;
     ft_fragment_spot producer; /* none if the program put it */
     int64_t written_ns;
-    int64_t present_ns; /* on the fragment's rank; written_ns if no transfer of it is on record */
+    int64_t present_ns; /* where the fragment waited; written_ns if no transfer is on record */
 } ft_story_input;
-
-/* The last thing that a fragment needed before it was ready. */
-typedef enum ft_last_need {
-    FT_NEED_SPAWN,
-    FT_NEED_INPUT,  /* inputs[0] */
-    FT_NEED_ARRIVAL /* its own journey from another rank */
-} ft_last_need;
 
 enum {
     FT_STORY_MAX_INPUTS = 32
@@ -48,8 +42,9 @@ typedef struct ft_story {
     bool critical;
     ft_fragment_spot spawner; /* none if the program spawned it */
     int64_t spawned_ns;
-    int64_t ready_ns; /* from then until its start, it stood in its rank's queue */
-    ft_last_need last_need;
+    int64_t ready_ns; /* later than spawned_ns if it waited for inputs[0] */
+    /* When it came from another rank, or -1. Only the first of a batch is on record. */
+    int64_t arrived_ns;
 
     uint64_t input_count;
     double input_bytes;

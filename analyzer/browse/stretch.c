@@ -113,6 +113,19 @@ int ft_stretch_find(const ft_browser *browser, uint32_t rank, uint32_t thread, i
     return run_search(browser, &wanted, stretch, error);
 }
 
+int ft_stretch_of_fragment(const ft_browser *browser, uint32_t rank, uint32_t thread,
+                           int64_t start_ns, uint32_t fragment, ft_stretch *stretch,
+                           ft_error *error)
+{
+    const search wanted = {.sql = SELECT_STRETCH(OF_THREAD " AND start_ns = ?3 AND fragment = ?4"),
+                           .rank = rank,
+                           .thread = thread,
+                           .values = {start_ns, fragment},
+                           .value_count = 2,
+                           .score = score_distance};
+    return run_search(browser, &wanted, stretch, error);
+}
+
 int ft_stretch_longest(const ft_browser *browser, uint32_t rank, int64_t from_ns, int64_t to_ns,
                        const ft_summary_group *group, ft_stretch *stretch, ft_error *error)
 {

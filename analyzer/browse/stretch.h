@@ -36,6 +36,13 @@ typedef struct ft_stretch {
     const ft_summary_group *cause_group; /* or NULL */
 } ft_stretch;
 
+/* Whether a time within the stretch lies in its computation, even in one of no length. */
+static inline bool ft_stretch_computes_at(const ft_stretch *stretch, int64_t time_ns)
+{
+    int64_t useful_ns = FT_MAX(stretch->time_ns[FT_ACTIVITY_USEFUL], 1);
+    return stretch->group && time_ns < stretch->start_ns + useful_ns;
+}
+
 typedef enum ft_seek {
     FT_SEEK_AT,      /* the stretch that holds the time */
     FT_SEEK_NEXT,    /* the first computation that starts after it */
@@ -45,6 +52,11 @@ typedef enum ft_seek {
 /* With `thread` FT_NONE it looks at all the rank's threads, and takes the nearest computation. */
 int ft_stretch_find(const ft_browser *browser, uint32_t rank, uint32_t thread, int64_t time_ns,
                     ft_seek seek, ft_stretch *stretch, ft_error *error);
+
+/* The stretch of a fragment that began at that time: the only way to one that took no time. */
+int ft_stretch_of_fragment(const ft_browser *browser, uint32_t rank, uint32_t thread,
+                           int64_t start_ns, uint32_t fragment, ft_stretch *stretch,
+                           ft_error *error);
 
 /* The rank's longest computation of a group (NULL: any) that starts in an interval. Of an interval
  * that holds very many, only the start is searched. */

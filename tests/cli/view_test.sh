@@ -17,7 +17,8 @@ open_terminal 80 24 fragtune view small.db
 see '\[1 Overview\]' 'Load imbalance costs up to 52.5 ms of 110 ms' 'Load balance 47.5%' \
     '▶ +3 █+.* 100 ms heaviest' '^ +0 █+░+' 'q Quit'
 press Enter
-see '\[2 Timeline\]' '^Computes 19.0 ms: ' 'Step 3 took 20.0 ms and lost 12.0 ms'
+see '\[2 Timeline\]' '^Computes 19.0 ms: ' 'Step 3 took 20.0 ms and lost 12.0 ms' 'Esc Back'
+see_no 'c Critical|m Marks|t Threads'
 press k Enter
 see 'Fragment on rank 2' 'Waited +16.0 ms at a collective' 'Because +rank 3' 'lopsided\+0x'
 press Enter
@@ -95,6 +96,9 @@ see_end 0
 echo "Ranks that do not fit are folded, and a resize lays them out again"
 open_terminal 80 24 fragtune view wide.db
 see 'folded by' '▶ *[0-9]+–299 .* heaviest'
+press w
+see '^Rank 299 at' '^Computes 19.0 ms: '
+press Escape
 terminal resize-window -t test -x 150 -y 60
 see 'folded by 8 ' '^Efficiency (─){139}$'
 press Enter
@@ -122,7 +126,8 @@ for screen in 1 2 3 4; do
     terminal capture-pane -p -e -t test >coloured
     LC_ALL=C grep -P '[\x80-\xff]|\x1b\[([0-9]+;)*(3[0-8]|4[0-8])[;m]' coloured && fail "colour or UTF-8"
 done
-open_terminal 100 24 fragtune view named.db
+# ssh may pass on a locale that is not installed.
+open_terminal 100 24 env LC_ALL=xx_XX.UTF-8 fragtune view named.db
 press 3
 see 'so\?\[31mlve\?\]0;title\?%n→é'
 [[ $(terminal display -p -t test '#{pane_title}') != title ]] || fail "a name set the title"
@@ -155,3 +160,5 @@ open_terminal 80 24 fragtune view small.raw
 see '\[1 Overview\]' 'Load imbalance costs up to 52.5 ms'
 press 7
 see 'no longer running'
+open_terminal 80 24 fragtune view small.db.traces
+see ' small.db +4 ranks'

@@ -188,6 +188,9 @@ static void leads_from_a_wait_to_its_cause(void)
         visited++;
     }
     CU_ASSERT_EQUAL(visited, 10);
+    ft_summary limited = summary;
+    limited.summarized_from_s = 0.035;
+    CU_ASSERT(ft_step_next_worst(&limited, FT_NONE, NULL)->id < LOPSIDED_WORST_STEP);
 
     ft_stretch waiter;
     ft_stretch found;
@@ -258,13 +261,29 @@ static void tells_why_a_fragment_waited(void)
     open_profile();
     ft_story story;
     REQUIRE_OK(ft_story_read(&browser, 1, &story, &error), &error);
-    CU_ASSERT(story.last_need == FT_NEED_INPUT && story.critical && story.input_count == 1);
+    CU_ASSERT(story.spawned_ns == 0 && story.critical && story.input_count == 1);
     CU_ASSERT(story.inputs[0].bytes == 500 && story.inputs[0].producer.rank == 0);
     CU_ASSERT(story.inputs[0].written_ns == 1000 * MS && story.ready_ns == 1200 * MS);
     REQUIRE_OK(ft_story_read(&browser, 0, &story, &error), &error);
-    CU_ASSERT(story.last_need == FT_NEED_SPAWN && story.output_count == 1);
+    CU_ASSERT(story.ready_ns == story.spawned_ns && story.output_count == 1);
     CU_ASSERT_EQUAL(ft_path_neighbour(&browser, 500 * MS, true)->fragment, 1);
     CU_ASSERT_PTR_NULL(ft_path_neighbour(&browser, 500 * MS, false));
+    close_profile();
+}
+
+/* It was ready once its input had come to rank 1; a later copy on rank 0 did not hold it up. */
+static void tells_a_migration_from_a_wait_for_inputs(void)
+{
+    save_chain("UPDATE fragments SET start_ns = 2900000000, birth_rank = 1, migrations = 1"
+               " WHERE id = 2; DELETE FROM transfers;"
+               "INSERT INTO transfers VALUES (0, 'migration', 1, 0, 8, 1, 2500000000, 2, NULL);"
+               "INSERT INTO transfers SELECT 1, 'data', 1, 0, 500, 2, 2700000000, NULL, id"
+               " FROM data WHERE producer = 1");
+    open_profile();
+    ft_story story;
+    REQUIRE_OK(ft_story_read(&browser, 2, &story, &error), &error);
+    CU_ASSERT(story.ready_ns == 2000 * MS && story.arrived_ns == 2500 * MS);
+    CU_ASSERT_EQUAL(story.inputs[0].producer.id, 1);
     close_profile();
 }
 
@@ -342,6 +361,8 @@ static void history_forgets_slots_but_not_totals(void)
 UNIT_MAIN(UNIT_CASE(folds_cover_every_rank_once), UNIT_CASE(heat_map_shows_single_fragments),
           UNIT_CASE(heat_map_is_exact_in_any_window), UNIT_CASE(a_long_run_is_drawn_from_its_bins),
           UNIT_CASE(leads_from_a_wait_to_its_cause), UNIT_CASE(folds_bars_traffic_and_durations),
-          UNIT_CASE(tells_why_a_fragment_waited), UNIT_CASE(marks_migrations_and_the_critical_path),
+          UNIT_CASE(tells_why_a_fragment_waited),
+          UNIT_CASE(tells_a_migration_from_a_wait_for_inputs),
+          UNIT_CASE(marks_migrations_and_the_critical_path),
           UNIT_CASE(charts_loads_and_gathers_refusals), UNIT_CASE(refuses_corrupt_rows),
           UNIT_CASE(history_forgets_slots_but_not_totals))

@@ -40,7 +40,7 @@ static void describe_stretch(const ft_stretch *stretch, int64_t time_ns, tui_pen
 {
     int64_t useful_ns = stretch->time_ns[FT_ACTIVITY_USEFUL];
     int64_t waiting_ns = stretch->time_ns[FT_ACTIVITY_WAITING];
-    if (stretch->group && time_ns < stretch->start_ns + useful_ns) {
+    if (ft_stretch_computes_at(stretch, time_ns)) {
         tui_write(&pen, TUI_USEFUL | TUI_BOLD,
                   "Computes %s: ", ft_format_duration(ft_seconds(useful_ns)).text);
         tui_write_group(&pen, TUI_PLAIN, tui_room(&pen), stretch->group);
@@ -59,6 +59,8 @@ static void describe_stretch(const ft_stretch *stretch, int64_t time_ns, tui_pen
             &pen, TUI_TRANSFER | TUI_BOLD, "%s in ",
             ft_format_duration(ft_seconds(stretch->end_ns - stretch->start_ns - useful_ns)).text);
         tui_write(&pen, TUI_PLAIN, "%s", *stretch->call ? stretch->call : "the runtime");
+    } else {
+        tui_write(&pen, TUI_FAINT, "Nothing was recorded here: it had not begun, or had ended.");
     }
 }
 
@@ -84,10 +86,9 @@ void tui_describe_cursor(const tui_cursor *cursor, bool marked, tui_box box)
         explain_marks(browser->summary, pen);
     }
     pen = tui_take_line(&box);
-    int64_t summarized_from_ns = browser->run->summarized_from_ns;
     if (cursor->map->rows.fold > 1) {
         tui_write(&pen, TUI_FAINT, "The mean of these ranks; Enter unfolds them.");
-    } else if (summarized_from_ns >= 0 && cursor->time_ns >= summarized_from_ns) {
+    } else if (ft_browser_has_only_sums(browser, cursor->time_ns)) {
         tui_write(&pen, TUI_FAIR, "Only a summary: by now the trace had reached its size limit.");
     } else {
         describe_stretch(&cursor->stretch, cursor->time_ns, pen);

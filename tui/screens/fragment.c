@@ -30,6 +30,8 @@ static void link_to(tui_session *session, const char *text, const ft_fragment_sp
                  (tui_spot){.rank = spot->rank,
                             .thread = spot->thread,
                             .cursor_ns = spot->start_ns + (spot->end_ns - spot->start_ns) / 2,
+                            .has_fragment = true,
+                            .fragment = spot->id,
                             .with_details = true});
     }
 }
@@ -41,7 +43,7 @@ static void add_identity(tui_sheet *sheet, const ft_story *story, bool in_graph)
     } else if (story->item_count > 0) {
         tui_sheet_add(sheet, "Items", "%" PRIu64 " to %" PRIu64 " of rank %u", story->first_item,
                       story->first_item + story->item_count - 1, story->birth_rank);
-    } else if (in_graph) {
+    } else if (story->spot.group && story->spot.group->kind == FT_GROUP_KERNEL) {
         tui_sheet_add(sheet, "Id", "%" PRIu64, story->spot.label);
     } else {
         tui_sheet_add(sheet, "Item", "%" PRId64 ", which took %s in all",
@@ -60,6 +62,24 @@ static void add_identity(tui_sheet *sheet, const ft_story *story, bool in_graph)
     }
 }
 
+static void add_queueing(tui_sheet *sheet, const ft_story *story)
+{
+    int64_t since_ns = story->ready_ns;
+    if (story->arrived_ns > since_ns) {
+        tui_sheet_add(sheet, "Elsewhere", "%s, ready, until it had come from rank %u",
+                      duration(story->arrived_ns - since_ns).text, story->birth_rank);
+        since_ns = story->arrived_ns;
+    }
+    ft_formatted queued = duration(story->spot.start_ns - since_ns);
+    if (story->migrations > 0 && story->arrived_ns < 0) {
+        tui_sheet_add(sheet, "Queued", "%s, ready, first elsewhere and then on rank %u",
+                      queued.text, story->spot.rank);
+    } else {
+        tui_sheet_add(sheet, "Queued", "%s, ready, until its turn came on rank %u", queued.text,
+                      story->spot.rank);
+    }
+}
+
 static void add_start(tui_session *session, const ft_story *story)
 {
     tui_sheet *sheet = &session->sheet;
@@ -69,21 +89,17 @@ static void add_start(tui_session *session, const ft_story *story)
                           ? "Why it started no sooner, in the schedule that the import laid out"
                           : "Why it started no sooner");
     tui_sheet_add(sheet, "Spawned", "at %s", instant(story->spawned_ns).text);
-    if (story->last_need == FT_NEED_INPUT) {
+    if (story->ready_ns > story->spawned_ns) {
         const ft_story_input *input = &story->inputs[0];
         tui_sheet_add(sheet, "Waited", "%s for its last input, %s from %s on rank %u", held.text,
                       *input->name ? input->name : "a dependency",
                       input->producer.group ? input->producer.group->name : "the program",
                       input->origin_rank);
         link_to(session, "go to the producer of that input", &input->producer);
-    } else if (story->last_need == FT_NEED_ARRIVAL) {
-        tui_sheet_add(sheet, "Waited", "%s until it had come from rank %u", held.text,
-                      story->birth_rank);
     } else {
         link_to(session, "go to its spawner", &story->spawner);
     }
-    tui_sheet_add(sheet, "Queued", "%s, ready, until its turn came on rank %u",
-                  duration(story->spot.start_ns - story->ready_ns).text, story->spot.rank);
+    add_queueing(sheet, story);
 }
 
 static void add_inputs(tui_sheet *sheet, const ft_story *story)
@@ -157,7 +173,9 @@ static void add_pause(tui_session *session, const ft_stretch *stretch, bool link
     if (stretch->start_ns + time_ns[FT_ACTIVITY_USEFUL] == stretch->end_ns) {
         return;
     }
-    tui_sheet_heading(sheet, stretch->group ? "The pause after it" : "Pause");
+    if (stretch->group) {
+        tui_sheet_heading(sheet, "The pause after it");
+    }
     if (*stretch->call) {
         tui_sheet_add(sheet, "Call", "%s in %s, %s", stretch->call, stretch->function,
                       stretch->location);
@@ -194,10 +212,10 @@ void tui_show_fragment(tui_session *session, const ft_stretch *stretch, int64_t 
         !tui_check(session, ft_story_read(browser, stretch->fragment, &story, &session->error))) {
         return;
     }
-    bool in_graph = has_story && browser->run->has_graph;
-    tui_sheet_open(
-        sheet, browser->most_threads > 1 ? "Fragment on rank %u, thread %u" : "Fragment on rank %u",
-        stretch->rank, stretch->thread);
+    bool in_graph = has_story && browser->run->has_graph && story.spot.group &&
+                    story.spot.group->kind == FT_GROUP_KERNEL;
+    tui_sheet_open(sheet, browser->most_threads > 1 ? "%s on rank %u, thread %u" : "%s on rank %u",
+                   stretch->group ? "Fragment" : "Pause", stretch->rank, stretch->thread);
     add_computation(session, stretch);
     if (has_story) {
         add_identity(sheet, &story, in_graph);
@@ -205,8 +223,7 @@ void tui_show_fragment(tui_session *session, const ft_stretch *stretch, int64_t 
     if (in_graph) {
         add_start(session, &story);
     }
-    bool in_pause = cursor_ns >= stretch->start_ns + stretch->time_ns[FT_ACTIVITY_USEFUL];
-    add_pause(session, stretch, in_pause || !sheet->link);
+    add_pause(session, stretch, !ft_stretch_computes_at(stretch, cursor_ns) || !sheet->link);
     if (in_graph && story.input_count + story.output_count > 0) {
         add_inputs(sheet, &story);
     }

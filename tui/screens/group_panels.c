@@ -11,7 +11,7 @@ enum {
 
 void tui_draw_histogram(tui_session *session, const ft_summary_group *group, tui_box box)
 {
-    tui_take_heading(&box, "Fragments by duration");
+    tui_pen heading = tui_take_heading(&box, "Fragments by duration");
     ft_histogram histogram;
     if (!tui_check(session, ft_histogram_read(tui_browser(session), group, (size_t)box.height,
                                               &histogram, &session->error))) {
@@ -19,6 +19,8 @@ void tui_draw_histogram(tui_session *session, const ft_summary_group *group, tui
     }
     if (histogram.count == 0) {
         tui_paragraph(box, 0, TUI_FAINT, "Only this group's totals were recorded.");
+    } else if (histogram.fragments < group->count) {
+        tui_write(&heading, TUI_FAIR, "first %s ", ft_format_count(histogram.fragments).text);
     }
     int count_width = tui_text_width(ft_format_count(histogram.tallest).text) + 1;
     for (size_t i = 0; i < histogram.count; i++) {

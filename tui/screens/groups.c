@@ -99,7 +99,9 @@ static void choose_columns(groups *self, const ft_summary *summary)
     }
     int end = (int)FT_MIN(FIRST_COUNTER + summary->counter_count, MOST_COLUMNS);
     for (int column = NAME; column < end; column++) {
-        if (column != IPC || has_ipc) {
+        bool is_counted =
+            column < FIRST_COUNTER || !*summary->counters[column - FIRST_COUNTER].unavailable;
+        if (is_counted && (column != IPC || has_ipc)) {
             self->columns[self->column_count++] = column;
         }
     }
@@ -150,7 +152,8 @@ static const ft_summary_group *group_at(const groups *self, size_t place)
 static void lay_out_columns(groups *self, const ft_summary *summary, tui_box box)
 {
     int widths[MOST_COLUMNS] = {0};
-    int room = box.width - LEAST_NAME_WIDTH;
+    int name_width = FT_MAX(LEAST_NAME_WIDTH, box.width / 3);
+    int room = box.width - name_width;
     if (self->sorted != NAME) {
         widths[self->sorted] = width_of(summary, self->columns[self->sorted]);
         room -= widths[self->sorted];
@@ -161,7 +164,7 @@ static void lay_out_columns(groups *self, const ft_summary *summary, tui_box box
             room -= widths[i];
         }
     }
-    widths[NAME] = LEAST_NAME_WIDTH + room;
+    widths[NAME] = name_width + room;
     for (int i = NAME; i < self->column_count; i++) {
         self->titles[i] = tui_take_left(&box, widths[i]);
     }

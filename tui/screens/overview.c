@@ -94,8 +94,7 @@ static void draw_verdict(const ft_summary *summary, tui_box *box, size_t finding
     tui_write(&pen, TUI_FAINT, "Next: ");
     bool is_this_view = strncmp(verdict->next_command, VIEW_COMMAND, strlen(VIEW_COMMAND)) == 0;
     tui_write(&pen, TUI_ACCENT, "%s",
-              is_this_view ? "press Enter for the selected rank's worst step"
-                           : verdict->next_command);
+              is_this_view ? "press w for the selected rank's worst step" : verdict->next_command);
 }
 
 static void draw_efficiency(const ft_summary *summary, tui_box *box)
@@ -187,8 +186,13 @@ static void draw_causes(const ft_summary *summary, tui_box *box, int count)
             tui_write(&pen, TUI_PLAIN, "%s", cause->group_name);
             continue;
         }
-        tui_write_group(&pen, TUI_PLAIN, tui_room(&pen), cause->group);
-        if (tui_text_width(cause->group->location) + 2 <= tui_room(&pen)) {
+        /* The way to the code is worth more than the scopes in a name. */
+        int location_width = tui_text_width(cause->group->location) + 2;
+        int name_width = tui_room(&pen) - location_width;
+        bool both_fit =
+            tui_text_width(tui_shorten_group(cause->group, name_width).text) <= name_width;
+        tui_write_group(&pen, TUI_PLAIN, both_fit ? name_width : tui_room(&pen), cause->group);
+        if (both_fit) {
             tui_write(&pen, TUI_FAINT, "  %s", cause->group->location);
         }
     }
@@ -270,11 +274,8 @@ static void open_worst_step(tui_session *session)
     const ft_summary *summary = tui_summary(session);
     const ft_summary_span *step = ft_step_next_worst(summary, session->rank, NULL);
     step = step ? step : ft_step_next_worst(summary, FT_NONE, NULL);
-    if (step) {
-        tui_jump_to_step(session, step, session->rank);
-    } else {
-        tui_jump(session, (tui_spot){.rank = session->rank});
-    }
+    tui_jump(session, step ? tui_spot_in_step(session, step, session->rank)
+                           : (tui_spot){.rank = session->rank});
 }
 
 static void act(void *state, tui_session *session, tui_action action)
@@ -288,7 +289,7 @@ static void act(void *state, tui_session *session, tui_action action)
                                                  tui_browser(session)->run->ranks);
             session->rank = ft_fold_rank_bar(tui_summary(session), &row, 0).heaviest_rank;
         }
-    } else if (action == TUI_OPEN) {
+    } else if (action == TUI_OPEN || action == TUI_WORST_STEP) {
         open_worst_step(session);
     } else if (action == TUI_SHOW_VERDICT) {
         tui_show_verdict(session);

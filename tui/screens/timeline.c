@@ -29,6 +29,10 @@ typedef struct timeline {
     bool threads_toggled;
     bool marks_hidden;
     const ft_summary_span *worst; /* the last one visited */
+    /* What the last jump led to. An instant alone does not tell it from the fragments on the rank's
+     * other threads, or from its neighbours if it took no time. */
+    ft_stretch target;
+    int64_t target_ns;
 } timeline;
 
 static uint32_t selected_lane(const timeline *self)
@@ -41,6 +45,11 @@ static ft_stretch find_stretch(const timeline *self, tui_session *session, int64
 {
     ft_stretch stretch;
     uint32_t thread = self->map.lanes_per_row > 1 ? self->thread : FT_NONE;
+    if (seek == FT_SEEK_AT && self->target.found && time_ns == self->target_ns &&
+        self->target.rank == session->rank &&
+        (thread == FT_NONE || thread == self->target.thread)) {
+        return self->target;
+    }
     tui_check(session, ft_stretch_find(tui_browser(session), session->rank, thread, time_ns, seek,
                                        &stretch, &session->error));
     return stretch;
@@ -49,11 +58,31 @@ static ft_stretch find_stretch(const timeline *self, tui_session *session, int64
 static void show_details(const timeline *self, tui_session *session)
 {
     ft_stretch stretch = find_stretch(self, session, self->time.cursor_ns, FT_SEEK_AT);
-    if (stretch.found) {
+    if (!stretch.group && !*stretch.call &&
+        ft_browser_has_only_sums(tui_browser(session), self->time.cursor_ns)) {
+        tui_complain(session, "There are no details past the trace's size limit; to raise it, "
+                              "record with FRAGTUNE_TRACE_LIMIT.");
+    } else if (stretch.found) {
         tui_show_fragment(session, &stretch, self->time.cursor_ns);
     } else {
-        tui_complain(session, "Rank %u has no record of this instant; n finds its next fragment.",
+        tui_complain(session, "Rank %u has no record of this instant; n and N find its fragments.",
                      session->rank);
+    }
+}
+
+static void find_target(timeline *self, tui_session *session, const tui_spot *spot)
+{
+    const ft_browser *browser = tui_browser(session);
+    self->target.found = false;
+    self->target_ns = FT_MIN(spot->cursor_ns, browser->run->elapsed_ns - 1);
+    if (spot->has_fragment) {
+        tui_check(session,
+                  ft_stretch_of_fragment(browser, spot->rank, spot->thread, spot->cursor_ns,
+                                         spot->fragment, &self->target, &session->error));
+    }
+    if (!self->target.found) {
+        tui_check(session, ft_stretch_find(browser, spot->rank, spot->thread, spot->cursor_ns,
+                                           FT_SEEK_AT, &self->target, &session->error));
     }
 }
 
@@ -63,6 +92,7 @@ static void take_spot(timeline *self, tui_session *session)
     session->rank = spot->rank;
     self->thread = spot->thread;
     self->time.cursor_ns = spot->cursor_ns;
+    find_target(self, session, spot);
     if (spot->to_ns > spot->from_ns) {
         tui_time_axis_show(&self->time, spot->from_ns, spot->to_ns);
     }
@@ -70,11 +100,14 @@ static void take_spot(timeline *self, tui_session *session)
 }
 
 /* So that zooming in leads somewhere, and not to the start-up. */
-static void start_in_worst_step(timeline *self, const tui_session *session)
+static void start_in_worst_step(timeline *self, tui_session *session)
 {
     const ft_summary_span *step = ft_step_next_worst(tui_summary(session), session->rank, NULL);
-    self->time.cursor_ns = step ? (ft_step_start_ns(step) + ft_step_end_ns(step)) / 2
-                                : tui_browser(session)->run->elapsed_ns / 2;
+    tui_spot spot = {.rank = session->rank, .cursor_ns = tui_browser(session)->run->elapsed_ns / 2};
+    spot = step ? tui_spot_in_step(session, step, session->rank) : spot;
+    self->thread = spot.thread;
+    self->time.cursor_ns = spot.cursor_ns;
+    find_target(self, session, &spot);
 }
 
 /* Threads have lanes of their own if all fit; `t` asks for the opposite. */
@@ -251,7 +284,9 @@ static void go_along_path(timeline *self, tui_session *session, bool forwards)
                          .thread = link->thread,
                          .cursor_ns = ft_path_link_middle_ns(link),
                          .from_ns = link->start_ns,
-                         .to_ns = link->end_ns});
+                         .to_ns = link->end_ns,
+                         .has_fragment = true,
+                         .fragment = link->fragment});
     } else if (browser->critical_path.count > 0) {
         tui_complain(session, "The critical path %s here.", forwards ? "ends" : "begins");
     } else {
@@ -265,7 +300,7 @@ static void go_to_worst_step(timeline *self, tui_session *session)
     const ft_summary_span *next = ft_step_next_worst(summary, FT_NONE, self->worst);
     self->worst = next ? next : ft_step_next_worst(summary, FT_NONE, NULL);
     if (self->worst) {
-        tui_jump_to_step(session, self->worst, self->worst->heaviest_rank);
+        tui_jump(session, tui_spot_in_step(session, self->worst, self->worst->heaviest_rank));
     } else {
         tui_say(session, "No step lost time to imbalance.");
     }
@@ -306,6 +341,8 @@ static void act(void *state, tui_session *session, tui_action action)
         go_to_worst_step(self, session);
     } else if (action == TUI_TOGGLE_MARKS) {
         self->marks_hidden = !self->marks_hidden;
+    } else if (action == TUI_TOGGLE_THREADS && tui_browser(session)->most_threads == 1) {
+        tui_complain(session, "Every rank of this run has one thread.");
     } else if (action == TUI_TOGGLE_THREADS) {
         self->threads_toggled = !self->threads_toggled;
     } else if (action == TUI_SEARCH) {
@@ -341,7 +378,7 @@ static void answer(void *state, tui_session *session, const char *text)
         ft_parse_integer(text + strlen(STEP), 0, INT64_MAX, &number, NULL) == 0) {
         const ft_summary_span *step = ft_step_numbered(tui_summary(session), number);
         if (step) {
-            tui_jump_to_step(session, step, step->heaviest_rank);
+            tui_jump(session, tui_spot_in_step(session, step, step->heaviest_rank));
         } else {
             tui_complain(session, "There is no step %" PRId64 ".", number);
         }
@@ -367,7 +404,8 @@ const tui_screen tui_timeline_screen = {
     .title = "Timeline",
     .guide = "Each cell is a small bar: the higher its solid part, the more of that time was "
              "useful. A rank that stays solid while the others wait is holding them up. Zoom in, "
-             "and single fragments appear with their names.",
+             "and single fragments appear with their names. ◆ marks the critical path, and ↑ "
+             "and ↓ a migration that leaves or arrives.",
     .state_size = sizeof(timeline),
     .draw = draw,
     .act = act,

@@ -260,16 +260,7 @@ static void answer(void *state, tui_session *session, const char *text)
 static const char *obstacle(const tui_source *source)
 {
     const ft_summary *summary = &source->run->summary;
-    if (summary->traffic_count > 0) {
-        return NULL;
-    }
-    if (summary->rank_count == 1) {
-        return "This run has one rank, so nothing was sent between ranks.";
-    }
-    return summary->has_graph
-               ? "No fragment and no data went from one rank to another in this run."
-               : "No rank sent a message to another. Collectives name no pair of ranks, so "
-                 "they are not in this matrix: 'i' on the Overview shows their bytes.";
+    return summary->traffic_count > 0 ? NULL : ft_why_no_traffic(summary);
 }
 
 static void release(void *state)

@@ -109,7 +109,7 @@ static void draw_landscape(tuning *self, tui_box *box)
     self->cell_height =
         FT_MAX(FT_MIN((box->height - TEXT_HEIGHT) / FT_LANDSCAPE_THRESHOLDS, MOST_CELL_HEIGHT), 1);
     tui_pen pen = tui_take_line(box);
-    tui_field(&pen, TUI_FAINT, MARGIN, "ratio ");
+    tui_field(&pen, TUI_FAINT, MARGIN, "ratio → ");
     for (size_t ratio = 0; ratio < FT_LANDSCAPE_RATIOS; ratio++) {
         tui_field(&pen, ratio == self->place.ratio ? TUI_ACCENT | TUI_BOLD : TUI_PLAIN,
                   self->cell_width, "%.2f%*s", landscape->ratios[ratio], (self->cell_width - 4) / 2,
@@ -132,7 +132,9 @@ static void draw_landscape(tuning *self, tui_box *box)
     }
 }
 
-static void describe(tui_box *box, const char *label, const ft_settings *settings, double elapsed_s)
+/* Returns the rest of its line. */
+static tui_pen describe(tui_box *box, const char *label, const ft_settings *settings,
+                        double elapsed_s)
 {
     tui_pen pen = tui_take_line(box);
     tui_field(&pen, TUI_BOLD, -12, "%s", label);
@@ -140,11 +142,12 @@ static void describe(tui_box *box, const char *label, const ft_settings *setting
               isnan(elapsed_s) ? "" : ft_format_duration(elapsed_s).text);
     if (settings->balancer == FT_BALANCER_NONE) {
         tui_write(&pen, TUI_PLAIN, "no balancing");
-        return;
+        return pen;
     }
     tui_write(&pen, TUI_PLAIN, "threshold %s, ratio %.3g, %s, %s",
               ft_format_duration(settings->threshold_s).text, settings->ratio,
               ft_plan_name(settings->plan), ft_balancer_name(settings->balancer));
+    return pen;
 }
 
 static void draw_findings(const tuning *self, const ft_summary *summary, tui_box box)
@@ -155,7 +158,9 @@ static void draw_findings(const tuning *self, const ft_summary *summary, tui_box
         summary->kind == FT_PROGRAM_RUNTIME && (size_t)result->ranks == summary->rank_count;
     tui_take_top(&box, 1);
     describe(&box, "[ ] Chosen", &candidate.settings, candidate.elapsed_s);
-    describe(&box, " ●  Current", &self->progress.current, measured ? summary->elapsed_s : NAN);
+    tui_pen rest =
+        describe(&box, " ●  Current", &self->progress.current, measured ? summary->elapsed_s : NAN);
+    tui_write(&rest, TUI_FAINT, "%s", measured ? " (measured)" : "");
     if (!is_done(self)) {
         tui_pen pen = tui_take_line(&box);
         tui_field(&pen, TUI_FAIR, -12, "Replaying");
@@ -183,21 +188,12 @@ static void start(tuning *self, tui_session *session, int ranks)
     }
 }
 
-/* One rank has nothing to balance, and an imported workflow says nothing of a machine. */
-static int first_rank_count(const ft_summary *summary)
-{
-    enum {
-        SMALL_CLUSTER = 8
-    };
-    return summary->rank_count > 1 ? (int)summary->rank_count : SMALL_CLUSTER;
-}
-
 static tui_pace draw(void *state, tui_session *session, tui_box box)
 {
     tuning *self = state;
     const tui_tuning_progress *progress = &self->progress;
     if (!self->job) {
-        start(self, session, first_rank_count(tui_summary(session)));
+        start(self, session, 0);
     }
     if (!self->job) {
         return TUI_STILL;
@@ -215,7 +211,7 @@ static tui_pace draw(void *state, tui_session *session, tui_box box)
         self->place =
             place_of(self, is_done(self) ? &progress->tuning.best.settings : &progress->current);
     }
-    tui_pen heading = tui_take_heading(&box, "Predicted time by threshold and ratio");
+    tui_pen heading = tui_take_heading(&box, "Predicted time by threshold ↓ and ratio →");
     tui_write(&heading, TUI_PLAIN, "on %d ranks, %s plan ", progress->tuning.ranks,
               ft_plan_name((ft_plan_kind)self->place.plan));
     draw_landscape(self, &box);

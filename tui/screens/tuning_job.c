@@ -41,6 +41,7 @@ static void observe(void *context, const ft_landscape *landscape, double share_d
     job->shared.stage = TUI_TUNING_SEARCHES;
     job->shared.share_done = share_done;
     job->shared.current = job->study.graph.settings;
+    job->shared.tuning.ranks = job->result.ranks;
     job->shared.tuning.landscape = *landscape;
     pthread_mutex_unlock(&job->lock);
 }
@@ -70,7 +71,7 @@ void tui_tuning_job_start(tui_tuning_job *job, int ranks)
 {
     stop(job);
     job->ranks = ranks;
-    job->shared = (tui_tuning_progress){.stage = TUI_TUNING_LOADS, .tuning.ranks = ranks};
+    job->shared = (tui_tuning_progress){.stage = TUI_TUNING_LOADS};
     tui_task_start(&job->task, tune, job);
 }
 

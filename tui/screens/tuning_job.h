@@ -25,7 +25,7 @@ typedef struct tui_tuning_job tui_tuning_job;
 /* NULL when out of memory. */
 tui_tuning_job *tui_tuning_job_create(const char *path);
 
-/* Stops any search that is under way, and starts one. */
+/* Stops any search that is under way, and starts one; with 0, for as many ranks as `tune` would. */
 void tui_tuning_job_start(tui_tuning_job *job, int ranks);
 
 void tui_tuning_job_poll(tui_tuning_job *job, tui_tuning_progress *progress);

@@ -17,6 +17,16 @@ jq -n '[range(16) | "part\(.)"] as $parts | {schemaVersion: "1.5", workflow: {
             command: {program: "work"}})]}}}' >flow.json
 fragtune import flow.json -o flow.db >/dev/null
 
+echo "A link leads to the very fragment, even to one that took no time"
+jq '.workflow.execution.tasks[0].runtimeInSeconds = 0' flow.json >instant.json
+fragtune import instant.json -o instant.db >/dev/null
+open_terminal 80 24 fragtune view instant.db
+press 2 G C C C
+see '^Computes 0 s: split'
+press Enter
+see 'Task +split'
+
+echo "The critical path, and why a fragment waited"
 open_terminal 80 24 fragtune view flow.db
 press 2
 see '◆ critical path'
@@ -31,7 +41,7 @@ see 'was imported'
 
 echo "Tuning saves what the command would, and replaces no file unasked"
 press 6
-see 'on 8 ranks' '★ +Best' 'None +1.[89][0-9] s' '●1.[89][0-9] s'
+see "on $(fragtune tune flow.db -o any.conf --format json 2>/dev/null | jq .ranks) ranks" '★ +Best' 'None +1.[89][0-9] s' '●1.[89][0-9] s'
 press n 4 Enter
 see 'on 4 ranks' '★ +Best'
 press s Enter
@@ -56,7 +66,8 @@ see_end 0
 echo "The balancer's moves and refusals"
 JOBS_LEFT_THRESHOLD=0.5 JOBS_DIFFERENCE_RATIO=0.1 \
     fragtune record -o run.db -- "${MPIRUN[@]}" -np 2 fragtune-rehearse flow.db >/dev/null 2>&1
-open_terminal 100 30 fragtune view run.db
+# It is wide enough for the marks' legend, whatever the cell under the cursor holds.
+open_terminal 120 30 fragtune view run.db
 press 5
 see '^Loads .*a full lane is' '^ +0 .*█' '0 → 1: '
 press f
@@ -68,3 +79,10 @@ press Enter Enter
 see 'Decision of rank 0' 'JOBS_LEFT_THRESHOLD +0.5'
 press Enter
 see '\[2 Timeline\]' '^ *moves .*↓' '↑ leaves'
+
+echo "With several workers in one lane, a step along the path names the path's own fragment"
+FRAGTUNE_WORKERS=3 JOBS_LEFT_THRESHOLD=0 \
+    fragtune record -o workers.db -- "${MPIRUN[@]}" -np 2 fragtune-rehearse flow.db >/dev/null 2>&1
+open_terminal 100 30 fragtune view workers.db
+press 2 t G C C Enter
+see 'Group +work' 'on the critical path'
