@@ -66,8 +66,7 @@ typedef struct fragtune_runtime fragtune_runtime;
  * names, and the environment. Rank 0 reads them for all ranks.
  */
 typedef struct fragtune_options {
-    /* Assignments as in tuned.conf, parted by blanks: "JOBS_LEFT_THRESHOLD=0 FRAGTUNE_PLAN=classic"
-     */
+    /* As in tuned.conf, parted by blanks: "JOBS_LEFT_THRESHOLD=0 FRAGTUNE_PLAN=classic" */
     const char *settings;
     int workers; /* threads that run kernels on each rank, the calling thread included */
     bool quiet;  /* print no advice to stderr */
@@ -144,7 +143,7 @@ typedef struct fragtune_data {
     const char *name; /* copied; at most 239 bytes, like the names of kernels and maps */
     int index_count;
     int64_t index[FRAGTUNE_MAX_INDICES];
-    fragtune_hint home; /* the rank that tracks it; every mention must give the same, or none */
+    fragtune_hint home; /* the rank that tracks it; part of the name, so give it in all mentions */
 
     /* These count only where the data is written: as an output, or in fragtune_put(). */
     uint32_t reads;   /* how many inputs and fetches will name it; 0 if unknown */
@@ -208,7 +207,7 @@ typedef struct fragtune_fragment {
     bool pinned;        /* the balancer may not move it */
     int priority;       /* among the ready fragments of a rank, the highest runs first */
     double cost;        /* expected seconds, or 0; after a few runs only proportions matter */
-    uint64_t key;       /* non-zero: it weighs what this kernel and key took in the phase before */
+    uint64_t key; /* non-zero: it weighs what this kernel and key last took, from the same rank */
     uint64_t reserved[4];
 } fragtune_fragment;
 
@@ -249,7 +248,7 @@ void *fragtune_output(fragtune_call *call, size_t index, size_t size);
 /* Counts are this rank's own, since fragtune_init(); add them up over the ranks for the totals. */
 typedef struct fragtune_statistics {
     uint64_t phases;
-    uint64_t fragments;  /* run here; a batch of map items counts as one */
+    uint64_t fragments;  /* run here; a batch of map items counts as one, and so does a fetch */
     uint64_t migrations; /* fragments sent to other ranks by the balancer */
     uint64_t sent_bytes;
     uint64_t data_names; /* kept data fragments tracked here when the last phase ended */

@@ -100,9 +100,3 @@ void ft_weights_end_phase(ft_weights *weights)
     fade(&weights->per_item);
     fade(&weights->per_hint);
 }
-
-const char *ft_estimator_name(ft_estimator estimator)
-{
-    static const char *const names[FT_ESTIMATOR_LIMIT] = {"mean", "hint", "previous"};
-    return names[estimator];
-}

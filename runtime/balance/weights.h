@@ -51,7 +51,4 @@ void ft_weights_learn(ft_weights *weights, const ft_traits *traits, double durat
  * weights follow a program whose work drifts. */
 void ft_weights_end_phase(ft_weights *weights);
 
-/* "mean", "hint" or "previous". */
-const char *ft_estimator_name(ft_estimator estimator);
-
 #endif

@@ -59,43 +59,59 @@ static void observe_name(ft_core *core, ft_event_kind kind, const ft_catalog_ent
     }
 }
 
-static uint32_t register_name(ft_core *core, const char *text, uint32_t use)
+static uint32_t register_name(ft_core *core, int64_t now_ns, const char *text, uint32_t use)
 {
+    core->now_ns = now_ns;
     ft_catalog *catalog = &core->catalog;
     ft_catalog_entry *entry = enter(core, text);
     if (!entry || entry->uses & use) {
         return entry ? entry->id : 0;
     }
-    if (use == FT_NAME_OF_GROUP) {
+    uint32_t group_uses = FT_NAME_OF_KERNEL | FT_NAME_OF_MAP;
+    bool is_group = use & group_uses;
+    if (is_group) {
         ft_kernel_group *group = ft_group_get(core, entry->id);
         if (!group) {
             return 0;
         }
         group->registered = true;
-        catalog->group_digest += ft_hash_mix(entry->id);
+    }
+    if (use == FT_NAME_OF_KERNEL) {
+        catalog->kernel_digest += ft_hash_mix(entry->id);
+    }
+    if (!(entry->uses & (is_group ? group_uses : ~group_uses))) {
+        observe_name(core, is_group ? FT_EVENT_GROUP_NAME : FT_EVENT_DATA_NAME, entry);
     }
     entry->uses |= use;
     catalog->announced_count =
         FT_MIN(catalog->announced_count, (size_t)(entry - catalog->entries.items));
-    observe_name(core, use == FT_NAME_OF_GROUP ? FT_EVENT_GROUP_NAME : FT_EVENT_DATA_NAME, entry);
     return entry->id;
 }
 
 uint32_t ft_core_group(ft_core *core, int64_t now_ns, const char *name)
 {
-    core->now_ns = now_ns;
-    return register_name(core, name, FT_NAME_OF_GROUP);
+    return register_name(core, now_ns, name, FT_NAME_OF_KERNEL);
+}
+
+uint32_t ft_core_map_group(ft_core *core, int64_t now_ns, const char *name)
+{
+    return register_name(core, now_ns, name, FT_NAME_OF_MAP);
 }
 
 uint32_t ft_core_name(ft_core *core, int64_t now_ns, const char *name)
 {
-    core->now_ns = now_ns;
-    return register_name(core, name, FT_NAME_OF_DATA);
+    return register_name(core, now_ns, name, FT_NAME_OF_DATA);
 }
 
-static bool count_registrant(ft_core *core, ft_catalog_entry *entry, uint32_t uses, int rank)
+uint32_t ft_core_homed_name(ft_core *core, int64_t now_ns, const char *name)
 {
-    if (!(uses & FT_NAME_OF_GROUP) || ft_rank_set_has(entry->registrants, rank)) {
+    return register_name(core, now_ns, name, FT_NAME_OF_HOMED_DATA);
+}
+
+static bool take_uses(ft_core *core, ft_catalog_entry *entry, uint32_t uses, int rank)
+{
+    entry->heard_uses |= uses;
+    if (!(uses & FT_NAME_OF_KERNEL) || ft_rank_set_has(entry->registrants, rank)) {
         return true;
     }
     if (ft_rank_set_add(&entry->registrants, rank) != 0) {
@@ -109,7 +125,7 @@ static bool count_registrant(ft_core *core, ft_catalog_entry *entry, uint32_t us
 static bool announce(ft_core *core, ft_catalog_entry *entry)
 {
     if (core->config.rank == FT_COORDINATOR) {
-        return count_registrant(core, entry, entry->uses, FT_COORDINATOR);
+        return take_uses(core, entry, entry->uses, FT_COORDINATOR);
     }
     size_t size = strlen(entry->text) + 1;
     name_record *record =
@@ -139,7 +155,7 @@ void ft_catalog_receive(ft_core *core, const ft_record *record)
     const name_record *name = record->body;
     ft_catalog_entry *entry = enter(core, name->text);
     if (entry) {
-        count_registrant(core, entry, name->uses, record->source);
+        take_uses(core, entry, name->uses, record->source);
     }
 }
 
@@ -147,6 +163,12 @@ const char *ft_catalog_text(const ft_catalog *catalog, uint32_t id)
 {
     const ft_catalog_entry *entry = find(catalog, id);
     return entry ? entry->text : "?";
+}
+
+bool ft_catalog_has_homes(const ft_catalog *catalog, uint32_t id)
+{
+    const ft_catalog_entry *entry = find(catalog, id);
+    return entry && entry->heard_uses & FT_NAME_OF_HOMED_DATA;
 }
 
 const char *ft_catalog_find_uneven(const ft_core *core, int *having_rank, int *lacking_rank)

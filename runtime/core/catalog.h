@@ -9,8 +9,10 @@
 #include "runtime/core/records.h"
 
 enum {
-    FT_NAME_OF_GROUP = 1,
-    FT_NAME_OF_DATA = 2
+    FT_NAME_OF_KERNEL = 1,
+    FT_NAME_OF_MAP = 2,
+    FT_NAME_OF_DATA = 4,
+    FT_NAME_OF_HOMED_DATA = 8,
 };
 
 typedef struct {
@@ -18,7 +20,8 @@ typedef struct {
     uint32_t id;
     uint32_t uses;           /* what this rank has registered it as */
     uint32_t announced_uses; /* and has told the coordinator of */
-    int registrant_count;    /* on the coordinator: the ranks that have it as a group */
+    uint32_t heard_uses;     /* on the coordinator: what any rank has registered it as */
+    int registrant_count;    /* likewise: the ranks that have it as a kernel */
     ft_rank_set registrants;
 } ft_catalog_entry;
 
@@ -26,7 +29,7 @@ typedef struct {
     FT_ARRAY(ft_catalog_entry) entries;
     ft_id_map entry_of;
     size_t announced_count; /* the entries before this have nothing to announce */
-    uint64_t group_digest;
+    uint64_t kernel_digest;
 } ft_catalog;
 
 /* Tells the coordinator of new names; false when out of memory. */
@@ -36,7 +39,10 @@ void ft_catalog_receive(ft_core *core, const ft_record *record);
 /* A name's text, or "?". */
 const char *ft_catalog_text(const ft_catalog *catalog, uint32_t id);
 
-/* On the coordinator: a group that some ranks have and others lack, or NULL. */
+/* On the coordinator: whether any rank has given a home to data of this name. */
+bool ft_catalog_has_homes(const ft_catalog *catalog, uint32_t id);
+
+/* On the coordinator: a kernel that some ranks have and others lack, or NULL. */
 const char *ft_catalog_find_uneven(const ft_core *core, int *having_rank, int *lacking_rank);
 
 void ft_catalog_free(ft_catalog *catalog);

@@ -177,7 +177,7 @@ void ft_core_wait(ft_core *core, int64_t now_ns, uint32_t map_group, uint64_t di
     take_early_messages(core);
     core->in_wait = true;
     core->map_group = map_group;
-    core->digest = ft_hash_combine(ft_hash_combine(core->catalog.group_digest, map_group), digest);
+    core->digest = ft_hash_combine(ft_hash_combine(core->catalog.kernel_digest, map_group), digest);
     core->ending.begin_ns = core->ending.active_ns = now_ns;
     FT_OBSERVE(core, FT_EVENT_WAIT_BEGIN, wait, {map_group, 0});
 }

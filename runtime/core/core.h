@@ -97,12 +97,16 @@ uint64_t ft_message_size_bytes(const ft_message *message);
 
 /* ---- Building a phase ---- */
 
-/* Registers a kernel's or a map's name and returns ft_name_id(name). Every rank must have
- * registered the same groups by the time it waits. Names are cut to FT_NAME_CAPACITY. Returns 0,
+/* Registers a kernel's name and returns ft_name_id(name). Every rank must have
+ * registered the same kernels by the time it waits. Names are cut to FT_NAME_CAPACITY. Returns 0,
  * and fails the phase, when out of memory. */
 uint32_t ft_core_group(ft_core *core, int64_t now_ns, const char *name);
-/* Likewise a data name, which only the ranks that spell it out need to register. */
+/* Likewise a map's name, on which the ranks must agree only in the phase of that map. */
+uint32_t ft_core_map_group(ft_core *core, int64_t now_ns, const char *name);
+/* Likewise a data name, which only the ranks that spell it out need to register. The second is for
+ * a mention that gives a home, so that a missing input can be put down to a mix of homes. */
 uint32_t ft_core_name(ft_core *core, int64_t now_ns, const char *name);
+uint32_t ft_core_homed_name(ft_core *core, int64_t now_ns, const char *name);
 
 /* Data lives until its last stated read or the end of its phase, whichever comes first. If kept,
  * the end of a phase does not count, unless it has been dropped. Each place in a fragment's inputs
@@ -173,7 +177,6 @@ typedef enum {
     FT_FAILURE_EXCESS_READ = 6,
     FT_FAILURE_MISMATCH = 7, /* kernels, or the wait's digest, differ between ranks */
     FT_FAILURE_USAGE = 8,
-    FT_FAILURE_TRANSPORT = 9,
 } ft_failure_kind;
 
 /* The program has spawned all it will in this phase. `digest` is anything else that the ranks must

@@ -258,7 +258,6 @@ static void handle(ft_core *core, ft_record_kind kind, ft_datum *datum, const no
 {
     static void (*const handlers[FT_RECORD_CLAIM])(ft_core *, ft_datum *, const notice *) = {
         [FT_RECORD_PUBLISH] = on_publish, [FT_RECORD_SUBSCRIBE] = on_subscribe,
-
         [FT_RECORD_FORWARD] = on_forward, [FT_RECORD_COPY] = on_copy,
         [FT_RECORD_HOLD] = on_hold,       [FT_RECORD_READ] = on_read,
         [FT_RECORD_SPENT] = on_spent,     [FT_RECORD_DROP] = on_drop,

@@ -20,8 +20,9 @@ typedef struct {
     uint64_t received;
     uint64_t digest;
     uint64_t serial;
+    uint32_t map_group;
     uint32_t has_waiting;
-    uint32_t tally_count;
+    uint64_t tally_count;
 } status_record;
 
 /* ---- The coordinator ---- */
@@ -48,6 +49,7 @@ static void take_status(ft_ending *ending, int source, const status_record *stat
         rank->latest_serial = status->serial;
         rank->received = status->received;
         rank->digest = status->digest;
+        rank->map_group = status->map_group;
         rank->has_waiting = status->has_waiting;
     }
     ending->settled_count += is_settled(rank);
@@ -90,8 +92,9 @@ static status_record own_status(ft_core *core)
     return (status_record){.received = core->ending.received,
                            .digest = core->digest,
                            .serial = ++core->ending.serial,
+                           .map_group = core->map_group,
                            .has_waiting = core->waiting_count > 0,
-                           .tally_count = (uint32_t)core->outbox.tallies.count};
+                           .tally_count = core->outbox.tallies.count};
 }
 
 static int64_t poll_coordinator(ft_core *core)

@@ -21,6 +21,7 @@ typedef struct {
     uint64_t digest;
     uint64_t status_count; /* statuses may overtake each other, and each has tallies of its own */
     uint64_t latest_serial;
+    uint32_t map_group;
     bool has_waiting;
 } ft_rank_status;
 

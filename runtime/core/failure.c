@@ -90,23 +90,49 @@ static void describe_kernel(const subjects *about, ft_outcome *outcome)
         fault->text);
 }
 
+/* A rank that is in another map than rank 0, or in a wait where rank 0 maps; or 0. */
+static int find_other_map(const ft_core *core)
+{
+    const ft_rank_status *ranks = core->ending.ranks;
+    for (int rank = 1; ranks && rank < core->config.rank_count; rank++) {
+        if (ranks[rank].map_group != ranks[0].map_group) {
+            return rank;
+        }
+    }
+    return 0;
+}
+
+static void describe_other_map(const ft_core *core, int rank, ft_outcome *outcome)
+{
+    uint32_t first = core->map_group;
+    uint32_t other = core->ending.ranks[rank].map_group;
+    SAY(outcome,
+        "rank 0 calls fragtune_%s%.150s while rank %d calls fragtune_%s%.150s; all ranks must "
+        "make the same call",
+        first ? "map of " : "wait", first ? ft_catalog_text(&core->catalog, first) : "", rank,
+        other ? "map of " : "wait", other ? ft_catalog_text(&core->catalog, other) : "");
+}
+
 static void describe_mismatch(const ft_core *core, const subjects *about, ft_outcome *outcome)
 {
     int having_rank = 0;
     int lacking_rank = 0;
     const char *kernel = ft_catalog_find_uneven(core, &having_rank, &lacking_rank);
+    int other_rank = find_other_map(core);
     if (kernel) {
         SAY(outcome,
             "the kernel %s is registered on rank %d but not on rank %d; every rank must register "
             "the same kernels",
             kernel, having_rank, lacking_rank);
+    } else if (other_rank) {
+        describe_other_map(core, other_rank, outcome);
     } else if (about->fault->group) {
         SAY(outcome, "rank %d has a fragment of a kernel that no rank has registered",
             about->fault->rank);
     } else {
         SAY(outcome,
-            "ranks 0 and %d disagree on what this phase is; every rank must make the same wait, or "
-            "the same map with the same sizes",
+            "ranks 0 and %d disagree on the size of an item or a result; every rank must pass "
+            "fragtune_map the same sizes",
             about->fault->rank);
     }
 }
@@ -135,7 +161,11 @@ void ft_failure_describe(const ft_core *core, ft_outcome *outcome)
         describe_mismatch(core, &about, outcome);
         break;
     case FT_FAILURE_MISSING_INPUT:
-        SAY(outcome, "%.120s waits for %.200s, which nothing produces", about.fragment, about.data);
+        SAY(outcome, "%.120s waits for %.200s, which nothing produces%s", about.fragment,
+            about.data,
+            ft_catalog_has_homes(&core->catalog, fault->key.name)
+                ? "; if something should, check that every mention gives it the same home"
+                : "");
         break;
     case FT_FAILURE_CYCLE:
         SAY(outcome, "%.120s waits for %.200s, which depends on %s", about.fragment, about.data,

@@ -18,7 +18,6 @@ static const double batch_cost_s = 0.5e-6;
 enum {
     FEWEST_BATCHES = 128,
     FEWEST_LIGHT_BATCHES = 8, /* in case the items turn heavy */
-
     MOST_BATCHES = 4096,
     FIRST_BATCHES = 1024
 };
@@ -149,10 +148,31 @@ uint64_t ft_core_batch_items(ft_core *core, uint32_t group_id, uint64_t item_cou
     return group->batch_items;
 }
 
+/* A program that gives each step's map a new name would otherwise keep every step's times. */
+static void forget_stale_times(ft_kernel_groups *groups)
+{
+    enum {
+        MANY = 256 /* of groups, and of phases */
+    };
+    if (groups->all.count < MANY || ++groups->untidied_phases < MANY) {
+        return;
+    }
+    groups->untidied_phases = 0;
+    for (size_t i = 0; i < groups->all.count; i++) {
+        ft_kernel_group *group = groups->all.items[i];
+        if (!group->ran_lately) {
+            ft_id_map_free(&group->previous_times);
+            ft_id_map_free(&group->times);
+        }
+        group->ran_lately = false;
+    }
+}
+
 void ft_groups_end_phase(ft_kernel_groups *groups)
 {
     for (ft_kernel_group *group = groups->ran; group; group = group->next_ran) {
         group->ran = false;
+        group->ran_lately = true;
         group->previous_peak_item_s = group->peak_item_s;
         group->peak_item_s = 0;
         ft_weights_end_phase(&group->weights);
@@ -164,6 +184,7 @@ void ft_groups_end_phase(ft_kernel_groups *groups)
         }
     }
     groups->ran = NULL;
+    forget_stale_times(groups);
 }
 
 void ft_groups_free(ft_kernel_groups *groups)

@@ -11,7 +11,8 @@
 typedef struct ft_kernel_group {
     uint32_t id;
     bool registered;
-    bool ran; /* in this phase */
+    bool ran;        /* in this phase */
+    bool ran_lately; /* since the groups were last tidied */
     ft_weights weights;
     /* Until an estimator has learned: the seconds per unit that a running fragment has shown. */
     double least_rate[FT_ESTIMATOR_LIMIT];
@@ -34,6 +35,7 @@ typedef struct {
     ft_id_map index_of;
     ft_kernel_group *last_used;
     ft_kernel_group *ran;
+    uint32_t untidied_phases;
     ft_rate overall; /* over all groups' fragments */
 } ft_kernel_groups;
 

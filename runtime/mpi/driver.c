@@ -52,7 +52,7 @@ int ft_driver_connect(fragtune_runtime *runtime)
                         .release = release,
                         .deliver = ft_map_deliver,
                         .observe = runtime->collector ? observe : NULL};
-    runtime->transport = ft_transport_create(runtime->ranks.comm, receive_message, runtime);
+    runtime->transport = ft_transport_create(&runtime->ranks, receive_message, runtime);
     runtime->core = ft_core_create(&config, &driver, ft_read_clock(runtime));
     return runtime->transport && runtime->core ? 0 : -1;
 }

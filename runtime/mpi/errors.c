@@ -31,7 +31,6 @@ int ft_status_of(ft_failure_kind failure)
         [FT_FAILURE_EXCESS_READ] = FRAGTUNE_ERROR_EXTRA_READ,
         [FT_FAILURE_MISMATCH] = FRAGTUNE_ERROR_MISMATCH,
         [FT_FAILURE_USAGE] = FRAGTUNE_ERROR_USAGE,
-        [FT_FAILURE_TRANSPORT] = FRAGTUNE_ERROR_MPI,
     };
     return (int)statuses[failure];
 }

@@ -37,10 +37,13 @@ int ft_key_of(fragtune_runtime *runtime, const char *function, const fragtune_da
     if (misuse) {
         return ft_spoil(runtime, FT_FAILURE_USAGE, "%s: data %s: %s", function, data->name, misuse);
     }
-    *key = (ft_key){.name = ft_core_name(runtime->core, runtime->now_ns, data->name),
-                    .index_count = (uint16_t)data->index_count,
-                    .has_home = data->home.mark != 0,
-                    .home = data->home.place};
+    bool has_home = data->home.mark != 0;
+    *key =
+        (ft_key){.name = has_home ? ft_core_homed_name(runtime->core, runtime->now_ns, data->name)
+                                  : ft_core_name(runtime->core, runtime->now_ns, data->name),
+                 .index_count = (uint16_t)data->index_count,
+                 .has_home = has_home,
+                 .home = data->home.place};
     for (int i = 0; i < data->index_count; i++) {
         key->index[i] = data->index[i];
     }

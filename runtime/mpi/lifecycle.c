@@ -21,6 +21,10 @@ static const char *find_misuse(MPI_Comm comm)
     if (PMPI_Comm_test_inter(comm, &is_inter) != MPI_SUCCESS || is_inter) {
         return "it needs an intracommunicator, as MPI_Intercomm_merge makes";
     }
+    int rank_count = 0;
+    if (PMPI_Comm_size(comm, &rank_count) != MPI_SUCCESS || rank_count > FT_CORE_MAX_RANKS) {
+        return "the communicator has over 1,048,576 ranks; split it";
+    }
     return NULL;
 }
 

@@ -142,7 +142,7 @@ static void begin_map(fragtune_runtime *runtime, ft_map *map)
     if (ft_check_name(runtime, "fragtune_map", "map", map->name) != FRAGTUNE_OK) {
         return;
     }
-    map->group = ft_core_group(runtime->core, ft_read_clock(runtime), map->name);
+    map->group = ft_core_map_group(runtime->core, ft_read_clock(runtime), map->name);
     const char *misuse = find_misuse(map);
     if (misuse) {
         ft_spoil(runtime, FT_FAILURE_USAGE, "fragtune_map of %s: %s", map->name, misuse);

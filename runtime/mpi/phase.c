@@ -5,15 +5,15 @@
 #include "runtime/mpi/errors.h"
 
 /* Other ranks need this one's last messages to end their waits, and the program may now compute for
- * hours without a call of MPI to move them on. */
+ * hours without a call of MPI to move them on. Nothing is received meanwhile: it would belong to
+ * the next phase, and an answer to it might not be taken until this rank has returned. */
 static void finish_sending(fragtune_runtime *runtime)
 {
     int64_t start_ns = runtime->now_ns;
-    while (ft_transport_is_sending(runtime->transport) &&
-           !ft_transport_breakdown(runtime->transport)) {
-        if (!ft_crew_look_for_messages(runtime) &&
-            runtime->now_ns - start_ns > runtime->ranks.spin_ns) {
-            ft_sleep_until_ns(runtime->now_ns + ft_nap_ns(runtime->now_ns - start_ns));
+    while (!ft_transport_finish_sends(runtime->transport)) {
+        int64_t waited_ns = ft_read_clock(runtime) - start_ns;
+        if (waited_ns > runtime->ranks.spin_ns) {
+            ft_sleep_until_ns(runtime->now_ns + ft_nap_ns(waited_ns));
         }
     }
 }
@@ -36,7 +36,6 @@ static int run_phase(fragtune_runtime *runtime, uint32_t map_group, uint64_t dig
     ft_core_wait(runtime->core, start_ns, map_group, digest);
 
     ft_crew_run_phase(runtime);
-    /* From here on, ranks that are ahead may add the names of the next phase. */
     runtime->left_data_names = ft_core_get_counters(runtime->core)->data_entries;
     finish_sending(runtime);
     runtime->crew.waiting = false;

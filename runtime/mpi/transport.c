@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "runtime/mpi/collective.h"
 #include "runtime/mpi/wire.h"
 
 enum {
@@ -16,11 +15,15 @@ enum {
     RESERVE_BYTES = 4 << 20,
     /* A flood of messages must not keep a worker from its fragments for ever. */
     MAX_ROUNDS_PER_POLL = 256,
+    /* Every poll looks at every open request, as MPI does too. So that a flood does not take
+     * quadratic time, messages queue here while a rank has this many sends open to it. */
+    MAX_SENDS_PER_PEER = 128,
 };
 
-/* A message with MPI requests outstanding. */
+/* A message on its way. */
 typedef struct transfer {
-    struct transfer *next_finished;
+    struct transfer *next; /* in its peer's queue, or among the finished */
+    size_t request_count;
     size_t pending_requests;
     int peer;
     bool outgoing;
@@ -28,6 +31,22 @@ typedef struct transfer {
     size_t loose_count;
     ft_buffer *loose[];
 } transfer;
+
+/* Open requests, in parallel arrays as MPI_Testsome wants them. */
+typedef struct {
+    MPI_Request *requests;
+    transfer **owners;
+    int *completed;
+    size_t count;
+    size_t capacity;
+} request_set;
+
+/* The way to one rank. Its queue is empty unless it has open sends. */
+typedef struct {
+    transfer *first_queued;
+    transfer *last_queued;
+    size_t open_sends;
+} route;
 
 struct ft_transport {
     MPI_Comm comm;
@@ -37,13 +56,11 @@ struct ft_transport {
     ft_wire_envelope *inbox;
     MPI_Request inbox_request; /* posted at the first poll, and again after each envelope */
 
-    /* Parallel arrays, as MPI_Testsome wants them. */
-    MPI_Request *requests;
-    transfer **owners;
-    int *completed;
-    size_t request_count;
-    size_t request_capacity;
-    size_t outgoing_count;
+    request_set sends;
+    request_set receives;
+    route *routes;
+    int rank_count;
+    size_t queued_unchecked; /* messages queued since the sends were last tested */
 
     unsigned char *sink; /* one chunk, for payloads that there is no memory for */
     void *reserve;
@@ -112,32 +129,40 @@ static void destroy_transfer(transfer *finished)
     free(finished);
 }
 
-static bool grow_requests(ft_transport *transport)
+static bool grow_requests(ft_transport *transport, request_set *set)
 {
-    size_t capacity = 2 * transport->request_capacity + 64;
-    MPI_Request *requests = resize(transport, transport->requests, capacity * sizeof(MPI_Request));
-    transport->requests = requests ? requests : transport->requests;
-    transfer **owners = resize(transport, (void *)transport->owners, capacity * sizeof(transfer *));
-    transport->owners = owners ? owners : transport->owners;
-    int *completed = resize(transport, transport->completed, capacity * sizeof *completed);
-    transport->completed = completed ? completed : transport->completed;
-    transport->request_capacity = transport->broken ? transport->request_capacity : capacity;
+    size_t capacity = 2 * set->capacity + 64;
+    MPI_Request *requests = resize(transport, set->requests, capacity * sizeof(MPI_Request));
+    set->requests = requests ? requests : set->requests;
+    transfer **owners = resize(transport, (void *)set->owners, capacity * sizeof(transfer *));
+    set->owners = owners ? owners : set->owners;
+    int *completed = resize(transport, set->completed, capacity * sizeof *completed);
+    set->completed = completed ? completed : set->completed;
+    set->capacity = transport->broken ? set->capacity : capacity;
     return !transport->broken;
+}
+
+static void free_requests(request_set *set)
+{
+    free(set->requests);
+    free((void *)set->owners);
+    free(set->completed);
 }
 
 static void post(ft_transport *transport, transfer *owner, void *bytes, size_t size_bytes, int tag)
 {
-    if (transport->broken ||
-        (transport->request_count == transport->request_capacity && !grow_requests(transport))) {
+    request_set *set = owner->outgoing ? &transport->sends : &transport->receives;
+    if (transport->broken || (set->count == set->capacity && !grow_requests(transport, set))) {
         return;
     }
-    MPI_Request *request = &transport->requests[transport->request_count];
+    MPI_Request *request = &set->requests[set->count];
     int count = (int)size_bytes;
     int code = owner->outgoing
                    ? PMPI_Isend(bytes, count, MPI_BYTE, owner->peer, tag, transport->comm, request)
                    : PMPI_Irecv(bytes, count, MPI_BYTE, owner->peer, tag, transport->comm, request);
     if (succeeded(transport, code, owner->outgoing ? "MPI_Isend" : "MPI_Irecv")) {
-        transport->owners[transport->request_count++] = owner;
+        set->owners[set->count++] = owner;
+        owner->request_count++;
         owner->pending_requests++;
     }
 }
@@ -155,6 +180,38 @@ static void post_chunks(ft_transport *transport, transfer *owner, unsigned char 
     }
 }
 
+/* Takes the completed requests out of the set, and lists the transfers that have none left. Returns
+ * whether any request completed. */
+static bool test_requests(ft_transport *transport, request_set *set, transfer **finished)
+{
+    *finished = NULL;
+    if (set->count == 0 || transport->broken) {
+        return false;
+    }
+    int completed_count = 0;
+    /* Volatile, or GCC takes the constant that MPICH uses for an array of no statuses. */
+    MPI_Status *volatile no_statuses = MPI_STATUSES_IGNORE;
+    int code = PMPI_Testsome((int)set->count, set->requests, &completed_count, set->completed,
+                             no_statuses);
+    if (!succeeded(transport, code, "MPI_Testsome") || completed_count == 0) {
+        return false;
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < set->count; i++) {
+        transfer *owner = set->owners[i];
+        if (set->requests[i] != MPI_REQUEST_NULL) {
+            set->requests[kept] = set->requests[i];
+            set->owners[kept++] = owner;
+        } else if (--owner->pending_requests == 0) {
+            *finished = owner;
+            finished = &owner->next;
+        }
+    }
+    *finished = NULL;
+    set->count = kept;
+    return true;
+}
+
 /* ---- Sending ---- */
 
 static void drop_message(ft_message *message)
@@ -165,35 +222,78 @@ static void drop_message(ft_message *message)
     ft_message_destroy(message);
 }
 
+static void post_message(ft_transport *transport, transfer *sending)
+{
+    ft_wire_envelope *envelope = (ft_wire_envelope *)sending->head;
+    size_t envelope_bytes = ft_wire_envelope_bytes(envelope);
+    if (ft_wire_body_is_enclosed(envelope)) {
+        post(transport, sending, envelope, envelope_bytes + envelope->body_bytes, FT_TAG_ENVELOPE);
+    } else {
+        post(transport, sending, envelope, envelope_bytes, FT_TAG_ENVELOPE);
+        post_chunks(transport, sending, sending->head + envelope_bytes, envelope->body_bytes);
+    }
+    for (size_t i = 0; i < sending->loose_count; i++) {
+        post_chunks(transport, sending, sending->loose[i]->bytes, envelope->loose_bytes[i]);
+    }
+}
+
+static void post_queued(ft_transport *transport, route *way)
+{
+    while (way->first_queued && way->open_sends < MAX_SENDS_PER_PEER) {
+        transfer *sending = way->first_queued;
+        way->first_queued = sending->next;
+        post_message(transport, sending);
+        way->open_sends += sending->request_count;
+        if (sending->request_count == 0) {
+            destroy_transfer(sending);
+        }
+    }
+}
+
+static bool poll_sends(ft_transport *transport)
+{
+    transport->queued_unchecked = 0;
+    transfer *finished = NULL;
+    bool advanced = test_requests(transport, &transport->sends, &finished);
+    while (finished) {
+        transfer *sent = finished;
+        route *way = &transport->routes[sent->peer];
+        finished = sent->next;
+        way->open_sends -= sent->request_count;
+        destroy_transfer(sent);
+        post_queued(transport, way);
+    }
+    return advanced;
+}
+
 void ft_transport_send(ft_transport *transport, ft_message *message)
 {
     ft_wire_envelope counts;
     ft_wire_measure(message, &counts);
-    size_t envelope_bytes = ft_wire_envelope_bytes(&counts);
     transfer *sending = create_transfer(transport, message->destination, counts.loose_count,
-                                        envelope_bytes + counts.body_bytes);
+                                        ft_wire_envelope_bytes(&counts) + counts.body_bytes);
     if (!sending) {
         drop_message(message);
         return;
     }
     sending->outgoing = true;
-    ft_wire_envelope *envelope = (ft_wire_envelope *)sending->head;
-    ft_wire_encode(message, &counts, envelope, sending->loose);
+    ft_wire_encode(message, &counts, (ft_wire_envelope *)sending->head, sending->loose);
 
-    if (ft_wire_body_is_enclosed(envelope)) {
-        post(transport, sending, envelope, envelope_bytes + counts.body_bytes, FT_TAG_ENVELOPE);
-    } else {
-        post(transport, sending, envelope, envelope_bytes, FT_TAG_ENVELOPE);
-        post_chunks(transport, sending, sending->head + envelope_bytes, counts.body_bytes);
+    route *way = &transport->routes[sending->peer];
+    *(way->first_queued ? &way->last_queued->next : &way->first_queued) = sending;
+    way->last_queued = sending;
+    post_queued(transport, way);
+    /* The next poll may be far off, as while the program spawns, and there may be room by now. */
+    if (way->first_queued &&
+        ++transport->queued_unchecked >= transport->sends.count / MAX_SENDS_PER_PEER) {
+        poll_sends(transport);
     }
-    for (size_t i = 0; i < sending->loose_count; i++) {
-        post_chunks(transport, sending, sending->loose[i]->bytes, envelope->loose_bytes[i]);
-    }
-    if (sending->pending_requests > 0) {
-        transport->outgoing_count++;
-    } else {
-        destroy_transfer(sending);
-    }
+}
+
+bool ft_transport_finish_sends(ft_transport *transport)
+{
+    poll_sends(transport);
+    return transport->sends.count == 0 || transport->broken;
 }
 
 /* ---- Receiving ---- */
@@ -260,75 +360,38 @@ static bool poll_inbox(ft_transport *transport)
     return true;
 }
 
-/* Takes the completed requests out of the arrays, and lists the transfers that have none left. */
-static transfer *collect_finished(ft_transport *transport)
+static bool poll_receives(ft_transport *transport)
 {
-    transfer *first = NULL;
-    transfer **last = &first;
-    size_t kept = 0;
-    for (size_t i = 0; i < transport->request_count; i++) {
-        transfer *owner = transport->owners[i];
-        if (transport->requests[i] != MPI_REQUEST_NULL) {
-            transport->requests[kept] = transport->requests[i];
-            transport->owners[kept++] = owner;
-        } else if (--owner->pending_requests == 0) {
-            *last = owner;
-            last = &owner->next_finished;
-        }
+    transfer *finished = NULL;
+    bool advanced = test_requests(transport, &transport->receives, &finished);
+    while (finished) {
+        transfer *received = finished;
+        finished = received->next;
+        hand_over(transport, received->peer, received->head, received->loose);
+        destroy_transfer(received);
     }
-    transport->request_count = kept;
-    return first;
-}
-
-static bool poll_transfers(ft_transport *transport)
-{
-    if (transport->request_count == 0 || transport->broken) {
-        return false;
-    }
-    int completed_count = 0;
-    /* Volatile, or GCC takes the constant that MPICH uses for an array of no statuses. */
-    MPI_Status *volatile no_statuses = MPI_STATUSES_IGNORE;
-    int code = PMPI_Testsome((int)transport->request_count, transport->requests, &completed_count,
-                             transport->completed, no_statuses);
-    if (!succeeded(transport, code, "MPI_Testsome") || completed_count == 0) {
-        return false;
-    }
-    for (transfer *finished = collect_finished(transport), *next = NULL; finished;
-         finished = next) {
-        next = finished->next_finished;
-        if (finished->outgoing) {
-            transport->outgoing_count--;
-        } else {
-            hand_over(transport, finished->peer, finished->head, finished->loose);
-        }
-        destroy_transfer(finished);
-    }
-    return true;
+    return advanced;
 }
 
 bool ft_transport_poll(ft_transport *transport)
 {
     int rounds = 0;
-    while (!transport->broken && rounds < MAX_ROUNDS_PER_POLL) {
-        bool arrived = poll_inbox(transport);
-        if (!poll_transfers(transport) && !arrived) {
+    for (; !transport->broken && rounds < MAX_ROUNDS_PER_POLL; rounds++) {
+        bool advanced = poll_inbox(transport);
+        advanced |= poll_receives(transport);
+        advanced |= poll_sends(transport);
+        if (!advanced) {
             break;
         }
-        rounds++;
     }
     return rounds > 0;
 }
 
 /* ---- State ---- */
 
-bool ft_transport_is_sending(const ft_transport *transport)
-{
-    return transport->outgoing_count > 0;
-}
-
 bool ft_transport_is_busy(const ft_transport *transport)
 {
-    return transport->request_count > 0;
+    return transport->sends.count + transport->receives.count > 0;
 }
 
 bool ft_transport_take_shortage(ft_transport *transport)
@@ -352,20 +415,23 @@ void ft_transport_refill(ft_transport *transport)
     }
 }
 
-ft_transport *ft_transport_create(MPI_Comm comm, ft_transport_receiver *receive, void *context)
+ft_transport *ft_transport_create(const ft_ranks *ranks, ft_transport_receiver *receive,
+                                  void *context)
 {
     ft_transport *transport = malloc(sizeof *transport);
     if (!transport) {
         return NULL;
     }
-    *transport = (ft_transport){.comm = comm,
+    *transport = (ft_transport){.comm = ranks->comm,
+                                .routes = calloc((size_t)ranks->count, sizeof(route)),
+                                .rank_count = ranks->count,
                                 .receive = receive,
                                 .context = context,
                                 .inbox = malloc(FT_WIRE_ENVELOPE_CAPACITY),
                                 .inbox_request = MPI_REQUEST_NULL,
                                 .sink = malloc(CHUNK_BYTES),
                                 .reserve = malloc(RESERVE_BYTES)};
-    if (!transport->inbox || !transport->sink || !transport->reserve) {
+    if (!transport->routes || !transport->inbox || !transport->sink || !transport->reserve) {
         ft_transport_destroy(transport);
         return NULL;
     }
@@ -384,12 +450,20 @@ void ft_transport_destroy(ft_transport *transport)
     if (inbox_closed) {
         free(transport->inbox);
     }
-    if (transport->request_count == 0) {
+    if (transport->receives.count == 0) {
         free(transport->sink);
     }
-    free(transport->requests);
-    free((void *)transport->owners);
-    free(transport->completed);
+    for (int rank = 0; transport->broken && rank < transport->rank_count; rank++) {
+        route *way = &transport->routes[rank];
+        while (way->first_queued) {
+            transfer *unsent = way->first_queued;
+            way->first_queued = unsent->next;
+            destroy_transfer(unsent);
+        }
+    }
+    free(transport->routes);
+    free_requests(&transport->sends);
+    free_requests(&transport->receives);
     free(transport->reserve);
     free(transport);
 }

@@ -3,18 +3,18 @@
 #ifndef FT_RUNTIME_MPI_TRANSPORT_H
 #define FT_RUNTIME_MPI_TRANSPORT_H
 
-#include <mpi.h>
-
 #include "common/error.h"
 #include "runtime/core/core.h"
+#include "runtime/mpi/collective.h"
 
 typedef struct ft_transport ft_transport;
 
 /* Takes over a message that has arrived. It may send. */
 typedef void ft_transport_receiver(void *context, ft_message *message);
 
-/* `comm` must return its errors, and outlive the transport. NULL when out of memory. */
-ft_transport *ft_transport_create(MPI_Comm comm, ft_transport_receiver *receive, void *context);
+/* The communicator must outlive the transport. NULL when out of memory. */
+ft_transport *ft_transport_create(const ft_ranks *ranks, ft_transport_receiver *receive,
+                                  void *context);
 /* Accepts NULL. */
 void ft_transport_destroy(ft_transport *transport);
 
@@ -24,7 +24,9 @@ void ft_transport_send(ft_transport *transport, ft_message *message);
 /* Advances all transfers and hands over what has arrived. Returns whether anything happened. */
 bool ft_transport_poll(ft_transport *transport);
 
-bool ft_transport_is_sending(const ft_transport *transport);
+/* Advances the sends alone, and hands nothing over. Returns whether none is left to wait for. */
+bool ft_transport_finish_sends(ft_transport *transport);
+
 /* Whether a message is partly sent or partly received. */
 bool ft_transport_is_busy(const ft_transport *transport);
 

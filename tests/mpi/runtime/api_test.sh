@@ -9,7 +9,7 @@ expect_status 0 mpi_run 3 runtime-cases graph map balance failure misuse
 expect_equal "$(grep -c '^fragtune: sum waits for A\[3\]\[7\], which nothing produces' "$STDERR")" 1
 
 expect_status 0 mpi_run 2 runtime-cases --plain graph map balance failure
-expect_status 0 mpi_run 2 runtime-cases --multiple thread map
+expect_status 0 mpi_run 2 runtime-cases --multiple thread transport map
 
 ulimit -s "$(ulimit -H -s)"
 FRAGTUNE_BALANCER=decentral FRAGTUNE_WORKERS=3 \

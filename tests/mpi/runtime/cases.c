@@ -154,9 +154,11 @@ static void run_suite(const char *name)
     static const struct {
         const char *name;
         const test_case *cases;
-    } suites[] = {{"graph", graph_cases},     {"map", map_cases},       {"balance", balance_cases},
-                  {"failure", failure_cases}, {"misuse", misuse_cases}, {"memory", memory_cases},
-                  {"large", large_cases},     {"thread", thread_cases}};
+    } suites[] = {{"graph", graph_cases},     {"map", map_cases},
+                  {"balance", balance_cases}, {"failure", failure_cases},
+                  {"misuse", misuse_cases},   {"memory", memory_cases},
+                  {"large", large_cases},     {"transport", transport_cases},
+                  {"thread", thread_cases}};
     size_t index = 0;
     while (strcmp(name, suites[index].name) != 0) {
         index++;

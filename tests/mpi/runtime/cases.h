@@ -33,6 +33,7 @@ extern const test_case failure_cases[];
 extern const test_case misuse_cases[];
 extern const test_case memory_cases[];
 extern const test_case large_cases[];
+extern const test_case transport_cases[];
 extern const test_case thread_cases[];
 
 _Noreturn void check_failed(const char *what, const char *file, int line);

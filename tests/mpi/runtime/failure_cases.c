@@ -27,6 +27,17 @@ static void an_input_that_nothing_produces(fixture *self)
     check_still_works(self);
 }
 
+static void a_home_that_one_mention_lacks(fixture *self)
+{
+    if (self->rank == self->last) {
+        put_number(self, &(fragtune_data){FRAGTUNE_NAME("A", 1), .home = fragtune_on(1)}, 1);
+    }
+    if (self->rank == 0) {
+        spawn_simple(self, pinned_to("sum", 0), 0, &(fragtune_data){FRAGTUNE_NAME("A", 1)}, NULL);
+    }
+    check_wait_fails(self, FRAGTUNE_ERROR_MISSING_INPUT, "every mention gives it the same home");
+}
+
 static void a_cycle(fixture *self)
 {
     fragtune_data own = {FRAGTUNE_NAME("ring", self->rank)};
@@ -189,6 +200,11 @@ static void maps_that_differ(fixture *self)
                              : fragtune_map(self->runtime, "same", fail_if_set, NULL, 4, items,
                                             sizeof(int), results, sizeof(int));
     CHECK_FAILURE(status, FRAGTUNE_ERROR_MISMATCH, "rank");
+    /* A name that only one rank has used must not set it apart for good. */
+    status = fragtune_map(self->runtime, self->rank == 1 ? "odd" : "same", fail_if_set, NULL, 0,
+                          NULL, 1, NULL, 1);
+    CHECK_FAILURE(status, FRAGTUNE_ERROR_MISMATCH,
+                  "rank 0 calls fragtune_map of same while rank 1 calls fragtune_map of odd");
     check_still_works(self);
 }
 
@@ -207,6 +223,7 @@ static void a_rank_that_finalizes_early(fixture *self)
 }
 
 const test_case failure_cases[] = {CASE(an_input_that_nothing_produces),
+                                   CASE(a_home_that_one_mention_lacks),
                                    CASE(a_cycle),
                                    CASE(a_second_write),
                                    CASE(a_second_write_to_kept_data),
