@@ -3,8 +3,8 @@
  * the function swings too often is halved, by a fragment that spawns fragments. I[n] is the
  * integral over node n of the tree, whose halves are the nodes 2n and 2n+1.
  *
- *     split: spawns both halves and their sum     integrate: -> I[n]     sum: I[2n], I[2n+1] ->
- * I[n]
+ *     split: spawns both halves and their sum
+ *     integrate: -> I[n]        sum: I[2n], I[2n+1] -> I[n]
  */
 #include "example.h"
 

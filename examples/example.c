@@ -162,6 +162,8 @@ void example_stop(example *self)
     example_require(self, status);
     double busy_s = statistics.kernel_s / statistics.workers / self->ranks;
     MPI_Reduce(&busy_s, &self->busy_s, 1, MPI_DOUBLE, MPI_SUM, 0, MPI_COMM_WORLD);
+    MPI_Reduce(&statistics.migrations, &self->migrations, 1, MPI_UINT64_T, MPI_SUM, 0,
+               MPI_COMM_WORLD);
     MPI_Finalize();
     self->check = self->check && self->rank == 0;
 }
@@ -173,8 +175,9 @@ int example_report(const example *self, const void *answer, const void *serial_a
     }
     bool wrong = self->check && memcmp(answer, serial_answer, size) != 0;
     const char *verdict = wrong ? "FAILED" : "passed";
-    printf("%s ranks=%d answer=%016" PRIx64 " elapsed_s=%.6f busy=%.3f check=%s\n", self->name,
-           self->ranks, checksum(answer, size), self->elapsed_s, self->busy_s / self->elapsed_s,
-           self->check ? verdict : "skipped");
+    printf("%s ranks=%d answer=%016" PRIx64 " elapsed_s=%.6f busy=%.3f migrations=%" PRIu64
+           " check=%s\n",
+           self->name, self->ranks, checksum(answer, size), self->elapsed_s,
+           self->busy_s / self->elapsed_s, self->migrations, self->check ? verdict : "skipped");
     return wrong ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -27,6 +27,7 @@ typedef struct {
     double started_s;
     double elapsed_s;
     double busy_s; /* a worker's mean time in kernels */
+    uint64_t migrations;
 } example;
 
 /* Reads the flags, and starts MPI and the runtime. Ends the program if it cannot. */

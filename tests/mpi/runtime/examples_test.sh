@@ -7,15 +7,18 @@ export JOBS_LEFT_THRESHOLD=0 JOBS_DIFFERENCE_RATIO=0.1
 
 # check_example NAME FLAG...
 check_example() {
-    local ranks balancer answers=()
+    local ranks balancer answers=() migrations=0
     for ranks in 1 2 5 16; do
         for balancer in none central; do
             FRAGTUNE_BALANCER=$balancer expect_status 0 mpi_run "$ranks" "fragtune-example-$1" "${@:2}"
             expect_contains "$STDOUT" "check=passed"
+            [[ $balancer == central ]] || expect_contains "$STDOUT" " migrations=0 "
+            migrations=$((migrations + $(sed 's/.* migrations=//; s/ .*//' "$STDOUT")))
             answers+=("$(grep -oE 'answer=[0-9a-f]{16} ' "$STDOUT")")
         done
     done
     expect_equal "$(printf '%s\n' "${answers[@]}" | sort -u | wc -l)" 1
+    ((migrations > 0)) || fail "no fragment of $1 ever moved"
 }
 
 check_example matmul --blocks 4 --block-size 100
