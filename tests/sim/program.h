@@ -48,6 +48,7 @@ typedef struct {
     FT_ARRAY(sim_task) tasks;
     FT_ARRAY(sim_datum) data;
     int phase_count;
+    bool is_maps; /* each phase is a map of the last group */
 } sim_program;
 
 /* These add to the program's last phase, and return an index. */

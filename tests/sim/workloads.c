@@ -73,7 +73,7 @@ sim_program sim_hot_spot(int rank_count, int phase_count, double phase_work_s, i
         BATCHES = 128,
         HOT_BATCHES = BATCHES / 4
     };
-    sim_program program = {0};
+    sim_program program = {.is_maps = true};
     int all = BATCHES * rank_count;
     for (int phase = 0; phase < phase_count; phase++) {
         sim_add_phase(&program);
