@@ -137,7 +137,7 @@ static ft_choice nearest_in_bin(const ft_core *core, const ft_bin *bin, const ft
         }
         scanned += fragment->input_count;
     }
-    best.is_guess = !ft_group_knows(bin->group, bin->estimator);
+    best.is_guess = ft_weight_is_guess(core, best.fragment);
     best.prospect.weight_s = ft_pending_weight_s(core, best.fragment);
     best.prospect.donor_start_s -= best.prospect.weight_s / core->config.settings.workers;
     return best;

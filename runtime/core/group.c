@@ -175,6 +175,7 @@ void ft_groups_end_phase(ft_kernel_groups *groups)
         group->ran_lately = true;
         group->previous_peak_item_s = group->peak_item_s;
         group->peak_item_s = 0;
+        group->surge_item_s = 0;
         ft_weights_end_phase(&group->weights);
         ft_id_map older = group->previous_times;
         group->previous_times = group->times;

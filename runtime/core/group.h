@@ -26,6 +26,10 @@ typedef struct ft_kernel_group {
     double latest_item_s;
     double peak_item_s;
     double previous_peak_item_s;
+    /* The seconds per item by which a map's batches have just been outrunning their weights: those
+     * that have ended in this phase, and those that are running. */
+    double surge_item_s;
+    double running_surge_item_s;
     struct ft_bin *bins; /* owned by ready.c */
     struct ft_kernel_group *next_ran;
 } ft_kernel_group;

@@ -252,7 +252,7 @@ void ft_pending_migrate(ft_core *core, ft_pending *fragment, int rank, double we
     if (record) {
         record->previous_s = fragment->previous_s;
         record->weight_s = weight_s;
-        record->guessed = !ft_group_knows(fragment->group, fragment->bin->estimator);
+        record->guessed = ft_weight_is_guess(core, fragment);
         for (size_t i = 0; i < fragment->input_count; i++) {
             record_inputs(record)[i] = ft_key_copy(&inputs[i]->key);
         }

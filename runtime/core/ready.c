@@ -12,6 +12,11 @@ static double units_of(const ft_pending *fragment, ft_estimator estimator)
     return ft_traits_units(&traits, estimator);
 }
 
+static double items_of(const ft_pending *fragment)
+{
+    return ft_pending_traits(fragment).item_count;
+}
+
 /* A float's exponent and first bit of fraction: two classes to each doubling. */
 static uint32_t size_class_of(double units)
 {
@@ -46,13 +51,9 @@ static ft_bin *find_bin(const ft_pending *fragment)
     return bin;
 }
 
-static void add_to_bin(ft_ready *ready, ft_pending *fragment, bool in_front, uint32_t phase)
+static void add_to_bin(ft_ready *ready, ft_pending *fragment, bool in_front)
 {
     ft_bin *bin = fragment->bin;
-    if (bin->phase != phase) {
-        bin->phase = phase;
-        bin->recent_rate = 0;
-    }
     if (bin->count++ == 0) {
         bin->units = 0;
         bin->previous_filled = NULL;
@@ -63,6 +64,7 @@ static void add_to_bin(ft_ready *ready, ft_pending *fragment, bool in_front, uin
         ready->filled_bins = bin;
     }
     bin->units += units_of(fragment, bin->estimator);
+    bin->items += items_of(fragment);
     fragment->next_in_bin = in_front ? bin->first : NULL;
     fragment->previous_in_bin = in_front ? NULL : bin->last;
     *(fragment->next_in_bin ? &fragment->next_in_bin->previous_in_bin : &bin->last) = fragment;
@@ -77,6 +79,7 @@ static void remove_from_bin(ft_ready *ready, const ft_pending *fragment)
     *(next ? &next->previous_in_bin : &bin->last) = previous;
     *(previous ? &previous->next_in_bin : &bin->first) = next;
     bin->units -= units_of(fragment, bin->estimator);
+    bin->items -= items_of(fragment);
     if (--bin->count == 0) {
         if (bin->next_filled) {
             bin->next_filled->previous_filled = bin->previous_filled;
@@ -86,38 +89,57 @@ static void remove_from_bin(ft_ready *ready, const ft_pending *fragment)
     }
 }
 
-/* A map's heavy items tend to lie together, and to move between phases. So when a bin's batches
- * have just been taking far longer than they weigh, the rest of it is expected to do so too. */
-static double weigh(const ft_core *core, const ft_bin *bin, double units, double count)
+static double usual_weight_s(const ft_core *core, const ft_pending *fragment)
 {
-    double weight_s = ft_group_weigh(core, bin->group, bin->estimator, units, count);
-    double recent_s = bin->recent_rate * units;
-    return recent_s > 2 * weight_s ? recent_s : weight_s;
+    ft_estimator estimator = fragment->bin->estimator;
+    return ft_group_weigh(core, fragment->group, estimator, units_of(fragment, estimator), 1);
 }
 
-void ft_bin_learn(const ft_pending *fragment, double duration_s)
+double ft_surge_item_s(const ft_core *core, const ft_pending *fragment, double duration_s)
 {
-    ft_bin *bin = fragment->bin;
-    if (fragment->is_batch) {
-        bin->recent_rate = (bin->recent_rate + duration_s / units_of(fragment, bin->estimator)) / 2;
+    if (!fragment->is_batch || !ft_group_knows(fragment->group, fragment->bin->estimator)) {
+        return 0;
     }
+    double usual_s = usual_weight_s(core, fragment);
+    return duration_s > 2 * usual_s ? (duration_s - usual_s) / items_of(fragment) : 0;
+}
+
+/* A map's heavy items tend to lie together, and to move between phases. So when batches have just
+ * been taking far longer than they weigh, the rest are expected to do so too. */
+static double surge_s(const ft_kernel_group *group, double items)
+{
+    return items * FT_MAX(group->surge_item_s, group->running_surge_item_s);
 }
 
 double ft_pending_weight_s(const ft_core *core, const ft_pending *fragment)
 {
-    return weigh(core, fragment->bin, units_of(fragment, fragment->bin->estimator), 1);
+    return usual_weight_s(core, fragment) + surge_s(fragment->group, items_of(fragment));
+}
+
+bool ft_weight_is_guess(const ft_core *core, const ft_pending *fragment)
+{
+    const ft_kernel_group *group = fragment->group;
+    return !ft_group_knows(group, fragment->bin->estimator) ||
+           (group->running_surge_item_s - group->surge_item_s) * items_of(fragment) >
+               ft_pending_weight_s(core, fragment) / 2;
+}
+
+static double total_weight_s(const ft_core *core, const ft_bin *bin)
+{
+    return ft_group_weigh(core, bin->group, bin->estimator, bin->units, (double)bin->count) +
+           surge_s(bin->group, bin->items);
 }
 
 double ft_bin_weight_s(const ft_core *core, const ft_bin *bin)
 {
-    return weigh(core, bin, bin->units / (double)bin->count, 1);
+    return total_weight_s(core, bin) / (double)bin->count;
 }
 
 ft_ready_load ft_ready_weigh(const ft_core *core)
 {
     ft_ready_load load = {0};
     for (const ft_bin *bin = core->ready.filled_bins; bin; bin = bin->next_filled) {
-        double weight_s = weigh(core, bin, bin->units, (double)bin->count);
+        double weight_s = total_weight_s(core, bin);
         load.all_s += weight_s;
         load.movable_s += bin->movable ? weight_s : 0;
     }
@@ -205,7 +227,7 @@ void ft_ready_add(ft_core *core, ft_pending *fragment, bool is_fresh)
         return;
     }
     fragment->bin = bin;
-    add_to_bin(ready, fragment, lane == FT_LANE_FRESH, core->phase);
+    add_to_bin(ready, fragment, lane == FT_LANE_FRESH);
     if (needs_heap) {
         fragment->lane = FT_LANE_HEAP;
         fragment->heap_order = heap_order(core, fragment, lane);

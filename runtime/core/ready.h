@@ -16,9 +16,8 @@ typedef struct ft_bin {
     ft_pending *last;
     uint64_t count;
     double units;
-    double recent_rate; /* seconds per unit of the latest few to end in this phase; or 0 */
-    uint64_t tried;     /* the donor's mark */
-    uint32_t phase;     /* in which it was last filled */
+    double items;   /* of a map's batches */
+    uint64_t tried; /* the donor's mark */
     uint32_t size_class;
     ft_estimator estimator;
     bool movable;
@@ -54,8 +53,12 @@ double ft_pending_weight_s(const ft_core *core, const ft_pending *fragment);
 double ft_bin_weight_s(const ft_core *core, const ft_bin *bin);
 ft_ready_load ft_ready_weigh(const ft_core *core);
 
-/* Takes in the time of a fragment that has ended. */
-void ft_bin_learn(const ft_pending *fragment, double duration_s);
+/* Whether its weight rests on no fragment that has ended. */
+bool ft_weight_is_guess(const ft_core *core, const ft_pending *fragment);
+
+/* By how many seconds per item a map's batch that takes this long belies what was known of it
+ * before the phase; 0 if by little, and for any other fragment. */
+double ft_surge_item_s(const ft_core *core, const ft_pending *fragment, double duration_s);
 
 /* Frees the bins and forgets the fragments, which the caller has freed. */
 void ft_ready_clear(ft_core *core);

@@ -5,8 +5,9 @@
 
 #include "runtime/core/state.h"
 
-/* How much of a group's recent output size is the latest fragment's. */
+/* How much of a group's recent output size, and of a map's surge, is the latest fragment's. */
 static const double output_gain = 0.25;
+static const double surge_gain = 0.5;
 
 /* A running fragment is looked at again this soon at the earliest: if it is overdue or the first of
  * its group, and if it is on time. Each look may interrupt it. */
@@ -83,8 +84,11 @@ static void fail_kernel(ft_core *core, const ft_pending *fragment, const ft_resu
 static void learn(ft_core *core, const ft_pending *fragment, double duration_s)
 {
     ft_traits traits = ft_pending_traits(fragment);
+    if (fragment->is_batch) {
+        double *surge_item_s = &fragment->group->surge_item_s;
+        *surge_item_s += surge_gain * (ft_surge_item_s(core, fragment, duration_s) - *surge_item_s);
+    }
     ft_group_learn(core, fragment->group, &traits, duration_s);
-    ft_bin_learn(fragment, duration_s);
     if (fragment->donor == FT_NO_RANK) {
         if (fragment->recurrence != 0) {
             ft_group_remember(core, fragment->group, fragment->recurrence, &traits, duration_s);
@@ -151,6 +155,7 @@ void ft_core_finish(ft_core *core, int64_t now_ns, int worker_index, const ft_re
     ft_pending *fragment = worker->fragment;
     int64_t start_ns = result->start_ns != 0 ? result->start_ns : worker->start_ns;
     worker->fragment = NULL;
+    fragment->group->running_surge_item_s = 0;
     core->running_count--;
     core->is_brisk = false;
     core->counters.fragments_run++;
@@ -185,7 +190,10 @@ static double left_of(ft_core *core, const ft_worker *worker, ft_outlook *outloo
         double rate = run_s / ft_traits_units(&traits, estimator);
         group->least_rate[estimator] = FT_MAX(group->least_rate[estimator], rate);
     }
-    double weight_s = ft_pending_weight_s(core, fragment);
+    /* A running batch is itself the evidence for a surge, and must not be weighed by it. */
+    double weight_s = is_known && group->running_surge_item_s > 0
+                          ? worker->estimate_s
+                          : ft_pending_weight_s(core, fragment);
     double review_s = is_known && run_s < weight_s
                           ? FT_MAX(1.25 * weight_s - run_s, least_routine_review_s)
                           : run_s / 2;
@@ -196,8 +204,25 @@ static double left_of(ft_core *core, const ft_worker *worker, ft_outlook *outloo
     return FT_MAX(fabs(weight_s - run_s), least_s + 1e-9);
 }
 
+/* A map need not wait for a batch to end to see that the items have turned heavy. */
+static void note_running_surge(ft_core *core)
+{
+    for (int i = 0; i < core->config.settings.workers; i++) {
+        const ft_worker *worker = &core->workers[i];
+        if (worker->fragment) {
+            ft_kernel_group *group = worker->fragment->group;
+            double run_s = ft_seconds(core->now_ns - worker->start_ns);
+            double item_s = surge_gain * ft_surge_item_s(core, worker->fragment, run_s);
+            group->running_surge_item_s = FT_MAX(group->running_surge_item_s, item_s);
+        }
+    }
+}
+
 ft_outlook ft_workers_outlook(ft_core *core)
 {
+    if (core->map_group != 0) {
+        note_running_surge(core);
+    }
     ft_outlook outlook = {.soonest_s = INFINITY, .review_ns = FT_NEVER};
     for (int i = 0; i < core->config.settings.workers; i++) {
         double left_s = core->workers[i].fragment ? left_of(core, &core->workers[i], &outlook) : 0;

@@ -20,7 +20,8 @@ typedef struct {
     int64_t review_ns; /* when these figures will have gone wrong, if no fragment ends */
 } ft_outlook;
 
-/* Also raises the guess for a group whose first fragment is still running. */
+/* Also raises the guess for a group whose first fragment is still running, and for a map
+ * whose running batches are long overdue. */
 ft_outlook ft_workers_outlook(ft_core *core);
 
 /* The group of the running fragment with this id, or 0. */

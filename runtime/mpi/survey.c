@@ -15,9 +15,10 @@ enum {
     SMALL_PROBE_BYTES = 64 << 10,
     LARGE_PROBE_BYTES = 1 << 20,
     SLOW_PROBE_NS = 4000000, /* a small probe that takes this long says enough */
+    /* The figures last for the whole run, so the trips must outlast a few lost time slices. */
     MIN_TRIPS = 2,
-    MAX_TRIPS = 16,
-    TRIPS_BUDGET_NS = 1000000,
+    MAX_TRIPS = 12,
+    TRIPS_BUDGET_NS = 20000000,
 };
 
 int ft_allowed_processors(void)

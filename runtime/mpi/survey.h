@@ -11,7 +11,7 @@ typedef struct {
 } ft_link_speed;
 
 /* Collective. Sets ranks->spin_ns by how crowded this rank's host is, and measures the link, which
- * takes about 30 ms at 1 Gbit/s. Returns a fragtune_status. */
+ * takes about 40 ms at 1 Gbit/s. Returns a fragtune_status. */
 int ft_survey(ft_ranks *ranks, int workers, ft_link_speed *link, ft_error *error);
 
 /* How many processors the calling thread may run on. */

@@ -148,6 +148,11 @@ static void short_phases_follow_a_hot_spot(void)
     }
 }
 
+static void items_that_turn_heavy_move_while_the_first_still_runs(void)
+{
+    expect_speedup(sim_jumping_spot(8, 6), sim_default_options(8), 7.5);
+}
+
 /* The one long fragment lies among the others. Only its hint, or its last time, can get it started
  * early. */
 static sim_program one_long_fragment(int phase_count, bool hinted)
@@ -295,6 +300,7 @@ UNIT_MAIN(UNIT_CASE(streaming_hides_a_slow_link), UNIT_CASE(many_ranks_share_one
           UNIT_CASE(a_refusal_says_why), UNIT_CASE(idle_time_under_the_threshold_is_counted),
           UNIT_CASE(a_first_fragment_is_weighed_while_it_runs), UNIT_CASE(slower_ranks_get_less),
           UNIT_CASE(several_workers_are_all_fed), UNIT_CASE(short_phases_follow_a_hot_spot),
+          UNIT_CASE(items_that_turn_heavy_move_while_the_first_still_runs),
           UNIT_CASE(hints_and_previous_times_find_the_long_fragment),
           UNIT_CASE(pinned_work_runs_first_so_that_the_rest_can_move),
           UNIT_CASE(a_shared_input_is_sent_once_and_keeps_no_fragment_back),

@@ -194,7 +194,8 @@ void sim_build_phase(sim_referee *referee, ft_core *core, int64_t now_ns, int ra
     if (backwards) {
         handle_data(referee, core, now_ns, rank, phase);
     }
-    uint32_t map_group = referee->program->is_maps ? ft_name_id(sim_group_names[SIM_GROUPS - 1]) : 0;
+    uint32_t map_group =
+        referee->program->is_maps ? ft_name_id(sim_group_names[SIM_GROUPS - 1]) : 0;
     ft_core_wait(core, now_ns, map_group, rank > 0 && rank == options->rank_of_odd_digest);
 }
 

@@ -1,5 +1,7 @@
 #include "tests/sim/workloads.h"
 
+#include <math.h>
+
 sim_program sim_matrix_product(void)
 {
     enum {
@@ -85,6 +87,28 @@ sim_program sim_hot_spot(int rank_count, int phase_count, double phase_work_s, i
             spawn->recurrence = (uint64_t)batch + 1;
             spawn->batch =
                 (ft_batch){.item_count = 16, .items.size_bytes = 256, .result_bytes = 128};
+        }
+    }
+    return program;
+}
+
+sim_program sim_jumping_spot(int rank_count, int phase_count)
+{
+    enum {
+        ITEMS = 8
+    };
+    sim_program program = {.is_maps = true};
+    ft_random random = {1};
+    for (int phase = 0; phase < phase_count; phase++) {
+        sim_add_phase(&program);
+        int first_hot = phase * 3 % rank_count * ITEMS;
+        for (int item = 0; item < ITEMS * rank_count; item++) {
+            bool is_hot = item >= first_hot && item < first_hot + rank_count;
+            double duration_s = is_hot ? 1 : 3e-7 * exp(ft_random_normal(&random));
+            int task = sim_add_task(&program, 3, item / ITEMS, duration_s);
+            ft_spawn *spawn = &program.tasks.items[task].spawn;
+            spawn->recurrence = (uint64_t)item + 1;
+            spawn->batch = (ft_batch){.item_count = 1, .items.size_bytes = 64, .result_bytes = 8};
         }
     }
     return program;

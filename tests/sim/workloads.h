@@ -18,6 +18,10 @@ sim_program sim_recursion(int depth, double leaf_s);
  * work, and moves on by `drift` batches in each phase. */
 sim_program sim_hot_spot(int rank_count, int phase_count, double phase_work_s, int drift);
 
+/* Maps of 8 items a rank that take next to no time, but for as many as there are ranks, which take
+ * a second each. Those lie together, and somewhere else in each phase. */
+sim_program sim_jumping_spot(int rank_count, int phase_count);
+
 double sim_work_s(const sim_program *program);
 
 /* One link of 1 Gbit/s, and the study's settings of 0.5 s and 0.1. */
