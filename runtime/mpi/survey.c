@@ -15,10 +15,14 @@ enum {
     SMALL_PROBE_BYTES = 64 << 10,
     LARGE_PROBE_BYTES = 1 << 20,
     SLOW_PROBE_NS = 4000000, /* a small probe that takes this long says enough */
-    /* The figures last for the whole run, so the trips must outlast a few lost time slices. */
     MIN_TRIPS = 2,
     MAX_TRIPS = 12,
+    /* Donors pace themselves by the result, so the trips must outlast a few lost time slices, and
+     * most of all before a link is called slow. */
     TRIPS_BUDGET_NS = 20000000,
+    SMALL_TRIPS_BUDGET_NS = 60000000,
+    /* On a crowded host, the polls of the other ranks would be most of what the probes measure. */
+    BYSTANDER_NAP_NS = 4000000,
 };
 
 int ft_allowed_processors(void)
@@ -124,12 +128,12 @@ static int answer_probes(const probe *self, ft_error *error)
 
 /* The shortest time to send so many bytes and get an empty answer. The first trip does not count:
  * it opens the connection, and a traffic shaper lets it through in a burst. */
-static int time_trip(const probe *self, int size_bytes, int64_t *best_ns, ft_error *error)
+static int time_trip(const probe *self, int size_bytes, int64_t budget_ns, int64_t *best_ns,
+                     ft_error *error)
 {
     *best_ns = INT64_MAX;
     int64_t spent_ns = 0;
-    for (int trip = 0; trip <= MIN_TRIPS || (trip <= MAX_TRIPS && spent_ns < TRIPS_BUDGET_NS);
-         trip++) {
+    for (int trip = 0; trip <= MIN_TRIPS || (trip <= MAX_TRIPS && spent_ns < budget_ns); trip++) {
         int64_t start_ns = ft_clock_ns();
         if (send_probe(self, size_bytes, FT_TAG_PROBE, error) || receive_probe(self, NULL, error)) {
             return -1;
@@ -148,12 +152,13 @@ static int measure_link(const probe *self, ft_link_speed *link, ft_error *error)
     int size_bytes = SMALL_PROBE_BYTES;
     int64_t empty_ns = 0;
     int64_t loaded_ns = 0;
-    if (time_trip(self, 0, &empty_ns, error) || time_trip(self, size_bytes, &loaded_ns, error)) {
+    if (time_trip(self, 0, TRIPS_BUDGET_NS, &empty_ns, error) ||
+        time_trip(self, size_bytes, SMALL_TRIPS_BUDGET_NS, &loaded_ns, error)) {
         return -1;
     }
     if (loaded_ns - empty_ns < SLOW_PROBE_NS) {
         size_bytes = LARGE_PROBE_BYTES;
-        if (time_trip(self, size_bytes, &loaded_ns, error)) {
+        if (time_trip(self, size_bytes, TRIPS_BUDGET_NS, &loaded_ns, error)) {
             return -1;
         }
     }
@@ -162,6 +167,17 @@ static int measure_link(const probe *self, ft_link_speed *link, ft_error *error)
     link->latency_s = 0.5e-9 * (double)empty_ns;
     link->bandwidth_bytes_per_s = 1e9 * size_bytes / (double)transfer_ns;
     return send_probe(self, 0, FT_TAG_PROBE_END, error);
+}
+
+static int await_link(const ft_ranks *ranks, bool stands_by, ft_link_speed *link, ft_error *error)
+{
+    MPI_Request request = MPI_REQUEST_NULL;
+    int code = PMPI_Ibcast(link, sizeof *link, MPI_BYTE, 0, ranks->comm, &request);
+    for (int done = !stands_by; code == MPI_SUCCESS && !done;) {
+        ft_sleep_until_ns(ft_clock_ns() + BYSTANDER_NAP_NS);
+        code = PMPI_Request_get_status(request, &done, MPI_STATUS_IGNORE);
+    }
+    return ft_await(ranks, code, &request, NULL, error);
 }
 
 static int survey_with(ft_ranks *ranks, int workers, seat *seats, probe *own_probe,
@@ -174,9 +190,11 @@ static int survey_with(ft_ranks *ranks, int workers, seat *seats, probe *own_pro
     if (ft_await(ranks, code, &request, NULL, error)) {
         return -1;
     }
-    ranks->spin_ns = is_crowded(ranks, seats, workers) ? FT_CROWDED_SPIN_NS : FT_SPIN_NS;
+    bool crowded = is_crowded(ranks, seats, workers);
+    ranks->spin_ns = crowded ? FT_CROWDED_SPIN_NS : FT_SPIN_NS;
     int far = far_rank(ranks, seats);
-    if (far > 0 && (ranks->rank == 0 || ranks->rank == far)) {
+    bool probes = ranks->rank == 0 || ranks->rank == far;
+    if (far > 0 && probes) {
         own_probe->peer = far - ranks->rank;
         memset(own_probe->bytes, 0, LARGE_PROBE_BYTES);
         if (ranks->rank == 0 ? measure_link(own_probe, link, error)
@@ -184,7 +202,7 @@ static int survey_with(ft_ranks *ranks, int workers, seat *seats, probe *own_pro
             return -1;
         }
     }
-    return ft_ranks_broadcast(ranks, 0, link, sizeof *link, error);
+    return await_link(ranks, crowded && !probes, link, error);
 }
 
 int ft_survey(ft_ranks *ranks, int workers, ft_link_speed *link, ft_error *error)
