@@ -63,6 +63,10 @@ int ft_writer_open(const char *path, ft_writer **writer, ft_error *error);
 /* `name` is one of the schema's. The table belongs to the writer. */
 ft_table *ft_writer_table(ft_writer *writer, const char *name);
 
+/* The same for the one largest table, which is written far faster. It must be WITHOUT ROWID, hold
+ * only integers, and get its rows in the order of its key, which is its first `key_columns`. */
+ft_table *ft_writer_sorted_table(ft_writer *writer, const char *name, size_t key_columns);
+
 /* Appends a row, given as one cell per column. */
 #define ft_table_add(table, ...)                        \
     ft_table_add_cells(table, (ft_cell[]){__VA_ARGS__}, \
