@@ -37,6 +37,7 @@ typedef enum ft_role {
     FT_ROLE_comm,
     FT_ROLE_window,
     FT_ROLE_file,
+    FT_ROLE_group,
     /* Handles that the call may overwrite. Without `request_count` there is one request. */
     FT_ROLE_request_count,
     FT_ROLE_requests,

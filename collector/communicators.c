@@ -31,6 +31,20 @@ int32_t ft_communicator_translate(ft_communicator *communicator, int rank)
     return *known - 2;
 }
 
+void ft_list_members(ft_handle group, ft_world_ranks *members)
+{
+    MPI_Group handle = (MPI_Group)group; /* NOLINT(performance-no-int-to-ptr): it was a pointer */
+    int count = 0;
+    members->count = 0;
+    if (ft_mpi.Group_size(handle, &count) != MPI_SUCCESS ||
+        ft_array_reserve(members, (size_t)count) != 0) {
+        return;
+    }
+    for (int rank = 0; rank < count; rank++) {
+        members->items[members->count++] = translate(handle, rank);
+    }
+}
+
 /* Sums up a group's first members, in order. */
 static uint64_t hash_members(MPI_Group group, int count)
 {
@@ -163,6 +177,8 @@ FT_RARE void ft_communicator_release(ft_communicator *communicator)
         ft_mpi.Group_free(&communicator->peers);
         free(communicator->world_ranks);
         free(communicator->neighbors);
+        ft_array_free(&communicator->origins);
+        ft_array_free(&communicator->targets);
         free(communicator);
     }
 }

@@ -9,12 +9,15 @@
 
 #include "collector/format/records.h"
 #include "collector/library.h"
+#include "common/array.h"
 
 typedef struct ft_neighbors {
     int source_count;
     int target_count;
     int ranks[]; /* the sources, then the targets, in the order of a neighbourhood call's blocks */
 } ft_neighbors;
+
+typedef FT_ARRAY(int32_t) ft_world_ranks;
 
 typedef struct ft_communicator {
     ft_trace_communicator definition;
@@ -25,6 +28,8 @@ typedef struct ft_communicator {
     uint32_t collective_count;
     uint64_t child_count;
     ft_neighbors *neighbors;
+    ft_world_ranks origins; /* of a window: those of its last MPI_Win_post */
+    ft_world_ranks targets; /* and of its last MPI_Win_start */
 } ft_communicator;
 
 extern ft_communicator *ft_world;
@@ -66,6 +71,9 @@ static inline int32_t ft_world_rank(ft_communicator *communicator, int rank)
     }
     return communicator == ft_world ? rank : ft_communicator_translate(communicator, rank);
 }
+
+/* Replaces the list by the group's members; by none if memory is short. */
+void ft_list_members(ft_handle group, ft_world_ranks *members);
 
 /* NULL if it has no topology, or memory is short. */
 const ft_neighbors *ft_communicator_neighbors(ft_communicator *communicator, ft_handle comm);

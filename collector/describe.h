@@ -24,6 +24,7 @@ ft_describer ft_describe_collective, ft_describe_contribution, ft_describe_allga
 
 /* describe_access.c: one-sided and file access */
 ft_describer ft_describe_put, ft_describe_get, ft_describe_fetch, ft_describe_fetch_one,
-    ft_describe_read, ft_describe_write;
+    ft_describe_exposure_opened, ft_describe_exposure_closed, ft_describe_access_opened,
+    ft_describe_access_closed, ft_describe_read, ft_describe_write;
 
 #endif

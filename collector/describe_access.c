@@ -49,6 +49,57 @@ void ft_describe_fetch_one(ft_interception *call)
     add_remote_access(call, FT_OPERATION_GET, bytes);
 }
 
+enum {
+    POSTED_TAG,
+    COMPLETED_TAG
+};
+
+static void add_signals(const ft_interception *call, const ft_communicator *window,
+                        const ft_world_ranks *peers, ft_operation_kind kind, int32_t tag)
+{
+    for (size_t i = 0; i < peers->count; i++) {
+        ft_add_operation(call, &(ft_trace_operation){.kind = kind,
+                                                     .communicator = window->definition.id,
+                                                     .peer = peers->items[i],
+                                                     .tag = tag});
+    }
+}
+
+void ft_describe_exposure_opened(ft_interception *call)
+{
+    ft_communicator *window = ft_call_communicator(call);
+    if (window != NULL) {
+        ft_list_members(ft_handle_of(call, FT_ROLE_group, FT_HANDLE_GROUP), &window->origins);
+        add_signals(call, window, &window->origins, FT_OPERATION_SIGNAL, POSTED_TAG);
+    }
+}
+
+void ft_describe_exposure_closed(ft_interception *call)
+{
+    const ft_communicator *window = ft_call_communicator(call);
+    if (window != NULL) {
+        add_signals(call, window, &window->origins, FT_OPERATION_SIGNALLED, COMPLETED_TAG);
+    }
+}
+
+/* MPI_Win_start may return before the targets have posted; MPI_Win_complete does not. */
+void ft_describe_access_opened(ft_interception *call)
+{
+    ft_communicator *window = ft_call_communicator(call);
+    if (window != NULL) {
+        ft_list_members(ft_handle_of(call, FT_ROLE_group, FT_HANDLE_GROUP), &window->targets);
+    }
+}
+
+void ft_describe_access_closed(ft_interception *call)
+{
+    const ft_communicator *window = ft_call_communicator(call);
+    if (window != NULL) {
+        add_signals(call, window, &window->targets, FT_OPERATION_SIGNALLED, POSTED_TAG);
+        add_signals(call, window, &window->targets, FT_OPERATION_SIGNAL, COMPLETED_TAG);
+    }
+}
+
 static void add_file_access(ft_interception *call, ft_operation_kind kind)
 {
     const ft_communicator *file = ft_call_communicator(call);

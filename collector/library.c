@@ -39,13 +39,10 @@ static void *(*converters[FT_HANDLE_KIND_COUNT])(MPI_Fint handle);
 static bool bind_family(void)
 {
     static const char *const names[FT_HANDLE_KIND_COUNT] = {
-        [FT_HANDLE_COMM] = "PMPI_Comm_f2c",
-        [FT_HANDLE_TYPE] = "PMPI_Type_f2c",
-        [FT_HANDLE_REQUEST] = "PMPI_Request_f2c",
-        [FT_HANDLE_MESSAGE] = "PMPI_Message_f2c",
-        [FT_HANDLE_WINDOW] = "PMPI_Win_f2c",
-        [FT_HANDLE_FILE] = "PMPI_File_f2c",
-        [FT_HANDLE_OP] = "PMPI_Op_f2c"};
+        [FT_HANDLE_COMM] = "PMPI_Comm_f2c",       [FT_HANDLE_TYPE] = "PMPI_Type_f2c",
+        [FT_HANDLE_REQUEST] = "PMPI_Request_f2c", [FT_HANDLE_MESSAGE] = "PMPI_Message_f2c",
+        [FT_HANDLE_WINDOW] = "PMPI_Win_f2c",      [FT_HANDLE_FILE] = "PMPI_File_f2c",
+        [FT_HANDLE_OP] = "PMPI_Op_f2c",           [FT_HANDLE_GROUP] = "PMPI_Group_f2c"};
     if (!has_open_mpi()) {
         return false;
     }

@@ -27,6 +27,7 @@ typedef enum ft_handle_kind {
     FT_HANDLE_WINDOW,
     FT_HANDLE_FILE,
     FT_HANDLE_OP,
+    FT_HANDLE_GROUP,
     FT_HANDLE_KIND_COUNT
 } ft_handle_kind;
 

@@ -4,6 +4,9 @@
  * A handle may stand for several at once. MPI gives one shared handle to all sends that complete on
  * the spot; and a thread may get a handle anew before the thread whose wait freed it has told us.
  * So a call sees only the entries that were there before it began, and of those the newest.
+ *
+ * A program that never waits for such sends costs MPI nothing, so it must not cost us memory
+ * either: past FT_MOST_NAMESAKES entries for one handle, a new one takes the place of the newest.
  */
 #ifndef FRAGTUNE_COLLECTOR_REQUESTS_H
 #define FRAGTUNE_COLLECTOR_REQUESTS_H
@@ -12,10 +15,15 @@
 
 #include "collector/communicators.h"
 
+enum {
+    FT_MOST_NAMESAKES = 4096
+};
+
 typedef struct ft_request {
     ft_trace_operation start; /* `request` is 0 while a persistent one is idle */
     ft_communicator *communicator;
     bool persistent;
+    uint32_t namesakes; /* the handle's older entries, when this one was added */
     uint64_t serial;
     size_t older; /* 1 + the index of the handle's next entry, or of the next free one; or 0 */
 } ft_request;

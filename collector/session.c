@@ -20,11 +20,10 @@ static int starting_depth;
 static const char DEFAULT_FOLDER[] = "fragtune.traces";
 static const double DEFAULT_POLL_GAP_S = 10e-6;
 
-/* By default the ranks share a budget that merges in minutes. */
+/* By default the ranks share a budget that merges in minutes, however many they are. */
 static double default_limit_bytes(uint32_t rank_count)
 {
-    double share = 2e9 / rank_count;
-    return share < 4e6 ? 4e6 : FT_MIN(share, 250e6);
+    return FT_MIN(1e9 / rank_count, 250e6);
 }
 
 static double read_setting(const char *name, int (*parse)(const char *, double *, ft_error *),

@@ -74,39 +74,90 @@ static void add_to_windows(int64_t begin_ns, int64_t end_ns)
     }
 }
 
-/* Adds the time from begin_ns up to the record. */
-static void add_work(ft_state_group *group, int64_t begin_ns, const ft_trace_record *record)
+/* A kill may come between any two of these stores, so the longest goes first. */
+static void note_duration(ft_durations *durations, int64_t duration_ns)
+{
+    bool is_first = durations->longest_ns == 0;
+    durations->longest_ns = FT_MAX(durations->longest_ns, duration_ns);
+    atomic_signal_fence(memory_order_release);
+    durations->shortest_ns = is_first ? duration_ns : FT_MIN(durations->shortest_ns, duration_ns);
+    durations->squares_s2 += ft_seconds(duration_ns) * ft_seconds(duration_ns);
+}
+
+/* A thread that only annotates is no part of its rank's time. */
+static bool is_timed(const ft_thread *thread)
+{
+    return thread->slot->begin_ns != 0 || thread->in_runtime;
+}
+
+/* Adds the time from begin_ns up to the record, and gives it. */
+static int64_t add_work(const ft_thread *thread, ft_state_group *group, int64_t begin_ns,
+                        const ft_trace_record *record)
 {
     if (begin_ns >= record->begin_ns) {
-        return;
+        return 0;
     }
     group->time_ns += record->begin_ns - begin_ns;
-    add_to_windows(begin_ns, record->begin_ns);
+    if (is_timed(thread)) {
+        add_to_windows(begin_ns, record->begin_ns);
+    }
     if (record->counters != NULL) {
         group->counted_ns += record->counted_ns;
         for (size_t i = 0; i < FT_TRACE_MAX_COUNTERS; i++) {
             group->counters[i] += record->counters[i];
         }
     }
+    return record->begin_ns - begin_ns;
 }
 
-static void add_computation(const ft_thread *thread, const ft_trace_record *record, uint32_t site,
+static void add_fragment(const ft_thread *thread, ft_state_group *group, int64_t begin_ns,
+                         const ft_trace_record *record)
+{
+    int64_t duration_ns = add_work(thread, group, begin_ns, record);
+    group->count++;
+    group->durations.sum_ns += duration_ns;
+    note_duration(&group->durations, duration_ns);
+}
+
+static ft_state_group *find_open_region(const ft_thread *thread, size_t depth)
+{
+    return find_named_group(FT_TOTAL_REGION, thread->region_names[depth]);
+}
+
+static void add_computation(ft_thread *thread, const ft_trace_record *record, uint32_t site,
                             ft_call call)
 {
     const ft_edge *edge = &thread->edge;
-    if (edge->time_ns == 0 || thread->in_runtime) {
+    size_t depth = FT_MIN(thread->region_depth, (size_t)FT_MAX_NESTING);
+    if (edge->time_ns == 0 || thread->in_runtime || (depth == 0 && !is_timed(thread))) {
         return;
     }
-    ft_state_group *group = NULL;
-    if (thread->region_depth > 0) {
-        size_t innermost = FT_MIN(thread->region_depth, (size_t)FT_MAX_NESTING) - 1;
-        group = find_named_group(FT_TOTAL_REGION, thread->region_names[innermost]);
-    } else {
-        group = find_group(
-            (ft_state_group_key){FT_TOTAL_FRAGMENT, 0, edge->site, site, edge->call, call});
-        group->count++;
+    if (depth == 0) {
+        ft_state_group_key key = {FT_TOTAL_FRAGMENT, 0, edge->site, site, edge->call, call};
+        add_fragment(thread, find_group(key), edge->time_ns, record);
+        return;
     }
-    add_work(group, edge->time_ns, record);
+    int64_t work_ns = add_work(thread, find_open_region(thread, depth - 1), edge->time_ns, record);
+    while (depth-- > 0) {
+        find_open_region(thread, depth)->durations.sum_ns += work_ns;
+        thread->region_summed_ns[depth] += work_ns;
+    }
+}
+
+/* Regions inside the runtime's kernels are part of those. */
+static void add_mark(ft_thread *thread, const ft_trace_record *record)
+{
+    add_computation(thread, record, record->mark.site, FT_CALL_COUNT);
+    if (thread->in_runtime) {
+        return;
+    }
+    if (record->kind == FT_RECORD_REGION_BEGIN) {
+        find_named_group(FT_TOTAL_REGION, record->mark.name)->count++;
+    } else if (record->kind == FT_RECORD_REGION_END && thread->region_depth <= FT_MAX_NESTING) {
+        size_t depth = thread->region_depth - 1;
+        note_duration(&find_open_region(thread, depth)->durations, thread->region_summed_ns[depth]);
+        thread->region_summed_ns[depth] = 0;
+    }
 }
 
 static void add_traffic(const ft_trace_operation *operation)
@@ -141,7 +192,7 @@ static void add_call(const ft_trace_record *record)
     }
 }
 
-static void add_event(const ft_thread *thread, const ft_trace_record *record)
+static void add_event(ft_thread *thread, const ft_trace_record *record)
 {
     const ft_event *event = record->event;
     if (event->kind == FT_EVENT_WAIT_BEGIN) {
@@ -150,12 +201,12 @@ static void add_event(const ft_thread *thread, const ft_trace_record *record)
         const uint64_t *name = ft_id_map_find(&name_by_group, event->run.group);
         ft_state_group *group =
             find_named_group(FT_TOTAL_KERNEL, name != NULL ? (uint32_t)*name : 0);
-        group->count++;
-        add_work(group, event->run.start_ns, record);
+        add_fragment(thread, group, event->run.start_ns, record);
+        ft_state->sums.migrated_count += event->run.migrated != 0;
     }
 }
 
-FT_RARE void ft_sums_add(const ft_thread *thread, const ft_trace_record *record)
+FT_RARE void ft_sums_add(ft_thread *thread, const ft_trace_record *record)
 {
     if (record->kind == FT_RECORD_CALL) {
         add_computation(thread, record, record->call.site, record->call.id);
@@ -163,9 +214,6 @@ FT_RARE void ft_sums_add(const ft_thread *thread, const ft_trace_record *record)
     } else if (record->kind == FT_RECORD_RUNTIME) {
         add_event(thread, record);
     } else {
-        add_computation(thread, record, record->mark.site, FT_CALL_COUNT);
-        if (record->kind == FT_RECORD_REGION_BEGIN) {
-            find_named_group(FT_TOTAL_REGION, record->mark.name)->count++;
-        }
+        add_mark(thread, record);
     }
 }

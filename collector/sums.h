@@ -6,7 +6,7 @@
 #include "collector/thread.h"
 
 /* Under the lock, and before the thread's edge and regions have moved past the record. */
-void ft_sums_add(const ft_thread *thread, const ft_trace_record *record);
+void ft_sums_add(ft_thread *thread, const ft_trace_record *record);
 
 /* Under the lock: notes a runtime group's name, in case its kernels are to be summed one day. */
 void ft_sums_name_group(uint32_t group, const char *text);

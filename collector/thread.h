@@ -35,6 +35,7 @@ typedef struct ft_thread {
         uint32_t id;
     } sites[FT_CACHED_SITES];
     uint32_t region_names[FT_MAX_NESTING];
+    int64_t region_summed_ns[FT_MAX_NESTING]; /* each open one's time since the detail ended */
     ft_counters counters;
     ft_state_thread spare_slot;
 } ft_thread;

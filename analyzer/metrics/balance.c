@@ -99,6 +99,22 @@ static void find_slow_host(ft_summary *summary, const uint32_t *host_of, double 
     }
 }
 
+static double detailed_load_balance(const ft_summary *summary)
+{
+    double mean_s = 0;
+    double max_s = 0;
+    for (size_t step = 0;
+         step < summary->step_count && summary->steps[step].end_s <= summary->summarized_from_s;
+         step++) {
+        mean_s += summary->steps[step].mean_s;
+        max_s += summary->steps[step].max_s;
+    }
+    return max_s > 0
+               ? efficiency_of(mean_s, max_s, summary->summarized_from_s - summary->window.from_s)
+                     .load_balance
+               : NAN;
+}
+
 /* Gives the ranks' mean useful time. */
 static double judge_balance(ft_summary *summary, uint32_t traced_ranks)
 {
@@ -115,6 +131,7 @@ static double judge_balance(ft_summary *summary, uint32_t traced_ranks)
         summary->total_steps += summary->steps[step].count;
     }
     summary->efficiency = efficiency_of(mean_s, max_s, summary->elapsed_s);
+    summary->detailed_load_balance = detailed_load_balance(summary);
     summary->recoverable_s = fmax(fmin(max_s, summary->elapsed_s) - mean_s, 0);
     if (summary->efficiency.load_balance < BALANCED_FROM) {
         double steady_s = summary->ranks[summary->heaviest_rank].useful_s - mean_s;
@@ -122,6 +139,20 @@ static double judge_balance(ft_summary *summary, uint32_t traced_ranks)
                                                                              : FT_PATTERN_MOVING;
     }
     return mean_s;
+}
+
+/* A phase's load holds the regions of threads that only annotate, so it can exceed the phase's
+ * length. */
+static void fit_phases(ft_summary *summary)
+{
+    for (ft_summary_span *phase = summary->phases; phase < summary->phases + summary->phase_count;
+         phase++) {
+        double length_s = phase->end_s - phase->start_s;
+        if (phase->max_s > length_s && length_s > 0) {
+            phase->mean_s *= length_s / phase->max_s;
+            phase->max_s = length_s;
+        }
+    }
 }
 
 int ft_summarize_balance(const ft_summary_job *job)
@@ -140,5 +171,9 @@ int ft_summarize_balance(const ft_summary_job *job)
     summary->phase_count = phases->loads.count;
     find_slow_host(summary, host_of, judge_balance(summary, job->tally->traced_ranks));
     free(host_of);
-    return summary->has_phases ? label_phases(job) : 0;
+    if (!summary->has_phases) {
+        return 0;
+    }
+    fit_phases(summary);
+    return label_phases(job);
 }

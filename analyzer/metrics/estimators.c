@@ -132,15 +132,26 @@ static int read_final_means(const ft_profile *profile, judging *state, ft_error 
     return ft_query_end(&query, error);
 }
 
+/* The sample is stretches of consecutive ids, which are read without a scan. Regions are numbered
+ * rank by rank, so several stretches cover several ranks; other fragments are numbered phase by
+ * phase. */
 static int judge_fragments(const ft_profile *profile, judging *state, ft_error *error)
 {
+    enum {
+        MOST_STRETCHES = 16
+    };
     const ft_profile_run *run = state->run;
     ft_query query = ft_query_begin(
-        profile, "SELECT group_id, phase, start_ns, end_ns, duration_ns, ifnull(recurrence, 0),"
-                 " item_count, ifnull(cost_hint, 0) FROM fragments"
-                 " WHERE phase <= ?1 ORDER BY phase, start_ns, id");
-    ft_query_bind(&query, 1,
-                  (int64_t)run->phases * FT_ESTIMATORS_MOST_FRAGMENTS / FT_MAX(run->fragments, 1));
+        profile, "WITH RECURSIVE stretch(first) AS (SELECT 0 UNION ALL"
+                 "  SELECT first + ?1 FROM stretch WHERE first + ?1 < ?3)"
+                 " SELECT group_id, phase, start_ns, end_ns, duration_ns, ifnull(recurrence, 0),"
+                 " item_count, ifnull(cost_hint, 0) FROM stretch CROSS JOIN fragments"
+                 " ON id >= first AND id < first + ?2 ORDER BY phase, start_ns, id");
+    uint32_t stretches = run->kind == FT_PROGRAM_ANNOTATED ? FT_MIN(run->ranks, MOST_STRETCHES) : 1;
+    uint32_t spacing = run->fragments / stretches + 1;
+    ft_query_bind(&query, 1, spacing);
+    ft_query_bind(&query, 2, FT_MIN(spacing, FT_ESTIMATORS_MOST_FRAGMENTS / stretches));
+    ft_query_bind(&query, 3, run->fragments);
     while (ft_query_next(&query)) {
         const judged_fragment fragment = {
             .group = ft_query_index(&query, 0, run->groups),

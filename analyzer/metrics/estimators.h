@@ -9,9 +9,9 @@
 #include "analyzer/profile/profile.h"
 #include "runtime/balance/weights.h"
 
-/* Of a run with more fragments, only the first phases are judged, which hold about this many. */
+/* Of a run with more fragments, only a sample of this many is judged. */
 enum {
-    FT_ESTIMATORS_MOST_FRAGMENTS = 250000
+    FT_ESTIMATORS_MOST_FRAGMENTS = 100000
 };
 
 typedef struct {

@@ -43,6 +43,7 @@ static void read_rank(ft_query *row, void *context)
         .in_call = ft_query_flag(row, 5),
         .last_peer = ft_query_optional_index(row, 6, ranks),
         .in_call_s = ft_seconds(ft_query_time(row, 7)),
+        .last_seen_s = ft_seconds(ft_query_time(row, 8)),
     };
 }
 
@@ -87,6 +88,21 @@ static int read_decisions(const ft_summary_job *job)
     return ft_query_end(&query, job->error);
 }
 
+/* Takes over the text, which is NULL when out of memory. */
+static int add_note(const ft_summary_job *job, char *text)
+{
+    ft_summary *summary = job->summary;
+    if (!text) {
+        return ft_fail_memory(job->error);
+    }
+    if (summary->note_count < MOST_LISTED) {
+        summary->notes[summary->note_count++] = text;
+    } else {
+        free(text);
+    }
+    return 0;
+}
+
 /* Some sums have no times to be cut by. */
 static int note_window(const ft_summary_job *job)
 {
@@ -96,7 +112,7 @@ static int note_window(const ft_summary_job *job)
         summary->counter_count > 0
             ? "Counters are kept for the whole run only; leave out --from and --to to see them."
             : NULL,
-        summary->summarized_from_s < summary->window.to_s
+        ft_covers_sums(summary)
             ? "Calls, groups and traffic leave out the part of the window that was only summed up."
             : NULL,
         summary->kind == FT_PROGRAM_IMPORTED
@@ -104,23 +120,32 @@ static int note_window(const ft_summary_job *job)
             : NULL,
     };
     for (size_t index = 0; summary->windowed && index < FT_COUNT_OF(notes); index++) {
-        if (notes[index] && summary->note_count < MOST_LISTED) {
-            char *copy = summary->notes[summary->note_count++] = ft_text_format("%s", notes[index]);
-            if (!copy) {
-                return ft_fail_memory(job->error);
-            }
+        if (notes[index] && add_note(job, ft_text_format("%s", notes[index])) != 0) {
+            return -1;
         }
     }
     return 0;
+}
+
+static int note_later_run(const ft_summary_job *job)
+{
+    const char *path = job->summary->path;
+    return job->run->is_stale
+               ? add_note(
+                     job,
+                     ft_text_format(
+                         "This is not the latest run: %s.traces holds a later one, which is still "
+                         "going or was killed. Give that folder in place of %s to see it.",
+                         path, path))
+               : 0;
 }
 
 int ft_summarize_facts(const ft_summary_job *job)
 {
     static const ft_query_table tables[] = {
         {"SELECT id, call, function, location FROM sites ORDER BY id", read_site},
-        {"SELECT rank, host, binding, finished, last_site, in_call, last_peer, in_call_ns FROM "
-         "ranks"
-         " ORDER BY rank",
+        {"SELECT rank, host, binding, finished, last_site, in_call, last_peer, in_call_ns,"
+         " last_seen_ns FROM ranks ORDER BY rank",
          read_rank},
         {"SELECT name, unavailable FROM counters ORDER BY id", read_counter},
         {"SELECT key, value FROM settings", read_setting},
@@ -137,7 +162,8 @@ int ft_summarize_facts(const ft_summary_job *job)
         !summary->decisions || !summary->notes) {
         return ft_fail_memory(job->error);
     }
-    if (ft_query_tables(job->profile, tables, FT_COUNT_OF(tables), summary, job->error) != 0 ||
+    if (note_later_run(job) != 0 ||
+        ft_query_tables(job->profile, tables, FT_COUNT_OF(tables), summary, job->error) != 0 ||
         read_decisions(job) != 0) {
         return -1;
     }

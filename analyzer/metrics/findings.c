@@ -50,6 +50,22 @@ static void tell_last_calls(FILE *text, const ft_summary *summary)
     fputs(told > MOST_TOLD ? "; the table of ranks has the others." : told > 0 ? "." : "", text);
 }
 
+const ft_summary_rank *ft_first_to_die(const ft_summary *summary)
+{
+    /* A rank shows signs of life four times a second. */
+    static const double CLEARLY_EARLIER_S = 0.5;
+    const ft_summary_rank *first = NULL;
+    double first_s = summary->window.to_s - CLEARLY_EARLIER_S;
+    for (const ft_summary_rank *rank = summary->ranks; rank < summary->ranks + summary->rank_count;
+         rank++) {
+        if (!rank->finished && rank->threads > 0 && rank->last_seen_s < first_s) {
+            first = rank;
+            first_s = rank->last_seen_s;
+        }
+    }
+    return first;
+}
+
 static void tell_pattern(FILE *text, const ft_summary *summary)
 {
     double mean_s = summary->efficiency.parallel * summary->elapsed_s;
@@ -73,29 +89,63 @@ static bool has_loss(const ft_summary *summary)
     return summary->pattern != FT_PATTERN_BALANCED || ft_communication_is_costly(summary);
 }
 
-/* The worst cause, if it is more than noise. */
+/* The worst cause, if it is more than noise. Causes are known only for the detailed part. */
 static const ft_summary_cause *worst_cause(const ft_summary *summary)
 {
-    double lost_s = (1 - summary->efficiency.parallel) * summary->elapsed_s;
+    double detailed_s =
+        fmin(summary->summarized_from_s, summary->window.to_s) - summary->window.from_s;
+    double lost_s = (1 - summary->efficiency.parallel) * detailed_s;
     bool matters =
         summary->cause_count > 0 && has_loss(summary) && summary->causes[0].wait_s > 0.1 * lost_s;
     return matters ? &summary->causes[0] : NULL;
 }
 
+static void tell_place(FILE *text, const ft_summary_group *group)
+{
+    fprintf(text, group->kind == FT_GROUP_BETWEEN_CALLS ? "in the code from %s" : "in %s",
+            group->name);
+    fprintf(text, group->location[0] ? " (%s)" : "%s", group->location);
+}
+
+/* The groups' times stay exact past the size limit, where waits have no causes. */
+static void tell_excess(FILE *text, const ft_summary *summary)
+{
+    const ft_summary_group *worst = NULL;
+    double worst_s = 0;
+    for (const ft_summary_group *group = summary->groups;
+         group < summary->groups + summary->group_count; group++) {
+        for (size_t index = 0; index < group->share_count; index++) {
+            double excess_s =
+                group->shares[index].self_s - group->self_s / (double)summary->rank_count;
+            if (group->shares[index].rank == summary->heaviest_rank && excess_s > worst_s) {
+                worst = group;
+                worst_s = excess_s;
+            }
+        }
+    }
+    if (worst) {
+        fprintf(text, "Rank %u is furthest above the mean ", summary->heaviest_rank);
+        tell_place(text, worst);
+        fprintf(text, ", by %s.", ft_format_duration(worst_s).text);
+    }
+}
+
 static void tell_cause(FILE *text, const ft_summary *summary)
 {
+    if (ft_covers_sums(summary) && !summary->windowed && summary->pattern == FT_PATTERN_STEADY) {
+        tell_excess(text, summary);
+        return;
+    }
     const ft_summary_cause *cause = worst_cause(summary);
     if (!cause) {
         return;
     }
-    fprintf(text, "The worst cause is rank %u", cause->rank);
-    if (!cause->group) {
-        fputs(", held up inside MPI", text);
+    fprintf(text, "The worst cause%s is rank %u, ",
+            ft_covers_sums(summary) ? " in the detailed part" : "", cause->rank);
+    if (cause->group) {
+        tell_place(text, cause->group);
     } else {
-        fprintf(text,
-                cause->group->kind == FT_GROUP_BETWEEN_CALLS ? ", in the code from %s" : ", in %s",
-                cause->group->name);
-        fprintf(text, cause->group->location[0] ? " (%s)" : "%s", cause->group->location);
+        fputs("held up inside MPI", text);
     }
     fprintf(text, ": other ranks waited %s for it.", ft_format_duration(cause->wait_s).text);
 }
@@ -115,13 +165,14 @@ static void tell_speed(FILE *text, const ft_summary *summary)
         double others = (double)group->share_count - 1;
         double work = share->counters[counter] * others /
                       (group->counters[counter] - share->counters[counter]);
-        double time = share->total_s * others / (group->total_s - share->total_s);
+        double time = share->self_s * others / (group->self_s - share->self_s);
         if (share->rank == cause->rank && isfinite(work) && isfinite(time) && time > 1) {
-            fprintf(text,
-                    "There it takes %.2f times as long as the others, for %.2f times the "
-                    "instructions: %s.",
-                    time, work,
-                    work > sqrt(time) ? "it has more work" : "it is slower, not busier");
+            fprintf(
+                text,
+                "In that code, rank %u takes %.2f times as long as the others, for %.2f times the "
+                "instructions: %s.",
+                share->rank, time, work,
+                work > sqrt(time) ? "it has more work" : "it is slower, not busier");
         }
     }
 }
@@ -131,7 +182,8 @@ static void tell_communication(FILE *text, const ft_summary *summary)
     static const char *const waits[FT_WAIT_KINDS] = {
         "waiting for late senders", "waiting for late receivers", "waiting at collectives",
         "idling for want of ready fragments", "waiting for no known partner"};
-    if (!ft_communication_is_costly(summary)) {
+    if (!ft_communication_is_costly(summary) || ft_covers_sums(summary) ||
+        ft_first_to_die(summary)) {
         return;
     }
     const ft_summary_rank *rank = &summary->ranks[summary->heaviest_rank];

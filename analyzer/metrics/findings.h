@@ -18,4 +18,8 @@ static inline bool ft_communication_is_costly(const ft_summary *summary)
     return summary->efficiency.communication < 0.9;
 }
 
+/* A rank that died so long before the others that their waiting for it spoils the figures; or NULL.
+ */
+const ft_summary_rank *ft_first_to_die(const ft_summary *summary);
+
 #endif

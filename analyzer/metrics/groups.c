@@ -82,17 +82,25 @@ static int add_up_group(const ft_summary_job *job, ft_summary_group *group,
     group->shortest_s = group->longest_s = NAN;
     for (const ft_group_total *total = totals; total < totals + count; total++) {
         ft_summary_share *share = &group->shares[group->share_count++];
-        *share = (ft_summary_share){total->rank, total->fragments,
-                                    ft_total_seconds(total->total_ns), NULL, NAN};
+        *share = (ft_summary_share){.rank = total->rank,
+                                    .count = total->fragments,
+                                    .total_s = ft_total_seconds(total->total_ns),
+                                    .self_s = ft_total_seconds(total->self_ns),
+                                    .ipc = NAN};
         if (new_counters(job->summary, &share->counters) != 0) {
             return ft_fail_memory(job->error);
         }
         group->count += total->fragments;
         group->total_s += share->total_s;
-        group->self_s += ft_total_seconds(total->self_ns);
-        squares_s2 += total->squares_s2;
+        group->self_s += share->self_s;
         most_s = FT_MAX(most_s, share->total_s);
-        if (total->fragments > 0) {
+        /* A region that is open at a trace's size limit is measured in two parts. */
+        if (total->fragments == 1) {
+            squares_s2 += share->total_s * share->total_s;
+            group->shortest_s = fmin(group->shortest_s, share->total_s);
+            group->longest_s = fmax(group->longest_s, share->total_s);
+        } else if (total->fragments > 1) {
+            squares_s2 += total->squares_s2;
             group->shortest_s = fmin(group->shortest_s, ft_seconds(total->shortest_ns));
             group->longest_s = fmax(group->longest_s, ft_seconds(total->longest_ns));
         }
@@ -161,9 +169,9 @@ static void add_up_counters(const ft_summary *summary, ft_summary_group *group)
         for (const ft_summary_share *share = group->shares;
              share < group->shares + group->share_count; share++) {
             sum += isnan(share->counters[counter]) ? 0 : share->counters[counter];
-            counted_s += isnan(share->counters[counter]) ? 0 : share->total_s;
+            counted_s += isnan(share->counters[counter]) ? 0 : share->self_s;
         }
-        group->counters[counter] = counted_s > 0 ? round(sum * (group->total_s / counted_s)) : NAN;
+        group->counters[counter] = counted_s > 0 ? round(sum * (group->self_s / counted_s)) : NAN;
     }
     size_t instructions = ft_instructions_counter(summary);
     size_t cycles = ft_cycles_counter(summary);

@@ -24,6 +24,12 @@ int ft_summarize_verdict(const ft_summary_job *job);
 size_t ft_cycles_counter(const ft_summary *summary);
 size_t ft_instructions_counter(const ft_summary *summary);
 
+/* Whether the summary reaches into the part of the run that a trace only summed. */
+static inline bool ft_covers_sums(const ft_summary *summary)
+{
+    return summary->summarized_from_s < summary->window.to_s;
+}
+
 static inline double ft_total_seconds(uint64_t time_ns)
 {
     return (double)time_ns / 1e9;

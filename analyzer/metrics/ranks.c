@@ -6,6 +6,7 @@
 static void set_times(ft_summary_rank *rank, const ft_rank_total *total)
 {
     rank->threads = total->threads;
+    rank->timed_threads = total->timed_threads;
     rank->width = total->width;
     rank->useful_s = ft_total_seconds(total->useful_ns) / total->width;
     rank->transfer_s = ft_total_seconds(total->transfer_ns) / total->width;

@@ -39,7 +39,9 @@ static int describe_run(const ft_profile *profile, ft_summary *summary, ft_error
     summary->has_graph = run->has_graph;
     summary->summarized_from_s =
         run->summarized_from_ns < 0 ? NAN : ft_seconds(run->summarized_from_ns);
-    summary->critical_path_s = run->has_graph ? ft_seconds(run->critical_path_ns) : NAN;
+    /* Past the size limit the graph is missing, and with it a part of the path. */
+    summary->critical_path_s =
+        run->has_graph && run->summarized_from_ns < 0 ? ft_seconds(run->critical_path_ns) : NAN;
     return summary->path && summary->source ? 0 : ft_fail_memory(error);
 }
 

@@ -32,8 +32,9 @@ typedef struct {
 typedef struct {
     char *host;
     char *binding;
-    uint32_t threads; /* timeline.thread is below this */
-    uint32_t width;   /* the number of workers that its times were divided by */
+    uint32_t threads;       /* timeline.thread is below this */
+    uint32_t timed_threads; /* the others only annotate, and their rows are no part of its times */
+    uint32_t width;         /* the number of workers that its times were divided by */
     double useful_s;
     double waiting_s;
     double transfer_s;
@@ -45,6 +46,7 @@ typedef struct {
     const char *last_location;
     uint32_t last_peer; /* or FT_NONE */
     bool finished;
+    double last_seen_s;
     bool in_call;           /* that call never returned */
     double in_call_s;       /* how long it had then been in it */
     ft_summary_call *calls; /* the most time first */
@@ -56,6 +58,7 @@ typedef struct {
     uint32_t rank;
     uint64_t count;
     double total_s;
+    double self_s;    /* without the regions inside */
     double *counters; /* one per counter of the summary; NULL if there are none */
     double ipc;
 } ft_summary_share;
@@ -178,10 +181,12 @@ typedef struct {
     double elapsed_s; /* of the window */
     uint64_t fragments;
     double work_s;          /* the fragments' time in all */
-    double critical_path_s; /* of the whole run; NAN without a graph */
+    double critical_path_s; /* of the whole run; NAN without all of its graph */
     uint64_t migrations;
     double recoverable_s;
     ft_efficiency efficiency;
+    double
+        detailed_load_balance; /* over the steps before summarized_from_s; NAN if there are none */
     uint32_t heaviest_rank;
     ft_pattern pattern;
     const char *slow_host; /* "" unless the imbalance follows a host */

@@ -27,13 +27,24 @@ static void tell_efficiency(FILE *text, const ft_summary *summary)
 {
     ft_formatted elapsed = ft_format_duration(summary->elapsed_s);
     ft_efficiency efficiency = summary->efficiency;
+    bool communication_dominates =
+        1 - efficiency.communication > 2 * summary->recoverable_s / summary->elapsed_s;
     if (isnan(efficiency.parallel)) {
         fputs("The run took no measurable time.", text);
     } else if (summary->rank_count == 1) {
         fprintf(text, "One rank did all of the work, in %s, so there is no imbalance to see.",
                 elapsed.text);
-    } else if (summary->pattern != FT_PATTERN_BALANCED &&
-               1 - efficiency.communication > 2 * summary->recoverable_s / summary->elapsed_s) {
+    } else if (ft_covers_sums(summary) && ft_communication_is_costly(summary) &&
+               communication_dominates) {
+        fprintf(text,
+                "Only %s of the %s is useful work. Past the size limit, a quickly moving imbalance "
+                "looks like communication",
+                ft_format_percent(efficiency.parallel).text, elapsed.text);
+        fprintf(text,
+                isnan(summary->detailed_load_balance) ? "."
+                                                      : "; before it, the load balance was %s.",
+                ft_format_percent(summary->detailed_load_balance).text);
+    } else if (summary->pattern != FT_PATTERN_BALANCED && communication_dominates) {
         fprintf(text,
                 "Only %s of the %s is useful work: communication and dependencies cost more than "
                 "load imbalance (up to %s).",
@@ -54,6 +65,15 @@ static void tell_efficiency(FILE *text, const ft_summary *summary)
 
 static void tell_headline(FILE *text, const ft_summary *summary)
 {
+    const ft_summary_rank *dead = ft_first_to_die(summary);
+    if (dead) {
+        fprintf(
+            text,
+            "The run is incomplete: rank %td was last seen at %s, and the others went on until %s.",
+            dead - summary->ranks, ft_format_duration(dead->last_seen_s).text,
+            ft_format_duration(summary->window.to_s).text);
+        return;
+    }
     if (!summary->complete && is_deadlocked(summary)) {
         fputs("The run is incomplete, and looks deadlocked: every rank was stuck in MPI.", text);
         return;
@@ -66,23 +86,30 @@ typedef struct {
     const char *command;
     const char *options;
     const char *reason;
+    double time_s; /* follows the options, unless it is 0 */
 } next_step;
 
 static next_step next_step_of(const ft_summary *summary)
 {
+    const ft_summary_rank *dead = ft_first_to_die(summary);
+    if (dead && dead->last_seen_s > summary->window.from_s + 1e-3) {
+        return (next_step){"report", " --to ", "leaves out the time after that", dead->last_seen_s};
+    }
     bool is_imbalanced = summary->pattern != FT_PATTERN_BALANCED;
     if (is_imbalanced && summary->kind == FT_PROGRAM_RUNTIME && summary->has_graph) {
         return (next_step){"tune", " -o tuned.conf",
-                           "finds the balancer settings that win this time back"};
+                           "finds the balancer settings that win this time back", 0};
     }
     if (is_imbalanced &&
         (summary->kind == FT_PROGRAM_ANNOTATED || summary->kind == FT_PROGRAM_IMPORTED)) {
-        return (next_step){"rebalance", "", "shows what moving fragments between ranks would win"};
+        return (next_step){"rebalance", "", "shows what moving fragments between ranks would win",
+                           0};
     }
     if (summary->has_graph) {
-        return (next_step){"predict", " --ranks 2,4,8,16,32", "shows how far the program scales"};
+        return (next_step){"predict", " --ranks 2,4,8,16,32", "shows how far the program scales",
+                           0};
     }
-    return (next_step){"view", "", "shows each rank's time, step by step"};
+    return (next_step){"view", "", "shows each rank's time, step by step", 0};
 }
 
 static void tell_next_command(FILE *text, const ft_summary *summary)
@@ -91,6 +118,9 @@ static void tell_next_command(FILE *text, const ft_summary *summary)
     fprintf(text, "fragtune %s %s", next.command, summary->path[0] == '-' ? "./" : "");
     ft_text_write_shell_word(text, summary->path);
     fputs(next.options, text);
+    if (next.time_s > 0) {
+        fprintf(text, "%.3f", next.time_s);
+    }
 }
 
 static void tell_next_reason(FILE *text, const ft_summary *summary)

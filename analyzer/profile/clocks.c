@@ -94,8 +94,12 @@ static void observe_entries(void *context, uint32_t before, uint32_t after)
 {
     survey *state = context;
     const ft_recording *recording = state->recording;
-    ft_exchange message = {ft_lane_of(recording, before)->rank, ft_lane_of(recording, after)->rank,
-                           ft_begin_of(recording, before), ft_end_of(recording, after)};
+    uint32_t from = ft_lane_of(recording, before)->rank;
+    uint32_t to = ft_lane_of(recording, after)->rank;
+    if (recording->ranks[from].clock == recording->ranks[to].clock) {
+        return; /* most do, and their entries are slow to fetch */
+    }
+    ft_exchange message = {from, to, ft_begin_of(recording, before), ft_end_of(recording, after)};
     observe(state, message, message.arrived_ns - ft_begin_of(recording, after));
 }
 
@@ -136,7 +140,7 @@ static void visit_orders(const ft_recording *recording, bool is_aligned, order_v
     }
     for (size_t index = 0; index < recording->meetings.count; index++) {
         const ft_meeting *meeting = &recording->meetings.items[index];
-        if (meeting->seats != FT_NONE) {
+        if (meeting->seats != FT_NONE && !ft_form_of(recording, meeting)->may_pass) {
             const ft_attendance *hub = is_aligned ? ft_last_to_come(recording, meeting)
                                                   : ft_member_of(recording, meeting, 0);
             visit_meeting(recording, meeting, hub, !is_aligned, visit, context);
@@ -262,11 +266,6 @@ static void refine_clocks(survey *state)
     ft_keyed_free(&state->pairs);
 }
 
-static bool is_traced(const ft_rank *rank)
-{
-    return rank->lanes.end > rank->lanes.first;
-}
-
 /* Moves the start of the run to 0, and gives its length. */
 static double start_at_zero(ft_recording *recording)
 {
@@ -274,7 +273,7 @@ static double start_at_zero(ft_recording *recording)
     double stop_ns = -INFINITY;
     for (uint32_t index = 0; index < recording->rank_count; index++) {
         const ft_rank *rank = &recording->ranks[index];
-        if (is_traced(rank)) {
+        if (ft_is_traced(rank)) {
             start_ns = fmin(start_ns, common_ns(recording, index, rank->start_ns));
             stop_ns = fmax(stop_ns, common_ns(recording, index, rank->stop_ns));
         }
@@ -334,7 +333,7 @@ void ft_align_clocks(ft_recording *recording, const ft_exchange *exchanges, size
     /* All ranks leave MPI_Init at about one time, which serves until messages tell better. */
     for (uint32_t index = recording->rank_count; index-- > 0;) {
         const ft_rank *rank = &recording->ranks[index];
-        if (is_traced(rank)) {
+        if (ft_is_traced(rank)) {
             recording->clocks.items[rank->clock].offset_ns = -(double)rank->start_ns;
         }
     }
@@ -347,7 +346,7 @@ void ft_align_clocks(ft_recording *recording, const ft_exchange *exchanges, size
     }
     recording->elapsed_ns = llround(start_at_zero(recording));
     for (uint32_t rank = 0; rank < recording->rank_count; rank++) {
-        if (is_traced(&recording->ranks[rank])) {
+        if (ft_is_traced(&recording->ranks[rank])) {
             move_rank(recording, rank, &recording->clocks.items[0]);
         }
     }

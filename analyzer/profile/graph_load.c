@@ -125,7 +125,7 @@ static int read_region(loader *load, ft_query *row)
         load->is_covered[id] = true;
         return 0;
     }
-    if (region.recurrence == 0) {
+    if (region.recurrence == 0 || region.phase >= load->finished_phases) {
         return 0;
     }
     load->is_covered[id] = true;
@@ -236,6 +236,13 @@ static int read_graph(loader *load)
         if (read_rows(load, tables[index].sql, tables[index].read) != 0) {
             return -1;
         }
+    }
+    if (load->finished_phases == 0 && load->run->summarized_from_ns >= 0) {
+        return ft_fail(
+            load->error,
+            "%s: the traces hold only sums from before the end of the first phase; record "
+            "with a higher --trace-limit, or mark phases with fragtune_phase_end",
+            load->profile->path);
     }
     ft_error cause;
     if (ft_graph_finish(load->graph, &cause) != 0) {

@@ -108,8 +108,10 @@ static void add_lane(layout *state, uint32_t rank, uint32_t worker)
     size_t slot = (size_t)rank * graph->workers + worker;
     uint32_t next = slot == 0 ? 0 : state->worker_ends[slot - 1];
     uint32_t site = ft_recording_mark_site(recording, "fragtune_wait");
-    ft_meeting_form form = {ft_join_communicator(recording, 0, graph->ranks, rank, rank), FT_NONE,
-                            FT_FLOW_PHASE};
+    ft_meeting_form form = {.communicator =
+                                ft_join_communicator(recording, 0, graph->ranks, rank, rank),
+                            .root = FT_NONE,
+                            .flow = FT_FLOW_PHASE};
 
     ft_lane lane = {.entries.first = recording->entries.count,
                     .rank = rank,

@@ -66,12 +66,15 @@ static void store_phases(const ft_recording *recording, ft_writer *writer)
     const ft_graph *graph = recording->graph;
     ft_table *phases = ft_writer_table(writer, "phases");
     ft_table *stays = ft_writer_table(writer, "phase_ranks");
+    /* The stays in phases that a program only marks come from its timeline. */
+    uint32_t with_stays =
+        ft_fragment_kind(recording->kind) == FT_GROUP_KERNEL ? recording->finished_phases : 0;
     for (uint32_t id = 0; id < graph->phase_count; id++) {
         const ft_graph_phase *phase = &graph->phases[id];
         ft_table_add(phases, ft_cell_integer(id), ft_cell_integer(phase->label),
                      ft_cell_integer(phase->is_map), ft_cell_count(phase->item_bytes),
                      ft_cell_count(phase->result_bytes));
-        for (uint32_t rank = 0; id < recording->finished_phases && rank < graph->ranks; rank++) {
+        for (uint32_t rank = 0; id < with_stays && rank < graph->ranks; rank++) {
             const ft_graph_stay *stay = ft_graph_stay_of(graph, id, rank);
             ft_table_add(stays, ft_cell_integer(id), ft_cell_integer(rank),
                          time_cell(stay->program_s), time_cell(stay->begin_s),

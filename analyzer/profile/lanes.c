@@ -10,6 +10,7 @@ typedef struct {
     FT_ARRAY(uint32_t) regions; /* the groups of the open ones, the innermost last */
     uint32_t kernel;            /* the group of the running one, or FT_NONE */
     bool is_waiting;            /* inside the runtime's wait or map */
+    bool is_aside;
 } lane_state;
 
 static uint32_t group_before(ft_recording *recording, const lane_state *state, size_t entry)
@@ -26,7 +27,7 @@ static uint32_t group_before(ft_recording *recording, const lane_state *state, s
         return state->regions.items[state->regions.count - 1];
     }
     bool is_empty = ft_end_of(recording, entry - 1) == ft_begin_of(recording, entry);
-    if (from->site == FT_NONE || to->site == FT_NONE ||
+    if (state->is_aside || from->site == FT_NONE || to->site == FT_NONE ||
         (is_empty && !ft_is_call(from) && !ft_is_call(to))) {
         return FT_NONE;
     }
@@ -62,7 +63,7 @@ static void follow(ft_recording *recording, lane_state *state, ft_shape raw)
 
 void ft_label_lane(ft_recording *recording, const ft_lane *lane)
 {
-    lane_state state = {.kernel = FT_NONE};
+    lane_state state = {.kernel = FT_NONE, .is_aside = lane->is_aside};
     for (size_t entry = lane->entries.first; entry < lane->entries.end && !recording->failed;
          entry++) {
         ft_shape raw = *ft_shape_of(recording, entry);
@@ -107,7 +108,7 @@ static void add_lane(ft_recording *recording, uint32_t rank, ft_range entries, u
 {
     ft_range *lanes = &recording->ranks[rank].lanes;
     ft_lane lane = {entries, rank, (uint32_t)(lanes->end - lanes->first),
-                    key > 0 && key < FT_MAX_WORKERS};
+                    key > 0 && key < FT_MAX_WORKERS, (key & FT_HIGH_BIT) != 0};
     ft_recording_add_lane(recording, lane);
     lanes->end = recording->lanes.count;
     ft_label_lane(recording, &lane);
@@ -188,14 +189,21 @@ void ft_find_phases(ft_recording *recording)
 {
     bool has_waits = ft_fragment_kind(recording->kind) == FT_GROUP_KERNEL;
     size_t phases = 0;
+    uint32_t detailed_phases = UINT32_MAX;
     for (uint32_t rank = 0; rank < recording->rank_count; rank++) {
         size_t count = find_phase_ends(recording, &recording->ranks[rank],
                                        has_waits ? FT_ROLE_WAIT_END : FT_ROLE_PHASE_END);
         phases = FT_MAX(phases, count);
+        if (recording->ranks[rank].is_summed) {
+            detailed_phases = FT_MIN(detailed_phases, recording->ranks[rank].phase_ends.count);
+        }
     }
     ft_graph *graph = recording->graph;
     while (!has_waits && graph->phase_count < phases && !recording->failed) {
         ft_graph_phase phase = {.label = graph->phase_count};
         recording->failed = ft_graph_add_phase(graph, &phase, NULL, NULL) != 0;
+    }
+    if (!has_waits) {
+        recording->finished_phases = FT_MIN(graph->phase_count, detailed_phases);
     }
 }

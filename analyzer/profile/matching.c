@@ -22,8 +22,8 @@ uint32_t ft_join_communicator(ft_recording *recording, uint64_t key, uint32_t si
 
 static uint32_t form_index(ft_recording *recording, ft_meeting_form form)
 {
-    uint64_t key =
-        ft_hash_combine(ft_hash_mix(ft_pair_key(form.communicator, form.root)), form.flow);
+    uint64_t key = ft_hash_combine(ft_hash_mix(ft_pair_key(form.communicator, form.root)),
+                                   ft_pair_key(form.flow, form.may_pass));
     const ft_meeting_form *found = ft_keyed_at(&recording->forms, key, form);
     recording->failed |= !found;
     return found ? (uint32_t)(found - recording->forms.items) : 0;

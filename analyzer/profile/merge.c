@@ -96,7 +96,7 @@ static void note_gaps(merger *state)
     ft_recording *recording = &state->recording;
     uint32_t missing = 0;
     for (uint32_t rank = 0; rank < recording->rank_count; rank++) {
-        missing += recording->ranks[rank].lanes.first == recording->ranks[rank].lanes.end;
+        missing += !ft_is_traced(&recording->ranks[rank]);
     }
     if (state->damaged > MOST_TRACE_NOTES) {
         ft_recording_note(recording, "%zu more traces are damaged.",
@@ -113,9 +113,10 @@ static void note_gaps(merger *state)
         ft_recording_note(
             recording,
             "At %s a trace %s, and from there it holds only sums. Counts, bytes and useful times "
-            "are exact, but the rest of the run is one step, "
-            "which hides a moving imbalance, and its waits have no causes. `--to %s` reports on "
-            "the detailed part.",
+            "are exact. But all time in MPI counts as waiting with no known cause, phases are not "
+            "told, and "
+            "loads are compared over long windows, which hides an imbalance that moves quickly. "
+            "`--to %s` reports on the detailed part.",
             from.text,
             recording->has_lost_writes ? "could not be written" : "reached its size limit",
             ft_format_number(floor((double)recording->summarized_from_ns / 1e3) / 1e6).text);

@@ -1,8 +1,10 @@
 #include "analyzer/profile/connection.h"
 
 #include "analyzer/profile/merge.h"
+#include "collector/format/folder.h"
 #include "common/array.h"
 #include "common/bounds.h"
+#include "common/clock.h"
 #include "common/text.h"
 
 #include <errno.h>
@@ -260,6 +262,24 @@ static bool is_folder(const char *path)
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+/* A recording that is killed leaves the profile of the one before it in place. */
+static bool has_later_traces(const char *path)
+{
+    struct stat status;
+    ft_trace_launches launches;
+    char *folder = ft_text_format("%s.traces", path);
+    bool is_later = false;
+    if (folder && stat(path, &status) == 0 &&
+        ft_trace_find_launches(folder, &launches, NULL) == 0) {
+        is_later =
+            launches.count > 0 &&
+            launches.items[launches.count - 1].modified_ns / FT_NS_PER_S > status.st_mtim.tv_sec;
+        ft_trace_free_launches(&launches);
+    }
+    free(folder);
+    return is_later;
+}
+
 static int open_any(ft_profile *profile, ft_error *error)
 {
     const char *path = profile->path;
@@ -267,7 +287,9 @@ static int open_any(ft_profile *profile, ft_error *error)
         return open_traces(profile, path, error);
     }
     if (access(path, F_OK) == 0 || errno != ENOENT) {
-        return open_file(profile, path, error);
+        int result = open_file(profile, path, error);
+        profile->run.is_stale = has_later_traces(path);
+        return result;
     }
     char *traces = ft_text_format("%s.traces", path);
     if (!traces) {

@@ -5,7 +5,7 @@
  *     matching.c     pairs sends with receives, and gathers each collective's members
  *     clocks.c       puts all times on one clock that starts at 0
  *     runtime_graph.c  joins the runtime's events into a graph
- *     steps.c        finds where each step ends
+ *     steps.c        finds where each step ends, and windows.c past the traces' size limit
  *     waits.c        finds what each call waited for, and blame.c the code behind that
  *     store.c        writes the profile
  *
@@ -75,6 +75,9 @@ typedef struct {
     uint32_t rank;
     uint32_t thread;
     bool is_worker; /* one of the runtime's own threads, which never runs the program's code */
+    /* It only annotates, as an OpenMP thread may. Its regions count, but its time is no part of the
+     * rank's, and nothing is known of it between them. These lanes come last. */
+    bool is_aside;
 } ft_lane;
 
 typedef struct {
@@ -135,6 +138,8 @@ typedef struct {
     uint32_t communicator;
     uint32_t root; /* a world rank, or FT_NONE */
     ft_flow flow;
+    /* Some members may get nothing and leave at once, so its times tell nothing of the clocks. */
+    bool may_pass;
 } ft_meeting_form;
 
 /* One collective, for all its members. */
@@ -147,6 +152,7 @@ typedef struct {
 
 typedef struct {
     uint32_t size;
+    bool is_inter;
     FT_ARRAY(uint32_t) meetings; /* in their order; these three serve only to match them */
     uint32_t counted_rank;
     uint32_t counted;
@@ -165,7 +171,7 @@ typedef enum {
     FT_EXTRA_POLLS,    /* value: earlier polls of a run; subject: their site */
     FT_EXTRA_BYTES,    /* value: bytes written; subject: the rank that they went to, or FT_NONE */
     FT_EXTRA_GET,      /* value: bytes; subject: the rank that they came from */
-    FT_EXTRA_ITEM,     /* value: a region's item */
+    FT_EXTRA_ITEM,     /* value: a region's item; subject: its group */
     FT_EXTRA_FRAGMENT, /* value: a kernel's fragment in the graph */
 } ft_extra_kind;
 
@@ -227,6 +233,7 @@ typedef struct {
     uint64_t count;
     int64_t time_ns;
     uint64_t bytes;
+    ft_durations durations;
 } ft_late_total;
 
 typedef struct {
@@ -289,7 +296,7 @@ typedef struct {
 
     ft_graph *graph;          /* the phases, and the runtime's fragments, data and transfers */
     bool has_graph;           /* it is whole enough to be replayed */
-    uint32_t finished_phases; /* by all ranks */
+    uint32_t finished_phases; /* by all ranks, and within the detail of their traces */
     const ft_graph_traffic *traffic; /* beyond that of messages and transfers */
     size_t traffic_count;
     FT_ARRAY(ft_load_report) load_reports;
@@ -335,6 +342,11 @@ ft_packed ft_pack(ft_recording *recording, uint64_t number);
 static inline uint64_t ft_unpack(const ft_recording *recording, ft_packed packed)
 {
     return packed & FT_HIGH_BIT ? recording->large_numbers.items[packed & ~FT_HIGH_BIT] : packed;
+}
+
+static inline bool ft_is_traced(const ft_rank *rank)
+{
+    return rank->lanes.end > rank->lanes.first;
 }
 
 static inline const char *ft_text_of(const ft_recording *recording, uint32_t text)

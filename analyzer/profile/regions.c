@@ -15,14 +15,12 @@ uint32_t ft_regions_innermost(const ft_regions *regions)
     return region ? region->id : FT_NONE;
 }
 
-void ft_regions_begin(ft_regions *regions, size_t entry, int64_t item, uint32_t phase)
+void ft_regions_begin(ft_regions *regions, int64_t start_ns, uint32_t group, int64_t item,
+                      uint32_t phase)
 {
     ft_recording *recording = regions->sink->recording;
     uint32_t phases = recording->graph->phase_count;
-    uint32_t group =
-        entry + 1 < regions->lane->entries.end ? ft_shape_of(recording, entry + 1)->group : FT_NONE;
-    bool is_stored =
-        group != FT_NONE && recording->groups.items[group].kind == FT_GROUP_REGION && phases > 0;
+    bool is_stored = group != FT_NONE && phases > 0;
     if (regions->open.count > 0) {
         ft_open_region *around = &regions->open.items[regions->open.count - 1];
         around->is_container |= item >= 0 && item != around->item;
@@ -31,7 +29,7 @@ void ft_regions_begin(ft_regions *regions, size_t entry, int64_t item, uint32_t 
                              .group = group,
                              .phase = FT_MIN(phase, phases - 1),
                              .item = item,
-                             .start_ns = ft_begin_of(recording, entry),
+                             .start_ns = start_ns,
                              .useful_before_ns = regions->useful_ns};
     ft_recording_push(recording, &regions->open, region);
 }
@@ -68,6 +66,13 @@ void ft_regions_end(ft_regions *regions, int64_t end_ns)
     ft_store_fragment(ft_writer_table(regions->sink->writer, "fragments"), region.id, &fragment,
                       end_ns, NULL);
     ft_sink_fragment(regions->sink, region.group, lane->rank, duration_ns);
+}
+
+void ft_regions_end_all(ft_regions *regions, int64_t end_ns)
+{
+    while (regions->open.count > 0) {
+        ft_regions_end(regions, end_ns);
+    }
 }
 
 void ft_regions_end_phase(ft_regions *regions)

@@ -22,8 +22,11 @@ typedef struct {
     FT_ARRAY(ft_open_region) open;
 } ft_regions;
 
-void ft_regions_begin(ft_regions *regions, size_t entry, int64_t item, uint32_t phase);
+/* `group` is FT_NONE for a region that is not to be stored. */
+void ft_regions_begin(ft_regions *regions, int64_t start_ns, uint32_t group, int64_t item,
+                      uint32_t phase);
 void ft_regions_end(ft_regions *regions, int64_t end_ns); /* the innermost, if there is one */
+void ft_regions_end_all(ft_regions *regions, int64_t end_ns);
 void ft_regions_end_phase(ft_regions *regions);
 uint32_t ft_regions_innermost(const ft_regions *regions); /* or FT_NONE */
 

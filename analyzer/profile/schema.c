@@ -25,20 +25,23 @@ const ft_schema_table ft_schema_tables[] = {
             ")"},
     {"settings", "CREATE TABLE settings (key TEXT NOT NULL, value TEXT NOT NULL)"},
     {"notes", "CREATE TABLE notes (text TEXT NOT NULL)"},
-    {"ranks", "CREATE TABLE ranks (\n"
-              "  rank INTEGER PRIMARY KEY,\n"
-              "  host TEXT NOT NULL,\n"
-              "  binding TEXT NOT NULL,      -- the CPUs that it may run on\n"
-              "  threads INTEGER NOT NULL,   -- timeline.thread is below this\n"
-              "  width INTEGER NOT NULL,     -- the most threads that were alive at once\n"
-              "  finished INTEGER NOT NULL,\n"
-              "  last_site INTEGER,          -- its last MPI call\n"
-              "  in_call INTEGER NOT NULL,   -- 1 if that call never returned\n"
-              "  last_peer INTEGER,          -- the rank that it named\n"
-              "  in_call_ns INTEGER NOT NULL, -- how long it had been in it\n"
-              "  clock_offset_ns INTEGER NOT NULL, -- added to its clock to match rank 0's\n"
-              "  clock_drift_ppm REAL NOT NULL\n"
-              ")"},
+    {"ranks",
+     "CREATE TABLE ranks (\n"
+     "  rank INTEGER PRIMARY KEY,\n"
+     "  host TEXT NOT NULL,\n"
+     "  binding TEXT NOT NULL,      -- the CPUs that it may run on\n"
+     "  threads INTEGER NOT NULL,   -- timeline.thread is below this\n"
+     "  timed_threads INTEGER NOT NULL, -- the others only annotate, and are not in its totals\n"
+     "  width INTEGER NOT NULL,     -- the most of those that were alive at once\n"
+     "  finished INTEGER NOT NULL,\n"
+     "  last_seen_ns INTEGER NOT NULL,\n"
+     "  last_site INTEGER,          -- its last MPI call\n"
+     "  in_call INTEGER NOT NULL,   -- 1 if that call never returned\n"
+     "  last_peer INTEGER,          -- the rank that it named\n"
+     "  in_call_ns INTEGER NOT NULL, -- how long it had been in it\n"
+     "  clock_offset_ns INTEGER NOT NULL, -- added to its clock to match rank 0's\n"
+     "  clock_drift_ppm REAL NOT NULL\n"
+     ")"},
     {"sites", "CREATE TABLE sites ( -- the places that call MPI\n"
               "  id INTEGER PRIMARY KEY,\n"
               "  call TEXT NOT NULL,         -- such as MPI_Send\n"
@@ -198,7 +201,7 @@ const ft_schema_table ft_schema_tables[] = {
                        ")"},
     {"rank_totals",
      "CREATE TABLE rank_totals ( -- this table and those below are sums over the whole run\n"
-     "  rank INTEGER PRIMARY KEY,   -- times are summed over its threads\n"
+     "  rank INTEGER PRIMARY KEY,   -- times are summed over its timed threads\n"
      "  useful_ns INTEGER NOT NULL,\n"
      "  transfer_ns INTEGER NOT NULL,\n"
      "  overhead_ns INTEGER NOT NULL,\n"

@@ -4,6 +4,7 @@
 
 enum {
     PARTS = 4, /* useful, waiting, transfer, overhead */
+    TIMELINE_KEY_COLUMNS = 4,
     /* The bins of all ranks together are few enough to be read in a moment. */
     MOST_CELLS = 1 << 18,
     ENTRIES_PER_CELL = 16,
@@ -44,12 +45,12 @@ void ft_sink_open(ft_sink *sink, ft_recording *recording, ft_writer *writer, ft_
     if (!state) {
         return;
     }
-    state->timeline = ft_writer_table(writer, "timeline");
+    state->timeline = ft_writer_sorted_table(writer, "timeline", TIMELINE_KEY_COLUMNS);
     state->previous.rank = FT_NONE;
     state->bins = ft_recording_allocate(recording, sink->bin_count, sizeof *state->bins);
     if (ft_fragment_kind(recording->kind) != FT_GROUP_KERNEL) {
         state->phases =
-            ft_recording_allocate(recording, recording->graph->phase_count, sizeof *state->phases);
+            ft_recording_allocate(recording, recording->finished_phases, sizeof *state->phases);
     }
 }
 
@@ -122,8 +123,9 @@ void ft_sink_row(ft_sink *sink, const ft_row *row)
     if (row->group != FT_NONE && sink->tally->group_kinds[row->group] == FT_GROUP_BETWEEN_CALLS) {
         add_to_histogram(sink, row->group, row->useful_ns);
     }
-    int64_t end_ns = add_to_bins(sink, row);
-    if (state->phases && row->phase != FT_NONE) {
+    int64_t end_ns =
+        ft_row_is_timed(sink->tally, row) ? add_to_bins(sink, row) : row->start_ns + row->useful_ns;
+    if (state->phases && row->phase < sink->recording->finished_phases) {
         marked_phase *phase = &state->phases[row->phase];
         phase->begin_ns =
             phase->end_ns == 0 ? row->start_ns : FT_MIN(phase->begin_ns, row->start_ns);
@@ -148,8 +150,7 @@ void ft_sink_end_rank(ft_sink *sink, uint32_t rank)
     }
     memset(state->bins, 0, sink->bin_count * sizeof *state->bins);
     ft_table *stays = ft_writer_table(sink->writer, "phase_ranks");
-    for (uint32_t index = 0; state->phases && index < sink->recording->graph->phase_count;
-         index++) {
+    for (uint32_t index = 0; state->phases && index < sink->recording->finished_phases; index++) {
         marked_phase *phase = &state->phases[index];
         ft_table_add(stays, ft_cell_integer(index), ft_cell_integer(rank),
                      ft_cell_integer(phase->useful_ns), ft_cell_integer(phase->begin_ns),

@@ -7,8 +7,8 @@
 
 /* Sorts the entries that a rank has just added into lanes, by `lane_keys` and then by time, and
  * labels them. `lane_keys` has one key for each of them, or is NULL if all are 0. Keys from 1 to
- * below FT_MAX_WORKERS are the runtime's workers. Gives the new index of each old one, for the
- * caller to free, or NULL if nothing moved. */
+ * below FT_MAX_WORKERS are the runtime's workers, and those with FT_HIGH_BIT only annotate. Gives
+ * the new index of each old one, for the caller to free, or NULL if nothing moved. */
 uint32_t *ft_form_lanes(ft_recording *recording, uint32_t rank, size_t first_entry,
                         const uint32_t *lane_keys);
 
@@ -70,6 +70,8 @@ void ft_align_clocks(ft_recording *recording, const ft_exchange *exchanges, size
 int64_t ft_aligned_ns(const ft_recording *recording, uint32_t rank, int64_t time_ns);
 
 void ft_find_steps(ft_recording *recording);
+/* Adds steps of equal length to the part of the run for which all ranks have only sums. */
+void ft_cut_windows(ft_recording *recording);
 
 /* Writes a row of `fragments`. `fragment->group` is the recording's; `name` may be NULL. */
 void ft_store_fragment(ft_table *table, uint32_t id, const ft_graph_fragment *fragment,

@@ -4,9 +4,8 @@
  * step, directly or not; messages and collectives carry these sets. A rank whose set is full goes
  * on only as far as another one needs it to. So a step ends on the earliest consistent cut that
  * holds all of those dependencies, whatever the timing was. */
+#include "analyzer/profile/rank_set.h"
 #include "analyzer/profile/stages.h"
-
-#include <string.h>
 
 /* A set of ranks on its way to another rank. */
 typedef struct {
@@ -14,8 +13,7 @@ typedef struct {
     ft_flow flow;  /* the rest is for a collective's set */
     uint32_t came; /* the members at the positions below this have all come */
     uint32_t left;
-    uint64_t ranks[];
-} parcel;
+} parcel; /* its ft_rank_set follows it */
 
 typedef struct {
     size_t send; /* the next of each kind to post or to complete */
@@ -54,6 +52,16 @@ static size_t parcel_words(const replay *state)
     return sizeof(parcel) / sizeof(uint64_t) + state->words;
 }
 
+static ft_rank_set *ranks_in(parcel *news)
+{
+    return (ft_rank_set *)(news + 1);
+}
+
+static ft_rank_set *heard_by(const replay *state, uint32_t rank)
+{
+    return (ft_rank_set *)&state->heard[rank * state->words];
+}
+
 static parcel *parcel_at(const replay *state, uint32_t handle)
 {
     return (parcel *)&state->parcels.items[(handle - 1) * parcel_words(state)];
@@ -72,7 +80,7 @@ static uint32_t new_parcel(replay *state)
         state->recording->failed = true;
         return SPENT;
     }
-    memset(parcel_at(state, handle), 0, words * sizeof(uint64_t));
+    *parcel_at(state, handle) = (parcel){0};
     return handle;
 }
 
@@ -84,18 +92,21 @@ static void release_parcel(replay *state, uint32_t *handle)
     *handle = SPENT;
 }
 
-static void tell(replay *state, uint32_t rank, uint32_t handle)
+static void add_news(const replay *state, parcel *news, const ft_rank_set *ranks)
 {
-    if (handle == SPENT) {
-        return;
-    }
-    parcel *news = parcel_at(state, handle);
-    uint64_t kept = news->step == state->step ? UINT64_MAX : 0;
-    const uint64_t *heard = &state->heard[rank * state->words];
-    for (size_t word = 0; word < state->words; word++) {
-        news->ranks[word] = (news->ranks[word] & kept) | heard[word];
+    if (news->step == state->step) {
+        ft_rank_set_add(ranks_in(news), ranks);
+    } else {
+        ft_rank_set_copy(ranks_in(news), ranks);
     }
     news->step = state->step;
+}
+
+static void tell(replay *state, uint32_t rank, uint32_t handle)
+{
+    if (handle != SPENT) {
+        add_news(state, parcel_at(state, handle), heard_by(state, rank));
+    }
 }
 
 static void hear(replay *state, uint32_t rank, uint32_t handle)
@@ -103,14 +114,12 @@ static void hear(replay *state, uint32_t rank, uint32_t handle)
     if (handle == 0 || handle == SPENT || parcel_at(state, handle)->step != state->step) {
         return;
     }
-    const uint64_t *news = parcel_at(state, handle)->ranks;
-    uint64_t *heard = &state->heard[rank * state->words];
-    uint64_t all = UINT64_MAX;
-    for (size_t word = 0; word < state->words; word++) {
-        heard[word] |= news[word];
-        all &= heard[word];
+    if (!state->travellers[rank].has_heard_all) {
+        ft_rank_set *heard = heard_by(state, rank);
+        ft_rank_set_add(heard, ranks_in(parcel_at(state, handle)));
+        state->travellers[rank].has_heard_all =
+            ft_rank_set_is_full(heard, state->recording->rank_count);
     }
-    state->travellers[rank].has_heard_all = all == UINT64_MAX;
 }
 
 static void post_send(replay *state, uint32_t rank, size_t index)
@@ -164,6 +173,20 @@ static uint32_t absentee(const replay *state, const ft_attendance *member)
     return index < state->travellers[rank].attendance ? WENT_ON : rank;
 }
 
+static uint32_t prefix_parcel(const replay *state, uint32_t attendance)
+{
+    const uint64_t *handle = ft_id_map_find(&state->prefix_parcels, attendance);
+    return handle ? (uint32_t)*handle : SPENT;
+}
+
+/* Each member's set takes in the one below it, so that a member need hear only one. */
+static void pass_up(replay *state, uint32_t lower, uint32_t upper)
+{
+    if (lower != SPENT && upper != SPENT && parcel_at(state, lower)->step == state->step) {
+        add_news(state, parcel_at(state, upper), ranks_in(parcel_at(state, lower)));
+    }
+}
+
 static uint32_t hear_prefix(replay *state, uint32_t rank, const ft_attendance *own)
 {
     const ft_meeting *meeting = &state->recording->meetings.items[own->meeting];
@@ -176,10 +199,13 @@ static uint32_t hear_prefix(replay *state, uint32_t rank, const ft_attendance *o
         if (absent != WENT_ON) {
             return absent;
         }
+        if (shared->came > 0) {
+            pass_up(state, prefix_parcel(state, seats[shared->came - 1]),
+                    prefix_parcel(state, seats[shared->came]));
+        }
     }
-    for (uint32_t position = 0; position < own_position; position++) {
-        const uint64_t *handle = ft_id_map_find(&state->prefix_parcels, seats[position]);
-        hear(state, rank, handle ? (uint32_t)*handle : SPENT);
+    if (own_position > 0) {
+        hear(state, rank, prefix_parcel(state, seats[own_position - 1]));
     }
     return WENT_ON;
 }
@@ -217,8 +243,7 @@ static void close_meeting(replay *state, uint32_t index, ft_flow flow)
     for (uint32_t seat = 0; flow == FT_FLOW_PREFIX && seat < ft_size_of(recording, meeting);
          seat++) {
         uint32_t member = recording->seats[meeting->seats + seat];
-        const uint64_t *found = ft_id_map_find(&state->prefix_parcels, member);
-        uint32_t handle = found ? (uint32_t)*found : SPENT;
+        uint32_t handle = prefix_parcel(state, member);
         release_parcel(state, &handle);
         ft_id_map_remove(&state->prefix_parcels, member);
     }
@@ -372,16 +397,11 @@ static bool go_on(replay *state, uint32_t rank)
     return false;
 }
 
-/* The bits past the last rank are set, so that a full set is all ones. */
 static void begin_step(replay *state)
 {
-    uint32_t ranks = state->recording->rank_count;
     state->step++;
-    memset(state->heard, 0, ranks * state->words * sizeof *state->heard);
-    for (uint32_t rank = 0; rank < ranks; rank++) {
-        uint64_t *heard = &state->heard[rank * state->words];
-        heard[state->words - 1] = ranks % 64 == 0 ? 0 : UINT64_MAX << ranks % 64;
-        heard[rank / 64] |= UINT64_C(1) << rank % 64;
+    for (uint32_t rank = 0; rank < state->recording->rank_count; rank++) {
+        ft_rank_set_start(heard_by(state, rank), rank);
         state->travellers[rank].has_heard_all = false;
         state->unfinished[rank] = rank;
     }
@@ -462,7 +482,12 @@ static void order_completions(replay *state, const ft_rank *rank)
 void ft_find_steps(ft_recording *recording)
 {
     size_t ranks = recording->rank_count;
-    replay state = {.recording = recording, .words = (ranks + 63) / 64};
+    for (size_t rank = 0; rank < ranks; rank++) {
+        if (!ft_is_traced(&recording->ranks[rank])) {
+            return; /* nobody can have heard from it */
+        }
+    }
+    replay state = {.recording = recording, .words = ft_rank_set_words(ranks)};
     state.travellers = ft_recording_allocate(recording, ranks, sizeof *state.travellers);
     state.heard = ft_recording_allocate(recording, ranks * state.words, sizeof *state.heard);
     state.stack = ft_recording_allocate(recording, ranks, sizeof *state.stack);
@@ -470,7 +495,6 @@ void ft_find_steps(ft_recording *recording)
     state.send_parcels = ft_recording_allocate(recording, recording->sends.count, sizeof(uint32_t));
     state.meeting_parcels =
         ft_recording_allocate(recording, recording->meetings.count, sizeof(uint32_t));
-    bool can_go_on = true;
     for (size_t rank = 0; rank < ranks && !recording->failed; rank++) {
         const ft_rank *own = &recording->ranks[rank];
         order_completions(&state, own);
@@ -479,10 +503,8 @@ void ft_find_steps(ft_recording *recording)
                                              .receive = own->receives.first,
                                              .completion = own->attendances.first,
                                              .reached = FT_NONE};
-        can_go_on &= own->lanes.end > own->lanes.first;
     }
-    while (can_go_on && !recording->failed) {
-        can_go_on = replay_step(&state);
+    while (!recording->failed && replay_step(&state)) {
     }
     free(state.travellers);
     free(state.heard);

@@ -12,15 +12,34 @@ static ft_cell text_cell(const ft_recording *recording, uint32_t text)
     return ft_cell_text(ft_text_of(recording, text));
 }
 
-/* The most threads of the rank that were alive at once. */
-static uint32_t width_of(ft_recording *recording, const ft_rank *rank)
+static ft_range timed_lanes(const ft_recording *recording, const ft_rank *rank)
+{
+    ft_range lanes = rank->lanes;
+    while (lanes.end > lanes.first && recording->lanes.items[lanes.end - 1].is_aside) {
+        lanes.end--;
+    }
+    return lanes;
+}
+
+static int64_t last_seen_ns(const ft_recording *recording, const ft_rank *rank)
+{
+    int64_t time_ns = 0;
+    for (size_t index = rank->lanes.first; index < rank->lanes.end; index++) {
+        int64_t end_ns = ft_end_of(recording, recording->lanes.items[index].entries.end - 1);
+        time_ns = FT_MAX(time_ns, end_ns);
+    }
+    return time_ns;
+}
+
+/* The most of these threads that were alive at once. */
+static uint32_t width_of(ft_recording *recording, ft_range lanes)
 {
     enum {
         ENDS,
         BEGINS
     };
     ft_heap moments = {0};
-    for (size_t index = rank->lanes.first; index < rank->lanes.end; index++) {
+    for (size_t index = lanes.first; index < lanes.end; index++) {
         ft_range entries = recording->lanes.items[index].entries;
         recording->failed |=
             ft_heap_push(&moments, (double)ft_begin_of(recording, entries.first), BEGINS) != 0 ||
@@ -41,16 +60,20 @@ static void store_ranks(ft_recording *recording, ft_tally *tally, ft_table *tabl
     for (uint32_t index = 0; index < recording->rank_count; index++) {
         const ft_rank *rank = &recording->ranks[index];
         ft_rank_total *total = &tally->ranks[index];
-        bool is_traced = rank->lanes.end > rank->lanes.first;
+        bool is_traced = ft_is_traced(rank);
         total->threads = is_traced ? recording->lanes.items[rank->lanes.end - 1].thread + 1 : 0;
-        total->width = width_of(recording, rank);
+        ft_range timed = timed_lanes(recording, rank);
+        total->timed_threads = (uint32_t)(timed.end - timed.first);
+        total->width = width_of(recording, timed);
         tally->traced_ranks += is_traced;
         ft_table_add(table, ft_cell_integer(index), text_cell(recording, rank->host),
                      text_cell(recording, rank->binding), ft_cell_integer(total->threads),
-                     ft_cell_integer(total->width), ft_cell_integer(rank->finished),
-                     ft_cell_index(rank->last_site), ft_cell_integer(rank->in_call),
-                     ft_cell_index(rank->last_peer), ft_cell_integer(rank->in_call_ns),
-                     ft_cell_integer(rank->clock_offset_ns), ft_cell_real(rank->clock_drift * 1e6));
+                     ft_cell_integer(total->timed_threads), ft_cell_integer(total->width),
+                     ft_cell_integer(rank->finished),
+                     ft_cell_integer(last_seen_ns(recording, rank)), ft_cell_index(rank->last_site),
+                     ft_cell_integer(rank->in_call), ft_cell_index(rank->last_peer),
+                     ft_cell_integer(rank->in_call_ns), ft_cell_integer(rank->clock_offset_ns),
+                     ft_cell_real(rank->clock_drift * 1e6));
     }
 }
 
@@ -142,6 +165,23 @@ static void tally_graph(ft_sink *sink, const uint32_t *groups)
     }
 }
 
+static void tally_late_group(ft_tally *tally, const ft_late_total *total)
+{
+    const ft_durations *durations = &total->durations;
+    bool has_ended = durations->longest_ns > 0;
+    int64_t mean_ns = FT_MIN(
+        durations->sum_ns / (int64_t)FT_MIN(FT_MAX(total->count, 1), INT64_MAX), FT_PROFILE_MAX_NS);
+    ft_tally_group(tally,
+                   (ft_group_total){.group = total->subject,
+                                    .rank = total->rank,
+                                    .fragments = total->count,
+                                    .total_ns = (uint64_t)durations->sum_ns,
+                                    .self_ns = (uint64_t)total->time_ns,
+                                    .shortest_ns = has_ended ? durations->shortest_ns : mean_ns,
+                                    .longest_ns = has_ended ? durations->longest_ns : mean_ns,
+                                    .squares_s2 = durations->squares_s2});
+}
+
 static void tally_late_total(ft_tally *tally, const ft_late_total *total)
 {
     uint64_t time_ns = (uint64_t)total->time_ns;
@@ -152,12 +192,10 @@ static void tally_late_total(ft_tally *tally, const ft_late_total *total)
         ft_tally_traffic(tally, total->rank, total->subject, total->count, total->bytes);
     } else if (total->kind == FT_TOTAL_FETCHED) {
         ft_tally_traffic(tally, total->subject, total->rank, total->count, total->bytes);
+    } else if (total->kind == FT_TOTAL_MIGRATED) {
+        tally->ranks[total->rank].migrations += total->count;
     } else {
-        /* The spread of these fragments is unknown, so each stands at their mean. */
-        int64_t mean_ns = (int64_t)(time_ns / FT_MAX(total->count, 1));
-        double squares_s2 = (double)total->time_ns * (double)mean_ns / 1e18;
-        ft_tally_group(tally, (ft_group_total){total->subject, total->rank, total->count, time_ns,
-                                               time_ns, mean_ns, mean_ns, squares_s2});
+        tally_late_group(tally, total);
     }
 }
 
@@ -219,7 +257,10 @@ static void store_all(ft_recording *recording, const uint32_t *groups, ft_tally 
     store_groups(recording, tally, ft_writer_table(writer, "groups"));
     ft_store_graph(recording, groups, writer);
     ft_series_expect(tally, &tally->steps, 0, recording->ranks[0].step_ends.count + 1);
-    ft_series_expect(tally, &tally->phases, 0, recording->graph->phase_count);
+    /* Ranks reach their size limits at different times, which would look like an imbalance. */
+    ft_series_expect(tally, &tally->phases, 0,
+                     recording->summarized_from_ns < 0 ? recording->graph->phase_count
+                                                       : recording->finished_phases);
     ft_sink sink;
     ft_sink_open(&sink, recording, writer, tally);
     if (!recording->failed) {
@@ -268,7 +309,8 @@ static int write_profile(ft_recording *recording, const uint32_t *groups, const 
 
 int ft_store_recording(ft_recording *recording, const char *path, ft_error *error)
 {
-    static void (*const stages[])(ft_recording *) = {ft_find_phases, ft_find_steps, ft_find_waits,
+    static void (*const stages[])(ft_recording *) = {ft_find_phases, ft_find_steps,
+                                                     ft_cut_windows, ft_find_waits,
                                                      forget_matches, ft_blame_waits};
     const ft_graph *graph = recording->graph;
     uint32_t *groups = ft_recording_allocate(recording, graph->group_count, sizeof *groups);

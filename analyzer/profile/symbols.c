@@ -46,6 +46,26 @@ static void drop_parameters(char *name)
     }
 }
 
+/* GNU Fortran calls a module's procedure __MODULE_MOD_NAME, and Intel's MODULE_mp_NAME_. */
+static bool set_module_procedure(ft_place *place, const char *symbol)
+{
+    size_t length = strlen(symbol);
+    const char *gnu = strncmp(symbol, "__", 2) == 0 ? strstr(symbol, "_MOD_") : NULL;
+    const char *intel = length > 0 && symbol[length - 1] == '_' ? strstr(symbol, "_mp_") : NULL;
+    if (gnu && gnu > symbol + 2) {
+        snprintf(place->function, sizeof place->function, "%.*s::%s", (int)(gnu - symbol - 2),
+                 symbol + 2, gnu + strlen("_MOD_"));
+        return true;
+    }
+    if (intel && intel > symbol && intel[strlen("_mp_")] != 0) {
+        const char *name = intel + strlen("_mp_");
+        snprintf(place->function, sizeof place->function, "%.*s::%.*s", (int)(intel - symbol),
+                 symbol, (int)strlen(name) - 1, name);
+        return true;
+    }
+    return false;
+}
+
 static void set_function(ft_place *place, const char *symbol)
 {
     /* The compiler's copies of a function, such as f.cold and f.constprop.0, are that function. */
@@ -56,7 +76,9 @@ static void set_function(ft_place *place, const char *symbol)
         drop_parameters(demangled);
     }
     const char *name = plain ? plain : symbol;
-    snprintf(place->function, sizeof place->function, "%s", demangled ? demangled : name);
+    if (demangled || !set_module_procedure(place, name)) {
+        snprintf(place->function, sizeof place->function, "%s", demangled ? demangled : name);
+    }
     free(demangled);
     free(plain);
 }

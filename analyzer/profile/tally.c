@@ -134,7 +134,9 @@ static void add_loads(ft_tally *tally, const ft_row *row, int64_t useful_ns, int
     }
     /* A further thread's pause can last through many steps, and says nothing of their ends. */
     end_ns = clip(tally, row->thread == 0 ? end_ns : row->start_ns + row->useful_ns);
-    ft_series_add(tally, &tally->steps, row->rank, row->step, useful_ns, start_ns, end_ns);
+    if (ft_row_is_timed(tally, row)) {
+        ft_series_add(tally, &tally->steps, row->rank, row->step, useful_ns, start_ns, end_ns);
+    }
     bool is_work =
         tally->kind == FT_PROGRAM_PLAIN ||
         (row->group != FT_NONE && tally->group_kinds[row->group] == ft_fragment_kind(tally->kind));
@@ -151,7 +153,7 @@ void ft_tally_row(ft_tally *tally, const ft_row *row)
     uint64_t transfer_ns = take(tally, &time_ns, row->transfer_ns);
     uint64_t overhead_ns = take(tally, &time_ns, row->overhead_ns);
     ft_rank_total *rank = &tally->ranks[row->rank];
-    rank->useful_ns += useful_ns;
+    rank->useful_ns += ft_row_is_timed(tally, row) ? useful_ns : 0;
     rank->wait_ns[row->wait_kind] += wait_ns;
     rank->transfer_ns += transfer_ns;
     rank->overhead_ns += overhead_ns;

@@ -9,7 +9,7 @@
 
 /* A longer series is folded, several steps or phases to a row. */
 enum {
-    FT_TALLY_MAX_LOADS = 20000
+    FT_TALLY_MAX_LOADS = 10000
 };
 
 /* A row of `timeline`. */
@@ -36,7 +36,8 @@ typedef struct {
 } ft_row;
 
 typedef struct {
-    uint32_t threads; /* these two are set by the caller; 0 threads if the rank left no trace */
+    uint32_t threads; /* these three are set by the caller; 0 threads if the rank left no trace */
+    uint32_t timed_threads;
     uint32_t width;
     uint64_t useful_ns;
     uint64_t transfer_ns;
@@ -123,6 +124,12 @@ void ft_series_add(ft_tally *tally, ft_series *series, uint32_t rank, uint32_t i
                    int64_t load_ns, int64_t start_ns, int64_t end_ns);
 void ft_series_finish(ft_tally *tally, ft_series *series);
 void ft_series_free(ft_series *series);
+
+/* False for a thread that only annotates. Its rows have no pauses. */
+static inline bool ft_row_is_timed(const ft_tally *tally, const ft_row *row)
+{
+    return row->thread < tally->ranks[row->rank].timed_threads;
+}
 
 /* Rows come in the table's order. Times are cut to the window; a call or a fragment counts where it
  * starts. */

@@ -9,6 +9,7 @@ static void read_rank(ft_query *row, void *context)
     ft_tally *tally = context;
     ft_rank_total *rank = &tally->ranks[ft_query_index(row, 0, tally->rank_count)];
     rank->threads = (uint32_t)ft_query_integer(row, 1, 0, INT32_MAX);
+    rank->timed_threads = (uint32_t)ft_query_integer(row, 3, 0, rank->threads);
     rank->width = (uint32_t)ft_query_integer(row, 2, 1, INT32_MAX);
     tally->traced_ranks += rank->threads > 0;
 }
@@ -226,7 +227,7 @@ int ft_tally_read(const ft_profile *profile, int64_t from_ns, int64_t to_ns, ft_
                   ft_error *error)
 {
     static const ft_query_table tables[] = {
-        {"SELECT rank, threads, width FROM ranks", read_rank},
+        {"SELECT rank, threads, width, timed_threads FROM ranks", read_rank},
         {"SELECT id, kind FROM groups", read_group_kind},
         {"SELECT series, first, count, start_ns, end_ns, work_ns, mean_ns, max_ns, heaviest_rank"
          " FROM loads",

@@ -22,6 +22,8 @@ typedef struct {
     size_t extra;
     ft_cut_cursor step;
     ft_cut_cursor phase;
+    ft_cut_cursor first_step; /* these two are at the lane's first entry */
+    ft_cut_cursor first_phase;
     uint32_t kernel; /* the fragment that is running, or FT_NONE */
     ft_regions regions;
     FT_ARRAY(arrival) arrivals; /* of the runtime's transfers, by rank and time */
@@ -143,6 +145,9 @@ static void add_sends(walker *state, size_t entry, ft_row *row)
          state->send++) {
         const ft_send *send = &recording->sends.items[state->send];
         uint64_t bytes = ft_unpack(recording, send->bytes);
+        if (ft_kind_of(recording, entry) == FT_KIND_EPOCH) {
+            continue; /* a signal is no message of the program's */
+        }
         if (send->link & FT_HIGH_BIT) {
             add_bytes(state, row, send->link == FT_NONE ? FT_NONE : send->link & ~FT_HIGH_BIT,
                       bytes);
@@ -154,11 +159,11 @@ static void add_sends(walker *state, size_t entry, ft_row *row)
     }
 }
 
-/* Gives the item or the fragment that the entry begins. */
-static uint64_t add_extras(walker *state, size_t entry, ft_row *row)
+/* Gives the extra for the region or the fragment that the entry begins. */
+static ft_extra add_extras(walker *state, size_t entry, ft_row *row)
 {
     const ft_recording *recording = state->recording;
-    uint64_t begun = FT_NONE;
+    ft_extra begun = {.value = FT_NONE};
     for (; state->extra < recording->extras.count &&
            recording->extras.items[state->extra].entry == entry;
          state->extra++) {
@@ -176,23 +181,25 @@ static uint64_t add_extras(walker *state, size_t entry, ft_row *row)
             add_bytes(state, row, extra->subject == FT_NO_SUBJECT ? FT_NONE : extra->subject,
                       extra->value);
         } else if (extra->kind != FT_EXTRA_GET) {
-            begun = extra->value;
+            begun = *extra;
         }
     }
     return begun;
 }
 
-static void follow_mark(walker *state, size_t entry, uint64_t begun)
+static void follow_mark(walker *state, size_t entry, ft_extra begun)
 {
     switch (ft_shape_of(state->recording, entry)->role) {
     case FT_ROLE_KERNEL_BEGIN:
-        state->kernel = (uint32_t)begun;
+        state->kernel = (uint32_t)begun.value;
         break;
     case FT_ROLE_KERNEL_END:
         state->kernel = FT_NONE;
         break;
     case FT_ROLE_REGION_BEGIN:
-        ft_regions_begin(&state->regions, entry, (int64_t)begun, state->phase.passed);
+        ft_regions_begin(&state->regions, ft_begin_of(state->recording, entry),
+                         state->kernel == FT_NONE ? begun.subject : FT_NONE, (int64_t)begun.value,
+                         state->phase.passed);
         break;
     case FT_ROLE_REGION_END:
         ft_regions_end(&state->regions, ft_begin_of(state->recording, entry));
@@ -213,6 +220,9 @@ static void write_entry(walker *state, size_t entry)
     ft_pass_cuts(recording, &recording->ranks[lane->rank].step_ends, lane, entry, &state->step);
     ft_pass_cuts(recording, &recording->ranks[lane->rank].phase_ends, lane, entry, &state->phase);
     int64_t useful_ns = ft_useful_before(recording, lane, entry);
+    if (shape->role == FT_ROLE_SUMMARY) { /* the sums have the rest of their time */
+        ft_regions_end_all(&state->regions, ft_begin_of(recording, entry) - useful_ns);
+    }
     uint32_t fragment =
         state->kernel != FT_NONE ? state->kernel : ft_regions_innermost(&state->regions);
     ft_row row = {.rank = lane->rank,
@@ -230,28 +240,44 @@ static void write_entry(walker *state, size_t entry)
                   .peer = FT_NONE,
                   .flight_ns = -1};
     add_sends(state, entry, &row);
-    uint64_t begun = add_extras(state, entry, &row);
+    ft_extra begun = add_extras(state, entry, &row);
     row.calls += ft_is_call(shape);
     describe_pause(state, entry, &row);
-    if (row.group != FT_NONE || row.calls > 0 || ft_end_of(recording, entry) > row.start_ns) {
+    bool takes_time = !lane->is_aside && ft_end_of(recording, entry) > row.start_ns;
+    if (row.group != FT_NONE || row.calls > 0 || takes_time) {
         ft_sink_row(state->sink, &row);
     }
     state->regions.useful_ns += useful_ns;
     follow_mark(state, entry, begun);
 }
 
+/* A program may start new threads in every step. They come in the order of their starts, so each
+ * can go on from where the one before it began. */
+static void find_start(walker *state, const ft_lane *lane)
+{
+    const ft_recording *recording = state->recording;
+    const ft_rank *rank = &recording->ranks[lane->rank];
+    size_t first = lane->entries.first;
+    if (!state->lane || state->lane->rank != lane->rank ||
+        ft_begin_of(recording, first) < ft_begin_of(recording, state->lane->entries.first)) {
+        state->first_step = state->first_phase = (ft_cut_cursor){0};
+    }
+    ft_pass_cuts(recording, &rank->step_ends, lane, first, &state->first_step);
+    ft_pass_cuts(recording, &rank->phase_ends, lane, first, &state->first_phase);
+    state->step = state->first_step;
+    state->phase = state->first_phase;
+}
+
 static void write_lane(walker *state, const ft_lane *lane)
 {
+    find_start(state, lane);
     state->lane = state->regions.lane = lane;
-    state->step = state->phase = (ft_cut_cursor){0};
     state->kernel = FT_NONE;
     for (size_t entry = lane->entries.first; entry < lane->entries.end && !state->recording->failed;
          entry++) {
         write_entry(state, entry);
     }
-    while (state->regions.open.count > 0) {
-        ft_regions_end(&state->regions, ft_end_of(state->recording, lane->entries.end - 1));
-    }
+    ft_regions_end_all(&state->regions, ft_end_of(state->recording, lane->entries.end - 1));
 }
 
 static int compare_sends(const void *left, const void *right, void *recording)

@@ -131,6 +131,8 @@ static void add_collective(call_input *call, const ft_trace_operation *operation
     ft_meeting_form form = {.communicator = input->communicators.items[operation->communicator - 1],
                             .root = operation->peer < 0 ? FT_NONE : (uint32_t)operation->peer,
                             .flow = flow_of(call->id, operation->bytes)};
+    form.may_pass = call->id == FT_MPI_Scatterv || call->id == FT_MPI_Iscatterv ||
+                    recording->communicators.items[form.communicator].is_inter;
     uint32_t done = open_request(call, &input->open_attendances, operation->request,
                                  recording->attendances.count);
     ft_attend(recording, form,
@@ -208,6 +210,14 @@ static void add_operation(call_input *call, const ft_trace_operation *operation)
         add_receive(call, channel_of(call, operation, false, NEIGHBOR_TAG),
                     call->collective_request);
         break;
+    case FT_OPERATION_SIGNAL: /* it never waits for its receiver, so nothing completes it */
+        ft_recording_push(
+            call->recording, &call->recording->sends,
+            (ft_send){call->entry, FT_NONE, channel_of(call, operation, true, operation->tag), 0});
+        break;
+    case FT_OPERATION_SIGNALLED:
+        add_receive(call, channel_of(call, operation, false, operation->tag), 0);
+        break;
     case FT_OPERATION_PUT:
         ft_input_extra(call->input, call->entry, FT_EXTRA_BYTES, peer, operation->bytes);
         break;
@@ -241,7 +251,7 @@ void ft_input_meet_all(ft_rank_input *input, uint64_t key, ft_flow flow, uint32_
     ft_recording *recording = input->recording;
     uint32_t all =
         ft_join_communicator(recording, key, recording->rank_count, input->rank, input->rank);
-    ft_attend(recording, (ft_meeting_form){all, FT_NONE, flow},
+    ft_attend(recording, (ft_meeting_form){.communicator = all, .root = FT_NONE, .flow = flow},
               (ft_attendance){.post = entry, .done = entry});
 }
 
@@ -273,7 +283,10 @@ void ft_input_call(ft_rank_input *input, const ft_trace_record *record)
     rank->in_call |= traced->unfinished;
     if (input->is_summing) { /* its time is in the last window */
         ft_recording_push(recording, &recording->late_totals,
-                          (ft_late_total){FT_TOTAL_CALL, input->rank, rank->last_site, 1, 0, 0});
+                          (ft_late_total){.kind = FT_TOTAL_CALL,
+                                          .rank = input->rank,
+                                          .subject = rank->last_site,
+                                          .count = 1});
         return;
     }
     int64_t begin_ns = ft_input_time(input, record->begin_ns);

@@ -23,8 +23,8 @@ typedef struct {
     size_t first_entry;
     uint64_t events;
     FT_ARRAY(uint32_t) lane_keys; /* per entry; empty while all are 0 and in order */
-    ft_id_map lane_ends;          /* by key: when each further lane's last entry ended */
-    uint32_t last_entry;          /* of the first lane, or FT_NONE */
+    ft_id_map lane_ends; /* by key: when each further lane's last entry ended, annotations aside */
+    uint32_t last_entry; /* of the first lane, or FT_NONE */
 
     /* The recording's, by the trace's ids, from 1. */
     FT_ARRAY(uint32_t) names;

@@ -27,6 +27,11 @@ void ft_input_disorder(ft_rank_input *input)
     }
 }
 
+static bool is_annotation(ft_role role)
+{
+    return role == FT_ROLE_REGION_BEGIN || role == FT_ROLE_REGION_END || role == FT_ROLE_PHASE_END;
+}
+
 uint32_t ft_input_entry(ft_rank_input *input, uint32_t lane_key, int64_t begin_ns, int64_t end_ns,
                         uint32_t shape)
 {
@@ -45,7 +50,7 @@ uint32_t ft_input_entry(ft_rank_input *input, uint32_t lane_key, int64_t begin_n
     }
     if (lane_key == 0) {
         input->last_entry = entry;
-    } else {
+    } else if (!recording->failed && !is_annotation(recording->shapes.items[shape].role)) {
         ft_recording_map(recording, &input->lane_ends, lane_key, (uint64_t)end_ns);
     }
     return entry;
@@ -128,7 +133,7 @@ static void read_mark(ft_rank_input *input, const ft_trace_record *record, ft_ro
     uint32_t entry = ft_input_entry(input, ft_thread_lane(record->thread), time_ns, time_ns,
                                     ft_recording_shape(recording, role, site, group));
     if (role == FT_ROLE_REGION_BEGIN) {
-        ft_input_extra(input, entry, FT_EXTRA_ITEM, 0, (uint64_t)record->mark.item);
+        ft_input_extra(input, entry, FT_EXTRA_ITEM, group, (uint64_t)record->mark.item);
     }
     ft_input_sample(input, entry, record);
 }
@@ -140,6 +145,9 @@ static void read_communicator(ft_rank_input *input, const ft_trace_communicator 
         ft_join_communicator(input->recording, defined->key, defined->size + defined->remote_size,
                              input->rank, position);
     ft_recording_push(input->recording, &input->communicators, index);
+    if (!input->recording->failed) {
+        input->recording->communicators.items[index].is_inter = defined->remote_size > 0;
+    }
 }
 
 static void read_record(ft_rank_input *input, const ft_trace_record *record)
@@ -269,6 +277,16 @@ static void follow_entries(ft_rank_input *input, const uint32_t *new_index, ft_r
     ft_sort_range(recording, recording->extras.items, extras, sizeof(ft_extra), compare_extras);
 }
 
+static void set_lanes_aside(ft_rank_input *input)
+{
+    for (size_t index = 0; index < input->lane_keys.count; index++) {
+        uint32_t *key = &input->lane_keys.items[index];
+        if (*key >= FT_MAX_WORKERS && !ft_id_map_find(&input->lane_ends, *key)) {
+            *key |= FT_HIGH_BIT;
+        }
+    }
+}
+
 static void finish_rank(ft_rank_input *input, size_t first_extra)
 {
     ft_recording *recording = input->recording;
@@ -277,6 +295,7 @@ static void finish_rank(ft_rank_input *input, size_t first_extra)
     rank->sends.end = recording->sends.count;
     rank->receives.end = recording->receives.count;
     rank->attendances.end = recording->attendances.count;
+    set_lanes_aside(input);
     uint32_t *new_index =
         ft_form_lanes(recording, input->rank, input->first_entry, input->lane_keys.items);
     if (new_index && !recording->failed) {

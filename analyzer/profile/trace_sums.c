@@ -1,6 +1,8 @@
 /* Reads what a trace holds past its size limit: totals, and the useful time in each window. */
 #include "analyzer/profile/trace_input.h"
 
+#include "collector/format/state.h"
+#include "common/bounds.h"
 #include "common/clock.h"
 
 #include <string.h>
@@ -8,7 +10,20 @@
 /* Whether a further thread was still at work when the detail ended. */
 static bool is_active(const ft_rank_input *input, const ft_id_entry *lane)
 {
-    return (int64_t)lane->value > input->recording->ranks[input->rank].summed_from_ns - FT_NS_PER_S;
+    if (ft_id_map_find(&input->runtime.worker_of_lane, lane->key)) {
+        return false; /* its worker stands for it */
+    }
+    return lane->key < FT_MAX_WORKERS ||
+           (int64_t)lane->value > input->recording->ranks[input->rank].summed_from_ns - FT_NS_PER_S;
+}
+
+/* A window with more work than its threads have time shows that others have started since. */
+static uint32_t start_lane(ft_rank_input *input, int64_t time_ns)
+{
+    uint32_t key = ft_thread_lane(FT_TRACE_MAX_THREADS + (uint32_t)input->lane_ends.count);
+    ft_input_entry(input, key, time_ns, time_ns,
+                   ft_recording_shape(input->recording, FT_ROLE_SUMMARY, FT_NONE, FT_NONE));
+    return key;
 }
 
 /* The time is summed over the threads, so each gets an equal part. */
@@ -25,10 +40,23 @@ static void read_window(ft_rank_input *input, const ft_trace_record *record)
     }
     int64_t begin_ns = ft_input_time(input, record->begin_ns);
     int64_t end_ns = ft_input_time(input, record->end_ns);
+    /* The first window also holds the start of computations that were under way. */
+    bool is_first = begin_ns == recording->ranks[input->rank].summed_from_ns;
+    while (!is_first && !recording->failed && keys.count < FT_STATE_THREADS &&
+           record->total.time_ns / (int64_t)keys.count > end_ns - begin_ns) {
+        uint32_t key = start_lane(input, begin_ns);
+        ft_recording_push(recording, &keys, key);
+    }
     uint32_t shape = ft_recording_shape(recording, FT_ROLE_SUMMARY, FT_NONE, FT_NONE);
     for (size_t index = 0; index < keys.count; index++) {
+        uint32_t key = keys.items[index];
+        if (is_first && (key < FT_MAX_WORKERS) && (key > 0 || input->runtime.is_waiting)) {
+            /* It has been idle since its last fragment. */
+            ft_input_entry(input, key, begin_ns, begin_ns,
+                           ft_recording_shape(recording, FT_ROLE_MARK, FT_NONE, FT_NONE));
+        }
         int64_t useful_ns = FT_MIN(record->total.time_ns / (int64_t)keys.count, end_ns - begin_ns);
-        ft_input_entry(input, keys.items[index], begin_ns + useful_ns, end_ns, shape);
+        ft_input_entry(input, key, begin_ns + useful_ns, end_ns, shape);
     }
     ft_array_free(&keys);
 }
@@ -49,6 +77,8 @@ static uint32_t group_of(ft_rank_input *input, const ft_trace_total *total)
     }
     if (total->kind == FT_TOTAL_REGION && recording->kind == FT_PROGRAM_PLAIN) {
         recording->kind = FT_PROGRAM_ANNOTATED;
+    } else if (total->kind == FT_TOTAL_KERNEL) {
+        recording->kind = FT_PROGRAM_RUNTIME;
     }
     ft_group_kind kind = total->kind == FT_TOTAL_REGION ? FT_GROUP_REGION : FT_GROUP_KERNEL;
     return ft_recording_named_group(recording, kind, ft_input_name(input, total->name));
@@ -58,8 +88,8 @@ void ft_input_total(ft_rank_input *input, const ft_trace_record *record)
 {
     ft_recording *recording = input->recording;
     const ft_trace_total *total = &record->total;
-    ft_late_total late = {total->kind,  input->rank,    (uint32_t)total->peer,
-                          total->count, total->time_ns, total->sent_bytes};
+    ft_late_total late = {total->kind,    input->rank,       (uint32_t)total->peer, total->count,
+                          total->time_ns, total->sent_bytes, total->durations};
     switch (total->kind) {
     case FT_TOTAL_WINDOW:
         read_window(input, record);
@@ -73,6 +103,7 @@ void ft_input_total(ft_rank_input *input, const ft_trace_record *record)
         }
         break;
     case FT_TOTAL_TRAFFIC:
+    case FT_TOTAL_MIGRATED:
         break;
     case FT_TOTAL_FETCHED:
         late.bytes = total->received_bytes;

@@ -143,6 +143,18 @@ static void explain_polls(ft_recording *recording, const ft_lane *lane)
     }
 }
 
+/* MPI may wait for a target's MPI_Win_post in MPI_Win_start, or only in MPI_Win_complete. */
+static void explain_epochs(ft_recording *recording, const ft_lane *lane)
+{
+    uint32_t awaited = FT_NONE;
+    for (size_t entry = lane->entries.end; entry-- > lane->entries.first;) {
+        if (ft_kind_of(recording, entry) == FT_KIND_EPOCH) {
+            awaited = recording->causes[entry] == FT_NONE ? awaited : recording->causes[entry];
+            recording->causes[entry] = awaited;
+        }
+    }
+}
+
 void ft_find_waits(ft_recording *recording)
 {
     size_t count = recording->entries.count;
@@ -156,5 +168,6 @@ void ft_find_waits(ft_recording *recording)
     find_late_receivers(recording);
     for (size_t lane = 0; lane < recording->lanes.count; lane++) {
         explain_polls(recording, &recording->lanes.items[lane]);
+        explain_epochs(recording, &recording->lanes.items[lane]);
     }
 }

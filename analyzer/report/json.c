@@ -166,18 +166,18 @@ static json_t *rank_json(const ft_summary *summary, size_t index)
     const ft_summary_rank *rank = &summary->ranks[index];
     double if_traced = rank->threads > 0 ? 0 : NAN;
     return json_pack(
-        "{so so so so so so so so so so sb so sb so so so so}", "rank", count_json(index), "host",
-        ft_json_text(rank->host), "binding", optional_text(rank->binding), "threads",
+        "{so so so so so so so so so so sb so so sb so so so so}", "rank", count_json(index),
+        "host", ft_json_text(rank->host), "binding", optional_text(rank->binding), "threads",
         count_json(rank->width), "useful_s", ft_json_number(rank->useful_s + if_traced),
         "waiting_s", ft_json_number(rank->waiting_s + if_traced), "transfer_s",
         ft_json_number(rank->transfer_s + if_traced), "overhead_s",
         ft_json_number(rank->overhead_s + if_traced), "waiting",
         waits_json(rank->waiting_by_kind_s), "caused_wait_s", ft_json_number(rank->caused_wait_s),
-        "finished", rank->finished, "last_call", optional_text(rank->last_call), "in_last_call",
-        rank->in_call, "last_function", optional_text(rank->last_function), "last_location",
-        optional_text(rank->last_location), "last_peer",
-        rank->last_peer == FT_NONE ? json_null() : count_json(rank->last_peer), "calls",
-        calls_json(rank));
+        "finished", rank->finished, "last_seen_s", ft_json_number(rank->last_seen_s + if_traced),
+        "last_call", optional_text(rank->last_call), "in_last_call", rank->in_call, "last_function",
+        optional_text(rank->last_function), "last_location", optional_text(rank->last_location),
+        "last_peer", rank->last_peer == FT_NONE ? json_null() : count_json(rank->last_peer),
+        "calls", calls_json(rank));
 }
 
 static json_t *host_json(const ft_summary *summary, size_t index)
@@ -244,6 +244,7 @@ json_t *ft_report_json(const ft_summary *summary)
         {"from_s", ft_json_number(summary->window.from_s)},
         {"to_s", ft_json_number(summary->window.to_s)},
         {"summarized_from_s", ft_json_number(summary->summarized_from_s)},
+        {"detailed_load_balance", ft_json_number(summary->detailed_load_balance)},
         {"elapsed_s", ft_json_number(summary->elapsed_s)},
         {"fragments", count_json(summary->fragments)},
         {"work_s", ft_json_number(summary->work_s)},

@@ -148,9 +148,15 @@ void ft_page_draw(const ft_page *page, ft_page_table table)
                 ft_format_count(table.rows).text);
     }
     fputc('\n', page->stream);
+    ft_line total = {0};
+    if (table.fill_total && table.rows > 1) {
+        table.fill_total(page, &total);
+        measure(&total, &layout);
+    }
     split_headings(table.headings, &line, &layout);
     measure(&line, &layout);
     draw_line(page->stream, &line, &layout);
+    draw_line(page->stream, &total, &layout);
     for (size_t place = 0; place < chosen.count; place++) {
         fill_line(page, &table, &chosen, place, &line);
         draw_line(page->stream, &line, &layout);

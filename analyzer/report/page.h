@@ -39,6 +39,8 @@ typedef struct {
     /* If set, the rows with the highest scores are shown where not all are, still in their order.
      */
     double (*score)(const ft_page *page, size_t row);
+    /* If set, fills a line for all rows together, which comes before them. */
+    void (*fill_total)(const ft_page *page, ft_line *line);
 } ft_page_table;
 
 /* Nothing for a table without rows. */

@@ -124,20 +124,25 @@ static size_t judged_groups(const ft_summary *summary)
     return count;
 }
 
-/* With several groups, the first row is for all together. */
-static void fill_weight_error(const ft_page *page, size_t row, ft_line *line)
+static void add_weight_errors(ft_line *line, const ft_estimator_scores *scores, const char *name)
 {
-    const ft_summary *summary = page->summary;
-    size_t first_group_row = judged_groups(summary) > 1;
-    const ft_summary_group *group =
-        row < first_group_row ? NULL : &summary->groups[row - first_group_row];
-    const ft_estimator_scores *scores = group ? &group->weight_error : &summary->weight_error;
     for (int estimator = 0; estimator < FT_ESTIMATOR_LIMIT; estimator++) {
         ft_line_percent(line, scores->by_estimator[estimator].error);
     }
     ft_line_percent(line, scores->chosen.error);
     ft_line_percent(line, scores->hindsight.error);
-    ft_line_add(line, "%s", group ? group->name : "(all)");
+    ft_line_add(line, "%s", name);
+}
+
+static void fill_weight_error(const ft_page *page, size_t row, ft_line *line)
+{
+    const ft_summary_group *group = &page->summary->groups[row];
+    add_weight_errors(line, &group->weight_error, group->name);
+}
+
+static void fill_overall_weight_error(const ft_page *page, ft_line *line)
+{
+    add_weight_errors(line, &page->summary->weight_error, "(all)");
 }
 
 static void add_counts(const ft_summary *summary, const double *counters, double ipc, ft_line *line)
@@ -189,11 +194,11 @@ static void draw_counters(const ft_page *page)
     }
     snprintf(headings + length, sizeof headings - length, "IPC|<group");
     ft_page_draw(page, (ft_page_table){"Counters", headings, summary->group_count,
-                                       fill_group_counters, score_group});
+                                       .fill = fill_group_counters, .score = score_group});
     snprintf(headings + length, sizeof headings - length, "IPC|time|rank");
-    ft_page_draw(page,
-                 (ft_page_table){"Counters of the first group, by rank", headings,
-                                 summary->groups[0].share_count, fill_rank_counters, score_share});
+    ft_page_draw(page, (ft_page_table){"Counters of the first group, by rank", headings,
+                                       summary->groups[0].share_count, .fill = fill_rank_counters,
+                                       .score = score_share});
     for (size_t index = 0; index < summary->counter_count; index++) {
         const ft_summary_counter *counter = &summary->counters[index];
         char sentence[1024];
@@ -262,34 +267,34 @@ static void fill_decision(const ft_page *page, size_t row, ft_line *line)
 void ft_page_tables(const ft_page *page)
 {
     const ft_summary *summary = page->summary;
-    size_t judged = judged_groups(summary);
     bool has_phases = summary->has_phases;
     const ft_page_table tables[] = {
         {"Where the ranks stopped", "rank|<state|<last call|for|peer|<called from",
-         summary->complete ? 0 : summary->rank_count, fill_stop, score_stop},
-        {"Causes of waiting", "others waited|rank|<mostly as|<in", summary->cause_count, fill_cause,
-         NULL},
+         summary->complete ? 0 : summary->rank_count, .fill = fill_stop, .score = score_stop},
+        {"Causes of waiting", "others waited|rank|<mostly as|<in", summary->cause_count,
+         .fill = fill_cause},
         {"Ranks",
          summary->kind == FT_PROGRAM_IMPORTED
              ? "rank|useful|<|waiting|transfer|overhead"
              : "rank|useful|<|waiting|transfer|overhead|<host|<CPUs",
-         summary->rank_count, fill_rank, score_rank},
+         summary->rank_count, .fill = fill_rank, .score = score_rank},
         {"Hosts", "ranks|mean useful|<host", summary->host_count > 1 ? summary->host_count : 0,
-         fill_host, score_host},
-        {"Groups", "total|count|mean|spread|imbalance|<group", summary->group_count, fill_group,
-         score_group},
+         .fill = fill_host, .score = score_host},
+        {"Groups", "total|count|mean|spread|imbalance|<group", summary->group_count,
+         .fill = fill_group, .score = score_group},
         {"Error of the weights, as a share of work",
-         "mean|cost hint|previous phase|as chosen|mean in hindsight|<group", judged + (judged > 1),
-         fill_weight_error, NULL},
+         "mean|cost hint|previous phase|as chosen|mean in hindsight|<group", judged_groups(summary),
+         .fill = fill_weight_error, .fill_total = fill_overall_weight_error},
         {has_phases ? "Phases" : "Steps",
          has_phases ? "phase|start|work|imbalance|heaviest|recoverable|efficiency"
                     : "step|start|work|imbalance|heaviest|recoverable|efficiency",
-         summary->phase_count, fill_phase, score_phase},
+         summary->phase_count, .fill = fill_phase, .score = score_phase},
         {"The balancer's decisions", "count|<outcome|<reason", summary->decision_count,
-         fill_decision, NULL},
+         .fill = fill_decision},
         {"MPI calls of the heaviest rank", "<call|count|time|sent",
-         summary->ranks[summary->heaviest_rank].call_count, fill_call, NULL},
-        {"Traffic", "from|to|messages|bytes", summary->traffic_count, fill_traffic, score_traffic},
+         summary->ranks[summary->heaviest_rank].call_count, .fill = fill_call},
+        {"Traffic", "from|to|messages|bytes", summary->traffic_count, .fill = fill_traffic,
+         .score = score_traffic},
     };
     for (size_t index = 0; index < FT_COUNT_OF(tables); index++) {
         ft_page_draw(page, tables[index]);

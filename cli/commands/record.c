@@ -107,6 +107,14 @@ static const ft_trace_launch *choose_launch(const recording *job, const ft_trace
 static int merge(const recording *job, const ft_trace_launch *launch, bool keeps_traces,
                  ft_error *error)
 {
+    enum {
+        SLOW_MERGE_BYTES = 50000000
+    };
+    if (launch->bytes >= SLOW_MERGE_BYTES) {
+        cli_note("merging %s of traces; if this is stopped, 'fragtune merge' can do it later, on "
+                 "any machine",
+                 ft_format_bytes((double)launch->bytes).text);
+    }
     ft_merge_result result;
     if (ft_merge(launch->folder, job->output, &cli_warnings, &result, error) != 0) {
         return ft_fail(error, "%s (the traces stay in %s)", error->message, launch->folder);
@@ -184,8 +192,8 @@ static const cli_option OPTIONS[] = {
     {.name = "trace-limit",
      .kind = CLI_BYTES,
      .value_name = "SIZE",
-     .help = "a rank's trace size past which only totals are kept (default: 2GB shared among the "
-             "ranks, from 4MB to 250MB each)"},
+     .help = "a rank's trace size past which only totals are kept (default: 1GB shared among the "
+             "ranks, at most 250MB each)"},
     {.name = "poll-gap",
      .kind = CLI_DURATION,
      .value_name = "TIME",

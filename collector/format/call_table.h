@@ -29,7 +29,7 @@ CALL(Testsome, testsome, POLL, completed_some, request_count, requests, done_cou
 FREQUENT_CALL(Iprobe, iprobe, POLL, probe, source, receive_tag, comm, flag, status)
 CALL(Improbe, improbe, POLL, matching_probe, source, receive_tag, comm, flag, new_message, status)
 CALL(Request_get_status, request_get_status, POLL, nothing, handle, flag, pointer)
-CALL(Win_test, win_test, POLL, nothing, handle, flag)
+CALL(Win_test, win_test, POLL, exposure_closed, window, flag)
 
 LIFECYCLE_CALL(Init, init, INIT, nothing, none)
 LIFECYCLE_CALL(Init_thread, init_thread, INIT, nothing, none)
@@ -125,10 +125,10 @@ CALL(Rget, rget, ONE_SIDED, get, pointer, receive_count, receive_type, target, o
 CALL(Raccumulate, raccumulate, ONE_SIDED, put, pointer, count, type, target, offset, number, handle, handle, window, pointer)
 CALL(Rget_accumulate, rget_accumulate, ONE_SIDED, fetch, pointer, count, type, pointer, receive_count, receive_type, target, offset, number, handle, reduction, window, pointer)
 CALL(Win_fence, win_fence, FENCE, collective, number, window)
-CALL(Win_post, win_post, ONE_SIDED, nothing, handle, number, handle)
-CALL(Win_start, win_start, ONE_SIDED, nothing, handle, number, handle)
-CALL(Win_complete, win_complete, ONE_SIDED, nothing, handle)
-CALL(Win_wait, win_wait, ONE_SIDED, nothing, handle)
+CALL(Win_post, win_post, EPOCH, exposure_opened, group, number, window)
+CALL(Win_start, win_start, EPOCH, access_opened, group, number, window)
+CALL(Win_complete, win_complete, EPOCH, access_closed, window)
+CALL(Win_wait, win_wait, EPOCH, exposure_closed, window)
 CALL(Win_lock, win_lock, ONE_SIDED, nothing, number, target, number, window)
 CALL(Win_unlock, win_unlock, ONE_SIDED, nothing, target, window)
 CALL(Win_lock_all, win_lock_all, ONE_SIDED, nothing, number, handle)
@@ -204,6 +204,7 @@ CALL(File_write_at_all_begin, file_write_at_all_begin, FILE_COLLECTIVE, write, f
 CALL(File_write_at_all_end, file_write_at_all_end, FILE, nothing, handle, pointer, pointer)
 CALL(File_write_ordered_begin, file_write_ordered_begin, FILE_COLLECTIVE, write, file, pointer, count, type)
 CALL(File_write_ordered_end, file_write_ordered_end, FILE, nothing, handle, pointer, pointer)
+CALL(Buffer_detach, buffer_detach, LOCAL, nothing, pointer, pointer)
 /* clang-format on */
 
 #undef LIFECYCLE_CALL

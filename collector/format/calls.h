@@ -27,7 +27,7 @@ typedef enum ft_call_kind {
     FT_KIND_START,    /* starts non-blocking or persistent messages */
     FT_KIND_WAIT,
     FT_KIND_POLL,
-    FT_KIND_LOCAL,      /* prepares, cancels or frees a request */
+    FT_KIND_LOCAL,      /* prepares, cancels or frees a request, or detaches the buffer of sends */
     FT_KIND_ALL_TO_ALL, /* no member leaves before all have come */
     FT_KIND_ONE_TO_ALL,
     FT_KIND_ALL_TO_ONE,
@@ -36,6 +36,7 @@ typedef enum ft_call_kind {
     FT_KIND_CONSTRUCTOR, /* makes a communicator; synchronizes like ALL_TO_ALL */
     FT_KIND_DESTRUCTOR,  /* frees one; has no operation */
     FT_KIND_ONE_SIDED,
+    FT_KIND_EPOCH, /* opens or closes one-sided access among a group of a window's members */
     FT_KIND_FENCE, /* a collective of a window; synchronizes like ALL_TO_ALL */
     FT_KIND_FILE,
     FT_KIND_FILE_COLLECTIVE /* may or may not synchronize */

@@ -77,6 +77,10 @@ typedef enum ft_operation_kind {
     FT_OPERATION_GET,              /* one-sided: bytes come from peer */
     FT_OPERATION_FILE_READ,
     FT_OPERATION_FILE_WRITE,
+    /* Word between a window's target and origin, which is no traffic. Tag 0 says that the target
+     * has posted, and tag 1 that the origin has completed. */
+    FT_OPERATION_SIGNAL,
+    FT_OPERATION_SIGNALLED,
     FT_OPERATION_KIND_COUNT
 } ft_operation_kind;
 
@@ -165,8 +169,18 @@ typedef enum ft_total_kind {
     FT_TOTAL_REGION,   /* name: count, time_ns (its own, outside MPI and inner regions), counters */
     FT_TOTAL_KERNEL,   /* name: count, time_ns, counters of the runtime's fragments */
     FT_TOTAL_WINDOW,   /* time_ns of useful work between the record's begin_ns and end_ns */
+    FT_TOTAL_MIGRATED, /* count of the runtime's fragments that came from another rank to run here
+                        */
     FT_TOTAL_KIND_COUNT
 } ft_total_kind;
+
+/* Of the fragments, regions or kernels of one total. A region's include the regions inside it. */
+typedef struct ft_durations {
+    int64_t sum_ns;
+    int64_t shortest_ns; /* these three are of those that have ended */
+    int64_t longest_ns;
+    double squares_s2;
+} ft_durations;
 
 typedef struct ft_trace_total {
     ft_total_kind kind;
@@ -180,6 +194,7 @@ typedef struct ft_trace_total {
     int64_t time_ns;
     uint64_t sent_bytes;
     uint64_t received_bytes;
+    ft_durations durations; /* FRAGMENT, REGION and KERNEL only */
 } ft_trace_total;
 
 typedef enum ft_detail_end {

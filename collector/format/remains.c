@@ -126,11 +126,20 @@ static bool read_fetched(const ft_trace_state *state, size_t index, ft_trace_dec
     return sum->fetched_count > 0;
 }
 
+static bool durations_are_valid(const ft_durations *durations)
+{
+    return ft_trace_time_is_valid(durations->sum_ns) && durations->shortest_ns >= 0 &&
+           durations->shortest_ns <= durations->longest_ns &&
+           durations->longest_ns < INT64_C(1) << 60 && durations->squares_s2 >= 0 &&
+           durations->squares_s2 < 1e30;
+}
+
 static bool read_group(const ft_trace_state *state, size_t index, ft_trace_decoder *decoder)
 {
     const ft_state_group *sum = &state->sums.groups[index];
     if (sum->key.kind < FT_TOTAL_FRAGMENT || sum->key.kind > FT_TOTAL_KERNEL ||
-        !ft_trace_time_is_valid(sum->time_ns) || !ft_trace_time_is_valid(sum->counted_ns)) {
+        !ft_trace_time_is_valid(sum->time_ns) || !ft_trace_time_is_valid(sum->counted_ns) ||
+        !durations_are_valid(&sum->durations)) {
         return false;
     }
     decoder->record.counters = sum->counted_ns > 0 ? sum->counters : NULL;
@@ -143,8 +152,17 @@ static bool read_group(const ft_trace_state *state, size_t index, ft_trace_decod
                          .to_site = known(sum->key.to_site, decoder->site_count),
                          .name = known(sum->key.name, decoder->name_count),
                          .count = sum->count,
-                         .time_ns = sum->time_ns};
+                         .time_ns = sum->time_ns,
+                         .durations = sum->durations};
     return true;
+}
+
+static bool read_migrated(const ft_trace_state *state, size_t index, ft_trace_decoder *decoder)
+{
+    (void)index;
+    decoder->record.total =
+        (ft_trace_total){.kind = FT_TOTAL_MIGRATED, .count = state->sums.migrated_count};
+    return state->sums.migrated_count > 0;
 }
 
 static bool read_window(const ft_trace_state *state, size_t index, ft_trace_decoder *decoder)
@@ -187,6 +205,7 @@ bool ft_trace_remains_next(ft_trace_remains *remains, ft_trace_decoder *decoder)
         {read_traffic, summed * decoder->header->rank_count},
         {read_fetched, summed * decoder->header->rank_count},
         {read_group, summed * FT_STATE_GROUPS},
+        {read_migrated, summed},
         {read_window, summed * FT_STATE_WINDOWS},
         {read_end, finished},
     };

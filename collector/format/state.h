@@ -15,6 +15,7 @@
 enum {
     FT_STATE_THREADS = 256,
     FT_STATE_WINDOWS = 512,
+    FT_STATE_CALLS = 256, /* the table of calls can grow without moving what follows */
     FT_STATE_GROUPS = 2048
 };
 
@@ -74,6 +75,7 @@ typedef struct ft_state_group {
     ft_state_group_key key;
     uint64_t count;
     int64_t time_ns;
+    ft_durations durations;
     int64_t counted_ns;
     uint64_t counters[FT_TRACE_MAX_COUNTERS];
 } ft_state_group;
@@ -82,7 +84,8 @@ typedef struct ft_state_group {
 typedef struct ft_state_sums {
     int64_t window_ns; /* window i starts i times this after detail_end_ns */
     int64_t window_useful_ns[FT_STATE_WINDOWS];
-    ft_state_call calls[FT_CALL_COUNT];
+    uint64_t migrated_count;
+    ft_state_call calls[FT_STATE_CALLS];
     ft_state_group groups[FT_STATE_GROUPS]; /* a hash table */
 } ft_state_sums;
 
@@ -95,6 +98,8 @@ typedef struct ft_trace_state {
 } ft_trace_state;
 
 _Static_assert(sizeof(ft_state_head) == 64 && sizeof(ft_state_thread) == 128, "a stored layout");
+_Static_assert(sizeof(ft_trace_state) == 405592 && (int)FT_CALL_COUNT <= FT_STATE_CALLS,
+               "a stored layout");
 
 static inline size_t ft_trace_state_bytes(uint32_t rank_count)
 {

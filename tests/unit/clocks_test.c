@@ -70,6 +70,24 @@ static void messages_in_one_direction_are_enough(void)
     ft_summary_free(&summary);
 }
 
+/* With a count of 0, a member leaves before the root has come. */
+static void a_member_that_gets_nothing_does_not_bend_the_clocks(void)
+{
+    synthetic_run run = drifting_run(2, 1);
+    for (int iteration = 0; iteration < ITERATIONS; iteration++) {
+        synthetic_work(&run, 0, 1000 * MS);
+        for (uint32_t rank = 0; rank < 2; rank++) {
+            ft_trace_operation part = synthetic_operation(&run, FT_OPERATION_COLLECTIVE, 0, 0, 8);
+            synthetic_call(&run, rank, FT_MPI_Scatterv, 0, &part, 1);
+        }
+        synthetic_collective(&run, FT_MPI_Allreduce, 0);
+    }
+    synthetic_end(&run, true);
+    ft_summary summary = synthetic_merge("traces");
+    check_clocks(1);
+    ft_summary_free(&summary);
+}
+
 static void shift_with_noise(synthetic_run *run, ft_random *random, int iterations)
 {
     for (int iteration = 0; iteration < iterations; iteration++) {
@@ -136,5 +154,6 @@ static void imbalance_that_follows_a_host(void)
 
 UNIT_MAIN(UNIT_CASE(a_rank_that_is_always_late_does_not_bend_the_clocks),
           UNIT_CASE(messages_in_one_direction_are_enough),
+          UNIT_CASE(a_member_that_gets_nothing_does_not_bend_the_clocks),
           UNIT_CASE(many_hosts_with_a_noisy_network),
           UNIT_CASE(no_message_arrives_before_it_is_sent), UNIT_CASE(imbalance_that_follows_a_host))

@@ -84,6 +84,54 @@ static void nested_regions_count_once(void)
     ft_graph_free(&graph);
 }
 
+/* Three more threads on each rank run regions beside the one that calls MPI, and idle while it
+ * waits. */
+static void threads_that_only_annotate_are_not_the_rank_s_time(void)
+{
+    synthetic_run run = {.ranks = 2};
+    synthetic_begin(&run, "traces");
+    for (int phase = 0; phase < 5; phase++) {
+        int64_t start_ns = run.now_ns[0];
+        for (uint32_t item = 8; item-- > 0;) {
+            run.thread = item % 4;
+            run.now_ns[item / 4] = start_ns;
+            synthetic_region(&run, item / 4, SYNTHETIC_A, item, item < 4 ? 3 * MS : 9 * MS);
+        }
+        synthetic_collective(&run, FT_MPI_Barrier, 0);
+        mark(&run, 0, FT_RECORD_PHASE_END, 0, 0);
+        mark(&run, 1, FT_RECORD_PHASE_END, 0, 0);
+    }
+    synthetic_end(&run, true);
+    ft_summary summary = synthetic_merge("traces");
+    CHECK_NEAR(summary.efficiency.load_balance, 2.0 / 3, 1e-9);
+    CHECK_NEAR(summary.ranks[0].useful_s, 0.015, 1e-9);
+    CHECK_NEAR(summary.ranks[0].waiting_s, 0.030, 1e-9);
+    CHECK_NEAR(summary.work_s, 0.240, 1e-9);
+    CHECK_NEAR(summary.phases[3].work_s, 0.048, 1e-9);
+    CHECK_NEAR(summary.phases[3].max_s - summary.phases[3].mean_s, 0.003, 1e-9);
+    CHECK_NEAR(synthetic_query("SELECT sum(useful_ns) FROM activity"), 60e6, 0);
+    ft_summary_free(&summary);
+    summary = synthetic_summarize(&(ft_window){0.009, INFINITY});
+    CHECK_NEAR(summary.efficiency.load_balance, 2.0 / 3, 1e-9);
+    CHECK_NEAR(summary.work_s, 0.192, 1e-9);
+    ft_summary_free(&summary);
+}
+
+static void the_rank_that_died_first_is_named(void)
+{
+    synthetic_run run = {.ranks = 2};
+    synthetic_begin(&run, "traces");
+    synthetic_work(&run, 0, 600 * MS);
+    synthetic_collective(&run, FT_MPI_Barrier, 0);
+    ft_trace_call stuck = {.id = FT_MPI_Barrier, .site = 1, .unfinished = true};
+    synthetic_record(&run, 0, (ft_trace_record){FT_RECORD_CALL, .call = stuck}, 1600 * MS);
+    synthetic_end(&run, false);
+    ft_summary summary = synthetic_merge("traces");
+    CHECK_CONTAINS(summary.verdict.headline, "rank 1 was last seen at 600 ms");
+    CHECK_TEXT(summary.verdict.next_command, "fragtune report run.db --to 0.600");
+    ft_summary_free(&summary);
+}
+
 /* Rank 1 takes three times as long. Only every second computation is counted. */
 static ft_summary count_instructions(uint64_t slow_instructions)
 {
@@ -305,6 +353,8 @@ static void damaged_traces_give_a_sound_profile(void)
 }
 
 UNIT_MAIN(UNIT_CASE(nested_regions_count_once),
+          UNIT_CASE(threads_that_only_annotate_are_not_the_rank_s_time),
+          UNIT_CASE(the_rank_that_died_first_is_named),
           UNIT_CASE(counters_tell_more_work_from_a_slower_rank),
           UNIT_CASE(a_cut_or_missing_trace_gives_what_is_whole),
           UNIT_CASE(the_runtime_s_events_become_a_graph),

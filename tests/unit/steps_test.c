@@ -118,10 +118,13 @@ static void a_step_needs_every_rank(void)
     CHECK_NEAR(summary.steps[2].max_s, 4 * 0.009, 1e-9);
     CHECK_NEAR(summary.steps[2].work_s, 4 * 0.027, 1e-9);
     ft_summary_free(&summary);
-    summary = nine_against_three(130, true, by_reduce_and_broadcast);
-    CHECK_NEAR((double)summary.total_steps, ITERATIONS, 0);
-    CHECK_NEAR(summary.efficiency.load_balance, 2.0 / 3, 1e-9);
-    ft_summary_free(&summary);
+    for (int uses_scan = 0; uses_scan < 2; uses_scan++) {
+        summary = nine_against_three(130, true,
+                                     uses_scan ? by_scan_and_broadcast : by_reduce_and_broadcast);
+        CHECK_NEAR((double)summary.total_steps, ITERATIONS, 0);
+        CHECK_NEAR(summary.efficiency.load_balance, 2.0 / 3, 1e-9);
+        ft_summary_free(&summary);
+    }
 }
 
 static void ranks_that_take_turns_are_balanced_but_serial(void)

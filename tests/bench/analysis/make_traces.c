@@ -1,5 +1,6 @@
-/* make_traces FOLDER ping-pong|allreduce|sendrecv|halo RANKS CALLS: writes the traces of a made-up
- * run with about that many MPI calls in all, 16 ranks to a host. */
+/* make_traces FOLDER ping-pong|allreduce|sendrecv|scan|regions|halo RANKS CALLS: writes the traces
+ * of a made-up run with about that many MPI calls in all, 16 ranks to a host. */
+#include "common/array.h"
 #include "common/random.h"
 #include "tests/unit/synthetic_run.h"
 
@@ -30,6 +31,29 @@ static int sendrecv(synthetic_run *run)
     return 1;
 }
 
+static int scan(synthetic_run *run)
+{
+    synthetic_collective(run, FT_MPI_Scan, 0);
+    return 1 + allreduce(run);
+}
+
+static int regions(synthetic_run *run)
+{
+    enum {
+        ITEMS = 50
+    };
+    for (uint32_t rank = 0; rank < run->ranks; rank++) {
+        for (int64_t item = 0; item < ITEMS; item++) {
+            synthetic_region(run, rank, SYNTHETIC_A, (int64_t)rank * ITEMS + item,
+                             (10 + item) * US);
+            synthetic_work(run, rank, US);
+        }
+        synthetic_record(run, rank, (ft_trace_record){FT_RECORD_PHASE_END, .mark.site = run->site},
+                         0);
+    }
+    return 2 * ITEMS + 1 + allreduce(run);
+}
+
 static int halo(synthetic_run *run)
 {
     for (run->site = 1; run->site <= 4; run->site++) {
@@ -43,15 +67,18 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         int (*communicate)(synthetic_run *run);
-    } patterns[] = {
-        {"ping-pong", ping_pong}, {"allreduce", allreduce}, {"sendrecv", sendrecv}, {"halo", halo}};
+    } patterns[] = {{"ping-pong", ping_pong}, {"allreduce", allreduce}, {"sendrecv", sendrecv},
+                    {"scan", scan},           {"regions", regions},     {"halo", halo}};
     size_t pattern = 0;
-    while (argc == 5 && pattern < 4 && strcmp(patterns[pattern].name, argv[2]) != 0) {
+    while (argc == 5 && pattern < FT_COUNT_OF(patterns) &&
+           strcmp(patterns[pattern].name, argv[2]) != 0) {
         pattern++;
     }
     struct rlimit files;
-    if (argc != 5 || pattern == 4 || getrlimit(RLIMIT_NOFILE, &files) != 0) {
-        fputs("usage: make_traces FOLDER ping-pong|allreduce|sendrecv|halo RANKS CALLS\n", stderr);
+    if (argc != 5 || pattern == FT_COUNT_OF(patterns) || getrlimit(RLIMIT_NOFILE, &files) != 0) {
+        fputs("usage: make_traces FOLDER ping-pong|allreduce|sendrecv|scan|regions|halo RANKS "
+              "CALLS\n",
+              stderr);
         return 2;
     }
     files.rlim_cur = files.rlim_max; /* every trace is open at once */

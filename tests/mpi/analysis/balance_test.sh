@@ -21,6 +21,11 @@ expect_json report.json '.per_rank[0] | .waiting.late_sender_s > 0 and .calls.MP
 expect_json report.json '.traffic == [{from: 0, to: 1, messages: 40, bytes: 160},
     {from: 1, to: 0, messages: 40, bytes: 160}]'
 
+# Post, start, complete and wait tie the ranks together, with no messages but the program's puts.
+record alternates window
+expect_json report.json ".efficiency.load_balance | near($expected; 0.03)"
+expect_json report.json 'all(.per_rank[]; .waiting.late_sender_s > 0.05) and [.traffic[].messages] == [40, 40]'
+
 # Whole-run totals are right here, as a broadcast lets the root run ahead.
 record alternates broadcast
 expect_json report.json '([.per_rank[].useful_s] | add / 2 / max) as $totals |

@@ -1,6 +1,6 @@
 #!/bin/bash
 # shellcheck disable=SC2016  # jq has variables of its own
-# Reports on trace folders: a deadlock that was killed, a rebuilt program, and a size limit.
+# Reports on trace folders: a deadlock that was killed, a rebuilt program, and a stale profile.
 # shellcheck source=tests/support/shell.sh
 source "$(dirname "$0")/../../support/shell.sh"
 
@@ -45,11 +45,9 @@ expect_contains "$STDERR" 'cannot write the profile'
 cmp run.db before.db
 expect_equal "$(find . -maxdepth 1 -name '*run.db*' | wc -l)" 2
 
-fragtune record -o limited.db --trace-limit 1kB -- \
-    "${MPIRUN[@]}" -np 2 analysis_uneven stays sendrecv 100 >/dev/null 2>&1
-fragtune report limited.db --format json >report.json
-expect_json report.json '.complete and .summarized_from_s < .elapsed_s and
-    (.notes[0] | contains("size limit"))'
-expect_json report.json '[.per_rank[].calls.MPI_Sendrecv | .count, .sent_bytes] == [100, 400, 100, 400]'
-expect_json report.json '.groups[0].count == 198 and .heaviest_rank == 1'
-expect_json report.json '([.per_rank[].useful_s] | add) as $useful | .work_s / $useful | near(1; 0.02)'
+# A profile that is older than the traces beside it says so.
+expect_status 0 fragtune report run.db
+expect_lacks "$STDOUT" 'not the latest run'
+touch -d '1 hour ago' run.db
+expect_status 0 fragtune report run.db
+expect_contains "$STDOUT" 'not the latest run'

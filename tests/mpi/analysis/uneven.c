@@ -1,9 +1,12 @@
-/* analysis_uneven stays|alternates MEETING STEPS: two ranks sleep for 9 ms and 3 ms a step, and
- * meet in the given way. Prints the load balance that follows from the times that they really
- * slept, which a busy machine stretches. */
+/* analysis_uneven stays|alternates|switches MEETING STEPS [annotated]: two ranks sleep for 9 ms and
+ * 3 ms a step, and meet in the given way. They swap roles never, at each step, or halfway. Prints
+ * the load balance that follows from the times that they really slept, which a busy machine
+ * stretches. */
 #include "common/clock.h"
+#include "fragtune/annotate.h"
 
 #include <mpi.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,6 +19,8 @@ static int rank;
 static int out;
 static int in;
 static MPI_Comm other_world;
+static MPI_Win window;
+static MPI_Group partner;
 
 static void by_allreduce(void)
 {
@@ -36,6 +41,24 @@ static void by_polling(void)
     for (int is_done = 0; !is_done;) {
         MPI_Test(&request, &is_done, MPI_STATUS_IGNORE);
     }
+}
+
+static void by_window(void)
+{
+    MPI_Win_post(partner, 0, window);
+    MPI_Win_start(partner, 0, window);
+    MPI_Put(&out, 1, MPI_INT, 1 - rank, 0, 1, MPI_INT, window);
+    MPI_Win_complete(window);
+    MPI_Win_wait(window);
+}
+
+static void open_window(void)
+{
+    MPI_Group all;
+    int *memory = NULL;
+    MPI_Comm_group(MPI_COMM_WORLD, &all);
+    MPI_Group_excl(all, 1, &rank, &partner);
+    MPI_Win_allocate(sizeof in, sizeof in, MPI_INFO_NULL, MPI_COMM_WORLD, (void *)&memory, &window);
 }
 
 static void by_broadcast(void)
@@ -67,6 +90,30 @@ static void print_balance(double *worked_s, int steps)
     }
 }
 
+static double work(const char *heavy_rank, int step, int steps)
+{
+    int turn = strcmp(heavy_rank, "switches") == 0 ? step >= steps / 2 : 0;
+    turn = strcmp(heavy_rank, "alternates") == 0 ? step : turn;
+    int64_t start_ns = ft_clock_ns();
+    ft_sleep_until_ns(start_ns + ((rank + turn) % 2 == 1 ? 9000000 : 3000000));
+    return ft_seconds(ft_clock_ns() - start_ns);
+}
+
+static void run_annotated(const char *heavy_rank, void (*meet)(void), double *worked_s, int steps)
+{
+    fragtune_region_begin("run", -1);
+    for (int step = 0; step < steps; step++) {
+        fragtune_region_begin("step", rank);
+        fragtune_region_begin("sleep", rank);
+        worked_s[step] = work(heavy_rank, step, steps);
+        fragtune_region_end();
+        meet();
+        fragtune_region_end();
+        fragtune_phase_end();
+    }
+    fragtune_region_end();
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
@@ -75,14 +122,15 @@ int main(int argc, char **argv)
     } meetings[] = {{"allreduce", by_allreduce}, {"duplicate", by_allreduce},
                     {"split", by_allreduce},     {"sendrecv", by_sendrecv},
                     {"polling", by_polling},     {"broadcast", by_broadcast},
-                    {"deadlock", by_deadlock}};
+                    {"window", by_window},       {"deadlock", by_deadlock}};
     void (*meet)(void) = NULL;
-    for (size_t index = 0; argc == 4 && index < sizeof meetings / sizeof *meetings; index++) {
+    for (size_t index = 0; argc >= 4 && index < sizeof meetings / sizeof *meetings; index++) {
         meet = strcmp(argv[2], meetings[index].name) == 0 ? meetings[index].meet : meet;
     }
     int steps = meet ? (int)strtol(argv[3], NULL, 10) : 0;
     if (steps < 1 || steps > MOST_STEPS) {
-        fputs("usage: analysis_uneven stays|alternates MEETING STEPS\n", stderr);
+        fputs("usage: analysis_uneven stays|alternates|switches MEETING STEPS [annotated]\n",
+              stderr);
         return 2;
     }
     MPI_Init(&argc, &argv);
@@ -92,16 +140,22 @@ int main(int argc, char **argv)
         MPI_Comm_dup(MPI_COMM_WORLD, &other_world);
     } else if (strcmp(argv[2], "split") == 0) {
         MPI_Comm_split(MPI_COMM_WORLD, 0, -rank, &other_world);
+    } else if (meet == by_window) {
+        open_window();
     }
     static double worked_s[MOST_STEPS];
-    int alternates = strcmp(argv[1], "alternates") == 0;
-    for (int step = 0; step < steps; step++) {
-        int64_t start_ns = ft_clock_ns();
-        ft_sleep_until_ns(start_ns + ((rank + alternates * step) % 2 == 1 ? 9000000 : 3000000));
-        worked_s[step] = ft_seconds(ft_clock_ns() - start_ns);
+    bool is_annotated = argc > 4;
+    if (is_annotated) {
+        run_annotated(argv[1], meet, worked_s, steps);
+    }
+    for (int step = 0; !is_annotated && step < steps; step++) {
+        worked_s[step] = work(argv[1], step, steps);
         meet();
     }
     print_balance(worked_s, steps);
+    if (meet == by_window) {
+        MPI_Win_free(&window);
+    }
     MPI_Finalize();
     return 0;
 }

@@ -27,6 +27,8 @@ program bindings
     HANDLE(MPI_Comm) :: swapped
     HANDLE(MPI_Request) :: requests(2)
     HANDLE(MPI_File) :: file
+    HANDLE(MPI_Group) :: everyone
+    HANDLE(MPI_Win) :: window
     STATUS(status)
 
     call MPI_Init(failure)
@@ -64,6 +66,14 @@ program bindings
     end do
     if (out(1) /= 12) error stop 'wrong sum'
     call MPI_Allgather(MPI_IN_PLACE, 77, MPI_DATATYPE_NULL, in, 3, MPI_INTEGER, MPI_COMM_WORLD RESULT)
+
+    call MPI_Comm_group(swapped, everyone RESULT)
+    call MPI_Win_create(more, int(32, MPI_ADDRESS_KIND), 4, MPI_INFO_NULL, MPI_COMM_WORLD, window RESULT)
+    call MPI_Win_post(everyone, 0, window RESULT)
+    call MPI_Win_start(everyone, 0, window RESULT)
+    call MPI_Win_complete(window RESULT)
+    call MPI_Win_wait(window RESULT)
+    call MPI_Win_free(window RESULT)
 
     call MPI_File_open(swapped, 'from fortran', MPI_MODE_CREATE + MPI_MODE_WRONLY, MPI_INFO_NULL, file RESULT)
     call MPI_File_write_at(file, int(4 * rank, MPI_OFFSET_KIND), out, 1, MPI_INTEGER, MPI_STATUS_IGNORE RESULT)

@@ -8,18 +8,15 @@
 #include "collector/format/folder.h"
 #include "collector/format/reader.h"
 
-static const char *const OPERATIONS[FT_OPERATION_KIND_COUNT] = {"send",          "send_done",
-                                                                "posted",        "receive",
-                                                                "probe",         "cancelled",
-                                                                "collective",    "collective_done",
-                                                                "neighbor_send", "neighbor_receive",
-                                                                "put",           "get",
-                                                                "read",          "write"};
+static const char *const OPERATIONS[FT_OPERATION_KIND_COUNT] = {
+    "send",       "send_done",       "posted",        "receive",          "probe", "cancelled",
+    "collective", "collective_done", "neighbor_send", "neighbor_receive", "put",   "get",
+    "read",       "write",           "signal",        "signalled"};
 static const char *const RECORDS[] = {"call",    "region_begin", "region_end", "phase_end",
                                       "runtime", "site",         "name",       "communicator",
                                       "clock",   "detail_end",   "total",      "end"};
 static const char *const TOTALS[FT_TOTAL_KIND_COUNT] = {"call",   "traffic", "fetched", "fragment",
-                                                        "region", "kernel",  "window"};
+                                                        "region", "kernel",  "window",  "migrated"};
 
 static void set(json_t *object, const char *key, int64_t value)
 {

@@ -77,6 +77,8 @@ check_fortran() {
             [4, 16, 1], [1, 4, 1], [2, 8, 1], [3, 12, 1], [5, 20, 1], [4, 16, 1]]]'
         expect_query '[.[0] | calls("Allreduce", "Allgather", "File_write_at").operations[].bytes]' \
             '[8, 8, 8, 12, 4]'
+        expect_query '[.[] | [operations("signal", "signalled") | [.tag, .peer]]] | unique' \
+            '[[[0, 1], [0, 0], [1, 1], [1, 0], [0, 1], [0, 0], [1, 1], [1, 0]]]'
         expect_query '[.[] | name(records("site").module) | sub(".*/"; "")] | unique' '["fortran"]'
     done
 }

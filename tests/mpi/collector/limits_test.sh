@@ -25,6 +25,10 @@ expect_query '[.[] | records("detail_end").write_failed]' '[false, false]'
 expect_trace '.[0] | name(totals("region").name) == "late"'
 (($(cat traces/*/rank-0.trace | wc -c) < 21000)) || fail "the trace outgrew its limit"
 
+# The program checks its own memory.
+FRAGTUNE_TRACE_LIMIT=1kB trace 1 collector_scenarios forget 200000
+expect_query '.[0] | count("Isend")' 200000
+
 touch not-a-folder
 expect_error 0 "the job goes on unrecorded" \
     mpi_run 2 env LD_PRELOAD="$COLLECTOR" FRAGTUNE_TRACE_DIR=not-a-folder/x collector_scenarios exchange
@@ -41,7 +45,7 @@ unshare=(unshare --mount)
 ((EUID == 0)) || unshare+=(--map-root-user)
 "${unshare[@]}" mount -t tmpfs none . 2>/dev/null || skip "the full disk needs a mount namespace"
 
-expect_error 0 "No space left on device; the job goes on, and only totals" on_disk 700k flood 5000
+expect_error 0 "No space left on device; the job goes on, and only totals" on_disk 830k flood 5000
 check_totals 5000
 expect_query '[.[] | records("detail_end").write_failed]' '[true, true]'
 expect_error 0 "No space left on device; the job goes on unrecorded" on_disk 16k exchange

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -96,6 +97,30 @@ static void floods(void)
         fragtune_region_end();
         MPI_Barrier(WORLD);
     }
+}
+
+static long peak_kilobytes(void)
+{
+    struct rusage usage;
+    EXPECT(getrusage(RUSAGE_SELF, &usage) == 0);
+    return usage.ru_maxrss;
+}
+
+/* Sends that are over at once share a handle, and cost MPI nothing if they are never waited for. */
+static void forgets_sends(void)
+{
+    MPI_Request shared = MPI_REQUEST_NULL;
+    long before_kilobytes = peak_kilobytes();
+    for (long i = 0; i < rounds; i++) {
+        MPI_Request request;
+        MPI_Isend(&i, 1, MPI_LONG, rank, 0, WORLD, &request);
+        MPI_Recv(&(long){0}, 1, MPI_LONG, rank, 0, WORLD, MPI_STATUS_IGNORE);
+        shared = i == 0 ? request : shared;
+        if (request != shared) {
+            MPI_Wait(&request, MPI_STATUS_IGNORE);
+        }
+    }
+    EXPECT(peak_kilobytes() - before_kilobytes < 8000);
 }
 
 static void polls(void)
@@ -215,6 +240,7 @@ int main(int argc, char **argv)
                      {"deadlock", deadlocks},
                      {"exit", exits_with_3},
                      {"flood", floods},
+                     {"forget", forgets_sends},
                      {"polls", polls},
                      {"threads", threads},
                      {"strays", strays},
