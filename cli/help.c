@@ -46,9 +46,8 @@ static const char UNITS[] =
 
 static const char SETTINGS[] =
     "Later wins: the default, the program's options, the file that " FT_CONFIG_VARIABLE
-    " names, the "
-    "environment. Rank 0 reads them for all ranks. The file holds KEY=value lines with # comments, "
-    "so a shell can source it.";
+    " names, the environment. Rank 0 reads them for all ranks. The file holds KEY=value lines "
+    "with # comments, so a shell can source it. It may hold 1 MiB.";
 
 typedef struct help_line {
     char text[512];
