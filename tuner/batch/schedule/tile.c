@@ -1,6 +1,6 @@
 /*
  * Four stages, each skipped once a plan meets the lower bound: queue runs in several orders, which
- * suit any size; simulated annealing of the order under each of the two packings; and, for a few
+ * suit any size; simulated annealing of the order under two of the packings; and, for a few
  * jobs, a proof.
  */
 #include "tuner/batch/schedule/tile.h"
@@ -16,14 +16,17 @@
 enum {
     /* With more jobs, the steps of a search would pay for only a handful of packings. */
     MOST_SEARCHED_JOBS = 4000,
+    /* With fewer, packing both ways leads most trials back to the plan that they left. */
+    LEAST_JOBS_BOTH_WAYS = 30,
     /* Few jobs have few orders. */
     MOST_TRIALS_PER_JOB_CUBED = 200,
 };
 
-/* The steps of both searches at effort 1, and the share of the snug packing where it applies. */
+/* All steps at effort 1. Where they apply, the proof takes its share first, and the snug packing
+ * its share of the rest. */
 static const double SEARCH_WORK = 9e7;
-static const double SNUG_SHARE = 0.7;
-static const double PROOF_WORK = 5e7;
+static const double SNUG_SHARE = 0.6;
+static const double PROOF_SHARE = 0.45;
 
 typedef enum priority {
     LONGEST_FIRST,
@@ -37,16 +40,19 @@ typedef struct stage {
     ft_pack *pack;
     double first_temperature;
     double last_temperature;
+    double lateness_weight; /* against the overflow; low where a stage bets on meeting the bound */
 } stage;
 
-static const stage SNUG_STAGE = {ft_pack_snugly, 0.02, 0.02};
-static const stage ORDERED_STAGE = {ft_pack_in_order, 0.1, 0.002};
+static const stage SNUG_STAGE = {ft_pack_snugly, 0.02, 0.02, 0.3};
+static const stage BOTH_WAYS_STAGE = {ft_pack_both_ways, 0.02, 0.002, 1};
+static const stage ORDERED_STAGE = {ft_pack_in_order, 0.1, 0.002, 1};
 
 typedef struct search {
     ft_tiling tiling;
     ft_random random;
     ft_packer packer;
     ft_tile_item *items;
+    ft_tile_item *accepted; /* the items before the current trial */
     ft_slot *slots;
     size_t *order;
 } search;
@@ -159,9 +165,8 @@ static double evaluate(search *self, const stage *how, double most_cost)
         tiling->best[self->items[i].job] = self->items[i].slot;
     }
     tiling->best_end_us = FT_MIN(tiling->best_end_us, end_us);
-    /* The snug stage bets on reaching the bound. Where that fails, the end itself must count. */
     double lateness = (double)(end_us - tiling->bound_us) * tiling->request->procs;
-    return how == &SNUG_STAGE ? overflow : overflow + lateness;
+    return overflow + how->lateness_weight * lateness;
 }
 
 /* Swaps two jobs, or gives them other shapes, or both. */
@@ -202,14 +207,13 @@ static void anneal(search *self, const stage *how, double work)
         double most_cost = cost - temperature * log(1 - ft_random_unit(&self->random));
         ft_tile_item *first = &self->items[ft_random_below(&self->random, count)];
         ft_tile_item *second = &self->items[ft_random_below(&self->random, count)];
-        const ft_tile_item before[] = {*first, *second};
+        memcpy(self->accepted, self->items, count * sizeof *self->items);
         mutate(self, first, second);
         double new_cost = evaluate(self, how, most_cost);
         if (new_cost <= most_cost) {
             cost = new_cost;
         } else {
-            *first = before[0];
-            *second = before[1];
+            memcpy(self->items, self->accepted, count * sizeof *self->items);
         }
     }
 }
@@ -224,7 +228,10 @@ static int improve(search *self)
     if (ft_packer_create(&self->packer, &self->tiling) != 0) {
         return -1;
     }
-    if (request->jobs[request->count - 1].submit_us == self->tiling.origin_us) {
+    double proof_work = request->count <= FT_MOST_PROVED_JOBS ? work * PROOF_SHARE : 0;
+    work -= proof_work;
+    bool at_once = request->jobs[request->count - 1].submit_us == self->tiling.origin_us;
+    if (at_once) {
         /* This search succeeds soon or not at all, so fresh starts beat one long run. */
         for (priority by = 0; by < EARLIEST_FIRST && !is_solved(self); by++) {
             sort_items(self, self->tiling.best, by);
@@ -233,25 +240,27 @@ static int improve(search *self)
         work *= 1 - SNUG_SHARE;
     }
     sort_items(self, self->tiling.best, EARLIEST_FIRST);
-    anneal(self, &ORDERED_STAGE, work);
-    return request->count <= FT_MOST_PROVED_JOBS
-               ? ft_tile_prove(&self->tiling, PROOF_WORK * request->effort)
-               : 0;
+    anneal(self,
+           at_once && request->count >= LEAST_JOBS_BOTH_WAYS ? &BOTH_WAYS_STAGE : &ORDERED_STAGE,
+           work);
+    return proof_work > 0 ? ft_tile_prove(&self->tiling, proof_work) : 0;
 }
 
 int ft_tile(const ft_schedule_request *request, ft_slot *slots, double *lower_bound_s)
 {
     search self = {ft_tiling_of(request, slots), .random = {request->seed}};
     self.items = calloc(request->count, sizeof *self.items);
+    self.accepted = calloc(request->count, sizeof *self.accepted);
     self.slots = calloc(request->count, sizeof *self.slots);
     self.order = calloc(request->count, sizeof *self.order);
     int status = -1;
-    if (self.items && self.slots && self.order) {
+    if (self.items && self.accepted && self.slots && self.order) {
         memcpy(self.slots, slots, request->count * sizeof *slots);
         status = try_queues(&self) == 0 ? improve(&self) : -1;
     }
     *lower_bound_s = ft_job_seconds(self.tiling.bound_us - self.tiling.origin_us);
     free(self.items);
+    free(self.accepted);
     free(self.slots);
     free(self.order);
     ft_packer_free(&self.packer);

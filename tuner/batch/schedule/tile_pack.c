@@ -1,23 +1,39 @@
 #include "tuner/batch/schedule/tile_pack.h"
 
 #include <limits.h>
+#include <math.h>
 #include <string.h>
 
 enum {
-    /* With finer ticks than this, lengths hardly ever add up exactly, so they are not counted. */
-    MOST_COUNTED_LENGTHS = 1 << 16,
-    /* What starting one job costs, against looking at one. */
+    TALLY_SIZE = 1 << 15,
+    /* What starting one job costs, against looking at one; likewise sorting it into place. */
     WORK_TO_START = 12,
+    WORK_TO_SORT = 16,
 };
 
-/* What makes a job suit a hole. The weights come from trials on published packing instances. */
+/* What makes a job suit a hole. The weights come from trials on published and generated lists. */
 enum {
     FILLS_THE_WIDTH = 2,
+    LEAVES_ANOTHER_JOBS_WIDTH = 1,
     LEAVES_A_USELESS_WIDTH = -4,
+    ENDS_WITH_A_RUNNING_JOB = 1,
+    CANNOT_WAIT = 3,
     ENDS_AT_THE_BOUND = 4,
     LEAVES_ANOTHER_JOBS_LENGTH = 1,
     LEAVES_A_USELESS_LENGTH = -4,
 };
+
+/* How many jobs have each value. Values that share a place at worst mislead a score. */
+typedef struct ft_snug_tallies {
+    uint16_t waiting_widths[TALLY_SIZE];
+    uint16_t waiting_lengths[TALLY_SIZE];
+    uint16_t running_ends[TALLY_SIZE];
+} tallies;
+
+static size_t place_of(int64_t value)
+{
+    return (size_t)value % TALLY_SIZE;
+}
 
 /* Times here are ticks from the origin. */
 typedef struct ft_snug_job {
@@ -28,6 +44,7 @@ typedef struct ft_snug_job {
 
 typedef struct snug_state {
     ft_packer *packer;
+    tallies *counts;
     snug_job *waiting; /* in the items' order */
     size_t waiting_count;
     size_t running_count; /* the packer's `running` has the earliest end last */
@@ -62,11 +79,32 @@ double ft_pack_in_order(ft_packer *packer, ft_tile_item *items, double most_over
     return overflow;
 }
 
-static void count_length(ft_packer *packer, int64_t length, uint32_t change)
+static int by_latest_end(const void *left_item, const void *right_item)
 {
-    if (length < packer->counted_lengths) {
-        packer->waiting_by_length[length] += change;
+    const ft_tile_item *left = left_item;
+    const ft_tile_item *right = right_item;
+    int order = FT_COMPARE(ft_slot_end_us(&right->slot), ft_slot_end_us(&left->slot));
+    return order != 0 ? order : FT_COMPARE(left->job, right->job);
+}
+
+double ft_pack_both_ways(ft_packer *packer, ft_tile_item *items, double most_overflow)
+{
+    size_t count = packer->tiling->request->count;
+    ft_pack_in_order(packer, items, INFINITY);
+    ft_sort(items, count, sizeof *items, by_latest_end);
+    double overflow = ft_pack_in_order(packer, items, most_overflow);
+    packer->work += WORK_TO_SORT * count;
+    if (overflow <= most_overflow) {
+        ft_sort(items, count, sizeof *items, by_latest_end);
+        packer->work += WORK_TO_SORT * count;
     }
+    return overflow;
+}
+
+static void tally_waiting(tallies *counts, snug_job job, int change)
+{
+    counts->waiting_widths[place_of(job.procs)] += (uint16_t)change;
+    counts->waiting_lengths[place_of(job.ticks)] += (uint16_t)change;
 }
 
 static void find_smallest(snug_state *state)
@@ -82,22 +120,26 @@ static void find_smallest(snug_state *state)
     state->packer->work += state->waiting_count / 4;
 }
 
-static int suitability(const snug_state *state, snug_job job)
+static int width_score(const snug_state *state, snug_job job)
 {
-    const ft_packer *packer = state->packer;
-    int width_left = state->free_procs - job.procs;
-    int64_t length_left = state->bound - state->now - job.ticks;
-    int score = width_left == 0                 ? FILLS_THE_WIDTH
-                : width_left < state->narrowest ? LEAVES_A_USELESS_WIDTH
-                                                : 0;
-    if (length_left <= 0) {
-        return score + (length_left == 0 ? ENDS_AT_THE_BOUND : 0);
+    int left = state->free_procs - job.procs;
+    if (left < state->narrowest) {
+        return left == 0 ? FILLS_THE_WIDTH : LEAVES_A_USELESS_WIDTH;
     }
-    if (length_left < state->shortest) {
-        return score + LEAVES_A_USELESS_LENGTH;
+    bool matched = state->counts->waiting_widths[place_of(left)] > (left == job.procs);
+    return matched ? LEAVES_ANOTHER_JOBS_WIDTH : 0;
+}
+
+static int length_score(const snug_state *state, snug_job job, int64_t next_hole)
+{
+    int64_t end = state->now + job.ticks;
+    int64_t left = state->bound - end;
+    int score = (state->counts->running_ends[place_of(end)] > 0 ? ENDS_WITH_A_RUNNING_JOB : 0) +
+                (next_hole + job.ticks > state->bound ? CANNOT_WAIT : 0);
+    if (left < state->shortest) {
+        return score + (left == 0 ? ENDS_AT_THE_BOUND : left > 0 ? LEAVES_A_USELESS_LENGTH : 0);
     }
-    bool matched = length_left < packer->counted_lengths &&
-                   packer->waiting_by_length[length_left] > (length_left == job.ticks);
+    bool matched = state->counts->waiting_lengths[place_of(left)] > (left == job.ticks);
     return score + (matched ? LEAVES_ANOTHER_JOBS_LENGTH : 0);
 }
 
@@ -106,9 +148,13 @@ static snug_job take_most_suitable(snug_state *state)
 {
     size_t best = 0;
     int best_score = INT_MIN;
+    int64_t next_hole = state->running_count > 0
+                            ? state->packer->running[state->running_count - 1].ticks
+                            : state->now;
     for (size_t i = 0; i < state->waiting_count; i++) {
         if (state->waiting[i].procs <= state->free_procs) {
-            int score = suitability(state, state->waiting[i]);
+            int score = width_score(state, state->waiting[i]) +
+                        length_score(state, state->waiting[i], next_hole);
             best = score > best_score ? i : best;
             best_score = FT_MAX(score, best_score);
         }
@@ -118,7 +164,7 @@ static snug_job take_most_suitable(snug_state *state)
     memmove(state->waiting + 1, state->waiting, best * sizeof job);
     state->waiting++;
     state->waiting_count--;
-    count_length(state->packer, job.ticks, UINT32_MAX);
+    tally_waiting(state->counts, job, -1);
     if (job.procs == state->narrowest || job.ticks == state->shortest) {
         find_smallest(state);
     }
@@ -130,6 +176,7 @@ static void run(snug_state *state, snug_job job)
     snug_job *running = state->packer->running;
     size_t place = state->running_count++;
     job.ticks += state->now;
+    state->counts->running_ends[place_of(job.ticks)]++;
     for (; place > 0 && running[place - 1].ticks < job.ticks; place--) {
         running[place] = running[place - 1];
     }
@@ -145,6 +192,7 @@ static void wait_for_room(snug_state *state)
                                         running[state->running_count - 1].ticks == state->now)) {
         state->running_count--;
         state->now = running[state->running_count].ticks;
+        state->counts->running_ends[place_of(state->now)]--;
         state->free_procs += running[state->running_count].procs;
     }
 }
@@ -152,13 +200,16 @@ static void wait_for_room(snug_state *state)
 double ft_pack_snugly(ft_packer *packer, ft_tile_item *items, double most_overflow)
 {
     const ft_tiling *tiling = packer->tiling;
-    snug_state state = {packer, packer->waiting, tiling->request->count,
+    snug_state state = {packer,
+                        packer->tallies,
+                        packer->waiting,
+                        tiling->request->count,
                         .bound = (tiling->bound_us - tiling->origin_us) / tiling->tick_us,
                         .free_procs = tiling->request->procs};
     for (uint32_t i = 0; i < state.waiting_count; i++) {
         ft_job_shape shape = items[i].slot.shape;
         state.waiting[i] = (snug_job){shape.time_us / tiling->tick_us, shape.procs, i};
-        count_length(packer, state.waiting[i].ticks, 1);
+        tally_waiting(state.counts, state.waiting[i], 1);
     }
     find_smallest(&state);
     double overflow = 0;
@@ -171,7 +222,10 @@ double ft_pack_snugly(ft_packer *packer, ft_tile_item *items, double most_overfl
         run(&state, job);
     }
     for (size_t i = 0; i < state.waiting_count; i++) {
-        count_length(packer, state.waiting[i].ticks, UINT32_MAX);
+        tally_waiting(state.counts, state.waiting[i], -1);
+    }
+    for (size_t i = 0; i < state.running_count; i++) {
+        state.counts->running_ends[place_of(packer->running[i].ticks)]--;
     }
     return overflow;
 }
@@ -179,12 +233,11 @@ double ft_pack_snugly(ft_packer *packer, ft_tile_item *items, double most_overfl
 int ft_packer_create(ft_packer *packer, const ft_tiling *tiling)
 {
     size_t count = tiling->request->count;
-    int64_t bound = (tiling->bound_us - tiling->origin_us) / tiling->tick_us;
-    *packer = (ft_packer){tiling, .counted_lengths = bound < MOST_COUNTED_LENGTHS ? bound + 1 : 1};
+    *packer = (ft_packer){.tiling = tiling};
     packer->waiting = calloc(count, sizeof(snug_job));
     packer->running = calloc(count, sizeof(snug_job));
-    packer->waiting_by_length = calloc((size_t)packer->counted_lengths, sizeof(uint32_t));
-    if (!packer->waiting || !packer->running || !packer->waiting_by_length) {
+    packer->tallies = calloc(1, sizeof(tallies));
+    if (!packer->waiting || !packer->running || !packer->tallies) {
         return -1;
     }
     return ft_capacity_create(&packer->capacity, tiling->request->procs, count);
@@ -194,6 +247,6 @@ void ft_packer_free(ft_packer *packer)
 {
     free(packer->waiting);
     free(packer->running);
-    free(packer->waiting_by_length);
+    free(packer->tallies);
     ft_capacity_free(&packer->capacity);
 }

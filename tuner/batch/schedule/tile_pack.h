@@ -1,5 +1,5 @@
 /*
- * Two ways to turn an order of jobs into a plan, for tile's search. Each sets the items' starts,
+ * Three ways to turn an order of jobs into a plan, for tile's search. Each sets the items' starts,
  * and returns the overflow: the area that lies past the lower bound. Unlike the makespan, that
  * changes with nearly every change of the order, which gives the search a slope to follow.
  */
@@ -14,15 +14,14 @@ typedef struct ft_tile_item {
     ft_slot slot;
 } ft_tile_item;
 
-/* Working memory for both. */
+/* Working memory for all three. */
 typedef struct ft_packer {
     const ft_tiling *tiling;
     uint64_t work; /* steps taken so far, each of a few nanoseconds */
     ft_capacity capacity;
     struct ft_snug_job *waiting;
     struct ft_snug_job *running;
-    uint32_t *waiting_by_length;
-    int64_t counted_lengths; /* the size of that table */
+    struct ft_snug_tallies *tallies;
 } ft_packer;
 
 /* A packing gives up, leaving the starts undefined, once its overflow exceeds `most_overflow`. */
@@ -36,6 +35,13 @@ ft_pack ft_pack_snugly;
 
 /* Gives each job in turn its earliest start. Some order always yields an optimal plan. */
 ft_pack ft_pack_in_order;
+
+/*
+ * Packs in order, and then again from the last end back, which squeezes gaps out and cannot
+ * lengthen the plan. It leaves the items so sorted for the next call. All jobs must be submitted at
+ * once.
+ */
+ft_pack ft_pack_both_ways;
 
 /* Returns -1 when out of memory. Free the packer even then. */
 int ft_packer_create(ft_packer *packer, const ft_tiling *tiling);
