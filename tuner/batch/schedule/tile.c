@@ -24,7 +24,7 @@ enum {
 
 /* All steps at effort 1. Where they apply, the proof takes its share first, and the snug packing
  * its share of the rest. */
-static const double SEARCH_WORK = 9e7;
+static const double SEARCH_WORK = 6e7;
 static const double SNUG_SHARE = 0.6;
 static const double PROOF_SHARE = 0.45;
 

@@ -10,7 +10,7 @@
 #include "tuner/batch/schedule/capacity.h"
 
 enum {
-    WORK_TO_TRY_A_SHAPE = 8
+    WORK_TO_TRY_A_SHAPE = 10
 };
 
 typedef uint32_t job_set;
