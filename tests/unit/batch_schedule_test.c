@@ -15,10 +15,12 @@ enum {
     HORIZON_S = 1000
 };
 
-#ifdef FRAGTUNE_HAVE_CSV
-static const bool READS_CSV = true;
+/* The published instances are CSV. Sanitized, they take long and reach no code that others do not.
+ */
+#if defined(FRAGTUNE_HAVE_CSV) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+static const bool TILES_PUBLISHED = true;
 #else
-static const bool READS_CSV = false;
+static const bool TILES_PUBLISHED = false;
 #endif
 
 static ft_job job_of(int procs, int time_s, int submit_s, int limit_s)
@@ -368,7 +370,7 @@ static double gap_of(char *row)
 static void tiles_published_instances_near_their_optima(void)
 {
     const char *path = unit_shared_data("tiling-optima.csv");
-    if (!path || !READS_CSV) {
+    if (!path || !TILES_PUBLISHED) {
         return;
     }
     ft_text_file file;

@@ -26,7 +26,8 @@ typedef struct search {
     int usable[FT_MAX_CLUSTERS];
     int64_t usable_from[FT_MAX_CLUSTERS + 1];     /* summed over this cluster and the later ones */
     double least_price_from[FT_MAX_CLUSTERS + 1]; /* among the same */
-    double least_s_per_byte;                      /* over all links */
+    int most_usable_from[FT_MAX_CLUSTERS + 1];
+    double least_s_per_byte; /* over all links */
     double least_price_per_byte;
     ft_place_result *result;
     size_t proving; /* the rank that a branch must be able to beat */
@@ -189,6 +190,36 @@ static void wander(search *self)
     }
 }
 
+/*
+ * The fewest ordered pairs of nodes in different clusters that the rest can add. Each of them pairs
+ * with each node that is placed, and among themselves least if they fill the largest clusters.
+ */
+static double least_new_pairs(const search *self, int placed, size_t next, int rest)
+{
+    int largest = self->most_usable_from[next];
+    int left_over = rest % largest;
+    double together = (double)(rest - left_over) * largest + (double)left_over * left_over;
+    return (2.0 * placed + rest) * rest - together;
+}
+
+/* On a mesh, a cluster's exchange with the rest at best fills all of its links to them evenly. */
+static double least_mesh_exchange_s(search *self, const ft_placement *partial, size_t next,
+                                    int rest)
+{
+    double exchange_s = partial->exchange_s;
+    for (size_t from = 0; from < next; from++) {
+        double bytes_per_s = 0;
+        for (size_t to = next; partial->split[from] > 0 && to < self->clusters; to++) {
+            const ft_link *link = &self->request->sites->links[from][to];
+            bytes_per_s += link->line ? link->bandwidth_bytes_per_s : INFINITY;
+            self->steps_left--;
+        }
+        double bytes = partial->size.pair_bytes * partial->split[from] * rest;
+        exchange_s = bytes > 0 ? fmax(exchange_s, bytes / bytes_per_s) : exchange_s;
+    }
+    return exchange_s;
+}
+
 /* Whether some way to put the rest of the nodes on the clusters from `next` on might rank. */
 static bool is_promising(search *self, ft_placement *partial, size_t next, int rest)
 {
@@ -196,10 +227,11 @@ static bool is_promising(search *self, ft_placement *partial, size_t next, int r
         return true;
     }
     evaluate(self, partial);
-    /* Each node that is placed will exchange with each that is not, both ways. */
-    double bytes = 2 * partial->size.pair_bytes * (partial->size.nodes - rest) * rest;
-    bool shared = self->request->sites->topology == FT_TOPOLOGY_SHARED;
-    partial->time_s += shared ? bytes * self->least_s_per_byte : 0;
+    double bytes =
+        partial->size.pair_bytes * least_new_pairs(self, partial->size.nodes - rest, next, rest);
+    partial->time_s += self->request->sites->topology == FT_TOPOLOGY_SHARED
+                           ? bytes * self->least_s_per_byte
+                           : least_mesh_exchange_s(self, partial, next, rest) - partial->exchange_s;
     partial->cost += bytes * self->least_price_per_byte +
                      partial->size.run_s * rest * self->least_price_from[next];
     partial->mode = FT_PLACE_COALLOCATE;
@@ -251,6 +283,7 @@ static void survey(search *self)
     for (size_t i = self->clusters; i-- > 0;) {
         self->usable[i] = ft_place_usable_nodes(request, i);
         self->usable_from[i] = self->usable_from[i + 1] + self->usable[i];
+        self->most_usable_from[i] = FT_MAX(self->most_usable_from[i + 1], self->usable[i]);
         self->least_price_from[i] = fmin(self->least_price_from[i + 1],
                                          self->usable[i] > 0 ? sites->clusters[i].price : INFINITY);
         for (size_t k = 0; k < self->clusters; k++) {
