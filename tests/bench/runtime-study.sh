@@ -14,6 +14,9 @@ declare -A programs=(
     [diagonal]="fragtune-example-diagonal --blocks 40 --block-size 40 --timed 6.19"
 )
 
+# The product's ranks mostly sleep, while those of the other task keep copying blocks.
+declare -A lanes=([product]=10 [diagonal]=3)
+
 # start_run TASK BALANCER RANKS: in the background, once a lane is free.
 start_run() {
     local program balancer=$2 plan=refine
@@ -21,7 +24,7 @@ start_run() {
     if [[ $2 == refine || $2 == classic ]]; then
         balancer=central plan=$2
     fi
-    while (($(jobs -rp | wc -l) >= ${LANES:-3})); do
+    while (($(jobs -rp | wc -l) >= ${LANES:-${lanes[$1]}})); do
         wait -n
     done
     FRAGTUNE_BALANCER=$balancer FRAGTUNE_PLAN=$plan \
@@ -33,7 +36,7 @@ start_run() {
 # With one rank there is nothing to balance, so that run serves every row.
 measure() {
     local run ranks balancer
-    for ((run = 0; run < ${REPEATS:-1}; run++)); do
+    for ((run = 0; run < ${REPEATS:-3}; run++)); do
         start_run "$1" none 1
         for ranks in "${rank_counts[@]}"; do
             for balancer in "${balancers[@]}"; do
