@@ -23,8 +23,9 @@ bool ft_prospect_gains(const ft_prospect *prospect)
 {
     double return_s =
         prospect->latency_s + prospect->return_bytes / prospect->bandwidth_bytes_per_s;
-    double there_s =
-        ft_prospect_start_s(prospect) + prospect->weight_s * prospect->receiver_slowness + return_s;
+    /* The results are as likely to be held up as the inputs. */
+    double there_s = 2 * prospect->lateness_s + ft_prospect_start_s(prospect) +
+                     prospect->weight_s * prospect->receiver_slowness + return_s;
     return there_s < prospect->donor_start_s + prospect->weight_s &&
            ft_worth_sending(prospect->weight_s, prospect->shared_bytes + prospect->return_bytes,
                             prospect->bandwidth_bytes_per_s);

@@ -14,6 +14,7 @@ typedef struct {
     double receiver_start_s;
     double receiver_slowness; /* its seconds for one of the donor's */
     double link_queue_s;      /* until the link has carried what is already on its way */
+    double lateness_s;        /* by which recent transfers have outlasted such an estimate */
     double latency_s;
     double bandwidth_bytes_per_s;
 } ft_prospect;

@@ -66,6 +66,7 @@ static ft_choice choose_for(ft_core *core, const ft_stream *stream, const situat
                                      .receiver_start_s = backlog_s(core, stream),
                                      .receiver_slowness = stream->slowness,
                                      .link_queue_s = link_queue_s(core),
+                                     .lateness_s = ft_link_lateness_s(core),
                                      .latency_s = core->config.latency_s,
                                      .bandwidth_bytes_per_s = core->config.bandwidth_bytes_per_s}};
     return ft_choose(core, &demand);
@@ -191,6 +192,14 @@ static bool send_batch(ft_core *core, ft_stream *stream, situation *now)
     return false;
 }
 
+/* Notes when the receiver could answer the batch that has just left, to see if the link is late. */
+static void expect_answer(const ft_core *core, ft_stream *stream, const situation *now)
+{
+    stream->queued_s = link_queue_s(core);
+    stream->answer_ns = core->now_ns + ft_capped_ns(stream->queued_s + now->response_s +
+                                                    2 * core->config.latency_s);
+}
+
 static int64_t serve(ft_core *core, const ft_outlook *outlook)
 {
     ft_donor *donor = &core->donor;
@@ -210,10 +219,14 @@ static int64_t serve(ft_core *core, const ft_outlook *outlook)
         ft_stream *stream = &donor->streams.items[donor->first_hungry - 1];
         donor->first_hungry = stream->next_hungry;
         stream->hungry = false;
+        uint64_t sent_before = stream->sent_count;
         if (send_batch(core, stream, &now)) {
             ft_stream_queue(donor, stream);
         }
         ft_outbox_flush_to(core, stream->receiver);
+        if (stream->sent_count > sent_before) {
+            expect_answer(core, stream, &now);
+        }
     }
     return FT_NEVER;
 }

@@ -26,8 +26,8 @@ void ft_receiver_take_grant(ft_core *core, const ft_record *record)
             break;
         }
     }
-    ft_supply supply = {record->source, grant->remaining_s, grant->donor_load_s, grant->lead_s,
-                        grant->low_count};
+    ft_supply supply = {record->source, grant->remaining_s, grant->donor_load_s,
+                        grant->lead_s,  grant->low_count,   core->now_ns};
     if (grant->open && ft_array_push(&receiver->supplies, supply) != 0) {
         ft_fail_for_memory(core);
     }
@@ -86,7 +86,8 @@ int64_t ft_receiver_poll(ft_core *core, const ft_outlook *outlook, double ready_
                    ? core->now_ns + ft_capped_ns(FT_MAX(slack_s, supply->lead_s / 4)) + 1000
                    : FT_NEVER;
     }
-    ft_pull_record pull = {free_workers > 0 ? 0 : backlog_s, slowness(receiver), free_workers,
+    ft_pull_record pull = {free_workers > 0 ? 0 : backlog_s, slowness(receiver),
+                           ft_seconds(core->now_ns - supply->granted_ns), free_workers,
                            (uint32_t)core->ready.count};
     receiver->asking = true;
     receiver->asked = supply->donor;

@@ -11,6 +11,7 @@ typedef struct {
     double donor_load_s;
     double lead_s;
     uint32_t low_count;
+    int64_t granted_ns;
 } ft_supply;
 
 typedef struct {

@@ -106,6 +106,7 @@ typedef struct {
 typedef struct {
     double backlog_s; /* until one of its workers has nothing to do */
     double slowness;
+    double held_s; /* since the grant that it answers came */
     int32_t free_workers;
     uint32_t ready_count;
 } ft_pull_record;

@@ -10,6 +10,11 @@ static const double lapse_margin = 1.25;
 static const double clearly_slower = 1.5;
 static const double overpromised_share = 1.5;
 
+/* A late answer is put down to the link only if that had something to carry, and within reason. */
+static const double least_telling_queue_s = 1e-3;
+static const double most_lateness = 64;
+static const double lateness_memory = 32;
+
 static ft_stream *stream_to(ft_core *core, int receiver)
 {
     ft_donor *donor = &core->donor;
@@ -58,6 +63,7 @@ void ft_donor_take_order(ft_core *core, const ft_order *order)
     if (!stream->open) {
         stream->open = true;
         stream->sent_count = 0;
+        stream->queued_s = 0;
         stream->link_s = 0;
         stream->ready_count = 0;
         stream->dry_ns = core->now_ns + ft_capped_ns(order->backlog_s);
@@ -76,10 +82,30 @@ void ft_donor_take_order(ft_core *core, const ft_order *order)
     ft_stream_queue(donor, stream);
 }
 
+/* A link that is avoided gives no news, so its lateness is forgotten after a multiple of itself. */
+double ft_link_lateness_s(const ft_core *core)
+{
+    const ft_donor *donor = &core->donor;
+    double age_s = ft_seconds(core->now_ns - donor->lateness_ns);
+    return FT_MAX(0, donor->lateness_s - age_s / lateness_memory);
+}
+
+static void learn_lateness(ft_core *core, ft_stream *stream, const ft_pull_record *pull)
+{
+    if (stream->queued_s >= least_telling_queue_s) {
+        double late_s = ft_seconds(core->now_ns - stream->answer_ns) - pull->held_s;
+        late_s = FT_MAX(0, FT_MIN(late_s, most_lateness * stream->queued_s));
+        core->donor.lateness_s = FT_MAX(late_s, (ft_link_lateness_s(core) + late_s) / 2);
+        core->donor.lateness_ns = core->now_ns;
+    }
+    stream->queued_s = 0;
+}
+
 void ft_donor_take_pull(ft_core *core, int receiver, const ft_pull_record *pull)
 {
     ft_stream *stream = stream_to(core, receiver);
     if (stream) {
+        learn_lateness(core, stream, pull);
         stream->dry_ns = core->now_ns + ft_capped_ns(pull->backlog_s);
         stream->free_workers = pull->free_workers;
         stream->ready_count = pull->ready_count;
@@ -181,8 +207,11 @@ void ft_donor_end_phase(ft_donor *donor)
     if (donor->streams.count > 0) {
         ft_id_map_clear(&donor->stream_of);
     }
-    *donor =
-        (ft_donor){.streams = donor->streams, .stream_of = donor->stream_of, .picks = donor->picks};
+    *donor = (ft_donor){.streams = donor->streams,
+                        .stream_of = donor->stream_of,
+                        .picks = donor->picks,
+                        .lateness_s = donor->lateness_s,
+                        .lateness_ns = donor->lateness_ns};
     donor->streams.count = 0;
 }
 

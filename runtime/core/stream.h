@@ -27,6 +27,10 @@ typedef struct {
     double lead_s; /* as last granted */
     double link_s; /* spent on it since it last asked */
     uint64_t sent_count;
+    /* Of the grant that awaits a pull: the queue on the link that it was to wait behind, or 0, and
+     * when its answer is due, if that comes at once. */
+    double queued_s;
+    int64_t answer_ns;
 } ft_stream;
 
 typedef struct {
@@ -44,10 +48,15 @@ typedef struct {
     int64_t barren_ns;
     int64_t link_free_ns; /* when the link will have carried what this rank has put on it */
     uint64_t picks;
+    double lateness_s; /* by which transfers have been slower than expected, as of lateness_ns */
+    int64_t lateness_ns;
 } ft_donor;
 
 void ft_donor_take_order(ft_core *core, const ft_order *order);
 void ft_donor_take_pull(ft_core *core, int receiver, const ft_pull_record *pull);
+
+/* How much later than planned a transfer is likely to arrive, as when others use the link too. */
+double ft_link_lateness_s(const ft_core *core);
 
 /* Puts the stream at the end of the queue to be served, unless it is in it. */
 void ft_stream_queue(ft_donor *donor, ft_stream *stream);

@@ -74,6 +74,11 @@ static void costly_moves_never_lose(void)
     /* A link that is five times as slow as it was measured. */
     options.bandwidth_error = 4;
     expect_speedup(bag(1000, 0.002, 600000), options, 1.2);
+    /* And one that has become so, as when other jobs use it. */
+    options.rank_count = 16;
+    options.bandwidth_bytes_per_s /= 5;
+    expect_speedup(sim_diagonal_form(), options, 0.98);
+    expect_speedup(bag(1000, 0.002, 600000), options, 0.98);
 }
 
 static void hours_on_a_slow_link_take_few_steps(void)
