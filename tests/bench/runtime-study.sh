@@ -1,7 +1,8 @@
 #!/bin/bash
 # The two tasks of the study of centralized balancing in LuNA, with timed fragments on a link of
 # 1 Gbit/s: runtime-study.sh [product|diagonal]...
-# RANKS and BALANCERS narrow the table. LANES runs go side by side, each on a link of its own.
+# RANKS and BALANCERS narrow the table, and THRESHOLD replaces the 0.5 s of the study.
+# LANES runs go side by side, each on a link of its own.
 # shellcheck source=tests/bench/runtime/cases.sh
 source "$(dirname "$0")/runtime/cases.sh"
 can_shape_link || skip "no link can be shaped here"
@@ -28,7 +29,7 @@ start_run() {
         wait -n
     done
     FRAGTUNE_BALANCER=$balancer FRAGTUNE_PLAN=$plan \
-        balancing 0.5 0.1 sleeping_on_link "$3" "${program[@]}" >>"$1.$2.$3" </dev/null &
+        balancing "${THRESHOLD:-0.5}" 0.1 sleeping_on_link "$3" "${program[@]}" >>"$1.$2.$3" </dev/null &
     # Launches that coincide would fight for the cores.
     sleep 0.5
 }
