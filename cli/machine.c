@@ -2,6 +2,7 @@
 
 #include "cli/print.h"
 #include "common/json/values.h"
+#include "common/text.h"
 
 static const char *const FIGURE_OPTIONS[FT_FIGURE_LIMIT] = {
     [FT_FIGURE_LATENCY] = "latency",
@@ -16,8 +17,9 @@ static const char *const FIGURE_OPTIONS[FT_FIGURE_LIMIT] = {
 
 static int apply_flags(const cli_arguments *arguments, ft_model *model)
 {
-    if (cli_given(arguments, "bandwidth")) {
-        ft_model_set(model, FT_FIGURE_LINKS, FT_LINKS_SHARED, FT_SOURCE_FLAG);
+    if (cli_given(arguments, "bandwidth") || cli_given(arguments, "links")) {
+        ft_model_set_links(model, (ft_links)cli_integer(arguments, "links", FT_LINKS_SHARED),
+                           FT_SOURCE_FLAG);
     }
     for (ft_figure figure = 0; figure < FT_FIGURE_LIMIT; figure++) {
         const char *option = FIGURE_OPTIONS[figure];
@@ -51,6 +53,22 @@ int cli_open_study(const cli_arguments *arguments, ft_study *study)
     }
     ft_model_infer(&study->model, study->graph.hosts);
     return CLI_SUCCESS;
+}
+
+static void print_option(const cli_arguments *arguments, const char *option)
+{
+    if (option && cli_given(arguments, option)) {
+        printf(" --%s ", option);
+        ft_text_write_shell_word(stdout, cli_text(arguments, option, ""));
+    }
+}
+
+void cli_print_machine_options(const cli_arguments *arguments)
+{
+    print_option(arguments, "calibration");
+    for (ft_figure figure = 0; figure < FT_FIGURE_LIMIT; figure++) {
+        print_option(arguments, FIGURE_OPTIONS[figure]);
+    }
 }
 
 void cli_print_model(const ft_study *study, int ranks)

@@ -14,7 +14,7 @@
     {.name = "bandwidth", .kind = CLI_BANDWIDTH, .value_name = "RATE",                            \
      .help = "of one link that all ranks share, such as 1Gbit/s (default: as recorded)"},         \
     {.name = "latency", .kind = CLI_DURATION, .value_name = "TIME",                               \
-     .help = "of a message, one way, such as 50us (default: as recorded)"},                       \
+     .help = "of a message, one way, such as 50us (default: as recorded, or by the link)"},                   \
     {.name = "links", .kind = CLI_CHOICE, .value_name = "shared|per-rank|memory",                 \
      .help = "one link for all, one for each rank, or shared memory"},                            \
     {.name = "helper", .kind = CLI_CHOICE, .value_name = "no|yes",                                \
@@ -32,6 +32,9 @@
 /* Opens the first operand, and applies the options to its model. Returns an exit status, having
  * printed any error; on success, the caller frees the study. */
 int cli_open_study(const cli_arguments *arguments, ft_study *study);
+
+/* Repeats those of the options that were given, for a suggested command. */
+void cli_print_machine_options(const cli_arguments *arguments);
 
 /* The model with the source of each figure, and what a replay on `ranks` assumes. */
 void cli_print_model(const ft_study *study, int ranks);

@@ -2,6 +2,7 @@
 
 #include "cli/machine.h"
 #include "cli/print.h"
+#include "cli/progress.h"
 #include "common/bounds.h"
 #include "common/json/values.h"
 #include "common/text.h"
@@ -25,17 +26,11 @@ static int read_ranks(const char *text, rank_list *ranks, ft_error *error)
     return status;
 }
 
-/* The recording's settings, changed by the options. Whoever gives settings for a recording made
- * without balancing means to balance, unless they say otherwise. */
 static int read_settings(const cli_arguments *arguments, const ft_graph *graph,
                          ft_settings *settings)
 {
-    *settings = graph->settings;
-    settings->workers = (int)graph->workers;
-    if (settings->balancer == FT_BALANCER_NONE &&
-        (cli_given(arguments, "config") || cli_given(arguments, "set"))) {
-        settings->balancer = ft_settings_default().balancer;
-    }
+    bool is_changed = cli_given(arguments, "config") || cli_given(arguments, "set");
+    *settings = ft_settings_from_recording(graph->settings, (int)graph->workers, is_changed);
     return cli_read_settings(arguments, settings);
 }
 
@@ -86,6 +81,11 @@ static int print_json(const ft_study *study, const ft_settings *settings,
                   predictions->rows[predictions->recommended].ranks, "serial_s",
                   predictions->serial_s, "work_s", study->graph.work_s, "critical_path_s",
                   study->graph.critical_path_s, "settings", ft_json_settings(settings));
+    ft_json_set(&result, "held_back", json_boolean(predictions->is_held_back));
+    ft_json_set(&result, "nothing_moves",
+                predictions->stall == FT_REASON_MOVED
+                    ? json_null()
+                    : json_string(ft_reason_name(predictions->stall)));
     cli_add_model(&result, study, farthest_ranks(&study->graph, predictions));
     return cli_print_json(result);
 }
@@ -132,9 +132,12 @@ static void print_losses(const ft_predictions *predictions)
     }
 }
 
-static void print_next_step(const char *path, const ft_predictions *predictions)
+static void print_next_step(const cli_arguments *arguments, const ft_predictions *predictions)
 {
     const ft_prediction *promising = &predictions->rows[predictions->promising];
+    if (predictions->stall != FT_REASON_MOVED) {
+        printf("The central balancer moves nothing: %s.\n", ft_reason_text(predictions->stall));
+    }
     if (promising->ranks == 1) {
         return;
     }
@@ -144,12 +147,14 @@ static void print_next_step(const char *path, const ft_predictions *predictions)
                ft_format_duration(promising->bound_s).text);
     }
     fputs("Next: fragtune tune ", stdout);
-    ft_text_write_shell_word(stdout, path);
-    printf(" --ranks %d -o tuned.conf\n", promising->ranks);
+    ft_text_write_shell_word(stdout, arguments->operands[0]);
+    printf(" --ranks %d", promising->ranks);
+    cli_print_machine_options(arguments);
+    puts(" -o tuned.conf");
 }
 
-static void print_text(const ft_study *study, const char *path, const ft_settings *settings,
-                       const ft_predictions *predictions)
+static void print_text(const cli_arguments *arguments, const ft_study *study,
+                       const ft_settings *settings, const ft_predictions *predictions)
 {
     const ft_prediction *advised = &predictions->rows[predictions->recommended];
     printf("Recommended: %d rank%s, taking %s at %.0f%% efficiency (%s).\n", advised->ranks,
@@ -162,29 +167,40 @@ static void print_text(const ft_study *study, const char *path, const ft_setting
            ft_format_duration(study->graph.critical_path_s).text,
            ft_format_duration(replay->whole_s - replay->elapsed_s).text);
 
-    print_next_step(path, predictions);
+    print_next_step(arguments, predictions);
     print_times(predictions);
     print_losses(predictions);
     cli_print_model(study, farthest_ranks(&study->graph, predictions));
 }
 
+static void show_progress(void *context, double share_done)
+{
+    cli_progress_show(context, share_done);
+}
+
 static int predict(const cli_arguments *arguments, const ft_study *study, const rank_list *ranks)
 {
-    ft_predict_request request = {
-        .ranks = ranks->items, .rank_count = ranks->count, .compare = true};
+    cli_progress meter = cli_progress_begin();
+    ft_predict_request request = {.ranks = ranks->items,
+                                  .rank_count = ranks->count,
+                                  .compare = true,
+                                  .progress = show_progress,
+                                  .context = &meter};
     int status = read_settings(arguments, &study->graph, &request.settings);
     if (status != CLI_SUCCESS) {
         return status;
     }
     ft_error error;
     ft_predictions predictions;
-    if (ft_predict(study, &request, &predictions, &error) != 0) {
+    status = ft_predict(study, &request, &predictions, &error);
+    cli_progress_end(&meter);
+    if (status != 0) {
         return cli_fail(&error);
     }
     if (cli_wants_json(arguments)) {
         status = print_json(study, &request.settings, &predictions);
     } else {
-        print_text(study, arguments->operands[0], &request.settings, &predictions);
+        print_text(arguments, study, &request.settings, &predictions);
     }
     ft_predictions_free(&predictions);
     return status;

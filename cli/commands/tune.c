@@ -1,39 +1,17 @@
 #include <math.h>
-#include <unistd.h>
 
 #include "cli/machine.h"
 #include "cli/print.h"
+#include "cli/progress.h"
 #include "common/bounds.h"
-#include "common/clock.h"
 #include "common/json/values.h"
 #include "common/text.h"
 #include "tuner/tune/verify.h"
 
-enum {
-    /* Progress is shown no sooner, and no more often, than this. */
-    TERMINAL_PAUSE_MS = 200,
-    LOG_PAUSE_MS = 2000
-};
-
-typedef struct {
-    bool on_terminal;
-    bool has_line; /* one on the terminal, to be erased */
-    int64_t shown_ns;
-} progress;
-
 static void show_progress(void *context, const ft_landscape *landscape, double share_done)
 {
     (void)landscape;
-    progress *meter = context;
-    int64_t now_ns = ft_clock_ns();
-    if (ft_seconds(now_ns - meter->shown_ns) * 1000 <
-        (meter->on_terminal ? TERMINAL_PAUSE_MS : LOG_PAUSE_MS)) {
-        return;
-    }
-    meter->shown_ns = now_ns;
-    meter->has_line = meter->on_terminal;
-    fprintf(stderr, "fragtune: replaying, %3.0f%% done%c", 100 * share_done,
-            meter->on_terminal ? '\r' : '\n');
+    cli_progress_show(context, share_done);
 }
 
 static void show_run(void *context, const char *message)
@@ -181,15 +159,13 @@ static void print_text(const ft_study *study, const ft_tuning *tuning,
 static int search(const cli_arguments *arguments, const ft_study *study, ft_tuning *tuning,
                   ft_error *error)
 {
-    progress meter = {.on_terminal = isatty(STDERR_FILENO), .shown_ns = ft_clock_ns()};
+    cli_progress meter = cli_progress_begin();
     const ft_tune_request request = {.ranks = (int)cli_integer(arguments, "ranks", 0),
                                      .workers = (int)cli_integer(arguments, "workers", 0),
                                      .observer = show_progress,
                                      .context = &meter};
     int status = ft_tune(study, &request, tuning, error);
-    if (meter.has_line) {
-        fprintf(stderr, "%40s\r", "");
-    }
+    cli_progress_end(&meter);
     return status;
 }
 

@@ -14,7 +14,7 @@ fi
 # predict RANKS SETTINGS
 predict() {
     assignments "$2" | tr ' ' '\n' >case.conf
-    fragtune predict run.db --ranks "$1" --config case.conf --format json |
+    fragtune predict "$recording" --ranks "$1" --config case.conf --format json |
         jq '.predictions[0].elapsed_s'
 }
 
@@ -38,7 +38,7 @@ compare_computed() {
     local settings="central refine 0 0.1"
     rm -f real predicted
     for _ in 1 2 3; do
-        launch 2 "none refine 5 0.5" fragtune record -o run.db -- >/dev/null
+        launch 2 "none refine 5 0.5" fragtune record -o "$recording" -- >/dev/null
         launch 2 "$settings" >>real
         predict 2 "$settings" >>predicted
     done
@@ -48,15 +48,16 @@ compare_computed() {
 table_header Case Ranks Settings "Real, s" "Predicted, s" Error
 for name in "${cases[@]}"; do
     choose_case "$name"
+    recording=$PROFILES/recorded-${name/\//-}.db
     if $COMPUTES; then
         compare_computed "$name"
         continue
     fi
     if [[ $name == vt/* ]]; then
         # Its tasks start on 32 ranks, which a recording on fewer could not tell apart.
-        launch 32 "none refine 5 0.5" fragtune record -o run.db -- >/dev/null
+        launch 32 "none refine 5 0.5" fragtune record -o "$recording" -- >/dev/null
     else
-        launch 8 "central classic 0 0.5" fragtune record -o run.db -- >/dev/null
+        launch 8 "central classic 0 0.5" fragtune record -o "$recording" -- >/dev/null
     fi
     RUNS=1 compare "$name" 4 "central refine 0.1 0.3"
     compare "$name" 16 "decentral refine 0 0.1"

@@ -22,5 +22,6 @@ expect_error 1 "absent.db" fragtune tune absent.db -o tuned.conf
 expect_error 2 "--verify needs the command" fragtune tune pile.db -o tuned.conf --verify
 expect_error 2 "only with --verify" fragtune tune pile.db -o tuned.conf -- true
 expect_error 2 "--ranks must lie" fragtune tune pile.db -o tuned.conf --ranks 2000000
+expect_error 1 "cannot tune for 2 workers" fragtune tune pile.db -o tuned.conf --workers 2 --helper no
 expect_status 1 fragtune tune pile.db -o tuned.conf --verify -- false
 cmp tuned.conf before.conf

@@ -1,6 +1,7 @@
 #include "tests/support/unit.h"
 #include "tests/unit/sample_graph.h"
 #include "tuner/replay/bound.h"
+#include "tuner/replay/noise.h"
 
 static ft_error error;
 
@@ -73,6 +74,30 @@ static void map_items_are_joined_in_rank_order_and_split_in_blocks(void)
     ft_graph_free(&graph);
 }
 
+static void noise_keeps_the_work_of_a_map_however_it_is_cut(void)
+{
+    ft_graph graph;
+    build_map(&graph);
+    ft_script script;
+    REQUIRE_OK(ft_script_create(&graph, 2, &script, &error), &error);
+    double widest_s = 0;
+    for (uint64_t seed = 1; seed <= 10; seed++) {
+        ft_noise noise;
+        CU_ASSERT_FATAL(ft_noise_create(&script, seed, 0.06, &noise) == 0);
+        double sum_s = 0;
+        for (uint64_t first = 0; first < 40; first += 8) {
+            sum_s += ft_noise_items_s(&noise, 0, first, 8);
+        }
+        CHECK_NEAR(sum_s, 32, 1e-9);
+        CHECK_NEAR(ft_noise_items_s(&noise, 0, 0, 40), 32, 1e-9);
+        widest_s = fmax(widest_s, fabs(ft_noise_items_s(&noise, 0, 0, 10) - 10));
+        ft_noise_free(&noise);
+    }
+    CHECK_NEAR(widest_s, 0.6, 0.4);
+    ft_script_free(&script);
+    ft_graph_free(&graph);
+}
+
 static void put_homed_data(uint32_t putting_ranks, ft_graph *graph)
 {
     REQUIRE_OK(sample_graph_start(&(sample_shape){.ranks = 2}, graph, &error), &error);
@@ -126,5 +151,6 @@ static void the_bound_is_the_work_or_the_critical_path(void)
 
 UNIT_MAIN(UNIT_CASE(spawns_move_with_their_ranks),
           UNIT_CASE(map_items_are_joined_in_rank_order_and_split_in_blocks),
+          UNIT_CASE(noise_keeps_the_work_of_a_map_however_it_is_cut),
           UNIT_CASE(puts_follow_their_homes_only_if_they_did),
           UNIT_CASE(the_bound_is_the_work_or_the_critical_path))

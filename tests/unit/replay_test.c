@@ -227,9 +227,25 @@ static void ranks_on_shared_cores_wait_for_each_others_copies(void)
     use_link(&study, FT_LINKS_MEMORY, 1e8);
     CHECK_NEAR(replay(&study, 8, eager(FT_BALANCER_NONE)).elapsed_s, 0.13, 0.03);
     ft_model_set(&study.model, FT_FIGURE_SHARED_CORES, 1, FT_SOURCE_FLAG);
-    CHECK_NEAR(replay(&study, 8, eager(FT_BALANCER_NONE)).elapsed_s, 0.41, 0.04);
+    /* The copies alone take 0.4 s, and the senders poll on the same core meanwhile. */
+    CHECK_NEAR(replay(&study, 8, eager(FT_BALANCER_NONE)).elapsed_s, 0.5, 0.1);
     /* Nobody runs so many ranks on one core. */
     CHECK_NEAR(replay(&study, 64, eager(FT_BALANCER_NONE)).elapsed_s, 0.13, 0.03);
+    ft_study_free(&study);
+}
+
+static void shared_cores_limit_how_fast_data_spreads(void)
+{
+    ft_study study =
+        study_of((sample_shape){.fragments = 320, .duration_s = 0.005, .input_bytes = 500000});
+    ft_model_set(&study.model, FT_FIGURE_SHARED_CORES, 16, FT_SOURCE_FLAG);
+    double roomy_s = replay(&study, 32, eager(FT_BALANCER_CENTRAL)).elapsed_s;
+    ft_model_set(&study.model, FT_FIGURE_SHARED_CORES, 1, FT_SOURCE_FLAG);
+    ft_replay_result crowded = replay(&study, 32, eager(FT_BALANCER_CENTRAL));
+    /* The one core has to make every copy, after those of the puts. */
+    double copies_s = (double)crowded.sent_bytes / study.model.values[FT_FIGURE_COPY_RATE];
+    CU_ASSERT(crowded.elapsed_s > 160e6 / study.model.values[FT_FIGURE_COPY_RATE] + copies_s);
+    CU_ASSERT(crowded.elapsed_s > 1.2 * roomy_s);
     ft_study_free(&study);
 }
 
@@ -271,5 +287,5 @@ UNIT_MAIN(UNIT_CASE(balancing_spreads_a_pile_over_ranks_and_workers),
           UNIT_CASE(random_replays_keep_to_their_bounds_and_repeat),
           UNIT_CASE(noise_changes_with_the_seed_and_keeps_the_work),
           UNIT_CASE(ranks_on_shared_cores_wait_for_each_others_copies),
-          UNIT_CASE(absurd_times_are_refused),
+          UNIT_CASE(shared_cores_limit_how_fast_data_spreads), UNIT_CASE(absurd_times_are_refused),
           UNIT_CASE(the_recommended_count_is_the_least_that_is_fast))

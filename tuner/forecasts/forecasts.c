@@ -69,31 +69,10 @@ static int copy_scaling(ft_page_scaling *page, const ft_predictions *predictions
     return 0;
 }
 
-/* One rank has nothing to balance, so such a run is tuned for as many as eager balancing can use.
- */
-static int choose_ranks(const ft_study *study, int *ranks, ft_error *error)
-{
-    *ranks = (int)study->graph.ranks;
-    if (*ranks > 1) {
-        return 0;
-    }
-    ft_predict_request request = {.settings = ft_settings_default()};
-    request.settings.threshold_s = 0;
-    ft_predictions predictions;
-    if (ft_predict(study, &request, &predictions, error) != 0) {
-        return -1;
-    }
-    *ranks = FT_MAX(predictions.rows[predictions.recommended].ranks, 2);
-    ft_predictions_free(&predictions);
-    return 0;
-}
-
 static int forecast(const ft_study *study, ft_page_forecasts *forecasts, ft_error *error)
 {
     ft_tuning tuning;
-    ft_tune_request tune_request = {0};
-    if (choose_ranks(study, &tune_request.ranks, error) != 0 ||
-        ft_tune(study, &tune_request, &tuning, error) != 0) {
+    if (ft_tune(study, &(ft_tune_request){0}, &tuning, error) != 0) {
         return -1;
     }
     copy_landscape(&forecasts->landscape, &tuning, &study->graph.settings);

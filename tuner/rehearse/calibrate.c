@@ -21,6 +21,7 @@ enum {
     REPEATS = 3,
     EMPTY_FRAGMENTS = 20000,
     SHORT_MESSAGES = 200,
+    ROUND_TRIPS = 20,
     PLANNED_RANKS = 256,
     LOTS_PER_RANK = 4,
     TAG = 1
@@ -61,6 +62,25 @@ static double time_streams(const bench *self, int streams, int bytes)
     return best_s;
 }
 
+/* The runtime's probe naps on shared cores, where a blocking exchange is the quicker. */
+static double time_round_trip(const bench *self)
+{
+    int peer = self->ranks - 1 - self->rank;
+    double best_s = INFINITY;
+    for (int trip = 0; trip < ROUND_TRIPS; trip++) {
+        int64_t start_ns = ft_clock_ns();
+        if (self->rank == 0) {
+            MPI_Send(NULL, 0, MPI_BYTE, peer, TAG, MPI_COMM_WORLD);
+            MPI_Recv(NULL, 0, MPI_BYTE, peer, TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+            best_s = fmin(best_s, seconds_since(start_ns));
+        } else if (peer == 0) {
+            MPI_Recv(NULL, 0, MPI_BYTE, 0, TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+            MPI_Send(NULL, 0, MPI_BYTE, 0, TAG, MPI_COMM_WORLD);
+        }
+    }
+    return best_s;
+}
+
 static bool is_one_host(const bench *self)
 {
     MPI_Comm host = MPI_COMM_NULL;
@@ -87,7 +107,8 @@ static void measure_links(const bench *self, const fragtune_statistics *probed, 
     int bytes = (int)fmin(fmax(probed->bandwidth_bytes_per_s * STREAM_S, SMALLEST_STREAM_BYTES),
                           BUFFER_BYTES);
     double alone_s = time_streams(self, 1, bytes);
-    ft_model_set(model, FT_FIGURE_LATENCY, probed->latency_s, FT_SOURCE_CALIBRATION);
+    ft_model_set(model, FT_FIGURE_LATENCY, fmin(probed->latency_s, time_round_trip(self) / 2),
+                 FT_SOURCE_CALIBRATION);
     ft_model_set(model, FT_FIGURE_BANDWIDTH, bytes / alone_s, FT_SOURCE_CALIBRATION);
     bool one_host = is_one_host(self);
     ft_model_set(model, FT_FIGURE_SHARED_CORES, one_host ? count_shared_cores(self) : 0,

@@ -5,6 +5,8 @@ enum {
     /* What a socket takes at once. Without a helper thread, the rest of a message waits until both
      * ends have come out of their fragments. */
     WINDOW_BYTES = 4 << 20,
+    /* Through memory, a longer message stays with its sender until the receiver copies it. */
+    EAGER_BYTES = 4096,
     ENVELOPE_BYTES = 100 /* the transport's, MPI's and the network's headers */
 };
 
@@ -43,6 +45,11 @@ static void ship(ft_virtual_rank *rank, uint32_t number)
     ft_network_send(simulation->network, rank->clock_ns, &shipment);
 }
 
+static bool awaits_copy(const ft_simulation *simulation, uint64_t bytes)
+{
+    return simulation->links == FT_LINKS_MEMORY && bytes > EAGER_BYTES;
+}
+
 void ft_mail_send(void *context, ft_message *message)
 {
     ft_virtual_rank *rank = context;
@@ -62,6 +69,7 @@ void ft_mail_send(void *context, ft_message *message)
         ft_rank_account(receiver, rank->clock_ns);
         receiver->inbound_payloads++;
     }
+    rank->uncopied_messages += awaits_copy(simulation, bytes);
     ship(rank, number);
 }
 
@@ -81,6 +89,13 @@ void ft_mail_arrive(ft_simulation *simulation, const ft_step *step)
     rank->last_parcel = step->subject;
 }
 
+static double receive_s_per_byte(const ft_virtual_rank *rank)
+{
+    const ft_simulation *simulation = rank->simulation;
+    bool is_map = simulation->graph->phases[rank->phase].is_map;
+    return is_map ? simulation->map_receive_s_per_byte : simulation->receive_s_per_byte;
+}
+
 static void deliver(ft_virtual_rank *rank, uint32_t number)
 {
     ft_simulation *simulation = rank->simulation;
@@ -89,9 +104,14 @@ static void deliver(ft_virtual_rank *rank, uint32_t number)
     simulation->first_free_parcel = number;
 
     ft_rank_charge(rank, simulation->message_cost_ns, &simulation->totals.overhead_s);
+    if (awaits_copy(simulation, parcel.bytes)) {
+        ft_virtual_rank *sender = &simulation->ranks[parcel.message->source];
+        sender->uncopied_messages--;
+        sender->heard_ns = FT_MAX(sender->heard_ns, simulation->now_ns);
+    }
     if (parcel.bytes > parcel.message->record_bytes) {
         rank->inbound_payloads--;
-        ft_rank_charge(rank, ft_virtual_ns((double)parcel.bytes * simulation->receive_s_per_byte),
+        ft_rank_charge(rank, ft_virtual_ns((double)parcel.bytes * receive_s_per_byte(rank)),
                        &simulation->totals.transfer_s);
     }
     ft_core_receive(rank->core, rank->clock_ns, parcel.message);

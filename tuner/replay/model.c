@@ -12,6 +12,9 @@
 #define SLOWEST_MEMORY_BYTES_PER_S 7e8
 /* What a message costs the processor at each end, over TCP. */
 #define NETWORK_MESSAGE_COST_S 1e-5
+/* A link faster than 25 Gbit/s is taken to bypass the kernel, as InfiniBand does. */
+#define FASTEST_TCP_BYTES_PER_S 3.2e9
+#define FABRIC_LATENCY_S 2e-6
 
 enum {
     MOST_RANKS_PER_CORE = 32
@@ -89,12 +92,20 @@ void ft_model_infer(ft_model *model, unsigned hosts)
     if (ft_model_links(model) == FT_LINKS_MEMORY) {
         return;
     }
+    bool is_fabric = model->values[FT_FIGURE_BANDWIDTH] > FASTEST_TCP_BYTES_PER_S;
+    infer(model, FT_FIGURE_LATENCY, is_fabric ? FABRIC_LATENCY_S : 2 * NETWORK_MESSAGE_COST_S);
     /* Most of a short message's latency is processor time, up to what TCP takes. */
-    if (!is_known(model, FT_FIGURE_LATENCY)) {
-        infer(model, FT_FIGURE_LATENCY, 2 * NETWORK_MESSAGE_COST_S);
-    }
     infer(model, FT_FIGURE_MESSAGE_COST,
           fmin(model->values[FT_FIGURE_LATENCY], NETWORK_MESSAGE_COST_S));
+}
+
+void ft_model_set_links(ft_model *model, ft_links links, ft_source source)
+{
+    if (ft_model_links(model) == FT_LINKS_MEMORY && links != FT_LINKS_MEMORY) {
+        model->sources[FT_FIGURE_LATENCY] = FT_SOURCE_DEFAULT;
+        model->sources[FT_FIGURE_MESSAGE_COST] = FT_SOURCE_DEFAULT;
+    }
+    ft_model_set(model, FT_FIGURE_LINKS, links, source);
 }
 
 int ft_model_shared_cores(const ft_model *model, unsigned ranks)

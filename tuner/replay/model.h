@@ -57,6 +57,10 @@ ft_model ft_model_default(void);
 /* A value outside the figure's range is moved to its edge. */
 void ft_model_set(ft_model *model, ft_figure figure, double value, ft_source source);
 
+/* Changes the kind of link. What was measured of messages through memory does not hold for a
+ * network, and is left for ft_model_infer to replace. */
+void ft_model_set_links(ft_model *model, ft_links links, ft_source source);
+
 /* Derives what nobody has measured or stated from what somebody has. `hosts` is how many machines
  * the measurements spanned. */
 void ft_model_infer(ft_model *model, unsigned hosts);

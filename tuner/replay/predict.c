@@ -4,6 +4,8 @@
 #include "tuner/replay/bound.h"
 #include "tuner/replay/parallel.h"
 
+#include <pthread.h>
+
 /* More ranks are not worth having for less of a gain than this. */
 #define WORTHWHILE_GAIN 0.05
 
@@ -22,6 +24,8 @@ typedef struct {
     const ft_predict_request *request;
     ft_predictions *predictions;
     size_t replays_per_row;
+    pthread_mutex_t lock; /* of the progress */
+    size_t done;
 } forecasting;
 
 static int find_bounds(const ft_study *study, int ranks, int workers, ft_bounds *bounds,
@@ -138,9 +142,21 @@ static int forecast_with(const forecasting *job, const ft_script *script, ft_pre
     return status;
 }
 
+static void report_progress(forecasting *job)
+{
+    const ft_predict_request *request = job->request;
+    if (request->progress) {
+        pthread_mutex_lock(&job->lock);
+        job->done++;
+        request->progress(request->context, (double)job->done / (double)(job->predictions->count *
+                                                                         job->replays_per_row));
+        pthread_mutex_unlock(&job->lock);
+    }
+}
+
 static int forecast(void *context, size_t index, ft_error *error)
 {
-    const forecasting *job = context;
+    forecasting *job = context;
     ft_prediction *row = &job->predictions->rows[index / job->replays_per_row];
     ft_script script;
     if (ft_script_create(&job->study->graph, row->ranks, &script, error) != 0) {
@@ -148,6 +164,7 @@ static int forecast(void *context, size_t index, ft_error *error)
     }
     int status = forecast_with(job, &script, row, index % job->replays_per_row, error);
     ft_script_free(&script);
+    report_progress(job);
     return status;
 }
 
@@ -187,6 +204,21 @@ static size_t recommend(const ft_predictions *predictions, double (*time_s)(cons
     return choice;
 }
 
+static ft_reason find_stall(const ft_predictions *predictions)
+{
+    ft_reason stall = FT_REASON_MOVED;
+    for (size_t i = 0; i < predictions->count; i++) {
+        const ft_replay_result *central = &predictions->rows[i].compared[0].replay;
+        if (central->migrations > 0) {
+            return FT_REASON_MOVED;
+        }
+        if (stall == FT_REASON_MOVED || central->refusal == FT_REASON_THRESHOLD) {
+            stall = central->refusal;
+        }
+    }
+    return stall;
+}
+
 static void advise(ft_predictions *predictions, const ft_settings *settings)
 {
     predictions->recommended = recommend(predictions, predicted_s);
@@ -195,14 +227,19 @@ static void advise(ft_predictions *predictions, const ft_settings *settings)
     const ft_replay_result *replay = &row->chosen.replay;
     predictions->is_held_back =
         replay->elapsed_s * FT_PREDICT_GOOD_EFFICIENCY > row->bound_s &&
-        (settings->balancer == FT_BALANCER_NONE || replay->is_below_threshold);
+        (settings->balancer == FT_BALANCER_NONE || replay->refusal == FT_REASON_THRESHOLD);
+    predictions->stall = find_stall(predictions);
 }
 
 int ft_predict(const ft_study *study, const ft_predict_request *request,
                ft_predictions *predictions, ft_error *error)
 {
-    *predictions = (ft_predictions){.compared = request->compare};
-    forecasting job = {study, request, predictions, request->compare ? FT_PREDICT_BALANCERS : 1};
+    *predictions = (ft_predictions){0};
+    forecasting job = {.study = study,
+                       .request = request,
+                       .predictions = predictions,
+                       .replays_per_row = request->compare ? FT_PREDICT_BALANCERS : 1,
+                       .lock = PTHREAD_MUTEX_INITIALIZER};
     if (ft_settings_check(&request->settings, error) != 0 || list_ranks(&job, error) != 0 ||
         ft_parallel_for(predictions->count * job.replays_per_row, forecast, &job, error) != 0) {
         ft_predictions_free(predictions);
@@ -210,19 +247,6 @@ int ft_predict(const ft_study *study, const ft_predict_request *request,
     }
     advise(predictions, &request->settings);
     return 0;
-}
-
-int ft_predict_profile(const char *path, const ft_predict_request *request,
-                       ft_predictions *predictions, ft_error *error)
-{
-    *predictions = (ft_predictions){0};
-    ft_study study;
-    if (ft_study_open(path, &study, error) != 0) {
-        return -1;
-    }
-    int status = ft_predict(&study, request, predictions, error);
-    ft_study_free(&study);
-    return status;
 }
 
 void ft_predictions_free(ft_predictions *predictions)

@@ -39,27 +39,26 @@ typedef struct {
     ft_settings settings;
     bool compare;              /* also replay under the other balancers */
     const atomic_bool *cancel; /* may be NULL */
+    /* May be NULL. Called on either of two threads, but never on both at once. */
+    void (*progress)(void *context, double share_done);
+    void *context;
 } ft_predict_request;
 
 typedef struct {
     ft_prediction *rows; /* in the order of the request */
     size_t count;
-    size_t
-        recommended;  /* the row with the fewest ranks that is about as fast as any efficient one */
-    size_t promising; /* the row that would be recommended if every time met its bound */
-    bool is_held_back; /* that row is far off its bound, for want of balancing */
-    double serial_s;   /* what speedups are measured against */
-    bool compared;
+    size_t recommended; /* the row of fewest ranks that is about as fast as any efficient one */
+    size_t promising;   /* the row that would be recommended if every time met its bound */
+    bool is_held_back;  /* that row is far off its bound, for want of balancing */
+    double serial_s;    /* what speedups are measured against */
+    /* With `compare`: why the central balancer moves nothing in any row, or FT_REASON_MOVED. */
+    ft_reason stall;
 } ft_predictions;
 
 /* Replays the study on each rank count, on two threads. Free the result with
  * ft_predictions_free(). */
 int ft_predict(const ft_study *study, const ft_predict_request *request,
                ft_predictions *predictions, ft_error *error);
-
-/* The same in one call, for the profile at `path` and the machine it was recorded on. */
-int ft_predict_profile(const char *path, const ft_predict_request *request,
-                       ft_predictions *predictions, ft_error *error);
 
 void ft_predictions_free(ft_predictions *predictions);
 

@@ -5,29 +5,6 @@
 /* A fragment's arguments begin with its index in the graph, and a batch's with its first item. */
 typedef uint64_t identity;
 
-/* Noise depends only on the seed and the subject, so that settings are compared on equal terms. */
-static double stretch_of(const ft_simulation *simulation, uint64_t subject)
-{
-    if (simulation->noise == 0) {
-        return 1;
-    }
-    ft_random random = {ft_hash_combine(simulation->seed, subject)};
-    return 1 + simulation->noise * (2 * ft_random_unit(&random) - 1);
-}
-
-/* What keeps the total work as recorded. A map's batches are many, and even out by themselves. */
-static double find_noise_scale(const ft_simulation *simulation)
-{
-    double recorded_s = 0;
-    double noisy_s = 0;
-    for (uint32_t i = 0; simulation->noise > 0 && i < simulation->graph->fragment_count; i++) {
-        double duration_s = simulation->script->acts[i].duration_s;
-        recorded_s += duration_s;
-        noisy_s += duration_s * stretch_of(simulation, i);
-    }
-    return noisy_s > 0 ? recorded_s / noisy_s : 1;
-}
-
 int ft_program_prepare(ft_simulation *simulation)
 {
     const ft_script *script = simulation->script;
@@ -40,7 +17,6 @@ int ft_program_prepare(ft_simulation *simulation)
         !simulation->arguments) {
         return -1;
     }
-    simulation->noise_scale = find_noise_scale(simulation);
     for (uint32_t rank = 0; rank < script->ranks; rank++) {
         ft_core *core = simulation->ranks[rank].core;
         simulation->data_name = ft_core_name(core, 0, FT_SCRIPT_DATA_NAME);
@@ -183,19 +159,19 @@ void ft_program_enter_wait(ft_virtual_rank *rank)
 double ft_program_identify(const ft_virtual_rank *rank, ft_virtual_worker *worker)
 {
     const ft_script *script = rank->simulation->script;
+    const ft_noise *noise = &rank->simulation->noise;
     identity own = 0;
     memcpy(&own, worker->job.arguments, sizeof own);
     if (worker->job.batch.item_count > 0) {
         worker->fragment = FT_NONE;
         worker->children = (ft_cues){0};
-        worker->stretch = stretch_of(rank->simulation, ft_hash_combine(rank->phase, own));
-        return ft_script_items_s(script, rank->phase, own, worker->job.batch.item_count);
+        return ft_noise_items_s(noise, rank->phase, own, worker->job.batch.item_count);
     }
     worker->fragment = (uint32_t)own;
     worker->children = ft_script_children(script, worker->fragment);
-    worker->stretch = stretch_of(rank->simulation, own) * rank->simulation->noise_scale;
+    worker->stretch = ft_noise_stretch(noise, worker->fragment);
     const ft_act *act = &script->acts[worker->fragment];
     worker->output_bytes = script->output_bytes + act->first_output;
     __builtin_prefetch(worker->output_bytes);
-    return act->duration_s;
+    return act->duration_s * worker->stretch;
 }

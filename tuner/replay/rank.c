@@ -3,8 +3,10 @@
 #include "runtime/core/pacing.h"
 
 enum {
-    WAKE_NS = 60000
-}; /* how much later than asked a sleeping thread runs again */
+    WAKE_NS = 60000, /* how much later than asked a sleeping thread runs again */
+    /* On shared cores, the looks that find nothing are replayed for this long after a message. */
+    FOLLOWED_SILENCE_NS = 100000000
+};
 
 static void catch_up(ft_virtual_rank *rank, int64_t now_ns)
 {
@@ -14,26 +16,32 @@ static void catch_up(ft_virtual_rank *rank, int64_t now_ns)
 
 /* ---- Looking for messages ---- */
 
-static int64_t idle_nap_ns(const ft_virtual_rank *rank, int64_t now_ns, bool in_transfer)
+/* Of an idle worker, or else of the helper. */
+static int64_t nap_ns(const ft_virtual_rank *rank, int64_t now_ns)
 {
-    int64_t spin_ns = rank->simulation->shared_cores.count > 0 ? FT_CROWDED_SPIN_NS : FT_SPIN_NS;
-    int64_t idle_ns = now_ns - rank->idle_since_ns;
+    bool in_transfer = rank->simulation->links == FT_LINKS_MEMORY ? rank->uncopied_messages > 0
+                                                                  : rank->inbound_payloads > 0;
     int64_t silence_ns = now_ns - rank->heard_ns;
-    if (idle_ns < spin_ns || silence_ns < FT_MIN(spin_ns, (int64_t)FT_REPLY_SPIN_NS)) {
+    if (rank->free_workers == 0) {
+        return WAKE_NS + ft_helper_nap_ns(in_transfer ? 0 : silence_ns);
+    }
+    int64_t idle_ns = now_ns - rank->idle_since_ns;
+    if (rank->simulation->crowd.cores == 0 &&
+        (idle_ns < FT_SPIN_NS || silence_ns < FT_REPLY_SPIN_NS)) {
         return 0;
     }
-    int64_t nap_ns = ft_nap_ns(FT_MIN(silence_ns, idle_ns));
-    return WAKE_NS + (in_transfer ? FT_MIN(nap_ns, (int64_t)FT_TRANSFER_NAP_NS) : nap_ns);
+    int64_t longest_ns = in_transfer ? FT_TRANSFER_NAP_NS : FT_LONGEST_NAP_NS;
+    return WAKE_NS + FT_MIN(ft_nap_ns(FT_MIN(silence_ns, idle_ns)), longest_ns);
 }
 
-/* How long something that happens now goes unseen, by an idle worker or by the helper. */
-static int64_t unseen_ns(ft_virtual_rank *rank, int64_t now_ns)
+/* When something that happens now is seen. */
+static int64_t notice_ns(ft_virtual_rank *rank, int64_t now_ns)
 {
-    bool in_transfer = rank->inbound_payloads > 0 && rank->simulation->links != FT_LINKS_MEMORY;
-    int64_t nap_ns = rank->free_workers > 0
-                         ? idle_nap_ns(rank, now_ns, in_transfer)
-                         : WAKE_NS + ft_helper_nap_ns(in_transfer ? 0 : now_ns - rank->heard_ns);
-    return (int64_t)(ft_random_unit(&rank->simulation->random) * (double)nap_ns);
+    if (now_ns < rank->wake_ns) {
+        return rank->wake_ns;
+    }
+    return now_ns +
+           (int64_t)(ft_random_unit(&rank->simulation->random) * (double)nap_ns(rank, now_ns));
 }
 
 /* Whether a look at that time would come before a worker's own, at the end of its fragment. The
@@ -56,10 +64,20 @@ static void plan_look(ft_virtual_rank *rank, int64_t time_ns)
     }
 }
 
+/* On shared cores, a look that finds nothing holds up other ranks, so each is replayed. */
+static void take_nap(ft_virtual_rank *rank)
+{
+    if (rank->waiting &&
+        rank->clock_ns - FT_MAX(rank->heard_ns, rank->idle_since_ns) < FOLLOWED_SILENCE_NS) {
+        rank->wake_ns = rank->clock_ns + nap_ns(rank, rank->clock_ns);
+        plan_look(rank, rank->wake_ns);
+    }
+}
+
 void ft_rank_alert(ft_virtual_rank *rank, int64_t now_ns)
 {
     if (rank->waiting) {
-        plan_look(rank, FT_MAX(now_ns + unseen_ns(rank, now_ns), rank->clock_ns));
+        plan_look(rank, FT_MAX(notice_ns(rank, now_ns), rank->clock_ns));
     }
 }
 
@@ -80,8 +98,7 @@ static void plan_worker_step(ft_virtual_rank *rank, ft_virtual_worker *worker)
 static void launch(ft_virtual_rank *rank, ft_virtual_worker *worker)
 {
     ft_simulation *simulation = rank->simulation;
-    double duration_s = ft_program_identify(rank, worker);
-    int64_t duration_ns = ft_virtual_ns(duration_s * worker->stretch);
+    int64_t duration_ns = ft_virtual_ns(ft_program_identify(rank, worker));
     worker->start_ns = rank->clock_ns + simulation->fragment_cost_ns;
     worker->end_ns = worker->start_ns + duration_ns;
     simulation->totals.work_s += ft_seconds(duration_ns);
@@ -122,10 +139,9 @@ static int64_t poll_core(ft_virtual_rank *rank)
     return deadline_ns;
 }
 
-static void serve(ft_virtual_rank *rank)
+static void take_turn(ft_virtual_rank *rank)
 {
     ft_simulation *simulation = rank->simulation;
-    ft_rank_charge_waking(rank);
     ft_mail_collect(rank);
     int started = 0;
     for (int i = 0; started < rank->free_workers && i < simulation->worker_count; i++) {
@@ -159,6 +175,34 @@ static void serve(ft_virtual_rank *rank)
     } else if (deadline_ns != FT_NEVER) {
         int64_t pause_ns = rank->free_workers > 0 ? 0 : FT_HELPER_SHORTEST_NAP_NS;
         plan_look(rank, FT_MAX(deadline_ns, rank->clock_ns + pause_ns));
+    }
+}
+
+static void take_crowded_turn(ft_virtual_rank *rank)
+{
+    ft_simulation *simulation = rank->simulation;
+    int64_t queue_ns = ft_crowd_begin_turn(&simulation->crowd, simulation->now_ns);
+    if (rank->clock_ns - rank->served_ns >= FT_POLL_INTERVAL_NS) {
+        catch_up(rank, rank->clock_ns + queue_ns);
+        /* A look that finds nothing is part of being idle. */
+        double idle_s = 0;
+        ft_rank_charge(rank, simulation->crowd.wake_cost_ns,
+                       rank->first_parcel ? &simulation->totals.overhead_s : &idle_s);
+    }
+    rank->look_ns = FT_NEVER;
+    take_turn(rank);
+    if (ft_crowd_end_turn(&simulation->crowd, rank->clock_ns) != 0) {
+        simulation->agenda.out_of_memory = true;
+    }
+    take_nap(rank);
+}
+
+static void serve(ft_virtual_rank *rank)
+{
+    if (rank->simulation->crowd.cores > 0) {
+        take_crowded_turn(rank);
+    } else {
+        take_turn(rank);
     }
 }
 

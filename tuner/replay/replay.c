@@ -5,15 +5,24 @@
 static void take_model(ft_simulation *simulation, const ft_model *model)
 {
     const double *figures = model->values;
+    simulation->crowd = ft_crowd_create(model, simulation->script->ranks);
     simulation->links = ft_model_links(model);
     simulation->has_helper = figures[FT_FIGURE_HELPER] != 0;
     simulation->fragment_cost_ns = ft_virtual_ns(figures[FT_FIGURE_FRAGMENT_COST]);
-    simulation->message_cost_ns = ft_virtual_ns(figures[FT_FIGURE_MESSAGE_COST]);
+    simulation->message_cost_ns =
+        ft_virtual_ns(figures[FT_FIGURE_MESSAGE_COST]) + simulation->crowd.message_cost_ns;
     simulation->plan_step_s = figures[FT_FIGURE_PLAN_COST];
     simulation->copy_s_per_byte = 1 / figures[FT_FIGURE_COPY_RATE];
     if (simulation->links == FT_LINKS_MEMORY) {
-        simulation->receive_s_per_byte =
-            fmax(1 / figures[FT_FIGURE_BANDWIDTH], simulation->copy_s_per_byte);
+        double warm_s_per_byte = 1 / figures[FT_FIGURE_BANDWIDTH];
+        simulation->receive_s_per_byte = fmax(warm_s_per_byte, simulation->copy_s_per_byte);
+        /* A batch reuses the memory of the one before, but is copied once more at either end. */
+        simulation->map_receive_s_per_byte =
+            fmin(2 * warm_s_per_byte, simulation->receive_s_per_byte);
+    } else if (simulation->crowd.cores > 0) {
+        /* Elsewhere this copy overlaps the transfer; here it takes a core from others. */
+        simulation->receive_s_per_byte = simulation->copy_s_per_byte;
+        simulation->map_receive_s_per_byte = simulation->copy_s_per_byte;
     }
 }
 
@@ -73,11 +82,6 @@ static int set_up(ft_simulation *simulation, const ft_model *model, ft_settings 
     if (!simulation->network || !simulation->ranks || !simulation->workers) {
         return ft_fail_memory(error);
     }
-    for (int core = ft_model_shared_cores(model, ranks); core > 0; core--) {
-        if (ft_heap_push(&simulation->shared_cores, 0, 0) != 0) {
-            return ft_fail_memory(error);
-        }
-    }
     for (uint32_t rank = 0; rank < ranks; rank++) {
         if (create_rank(simulation, rank, model, &settings) != 0) {
             return ft_fail_memory(error);
@@ -90,12 +94,13 @@ static void tear_down(ft_simulation *simulation)
 {
     ft_mail_release(simulation);
     ft_program_release(simulation);
+    ft_noise_free(&simulation->noise);
     for (uint32_t rank = 0; simulation->ranks && rank < simulation->script->ranks; rank++) {
         ft_core_destroy(simulation->ranks[rank].core);
     }
     ft_network_destroy(simulation->network);
     ft_heap_free(&simulation->agenda.heap);
-    ft_heap_free(&simulation->shared_cores);
+    ft_crowd_free(&simulation->crowd);
     free(simulation->ranks);
     free(simulation->workers);
 }
@@ -140,12 +145,34 @@ static int run(ft_simulation *simulation, const atomic_bool *cancel, ft_error *e
         if (step.time_ns >= FT_HORIZON_NS) {
             return ft_fail(error, "the run would take decades; check its times and the bandwidth");
         }
+        simulation->now_ns = step.time_ns;
         take_step(simulation, &step);
         if (simulation->outcome.failure != FT_FAILURE_NONE) {
             return ft_fail(error, "the replay failed: %s", simulation->outcome.text);
         }
     }
     return simulation->agenda.out_of_memory ? ft_fail_memory(error) : 0;
+}
+
+static ft_reason find_refusal(const ft_simulation *simulation, double idle_s)
+{
+    uint32_t ranks = simulation->script->ranks;
+    if (2 * simulation->ranks[0].counters->threshold_idle_s > idle_s * ranks) {
+        return FT_REASON_THRESHOLD;
+    }
+    ft_reason commonest = FT_REASON_MOVED;
+    uint64_t most = 0;
+    for (ft_reason reason = FT_REASON_RATIO; reason < FT_REASON_LIMIT; reason++) {
+        uint64_t count = 0;
+        for (uint32_t rank = 0; rank < ranks; rank++) {
+            count += simulation->ranks[rank].counters->decisions[reason];
+        }
+        if (count > most) {
+            most = count;
+            commonest = reason;
+        }
+    }
+    return commonest;
 }
 
 static ft_replay_result sum_up(const ft_simulation *simulation)
@@ -165,8 +192,7 @@ static ft_replay_result sum_up(const ft_simulation *simulation)
         fmax(result.elapsed_s - split->work_s - split->program_s - split->overhead_s, 0);
     split->transfer_s = fmin(totals->transfer_s / workers, rest_s);
     split->idle_s = rest_s - split->transfer_s;
-    result.is_below_threshold = 2 * simulation->ranks[0].counters->threshold_idle_s >
-                                split->idle_s * simulation->script->ranks;
+    result.refusal = find_refusal(simulation, split->idle_s);
     for (uint32_t rank = 0; rank < simulation->script->ranks; rank++) {
         const ft_core_counters *counters = simulation->ranks[rank].counters;
         result.fragments += counters->fragments_run;
@@ -183,12 +209,11 @@ int ft_replay(const ft_script *script, const ft_model *model, const ft_replay_op
     if (ft_settings_check(&options->settings, error) != 0) {
         return -1;
     }
-    ft_simulation simulation = {.script = script,
-                                .graph = script->graph,
-                                .seed = options->seed,
-                                .noise = options->noise,
-                                .random = {options->seed}};
-    int status = set_up(&simulation, model, options->settings, error);
+    ft_simulation simulation = {
+        .script = script, .graph = script->graph, .random = {options->seed}};
+    int status = ft_noise_create(script, options->seed, options->noise, &simulation.noise) == 0
+                     ? set_up(&simulation, model, options->settings, error)
+                     : ft_fail_memory(error);
     if (status == 0) {
         status = run(&simulation, options->cancel, error);
     }

@@ -5,6 +5,7 @@
 #define FRAGTUNE_TUNER_REPLAY_REPLAY_H
 
 #include "common/settings.h"
+#include "runtime/balance/plan.h"
 #include "tuner/replay/model.h"
 #include "tuner/replay/script.h"
 
@@ -30,8 +31,10 @@ typedef struct {
     double elapsed_s; /* from the first put or spawn to the end of the last phase */
     double whole_s;   /* with the program's start-up and ending, as recorded: what a job pays for */
     ft_time_split split;
-    int workers;             /* of a rank: without a helper thread, one whatever the settings say */
-    bool is_below_threshold; /* JOBS_LEFT_THRESHOLD accounts for most of the idle time */
+    int workers; /* of a rank: without a helper thread, one whatever the settings say */
+    /* The threshold, if that accounts for most of the idle time; otherwise the balancer's most
+     * frequent other reason not to move, or FT_REASON_MOVED for none. */
+    ft_reason refusal;
     uint64_t fragments;
     uint64_t migrations;
     uint64_t sent_bytes;

@@ -171,7 +171,7 @@ static void pack_fragments(ft_script *script)
     const ft_graph *graph = script->graph;
     for (uint32_t i = 0; i < graph->fragment_count; i++) {
         const ft_graph_fragment *fragment = &graph->fragments[i];
-        script->acts[i].duration_s = is_batch(graph, fragment) ? 0 : fragment->duration_s;
+        script->acts[i].duration_s = fragment->duration_s;
         script->acts[i].first_output = fragment->first_output;
         for (uint32_t k = 0; k < fragment->output_count; k++) {
             uint32_t output = fragment->first_output + k;

@@ -9,7 +9,9 @@
 
 #include "common/random.h"
 #include "runtime/core/core.h"
+#include "tuner/replay/crowd.h"
 #include "tuner/replay/network.h"
+#include "tuner/replay/noise.h"
 #include "tuner/replay/replay.h"
 
 typedef struct ft_simulation ft_simulation;
@@ -38,6 +40,7 @@ typedef struct {
     bool waiting;     /* inside the program's wait */
     int64_t clock_ns; /* until when the driver's own work keeps it busy */
     int64_t look_ns;  /* its next look for messages, or FT_NEVER */
+    int64_t wake_ns;  /* on shared cores: the end of its nap */
     int64_t heard_ns; /* of its last message; naps grow with the silence */
     int64_t idle_since_ns;
     int64_t accounted_ns;
@@ -45,7 +48,8 @@ typedef struct {
     uint64_t plan_steps;
     uint32_t first_parcel; /* the inbox */
     uint32_t last_parcel;
-    uint32_t inbound_payloads; /* messages with data that are on their way here */
+    uint32_t inbound_payloads;  /* messages with data that are on their way here */
+    uint32_t uncopied_messages; /* that it has sent through memory */
 } ft_virtual_rank;
 
 /* A message between its sending and its receipt. Parcels are numbered from 1. */
@@ -60,9 +64,7 @@ typedef struct {
 struct ft_simulation {
     const ft_script *script;
     const ft_graph *graph;
-    uint64_t seed;
-    double noise;
-    double noise_scale;
+    ft_noise noise;
     ft_random random;
     int worker_count;
 
@@ -73,8 +75,10 @@ struct ft_simulation {
     double plan_step_s;
     double copy_s_per_byte;
     double receive_s_per_byte;
-    ft_heap shared_cores; /* by when each is free; empty if every worker has its own */
+    double map_receive_s_per_byte;
+    ft_crowd crowd;
 
+    int64_t now_ns; /* of the step that is being taken */
     ft_agenda agenda;
     ft_network *network;
     ft_virtual_rank *ranks;
@@ -101,8 +105,7 @@ void ft_program_release(ft_simulation *simulation);
 void ft_program_resume(ft_virtual_rank *rank);
 void ft_program_enter_wait(ft_virtual_rank *rank);
 void ft_program_spawn(ft_virtual_rank *rank, uint32_t index, uint64_t spawner);
-/* Works out which fragment or items the worker's job stands for, and their noise. Returns their
- * recorded time. */
+/* Works out which fragment or items the worker's job stands for. Returns their time. */
 double ft_program_identify(const ft_virtual_rank *rank, ft_virtual_worker *worker);
 
 /* rank.c */
@@ -117,8 +120,6 @@ void ft_rank_alert(ft_virtual_rank *rank, int64_t now_ns);
 void ft_rank_account(ft_virtual_rank *rank, int64_t now_ns);
 /* Takes processor time from the rank, and adds it to one of the simulation's totals. */
 void ft_rank_charge(ft_virtual_rank *rank, int64_t cost_ns, double *total_s);
-/* On shared cores, the cost of waking up, and of the looks since the last that found nothing. */
-void ft_rank_charge_waking(ft_virtual_rank *rank);
 
 /* mail.c */
 void ft_mail_send(void *context, ft_message *message);

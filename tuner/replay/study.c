@@ -7,6 +7,9 @@
 
 /* A longer pause between two fragments is a wait, or the work of messages. */
 #define LONGEST_GAP_S 5e-5
+/* On shared cores the runtime's probe naps between its polls, and a latency up to this is only that
+ * nap, which a replay adds by itself. */
+#define LONGEST_PROBE_NAP_S 3e-4
 
 enum {
     FEWEST_SAMPLES = 16,
@@ -119,8 +122,13 @@ static int calibrate(const ft_profile *profile, ft_study *study, ft_error *error
     if (!graph->has_settings) {
         return 0;
     }
+    if (count_shared_cores(profile, study, error) != 0) {
+        return -1;
+    }
     if (graph->bandwidth_bytes_per_s > 0) {
-        ft_model_set(model, FT_FIGURE_LATENCY, graph->latency_s, FT_SOURCE_RECORDING);
+        if (model->values[FT_FIGURE_SHARED_CORES] == 0 || graph->latency_s > LONGEST_PROBE_NAP_S) {
+            ft_model_set(model, FT_FIGURE_LATENCY, graph->latency_s, FT_SOURCE_RECORDING);
+        }
         ft_model_set(model, FT_FIGURE_BANDWIDTH, graph->bandwidth_bytes_per_s, FT_SOURCE_RECORDING);
     }
     /* A lone rank has no use for a helper, whatever it could have had. */
@@ -128,7 +136,7 @@ static int calibrate(const ft_profile *profile, ft_study *study, ft_error *error
         ft_model_set(model, FT_FIGURE_HELPER, graph->helper, FT_SOURCE_RECORDING);
     }
     ft_model_infer(model, graph->hosts);
-    if (count_shared_cores(profile, study, error) != 0 || measure_copy_rate(study, error) != 0) {
+    if (measure_copy_rate(study, error) != 0) {
         return -1;
     }
     return measure_fragment_cost(study, error);
@@ -213,6 +221,9 @@ size_t ft_study_assumptions(const ft_study *study, int ranks,
         {(uint32_t)ranks > graph->ranks && bandwidth_source == FT_SOURCE_RECORDING &&
              ft_model_links(&study->model) == FT_LINKS_MEMORY,
          "All ranks share one host's memory; if they will not, give --bandwidth or --calibration."},
+        {graph->hosts > 1 && graph->ranks > graph->hosts &&
+             study->model.sources[FT_FIGURE_LINKS] == FT_SOURCE_INFERRED,
+         "Each rank has a link of its own, though the recorded ranks shared their hosts' links."},
         {is_crowded,
          "Fragments sleep, and ranks share a few cores; for a core each, give --shared-cores 0."},
         {!graph->complete, "The recording was cut short; only its finished phases are replayed."},

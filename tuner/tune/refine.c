@@ -51,7 +51,8 @@ static double time_around(unsigned dimensions, const double *point,
 }
 
 /* The time is a rough function of the settings, with flat steps, which suits DIRECT-L. */
-int ft_refine(ft_trials *trials, ft_place start, ft_settings *refined, ft_error *error)
+int ft_refine(ft_trials *trials, ft_place start, size_t points, ft_settings *refined,
+              ft_error *error)
 {
     double point[] = {(double)start.threshold, (double)start.ratio};
     const double lower[] = {fmax(point[0] - 1, 0), fmax(point[1] - 1, 0)};
@@ -67,7 +68,7 @@ int ft_refine(ft_trials *trials, ft_place start, ft_settings *refined, ft_error 
     double time_s = 0;
     bool optimized = nlopt_set_lower_bounds(search.optimizer, lower) > 0 &&
                      nlopt_set_upper_bounds(search.optimizer, upper) > 0 &&
-                     nlopt_set_maxeval(search.optimizer, FT_REFINE_POINTS) > 0 &&
+                     nlopt_set_maxeval(search.optimizer, (int)points) > 0 &&
                      nlopt_set_min_objective(search.optimizer, time_around, &search) > 0 &&
                      nlopt_optimize(search.optimizer, point, &time_s) > 0;
     nlopt_destroy(search.optimizer);

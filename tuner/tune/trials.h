@@ -12,7 +12,6 @@
 
 enum {
     FT_TUNE_MOST_SEEDS = 8,
-    FT_REFINE_POINTS = 11, /* that NLopt may try */
     FT_REFINE_REPLAYS_PER_POINT = 2
 };
 
@@ -32,8 +31,9 @@ int ft_trials_run(ft_trials *trials, const ft_settings *settings, uint64_t first
 /* Enters a finished cell in the landscape. */
 void ft_trials_fill(ft_trials *trials, ft_place place, const ft_candidate *candidate);
 
-/* Searches the cells around `start` for better settings. */
-int ft_refine(ft_trials *trials, ft_place start, ft_settings *refined, ft_error *error);
+/* Tries so many points in the cells around `start`, for better settings. */
+int ft_refine(ft_trials *trials, ft_place start, size_t points, ft_settings *refined,
+              ft_error *error);
 
 /* Sets the verdict, once the candidates are in. */
 int ft_judge(ft_trials *trials, ft_error *error);

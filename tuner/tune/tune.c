@@ -7,10 +7,10 @@
 
 #include <math.h>
 
-/* How many fragments and messages a stage may replay before it saves on seeds. */
-#define STAGE_BUDGET 6e6
+/* How many fragments, data and messages a stage may replay before it saves on seeds. */
+#define STAGE_BUDGET 5e6
 /* And how many the whole grid may take before only the coarse one is replayed. */
-#define GRID_BUDGET 3e7
+#define GRID_BUDGET 2e7
 
 /* What a finalist must win by, as a share of the time, to pass the safest cell of the default
  * plan: a less usual choice has to be better by more than the noise. */
@@ -20,7 +20,9 @@
 
 enum {
     MOST_GRID_SEEDS = 3,
-    FEWEST_FINAL_SEEDS = 3,
+    FEWEST_FINAL_SEEDS = 2,
+    FEWEST_REFINED_POINTS = 5, /* a centre, and one step each way */
+    MOST_REFINED_POINTS = 11,
     FIRST_GRID_SEED = 1,
     FIRST_FINAL_SEED = 200,
     MOST_ENTRANTS = FT_TUNE_MAX_FINALISTS + 1, /* the baseline is the first */
@@ -37,6 +39,7 @@ typedef struct {
     ft_trials trials;
     size_t grid_seeds;
     size_t final_seeds;
+    size_t refined_points;
     bool is_coarse;
     entrant entrants[MOST_ENTRANTS];
     size_t entrant_count;
@@ -65,13 +68,14 @@ static int plan_replays(search *self, ft_error *error)
     if (ft_replay(&trials->script, &trials->study->model, &options, &result, error) != 0) {
         return -1;
     }
-    double cost = (double)(result.fragments + result.messages);
+    double cost = (double)(result.fragments + trials->study->graph.data_count + result.messages);
     self->grid_seeds = affordable_seeds(cost, FT_LANDSCAPE_CELLS, 1, MOST_GRID_SEEDS);
     self->final_seeds =
         affordable_seeds(cost, MOST_ENTRANTS, FEWEST_FINAL_SEEDS, FT_TUNE_MOST_SEEDS);
     self->is_coarse = cost * FT_LANDSCAPE_CELLS > GRID_BUDGET;
+    self->refined_points = self->is_coarse ? FEWEST_REFINED_POINTS : MOST_REFINED_POINTS;
     trials->planned_replays =
-        MOST_ENTRANTS * self->final_seeds + (size_t)FT_REFINE_POINTS * FT_REFINE_REPLAYS_PER_POINT;
+        MOST_ENTRANTS * self->final_seeds + self->refined_points * FT_REFINE_REPLAYS_PER_POINT;
     for (size_t cell = 0; cell < FT_LANDSCAPE_CELLS; cell++) {
         trials->planned_replays +=
             is_replayed(self, ft_landscape_place(cell)) ? self->grid_seeds : 0;
@@ -139,7 +143,8 @@ static int enter_finalists(search *self, ft_error *error)
 
     bool classic_leads = ft_landscape_cell(landscape, classic)->elapsed_s * (1 + CLASSIC_HANDICAP) <
                          ft_landscape_cell(landscape, refine)->elapsed_s;
-    if (ft_refine(&self->trials, classic_leads ? classic : refine, &settings, error) != 0) {
+    if (ft_refine(&self->trials, classic_leads ? classic : refine, self->refined_points, &settings,
+                  error) != 0) {
         return -1;
     }
     enter(self, settings, REFINED_HANDICAP + (classic_leads ? CLASSIC_HANDICAP : 0));
@@ -217,9 +222,18 @@ int ft_tune(const ft_study *study, const ft_tune_request *request, ft_tuning *tu
             ft_error *error)
 {
     const ft_graph *graph = &study->graph;
-    ft_settings defaults = ft_settings_default();
-    defaults.workers = request->workers > 0 ? request->workers : (int)graph->workers;
     *tuning = (ft_tuning){0};
+    bool has_threads = study->model.values[FT_FIGURE_HELPER] != 0;
+    if (request->workers > 1 && !has_threads) {
+        return ft_fail(error,
+                       "cannot tune for %d workers, as a rank has one without thread support; call "
+                       "MPI_Init_thread with MPI_THREAD_SERIALIZED, and give --helper yes",
+                       request->workers);
+    }
+    ft_settings defaults = ft_settings_default();
+    if (has_threads) {
+        defaults.workers = request->workers > 0 ? request->workers : (int)graph->workers;
+    }
     ft_landscape_init(&tuning->landscape, graph, &defaults);
 
     search self = {.trials = {.study = study,
