@@ -410,19 +410,24 @@ static void begin_step(replay *state)
 /* The ranks take turns, which keeps few parcels on their way. False at the end of the run. */
 static bool replay_step(replay *state)
 {
+    enum {
+        MOVES_PER_TURN =
+            32 /* with thousands of ranks, the first move of a turn misses every cache */
+    };
     ft_recording *recording = state->recording;
     begin_step(state);
     for (size_t count = recording->rank_count; count > 0;) {
         size_t kept = 0;
         for (size_t index = 0; index < count; index++) {
             uint32_t rank = state->unfinished[index];
-            if (state->travellers[rank].has_heard_all) {
-                continue;
+            const traveller *at = &state->travellers[rank];
+            for (int moves = 0; moves < MOVES_PER_TURN && !at->has_heard_all; moves++) {
+                if (!go_on(state, rank) || recording->failed) {
+                    return false;
+                }
             }
-            if (!go_on(state, rank) || recording->failed) {
-                return false;
-            }
-            state->unfinished[kept++] = rank;
+            state->unfinished[kept] = rank;
+            kept += !at->has_heard_all;
         }
         count = kept;
     }
