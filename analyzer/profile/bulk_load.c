@@ -2,6 +2,7 @@
 
 #include <endian.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -286,6 +287,7 @@ int ft_bulk_write(ft_bulk_load *load, bool is_last)
         return length < 0 ? errno : EIO;
     }
     uint32_t leaf = load->page_count = get_32(header + PAGE_COUNT_AT);
+    off_t written_from = (off_t)leaf * FT_BULK_PAGE_BYTES;
     append(load, (const uint8_t *)load->leaves, load->leaf_count);
     for (size_t index = 0; index < load->leaf_count; index++) {
         leaf = page_after(leaf);
@@ -301,5 +303,7 @@ int ft_bulk_write(ft_bulk_load *load, bool is_last)
     put_32(header + VALID_FOR_AT, changes);
     put_32(header + PAGE_COUNT_AT, load->page_count);
     write_at(load, 1, header, sizeof header);
+    /* The disk may as well work while we do, rather than in the sync at the end. */
+    sync_file_range(load->file, written_from, 0, SYNC_FILE_RANGE_WRITE);
     return load->failure;
 }

@@ -235,7 +235,8 @@ static void join_pair(joined_clock *clocks, size_t count, const clock_pair *pair
     }
 }
 
-static void refine_clocks(survey *state)
+/* Gives the most that it moved any time of the run. */
+static double refine_clocks(survey *state)
 {
     ft_recording *recording = state->recording;
     visit_orders(recording, false, observe_entries, state);
@@ -256,14 +257,18 @@ static void refine_clocks(survey *state)
     for (size_t index = 0; joined && index < state->pairs.count; index++) {
         join_pair(joined, count, &state->pairs.items[index]);
     }
+    double moved_ns = 0;
     for (size_t index = 0; joined && index < count; index++) {
         ft_clock *clock = &recording->clocks.items[index];
         line correction = joined[index].correction;
+        moved_ns =
+            fmax(moved_ns, fabs(correction.offset_ns) + fabs(correction.drift) * state->span_ns);
         clock->offset_ns += correction.offset_ns + correction.drift * clock->offset_ns;
         clock->drift += correction.drift * (1 + clock->drift);
     }
     free(joined);
     ft_keyed_free(&state->pairs);
+    return moved_ns;
 }
 
 /* Moves the start of the run to 0, and gives its length. */
@@ -342,7 +347,9 @@ void ft_align_clocks(ft_recording *recording, const ft_exchange *exchanges, size
     for (int round = 0; round < ROUNDS && recording->clocks.count > 1 && !recording->failed;
          round++) {
         state.span_ns = start_at_zero(recording) + 1;
-        refine_clocks(&state);
+        if (refine_clocks(&state) < LEAST_UNCERTAINTY_NS) {
+            break;
+        }
     }
     recording->elapsed_ns = llround(start_at_zero(recording));
     for (uint32_t rank = 0; rank < recording->rank_count; rank++) {

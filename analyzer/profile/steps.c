@@ -307,14 +307,24 @@ typedef struct {
     int64_t time_ns;
 } move;
 
+/* One thread's entries are in the order of time, which spares fetching them. */
+static bool has_one_thread(const ft_rank *rank)
+{
+    return rank->lanes.end - rank->lanes.first == 1;
+}
+
 /* Offered in the order of the kinds, so a call posts before it completes. */
-static void offer(const ft_recording *recording, move *first, move_kind kind, uint32_t entry)
+static inline void offer(const ft_recording *recording, const ft_rank *rank, move *first,
+                         move_kind kind, uint32_t entry)
 {
     if (entry == FT_NONE) {
         return;
     }
-    bool is_post = kind == POST_SEND || kind == POST_ATTENDANCE;
-    int64_t time_ns = is_post ? ft_begin_of(recording, entry) : ft_end_of(recording, entry);
+    int64_t time_ns = 0;
+    if (!has_one_thread(rank)) {
+        bool is_post = kind == POST_SEND || kind == POST_ATTENDANCE;
+        time_ns = is_post ? ft_begin_of(recording, entry) : ft_end_of(recording, entry);
+    }
     if (time_ns < first->time_ns || (time_ns == first->time_ns && entry < first->entry)) {
         *first = (move){kind, entry, time_ns};
     }
@@ -333,17 +343,18 @@ static move next_move(const replay *state, uint32_t rank)
     const traveller *at = &state->travellers[rank];
     move first = {NO_MOVE, FT_NONE, INT64_MAX};
     if (at->send < own->sends.end) {
-        offer(recording, &first, POST_SEND, recording->sends.items[at->send].post);
+        offer(recording, own, &first, POST_SEND, recording->sends.items[at->send].post);
     }
     if (at->attendance < own->attendances.end) {
-        offer(recording, &first, POST_ATTENDANCE,
+        offer(recording, own, &first, POST_ATTENDANCE,
               recording->attendances.items[at->attendance].post);
     }
     if (at->receive < own->receives.end) {
-        offer(recording, &first, COMPLETE_RECEIVE, recording->receives.items[at->receive].done);
+        offer(recording, own, &first, COMPLETE_RECEIVE,
+              recording->receives.items[at->receive].done);
     }
     if (at->completion < own->attendances.end) {
-        offer(recording, &first, COMPLETE_ATTENDANCE,
+        offer(recording, own, &first, COMPLETE_ATTENDANCE,
               next_to_complete(state, at->completion)->done);
     }
     return first;
@@ -371,7 +382,7 @@ static uint32_t try_move(replay *state, uint32_t rank)
     default:
         return AT_END;
     }
-    if (at->reached == FT_NONE ||
+    if (at->reached == FT_NONE || has_one_thread(&recording->ranks[rank]) ||
         ft_begin_of(recording, next.entry) >= ft_begin_of(recording, at->reached)) {
         at->reached = next.entry;
     }
