@@ -2,7 +2,6 @@
 # The two tasks of the study of centralized balancing in LuNA, with timed fragments on a link of
 # 1 Gbit/s: runtime-study.sh [product|diagonal]...
 # RANKS and BALANCERS narrow the table, and THRESHOLD replaces the 0.5 s of the study.
-# LANES runs go side by side, each on a link of its own.
 # shellcheck source=tests/bench/runtime/cases.sh
 source "$(dirname "$0")/runtime/cases.sh"
 can_shape_link || skip "no link can be shaped here"
@@ -15,33 +14,44 @@ declare -A programs=(
     [diagonal]="fragtune-example-diagonal --blocks 40 --block-size 40 --timed 6.19"
 )
 
-# The product's ranks mostly sleep, while those of the other task keep copying blocks.
-declare -A lanes=([product]=10 [diagonal]=3)
-
-# start_run TASK BALANCER RANKS: in the background, once a lane is free.
-start_run() {
+# run_one TASK BALANCER RANKS
+run_one() {
     local program balancer=$2 plan=refine
     read -ra program <<<"${programs[$1]}"
     if [[ $2 == refine || $2 == classic ]]; then
         balancer=central plan=$2
     fi
-    while (($(jobs -rp | wc -l) >= ${LANES:-${lanes[$1]}})); do
+    FRAGTUNE_BALANCER=$balancer FRAGTUNE_PLAN=$plan balancing "${THRESHOLD:-0.5}" 0.1 \
+        sleeping_on_link "$3" "${program[@]}" >>"$1.$2.$3" </dev/null
+}
+
+# A launch takes the cores for a while, which only a run of 15 s or more can bear. So those go side
+# by side, each on a link of its own, and the others alone.
+is_long() {
+    [[ $1 == product && ($2 == none || $3 -le 4) ]]
+}
+
+run_if_long() {
+    is_long "$@" || return 0
+    while (($(jobs -rp | wc -l) >= 10)); do
         wait -n
     done
-    FRAGTUNE_BALANCER=$balancer FRAGTUNE_PLAN=$plan \
-        balancing "${THRESHOLD:-0.5}" 0.1 sleeping_on_link "$3" "${program[@]}" >>"$1.$2.$3" </dev/null &
-    # Launches that coincide would fight for the cores.
+    run_one "$@" &
     sleep 0.5
 }
 
-# With one rank there is nothing to balance, so that run serves every row.
-measure() {
+run_if_short() {
+    is_long "$@" || run_one "$@"
+}
+
+# each_run TASK COMMAND. With one rank there is nothing to balance, so that run serves every row.
+each_run() {
     local run ranks balancer
     for ((run = 0; run < ${REPEATS:-3}; run++)); do
-        start_run "$1" none 1
+        "$2" "$1" none 1
         for ranks in "${rank_counts[@]}"; do
             for balancer in "${balancers[@]}"; do
-                ((ranks == 1)) || start_run "$1" "$balancer" "$ranks"
+                ((ranks == 1)) || "$2" "$1" "$balancer" "$ranks"
             done
         done
     done
@@ -65,6 +75,7 @@ print_rows() {
 (($#)) || set -- product diagonal
 table_header "Speedup on ranks" "${rank_counts[@]}"
 for task; do
-    measure "$task"
+    each_run "$task" run_if_long
+    each_run "$task" run_if_short
     print_rows "$task"
 done
