@@ -3,10 +3,10 @@
 
 #include "tuner/batch/jobs/formats.h"
 
-/* Any other table will do, since this format is tried last. */
+/* A list with other titles gets the general refusal, which asks for these. */
 bool ft_csv_is_header(const char *line)
 {
-    return strcasestr(line, "id") && strpbrk(line, ",;\t|");
+    return strcasestr(line, "id") && strcasestr(line, "procs") && strpbrk(line, ",;\t|");
 }
 
 int ft_csv_parse(ft_job_list *list, ft_text_file *file, const ft_warnings *warnings,
