@@ -30,7 +30,7 @@ const tui_binding tui_bindings[] = {
      {{'c', TUI_NEXT_CRITICAL}, {'C', TUI_PREVIOUS_CRITICAL}}},
     {TUI_TIMELINE, "n N", "Next", "the rank's next and previous fragment",
      {{'n', TUI_NEXT_FRAGMENT}, {'N', TUI_PREVIOUS_FRAGMENT}}},
-    {TUI_TIMELINE, "/", "Go to", "go to a rank (12), a host, a time (1.5s) or a step (step 40)", SLASH},
+    {TUI_TIMELINE, "/", "Go to", "go to a rank (12), a host, a time (1.5s), 'step 40' or 'phase 3'", SLASH},
     {TUI_TIMELINE, "t", "Threads", "a lane for each thread, or for each rank",
      {{'t', TUI_TOGGLE_THREADS}}},
     {TUI_TIMELINE, "m", "Marks", "show or hide migrations and the critical path",

@@ -24,6 +24,7 @@ static void close_run(tui_run *run)
 
 static int open_run(const char *path, tui_run **opened, ft_error *error)
 {
+    int64_t deadline_ns = ft_clock_ns() + FIRST_LOAD_NS;
     tui_run *run = calloc(1, sizeof *run);
     if (!run) {
         return ft_fail_memory(error);
@@ -31,7 +32,7 @@ static int open_run(const char *path, tui_run **opened, ft_error *error)
     if (ft_profile_open(path, &run->profile, error) != 0 ||
         ft_summary_compute(run->profile, NULL, &run->summary, error) != 0 ||
         ft_browser_init(&run->browser, run->profile, &run->summary, error) != 0 ||
-        ft_browser_load(&run->browser, ft_clock_ns() + FIRST_LOAD_NS, error) != 0) {
+        ft_browser_load(&run->browser, deadline_ns, error) != 0) {
         close_run(run);
         return -1;
     }

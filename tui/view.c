@@ -62,7 +62,9 @@ static void take_next_run(view *self)
         return;
     }
     session->rank = tui_summary(session)->heaviest_rank;
-    if (session->source.live.seen_running) {
+    if (session->source.live.seen_running && !tui_summary(session)->complete) {
+        tui_complain(session, "The job has ended unfinished; screens 1 to 6 show how far it came.");
+    } else if (session->source.live.seen_running) {
         tui_say(session, "The job has ended, and screens 1 to 6 now show all of it.");
     } else {
         go_to_screen(self, TUI_OVERVIEW);
@@ -205,6 +207,7 @@ static void run(view *self)
     tui_session *session = &self->session;
     tui_pace pace = TUI_STILL;
     bool changed = true;
+    int64_t worked_ns = ft_clock_ns();
     while (!self->quit && !session->failed) {
         if (changed) {
             pace = draw(self);
@@ -223,7 +226,12 @@ static void run(view *self)
         }
         changed = input.kind != TUI_INPUT_NONE || pace != TUI_STILL || session->source.is_folder ||
                   tui_source_is_busy(&session->source);
-        work(self);
+        /* The answer to a key comes first, unless keys come so fast that nothing else would. */
+        if (input.kind == TUI_INPUT_NONE ||
+            ft_clock_ns() - worked_ns > TICK_MS * (FT_NS_PER_S / 1000)) {
+            work(self);
+            worked_ns = ft_clock_ns();
+        }
     }
 }
 

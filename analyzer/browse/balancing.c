@@ -64,6 +64,8 @@ int ft_load_chart_compute(const ft_browser *browser, const ft_rank_rows *rows,
                           const ft_time_columns *columns, ft_load_chart *chart, ft_error *error)
 {
     *chart = (ft_load_chart){
+        .rows = *rows,
+        .columns = *columns,
         .loads_s = calloc((size_t)rows->count * columns->count + 1, sizeof *chart->loads_s),
         .decisions = calloc((size_t)columns->count + 1, sizeof *chart->decisions)};
     if (!chart->loads_s || !chart->decisions || paint_loads(browser, rows, columns, chart) != 0 ||

@@ -10,6 +10,8 @@ typedef struct ft_decision_tally {
 } ft_decision_tally;
 
 typedef struct ft_load_chart {
+    ft_rank_rows rows;
+    ft_time_columns columns;
     /* rows x columns: the highest load that a rank of the row had, by its latest report. */
     float *loads_s;
     double high_s; /* a scale that outliers do not flatten: 95% of the loads are no higher */

@@ -35,6 +35,11 @@ static inline uint32_t ft_row_first_rank(const ft_rank_rows *rows, uint32_t row)
     return rows->first + row * rows->fold;
 }
 
+static inline bool ft_rank_rows_equal(const ft_rank_rows *rows, const ft_rank_rows *others)
+{
+    return rows->first == others->first && rows->end == others->end && rows->fold == others->fold;
+}
+
 uint32_t ft_row_rank_count(const ft_rank_rows *rows, uint32_t row);
 
 /* Column i covers `width_ns` from from_ns + i * width_ns. */
@@ -46,6 +51,12 @@ typedef struct ft_time_columns {
 
 /* `count` columns, at least 1, that cover the interval. */
 ft_time_columns ft_time_columns_fit(int64_t from_ns, int64_t to_ns, uint32_t count);
+
+static inline bool ft_columns_equal(const ft_time_columns *columns, const ft_time_columns *others)
+{
+    return columns->from_ns == others->from_ns && columns->width_ns == others->width_ns &&
+           columns->count == others->count;
+}
 
 static inline int64_t ft_column_start_ns(const ft_time_columns *columns, uint32_t column)
 {

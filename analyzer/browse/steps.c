@@ -31,10 +31,10 @@ const ft_summary_span *ft_step_at(const ft_summary *summary, int64_t time_ns)
     return NULL;
 }
 
-const ft_summary_span *ft_step_numbered(const ft_summary *summary, int64_t number)
+const ft_summary_span *ft_span_numbered(const ft_summary_span *spans, size_t count, int64_t number)
 {
-    for (size_t i = 0; i < summary->step_count; i++) {
-        const ft_summary_span *step = &summary->steps[i];
+    for (size_t i = 0; i < count; i++) {
+        const ft_summary_span *step = &spans[i];
         if (number >= step->id && (uint64_t)number - (uint64_t)step->id < step->count) {
             return step;
         }

@@ -7,7 +7,7 @@
 
 /* Each of these gives NULL if there is no such step. */
 const ft_summary_span *ft_step_at(const ft_summary *summary, int64_t time_ns);
-const ft_summary_span *ft_step_numbered(const ft_summary *summary, int64_t number);
+const ft_summary_span *ft_span_numbered(const ft_summary_span *spans, size_t count, int64_t number);
 
 /* The step that lost the most, among those that come after `previous` (NULL: all) in that order
  * and in which `rank` was the heaviest (FT_NONE: any). What lies past a trace's size limit is no

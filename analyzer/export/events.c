@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "common/text.h"
+
 typedef struct slice_sink {
     const ft_selection *selection;
     ft_slice_visitor visit;
@@ -146,7 +148,7 @@ int ft_visit_fragments(const ft_selection *selection, ft_slice_visitor visit, vo
 #define PROGRAM_ARROWS                                                                           \
     WITH_THREADS "SELECT 'message', rank, thread, start_ns + useful_ns, peer, " RECEIVING_THREAD \
                  ", " ARRIVAL ", sent_bytes FROM timeline AS sent "                              \
-                 "WHERE peer IS NOT NULL AND flight_ns IS NOT NULL"
+                 "WHERE rank BETWEEN ?1 AND ?2 AND peer IS NOT NULL AND flight_ns IS NOT NULL"
 #define RUNTIME_ARROWS                                                                  \
     "SELECT kind, from_rank, 0, sent_ns, to_rank, 0, arrived_ns, bytes FROM transfers " \
     "WHERE arrived_ns IS NOT NULL"
@@ -166,7 +168,12 @@ ft_query ft_arrows_begin(const ft_selection *selection, ft_arrow_set set)
         [FT_ARROWS_BY_SENDER] = PROGRAM_ARROWS " UNION ALL " RUNTIME_ARROWS " ORDER BY 2, 3, 4",
         [FT_ARROWS_BY_RECEIVER] = PROGRAM_ARROWS " UNION ALL " RUNTIME_ARROWS " ORDER BY 5, 6, 7",
     };
-    return ft_query_begin(selection->profile, QUERIES[set]);
+    ft_query query = ft_query_begin(selection->profile, QUERIES[set]);
+    if (set != FT_ARROWS_OF_RUNTIME && set != FT_ARROWS_OF_GRAPH) {
+        ft_query_bind(&query, 1, selection->first_rank);
+        ft_query_bind(&query, 2, selection->last_rank);
+    }
+    return query;
 }
 
 /* Reads three columns, and returns whether that end is selected. */
@@ -183,7 +190,7 @@ static bool read_end(const ft_selection *selection, ft_query *query, int column,
 bool ft_arrows_next(const ft_selection *selection, ft_query *query, ft_arrow *arrow)
 {
     while (ft_query_next(query)) {
-        arrow->kind = ft_query_text(query, 0);
+        ft_text_sanitize(arrow->kind, sizeof arrow->kind, ft_query_text(query, 0));
         arrow->bytes = ft_query_count(query, 7);
         if (read_end(selection, query, 1, &arrow->from) &&
             read_end(selection, query, 4, &arrow->to) && ft_query_ok(query)) {

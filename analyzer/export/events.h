@@ -54,7 +54,7 @@ typedef struct ft_arrow_end {
 /* A message, a transfer of the runtime, or an input's way from the last instant of its producer to
  * its reader. */
 typedef struct ft_arrow {
-    const char *kind; /* "message", "dependency" or a transfer's; good until the next arrow */
+    char kind[16]; /* "message", "dependency" or a transfer's; sanitized */
     ft_arrow_end from;
     ft_arrow_end to;
     uint64_t bytes;

@@ -4,12 +4,16 @@
  */
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "analyzer/export/events.h"
 #include "analyzer/export/export.h"
 #include "common/array.h"
-#include "common/json/values.h"
 #include "common/text.h"
+
+enum {
+    TEXT_CAPACITY = 4096
+};
 
 /* Perfetto takes process and thread 0 for the kernel's idle task, and wants threads unique. */
 typedef struct perfetto_writer {
@@ -18,18 +22,27 @@ typedef struct perfetto_writer {
     uint64_t *first_track; /* by rank */
     uint64_t events;
     uint64_t arrows;
-    bool out_of_memory;
 } perfetto_writer;
 
+/* The text is sanitized, which leaves only two characters to escape. */
 static void write_text(perfetto_writer *writer, const char *key, const char *text)
 {
-    json_t *value = ft_json_text(text);
-    fprintf(writer->stream, "\"%s\":", key);
-    if (value) {
-        json_dumpf(value, writer->stream, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
+    fprintf(writer->stream, "\"%s\":\"", key);
+    while (*text) {
+        size_t plain = strcspn(text, "\"\\");
+        fwrite(text, 1, plain, writer->stream);
+        text += plain;
+        if (*text) {
+            fprintf(writer->stream, "\\%c", *text++);
+        }
     }
-    writer->out_of_memory |= !value;
-    json_decref(value);
+    fputc('"', writer->stream);
+}
+
+static void write_raw_text(perfetto_writer *writer, const char *key, const char *text)
+{
+    char safe[TEXT_CAPACITY];
+    write_text(writer, key, ft_text_sanitize(safe, sizeof safe, text));
 }
 
 /* The format counts microseconds. */
@@ -48,27 +61,26 @@ static void begin_event(perfetto_writer *writer, char phase, const char *name, f
 }
 
 static void write_track_name(perfetto_writer *writer, const char *what, ft_arrow_end track,
-                             char *owned_name)
+                             const char *name)
 {
-    writer->out_of_memory |= !owned_name;
     begin_event(writer, 'M', what, track);
     fputs(",\"args\":{", writer->stream);
-    write_text(writer, "name", owned_name);
+    write_raw_text(writer, "name", name);
     fputs("}}", writer->stream);
-    free(owned_name);
 }
 
 static void write_track_names(perfetto_writer *writer, uint32_t rank)
 {
     const ft_summary_rank *details = &writer->selection->summary.ranks[rank];
     ft_arrow_end track = {.rank = rank};
-    write_track_name(
-        writer, "process_name", track,
-        ft_text_format("rank %u%s%s", rank, *details->host ? " on " : "", details->host));
+    char name[TEXT_CAPACITY];
+    snprintf(name, sizeof name, "rank %u%s%s", rank, *details->host ? " on " : "", details->host);
+    write_track_name(writer, "process_name", track, name);
     for (; track.thread < details->threads; track.thread++) {
-        write_track_name(writer, "thread_name", track, ft_text_format("thread %u", track.thread));
+        snprintf(name, sizeof name, "thread %u", track.thread);
+        write_track_name(writer, "thread_name", track, name);
     }
-    write_track_name(writer, "thread_name", track, ft_text_format("transfers"));
+    write_track_name(writer, "thread_name", track, "transfers");
 }
 
 static void write_slice(void *context, const ft_slice *slice)
@@ -95,7 +107,7 @@ static void write_slice(void *context, const ft_slice *slice)
     }
     if (*slice->name) {
         fputc(',', stream);
-        write_text(writer, "task", slice->name);
+        write_raw_text(writer, "task", slice->name);
     }
     if (slice->is_declared) {
         fprintf(stream, ",\"id\":%s,\"birth_rank\":%u", slice->id, slice->birth_rank);
@@ -156,7 +168,7 @@ static int write_events(perfetto_writer *writer, ft_error *error)
     for (ft_arrow_set set = 0; status == 0 && set <= FT_ARROWS_OF_GRAPH; set++) {
         status = write_arrows(writer, set, error);
     }
-    return status == 0 && writer->out_of_memory ? ft_fail_memory(error) : status;
+    return status;
 }
 
 int ft_export_perfetto(FILE *stream, const ft_selection *selection, ft_error *error)

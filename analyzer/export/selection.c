@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/array.h"
 #include "common/clock.h"
 #include "common/text.h"
 #include "common/units.h"
@@ -19,6 +20,8 @@ static int select_range(ft_selection *selection, char *range, ft_error *error)
         ft_parse_integer(last_text ? last_text : range, first, most, &last, error) != 0) {
         return ft_fail_within(error, "the list of ranks (such as 0-3,8)");
     }
+    selection->first_rank = FT_MIN(selection->first_rank, (uint32_t)first);
+    selection->last_rank = FT_MAX(selection->last_rank, (uint32_t)last);
     for (int64_t rank = first; rank <= last; rank++) {
         selection->has_rank[rank] = true;
     }
@@ -120,6 +123,7 @@ int ft_selection_create(ft_selection *selection, const ft_profile *profile, cons
     *selection = (ft_selection){
         .profile = profile,
         .run = ft_profile_describe(profile),
+        .first_rank = UINT32_MAX,
         .from_ns = window ? clamped_ns(window->from_s) : 0,
         .to_ns = window ? clamped_ns(window->to_s) : FT_PROFILE_MAX_NS,
     };

@@ -35,6 +35,8 @@ typedef struct ft_selection {
     int64_t from_ns;
     int64_t to_ns;
     bool *has_rank;
+    uint32_t first_rank; /* of those */
+    uint32_t last_rank;
     ft_activity_label *labels;
     uint32_t label_count;
 } ft_selection;

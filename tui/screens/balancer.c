@@ -33,7 +33,9 @@ typedef struct balancer {
     filter filter;
     char search[TUI_ANSWER_CAPACITY];
     bool cursor_is_free; /* it was moved through time, not to a decision */
-    tui_box chart;
+    ft_load_chart chart; /* kept, as a long run has millions of loads */
+    bool chart_is_of_loaded;
+    tui_box chart_box;
 } balancer;
 
 static const ft_logged_decision *decision_at(const balancer *self, const ft_browser *browser,
@@ -44,14 +46,12 @@ static const ft_logged_decision *decision_at(const balancer *self, const ft_brow
 
 static int sift(balancer *self, const ft_browser *browser, ft_error *error)
 {
-    const char *matched = NULL;
     for (; self->sifted < browser->decisions.count; self->sifted++) {
         const ft_logged_decision *decision = &browser->decisions.items[self->sifted];
         if (self->filter == (decision->moved ? REFUSALS : MOVES) ||
-            (decision->reason != matched && !strcasestr(decision->reason, self->search))) {
+            (*self->search && !strcasestr(decision->reason, self->search))) {
             continue;
         }
-        matched = decision->reason;
         if (ft_array_push(&self->shown, self->sifted) != 0) {
             return ft_fail_memory(error);
         }
@@ -69,9 +69,9 @@ static void follow_cursor(balancer *self, const ft_browser *browser)
 {
     int64_t end_ns = self->time.cursor_ns + self->time.columns.width_ns / 2;
     size_t place = 0;
-    while (place + 1 < self->shown.count &&
-           decision_at(self, browser, place + 1)->time_ns <= end_ns) {
-        place++;
+    for (size_t end = self->shown.count; end - place > 1;) {
+        size_t middle = place + (end - place) / 2;
+        *(decision_at(self, browser, middle)->time_ns <= end_ns ? &place : &end) = middle;
     }
     self->list.selected = place;
     self->cursor_is_free = true;
@@ -102,6 +102,20 @@ static void draw_decision_strip(const ft_load_chart *chart, tui_pen pen)
     }
 }
 
+static bool update_chart(balancer *self, tui_session *session, const ft_rank_rows *rows)
+{
+    const ft_browser *browser = tui_browser(session);
+    ft_load_chart *chart = &self->chart;
+    if (self->chart_is_of_loaded == browser->loaded && ft_rank_rows_equal(&chart->rows, rows) &&
+        ft_columns_equal(&chart->columns, &self->time.columns)) {
+        return true;
+    }
+    ft_load_chart_free(chart);
+    self->chart_is_of_loaded = browser->loaded;
+    return tui_check(
+        session, ft_load_chart_compute(browser, rows, &self->time.columns, chart, &session->error));
+}
+
 static void draw_loads(balancer *self, tui_session *session, tui_box *box)
 {
     const ft_browser *browser = tui_browser(session);
@@ -111,25 +125,23 @@ static void draw_loads(balancer *self, tui_session *session, tui_box *box)
     tui_pen heading = tui_take_heading(box, "Loads");
     tui_box area = tui_take_top(box, height * (int)rows.count + 1 + RULER_HEIGHT);
     tui_box labels = tui_take_left(&area, tui_rank_label_width(&rows) + 2);
-    self->chart = area;
+    self->chart_box = area;
     tui_time_axis_layout(&self->time, browser->run->elapsed_ns, area.width);
-    ft_load_chart chart;
-    if (!tui_check(session, ft_load_chart_compute(browser, &rows, &self->time.columns, &chart,
-                                                  &session->error))) {
+    if (!update_chart(self, session, &rows)) {
         return;
     }
+    const ft_load_chart *chart = &self->chart;
     tui_write_right(&heading, TUI_FAINT, " ↓ moved  × refused");
     tui_write(&heading, TUI_FAINT, "%sa full lane is %s of work or more ",
-              rows.fold > 1 ? "row maxima; " : "", ft_format_duration(chart.high_s).text);
+              rows.fold > 1 ? "row maxima; " : "", ft_format_duration(chart->high_s).text);
     for (uint32_t row = 0; row < rows.count; row++) {
         tui_pen label = tui_pen_at(tui_take_top(&labels, height), height - 1);
         tui_write_right(&label, TUI_PLAIN, "%s ", tui_rank_label(&rows, row).text);
-        draw_lane(&chart, &chart.loads_s[(size_t)row * self->time.columns.count],
+        draw_lane(chart, &chart->loads_s[(size_t)row * self->time.columns.count],
                   row % 2 == 0 ? TUI_ACCENT : TUI_TRANSFER, tui_take_top(&area, height));
     }
-    draw_decision_strip(&chart, tui_take_line(&area));
+    draw_decision_strip(chart, tui_take_line(&area));
     tui_time_axis_draw(&self->time, area, true);
-    ft_load_chart_free(&chart);
 }
 
 static void draw_decision(const ft_logged_decision *decision, bool selected, bool with_loads,
@@ -253,8 +265,8 @@ static void act(void *state, tui_session *session, tui_action action)
 static tui_action click(void *state, tui_session *session, int x, int y)
 {
     balancer *self = state;
-    if (tui_box_holds(self->chart, x, y)) {
-        tui_time_axis_point(&self->time, x - self->chart.x);
+    if (tui_box_holds(self->chart_box, x, y)) {
+        tui_time_axis_point(&self->time, x - self->chart_box.x);
         follow_cursor(self, tui_browser(session));
         return TUI_NOTHING;
     }
@@ -285,6 +297,7 @@ static void release(void *state)
 {
     balancer *self = state;
     ft_array_free(&self->shown);
+    ft_load_chart_free(&self->chart);
 }
 
 const tui_screen tui_balancer_screen = {

@@ -31,7 +31,8 @@ static const struct {
     [FT_RANK_IN_CALL] = {"in MPI", TUI_WAITING},
     [FT_RANK_IN_RUNTIME] = {"in the runtime", TUI_ACCENT},
     [FT_RANK_SILENT] = {"silent", TUI_BAD},
-    [FT_RANK_FINISHED] = {"finished", TUI_FAINT},
+    /* Once `record` has deleted its files, a killed rank looks like a finished one. */
+    [FT_RANK_FINISHED] = {"ended", TUI_FAINT},
 };
 
 typedef struct live_screen {
@@ -206,8 +207,9 @@ static void draw_selected(live_screen *self, const ft_live *live, uint32_t index
     }
     pen = tui_take_line(&box);
     if (has_status(rank) && rank->state != FT_RANK_IN_RUNTIME) {
-        tui_write(&pen, TUI_PLAIN, "%s %s, called by %s", rank->status.in_call ? "In" : "After",
-                  call_name(rank), place_of(self, rank).text);
+        tui_write(&pen, TUI_PLAIN, "%s %s, called by ", rank->status.in_call ? "In" : "After",
+                  call_name(rank));
+        tui_name_field(&pen, TUI_PLAIN, tui_room(&pen), place_of(self, rank).text);
     }
 }
 

@@ -151,7 +151,7 @@ static void draw_selected(const ft_summary *summary, uint32_t index, tui_pen pen
     if (!rank->finished && *rank->last_call) {
         tui_write(&pen, TUI_BAD, " was last %s %s", rank->in_call ? "in" : "after",
                   rank->last_call);
-        tui_write(&pen, TUI_PLAIN, " (%s, %s)", rank->last_function, rank->last_location);
+        tui_write(&pen, TUI_PLAIN, " at %s (%s)", rank->last_location, rank->last_function);
         return;
     }
     tui_write(&pen, TUI_PLAIN, " worked %s, waited %s, made others wait %s",

@@ -125,11 +125,9 @@ static uint32_t lanes_per_row(timeline *self, const ft_browser *browser, int hei
 static bool map_is_current(const timeline *self, const ft_browser *browser, uint32_t lanes)
 {
     const ft_heat_map *map = &self->map;
-    const ft_time_columns *columns = &self->time.columns;
     return self->map_is_of_loaded == browser->loaded && map->lanes_per_row == lanes &&
-           memcmp(&map->rows, &self->ranks.rows, sizeof map->rows) == 0 &&
-           map->columns.from_ns == columns->from_ns && map->columns.width_ns == columns->width_ns &&
-           map->columns.count == columns->count;
+           ft_rank_rows_equal(&map->rows, &self->ranks.rows) &&
+           ft_columns_equal(&map->columns, &self->time.columns);
 }
 
 /* Lays out both axes in the box, which loses the labels' margin, and brings the map up to date. */
@@ -347,7 +345,7 @@ static void act(void *state, tui_session *session, tui_action action)
         self->threads_toggled = !self->threads_toggled;
     } else if (action == TUI_SEARCH) {
         tui_prompt_open(&session->prompt, TUI_ASK_LINE, action,
-                        "Rank, host, time (1.5s) or step (step 40)", "");
+                        "Rank, host, time (1.5s), step 40 or phase 3", "");
     }
 }
 
@@ -368,23 +366,37 @@ static tui_action click(void *state, tui_session *session, int x, int y)
     return TUI_NOTHING;
 }
 
+/* Returns whether the text is the word and a number, as in "step 40". */
+static bool go_to_span(tui_session *session, const char *text, const char *word,
+                       const ft_summary_span *spans, size_t count)
+{
+    int64_t number = 0;
+    if (strncasecmp(text, word, strlen(word)) != 0 ||
+        ft_parse_integer(text + strlen(word), 0, INT64_MAX, &number, NULL) != 0) {
+        return false;
+    }
+    const ft_summary_span *span = ft_span_numbered(spans, count, number);
+    if (span) {
+        tui_jump(session, tui_spot_in_step(session, span, span->heaviest_rank));
+    } else {
+        tui_complain(session, "There is no %s %" PRId64 ".", word, number);
+    }
+    return true;
+}
+
 static void answer(void *state, tui_session *session, const char *text)
 {
-    static const char STEP[] = "step";
     timeline *self = state;
+    const ft_summary *summary = tui_summary(session);
+    if (go_to_span(session, text, "step", summary->steps, summary->step_count) ||
+        go_to_span(session, text, "phase", summary->phases, summary->phase_count)) {
+        return;
+    }
     int64_t number = 0;
     double time_s = 0;
-    if (strncasecmp(text, STEP, strlen(STEP)) == 0 &&
-        ft_parse_integer(text + strlen(STEP), 0, INT64_MAX, &number, NULL) == 0) {
-        const ft_summary_span *step = ft_step_numbered(tui_summary(session), number);
-        if (step) {
-            tui_jump(session, tui_spot_in_step(session, step, step->heaviest_rank));
-        } else {
-            tui_complain(session, "There is no step %" PRId64 ".", number);
-        }
-    } else if (ft_parse_integer(text, INT64_MIN, INT64_MAX, &number, NULL) != 0 &&
-               ft_parse_duration(text, &time_s, NULL) == 0) {
-        double elapsed_s = tui_summary(session)->elapsed_s;
+    if (ft_parse_integer(text, INT64_MIN, INT64_MAX, &number, NULL) != 0 &&
+        ft_parse_duration(text, &time_s, NULL) == 0) {
+        double elapsed_s = summary->elapsed_s;
         self->time.cursor_ns = (int64_t)(FT_MIN(time_s, elapsed_s) * FT_NS_PER_S);
         if (time_s > elapsed_s) {
             tui_complain(session, "The run ends at %s.", ft_format_duration(elapsed_s).text);

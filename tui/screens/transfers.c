@@ -156,11 +156,6 @@ static void draw_heading(const transfers *self, tui_box box)
     }
 }
 
-static bool same_rows(const ft_rank_rows *rows, const ft_rank_rows *others)
-{
-    return rows->first == others->first && rows->end == others->end && rows->fold == others->fold;
-}
-
 /* Both axes have as many rows, so that the diagonal is one. */
 static bool update_matrix(transfers *self, tui_session *session, int room)
 {
@@ -168,8 +163,8 @@ static bool update_matrix(transfers *self, tui_session *session, int room)
     uint32_t ranks = (uint32_t)summary->rank_count;
     tui_rank_axis_layout(&self->senders, ranks, room, session->rank);
     tui_rank_axis_layout(&self->receivers, ranks, room, self->receiver);
-    if (same_rows(&self->matrix.senders, &self->senders.rows) &&
-        same_rows(&self->matrix.receivers, &self->receivers.rows)) {
+    if (ft_rank_rows_equal(&self->matrix.senders, &self->senders.rows) &&
+        ft_rank_rows_equal(&self->matrix.receivers, &self->receivers.rows)) {
         return true;
     }
     ft_traffic_matrix_free(&self->matrix);

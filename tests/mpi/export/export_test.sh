@@ -3,7 +3,7 @@
 source "$(dirname "$0")/../../support/shell.sh"
 need_program sqlite3
 
-markup='<script>alert("x")</script>'
+markup='<script>alert("x")</script>\n'
 formula='=SUM(A1,"2")'
 expect_status 0 fragtune record -o plain.db -- "${MPIRUN[@]}" -np 3 export_ring
 expect_status 0 fragtune record -o regions.db -- "${MPIRUN[@]}" -np 2 export_ring "$markup" "$formula" $'\e[2J\xff'
@@ -32,8 +32,9 @@ for profile in plain.db threads.db regions.db graph.db; do
     # Both ends of every arrow lie in a slice, or Perfetto would drop it.
     # shellcheck disable=SC2016  # jq's variables
     expect_json "$profile.json" '.traceEvents | map(select(.cat == "flow" or .ph == "X"))
-        | group_by(.tid) | all(map(select(.ph == "X")) as $slices | map(select(.ph != "X"))
-            | all(.ts as $t | any($slices[]; .ts <= $t and $t <= .ts + .dur + 1e-6)))'
+        | [group_by(.tid)[] | foreach sort_by(.ts, .ph != "X")[] as $event (-1;
+            if $event.ph == "X" then [., $event.ts + $event.dur] | max else . end; $event.ts <= . + 1e-6)]
+        | all'
     fragtune export $profile --to html -o "$profile.html"
     expect_contains "$profile.html" '<h2>Timeline</h2>'
     if grep -qiE '<script|<link|<img|src=|href=|url\(' "$profile.html"; then
@@ -66,6 +67,7 @@ for table in fragments calls groups ranks phases causes traffic; do
     expect_lacks $table.csv $'\e'
 done
 expect_equal "$(query groups.csv "SELECT \"group\" FROM t WHERE \"group\" LIKE '%SUM%'")" "'$formula"
+expect_equal "$(jq -r 'first(.traceEvents[].name | select(startswith("<")))' regions.db.json)" "$markup"
 expect_contains regions.db.html '&#60;script&#62;alert(&#34;x&#34;)'
 expect_lacks regions.db.html $'\e'
 

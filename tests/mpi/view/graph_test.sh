@@ -36,6 +36,10 @@ press c Enter
 see 'Task +join' 'on the critical path' 'for its last input, part' 'It read 16 \(16.0 kB\)'
 press Enter
 see 'Group +work'
+press q / 'phase 1' Enter
+see 'There is no phase 1'
+press / 'phase 0' Enter
+see '^Computes 300 ms: work'
 press 5
 see 'was imported'
 

@@ -30,7 +30,7 @@ see '0 MPI_Barrier ' '1 computing '
 touch second
 wait "$job"
 job=
-see 'The job has ended' '2 finished'
+see 'The job has ended, and' '2 ended'
 press 4
 see '0 → 1 +4 B'
 see_no 'snapshot|incomplete'
@@ -46,6 +46,6 @@ see '0 MPI_Recv from 1 ' '1 MPI_Recv from 0 ' 'may be a deadlock'
 kill "$job"
 wait "$job" || true
 job=
-see 'The job has ended'
+see 'The job has ended unfinished'
 press 1
 see 'incomplete' 'was last in MPI_Recv'

@@ -15,7 +15,7 @@
 #include "common/clock.h"
 
 enum {
-    PATIENCE_MS = 60000
+    PATIENCE_MS = 10000
 };
 
 static const char CLEAR[] = "\033[2J";
