@@ -15,10 +15,10 @@ include(Modules)
 # Dependencies point one way: each folder may use only those above it.
 foreach(folder
         common common/json
-        runtime/balance runtime/core
-        collector/format collector
-        runtime/mpi
-        analyzer/profile analyzer/metrics analyzer/browse analyzer/import analyzer/report
+        trace
+        collector runtime/balance runtime/core runtime/mpi launch
+        analyzer/profile analyzer/symbols analyzer/graph analyzer/merge
+        analyzer/metrics analyzer/browse analyzer/import analyzer/report
         analyzer/compare analyzer/export
         tuner/replay tuner/search tuner/tune tuner/forecasts tuner/rebalance tuner/batch tuner/rehearse
         tui cli examples)

@@ -6,7 +6,7 @@ check_ipo_supported(RESULT can_optimize_whole LANGUAGES C)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 # Compiled in, so that the optimizer sees the whole way from a wrapper to the trace's bytes.
-list(APPEND sources format/encoder.c)
+list(APPEND sources ../trace/encoder.c)
 
 # fragtune_mpi_declares(NAME RESULT INCLUDE_DIRS...)
 function(fragtune_mpi_declares name result)
@@ -57,5 +57,3 @@ if(FRAGTUNE_WITH_MPICH AND FRAGTUNE_MPI_IS_OPEN_MPI AND MPICH_INCLUDE_DIR)
 elseif(FRAGTUNE_MPI_IS_OPEN_MPI)
     set_property(GLOBAL APPEND PROPERTY FRAGTUNE_LEFT_OUT "mpich: no recording of MPICH programs")
 endif()
-
-add_subdirectory(preload)

@@ -12,7 +12,7 @@ _Static_assert(_Generic((MPI_Fint)0, int
 #define LIFECYCLE_CALL(...)
 #define CALL(Name, name, KIND, describer, ...) \
     _Static_assert(sizeof(MPI_##Name(FT_EACH(ANY_VALUE, __VA_ARGS__))) == sizeof(int), #Name);
-#include "collector/format/call_table.h"
+#include "trace/call_table.h"
 #undef CALL
 
 /* The roles that are not read may come twice in a row. */
@@ -21,6 +21,6 @@ _Static_assert(_Generic((MPI_Fint)0, int
 const ft_signature ft_signatures[FT_CALL_COUNT] = {
 #define PLACE(role, following) [FT_ROLE_##role] = following + 1
 #define CALL(Name, name, KIND, describer, ...) {{FT_EACH(PLACE, __VA_ARGS__)}},
-#include "collector/format/call_table.h"
+#include "trace/call_table.h"
 #undef CALL
 };

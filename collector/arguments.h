@@ -8,7 +8,7 @@
 #include "collector/library.h"
 
 /* In lower case, as the table spells them. */
-typedef enum ft_role {
+typedef enum ft_argument_role {
     /* Not read. */
     FT_ROLE_none,
     FT_ROLE_pointer,
@@ -57,7 +57,7 @@ typedef enum ft_role {
     FT_ROLE_new_window,
     FT_ROLE_new_file,
     FT_ROLE_LIMIT
-} ft_role;
+} ft_argument_role;
 
 /* For each role, its place counted from the last parameter, which is 1; or 0 if the call lacks it.
  */
@@ -68,45 +68,45 @@ typedef struct ft_signature {
 /* Indexed by ft_call. */
 extern const ft_signature ft_signatures[FT_CALL_COUNT];
 
-static inline bool ft_has(const ft_interception *call, ft_role role)
+static inline bool ft_has(const ft_interception *call, ft_argument_role role)
 {
     return ft_signatures[call->call].places[role] != 0;
 }
 
-static inline void **ft_word(const ft_interception *call, ft_role role)
+static inline void **ft_word(const ft_interception *call, ft_argument_role role)
 {
     return call->words_end - ft_signatures[call->call].places[role];
 }
 
 /* An integer that C passes by value. */
-static inline int ft_integer(const ft_interception *call, ft_role role)
+static inline int ft_integer(const ft_interception *call, ft_argument_role role)
 {
     const void *word = *ft_word(call, role);
     return call->binding == FT_BINDING_C ? (int)(intptr_t)word : *(const int *)word;
 }
 
 /* An element of an array of integers, or with index 0 a result. */
-static inline int ft_integer_at(const ft_interception *call, ft_role role, size_t index)
+static inline int ft_integer_at(const ft_interception *call, ft_argument_role role, size_t index)
 {
     return ((const int *)*ft_word(call, role))[index];
 }
 
 /* A `count` or `receive_count`. */
-static inline int64_t ft_count(const ft_interception *call, ft_role role)
+static inline int64_t ft_count(const ft_interception *call, ft_argument_role role)
 {
     return call->large_counts ? (intptr_t)*ft_word(call, role) : ft_integer(call, role);
 }
 
 /* An element of `counts` or `receive_counts`. */
-static inline int64_t ft_count_at(const ft_interception *call, ft_role role, size_t index)
+static inline int64_t ft_count_at(const ft_interception *call, ft_argument_role role, size_t index)
 {
     return call->large_counts ? ((const MPI_Count *)*ft_word(call, role))[index]
                               : ft_integer_at(call, role, index);
 }
 
 /* An element of an array of handles, or with index 0 a handle that C passes by reference. */
-static inline ft_handle ft_handle_at(const ft_interception *call, ft_role role, ft_handle_kind kind,
-                                     size_t index)
+static inline ft_handle ft_handle_at(const ft_interception *call, ft_argument_role role,
+                                     ft_handle_kind kind, size_t index)
 {
     if (call->binding != FT_BINDING_C) {
         return ft_mpi_from_fortran(kind, ft_integer_at(call, role, index));
@@ -118,7 +118,8 @@ static inline ft_handle ft_handle_at(const ft_interception *call, ft_role role, 
 }
 
 /* A handle that C passes by value. */
-static inline ft_handle ft_handle_of(const ft_interception *call, ft_role role, ft_handle_kind kind)
+static inline ft_handle ft_handle_of(const ft_interception *call, ft_argument_role role,
+                                     ft_handle_kind kind)
 {
     if (call->binding != FT_BINDING_C) {
         return ft_handle_at(call, role, kind, 0);
@@ -131,14 +132,15 @@ static inline ft_handle ft_handle_of(const ft_interception *call, ft_role role, 
 /* Both families give Fortran's statuses the layout of C's, though not its alignment. */
 static inline MPI_Status ft_status_at(const ft_interception *call, size_t index)
 {
-    ft_role role = ft_has(call, FT_ROLE_status) ? FT_ROLE_status : FT_ROLE_statuses;
+    ft_argument_role role = ft_has(call, FT_ROLE_status) ? FT_ROLE_status : FT_ROLE_statuses;
     MPI_Status status;
     memcpy(&status, (const char *)*ft_word(call, role) + index * sizeof status, sizeof status);
     return status;
 }
 
 /* The size of a `count` of `type`, or of a `receive_count` of `receive_type`. */
-static inline uint64_t ft_bytes(const ft_interception *call, ft_role count, ft_role type)
+static inline uint64_t ft_bytes(const ft_interception *call, ft_argument_role count,
+                                ft_argument_role type)
 {
     return ft_mpi_bytes(ft_count(call, count), ft_handle_of(call, type, FT_HANDLE_TYPE));
 }

@@ -7,9 +7,9 @@
 #ifndef FRAGTUNE_COLLECTOR_COMMUNICATORS_H
 #define FRAGTUNE_COLLECTOR_COMMUNICATORS_H
 
-#include "collector/format/records.h"
 #include "collector/library.h"
 #include "common/array.h"
+#include "trace/records.h"
 
 typedef struct ft_neighbors {
     int source_count;

@@ -6,7 +6,7 @@
 #ifndef FRAGTUNE_COLLECTOR_COUNTERS_H
 #define FRAGTUNE_COLLECTOR_COUNTERS_H
 
-#include "collector/format/records.h"
+#include "trace/records.h"
 
 enum {
     FT_COUNTER_PLACES = 256

@@ -9,10 +9,10 @@
 
 /* One side of a call's arguments: blocks of one size, or of a size for each peer. */
 typedef struct blocks {
-    ft_role count;
-    ft_role counts;
-    ft_role type;
-    ft_role types;
+    ft_argument_role count;
+    ft_argument_role counts;
+    ft_argument_role type;
+    ft_argument_role types;
 } blocks;
 
 static const blocks SENT = {FT_ROLE_count, FT_ROLE_counts, FT_ROLE_type, FT_ROLE_types};

@@ -1,4 +1,4 @@
-#include "collector/hooks.h"
+#include "trace/hooks.h"
 
 #include "collector/output.h"
 #include "collector/sums.h"

@@ -31,7 +31,7 @@ static inline size_t count_requests(const ft_interception *call)
 }
 
 /* A call that completes a request overwrites its handle. A null pointer is for MPI to refuse. */
-static inline bool save_handles(ft_interception *call, ft_role role, ft_handle_kind kind)
+static inline bool save_handles(ft_interception *call, ft_argument_role role, ft_handle_kind kind)
 {
     ft_thread *thread = call->thread;
     size_t count = count_requests(call);
@@ -48,7 +48,7 @@ static inline bool save_handles(ft_interception *call, ft_role role, ft_handle_k
 }
 
 /* Only a status tells a message's real source and size. */
-static inline bool provide_statuses(ft_interception *call, ft_role role, size_t count)
+static inline bool provide_statuses(ft_interception *call, ft_argument_role role, size_t count)
 {
     void **word = ft_word(call, role);
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): MPI's constant, which is MPI_STATUSES_IGNORE too
@@ -68,7 +68,7 @@ static inline bool provide_statuses(ft_interception *call, ft_role role, size_t 
 /* Before the call, since afterwards another thread may be given the same handle. */
 static void release_communicator(ft_interception *call)
 {
-    ft_role role = FT_ROLE_old_comm;
+    ft_argument_role role = FT_ROLE_old_comm;
     ft_handle_kind kind = FT_HANDLE_COMM;
     if (!ft_has(call, role)) {
         role = ft_has(call, FT_ROLE_old_window) ? FT_ROLE_old_window : FT_ROLE_old_file;

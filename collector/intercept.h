@@ -10,8 +10,8 @@
 
 #include <stdatomic.h>
 
-#include "collector/format/records.h"
 #include "collector/symbols.h"
+#include "trace/records.h"
 
 _Static_assert(sizeof(void *) == sizeof(int64_t), "an MPI_Offset must fit a word");
 

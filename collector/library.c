@@ -3,8 +3,8 @@
 #include <stdatomic.h>
 
 #include "collector/symbols.h"
-#include "collector/variables.h"
 #include "common/array.h"
+#include "trace/variables.h"
 
 ft_mpi_library ft_mpi;
 

@@ -15,10 +15,10 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include "collector/format/encoder.h"
-#include "collector/format/folder.h"
 #include "collector/timer.h"
 #include "common/text.h"
+#include "trace/encoder.h"
+#include "trace/folder.h"
 
 ft_trace_state *ft_state;
 atomic_bool ft_output_locked;

@@ -8,8 +8,8 @@
 #ifndef FRAGTUNE_COLLECTOR_OUTPUT_H
 #define FRAGTUNE_COLLECTOR_OUTPUT_H
 
-#include "collector/format/state.h"
 #include "common/error.h"
+#include "trace/state.h"
 
 /* Valid from ft_output_open until the process ends. */
 extern ft_trace_state *ft_state;

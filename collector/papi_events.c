@@ -23,8 +23,8 @@ char *ft_papi_spell(const char *name)
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "collector/format/records.h"
 #include "collector/process.h"
+#include "trace/records.h"
 
 /* clang-format off */
 #define FUNCTIONS(FUNCTION) \

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "collector/format/records.h"
+#include "trace/records.h"
 
 typedef struct ft_process {
     char host[HOST_NAME_MAX + 1];

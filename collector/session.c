@@ -10,8 +10,8 @@
 #include "collector/output.h"
 #include "collector/process.h"
 #include "collector/thread.h"
-#include "collector/variables.h"
 #include "common/units.h"
+#include "trace/variables.h"
 
 int64_t ft_poll_gap_ns;
 

@@ -2,7 +2,7 @@
 #ifndef FRAGTUNE_COLLECTOR_SESSION_H
 #define FRAGTUNE_COLLECTOR_SESSION_H
 
-#include "collector/format/records.h"
+#include "trace/records.h"
 
 /* Polls that are no further apart than this form one run. */
 extern int64_t ft_poll_gap_ns;

@@ -4,10 +4,10 @@
 
 #include "collector/counters.h"
 #include "collector/definitions.h"
-#include "collector/format/state.h"
 #include "collector/timer.h"
 #include "common/array.h"
 #include "common/bounds.h"
+#include "trace/state.h"
 
 enum {
     FT_CACHED_SITES = 256

@@ -111,7 +111,7 @@ __attribute__((noinline)) static void intercept_fortran(fortran_wrapper *wrapper
 /* With all but the FT_RARE functions inlined, the questions about roles and bindings are settled
  * at compile time. The attribute falls to the row's first declaration, which is C's. */
 #define FREQUENT_CALL(...) __attribute__((flatten)) CALL(__VA_ARGS__)
-#include "collector/format/call_table.h"
+#include "trace/call_table.h"
 #undef CALL
 
 /* `use mpi` has other names for these two when they give a TYPE(C_PTR). */

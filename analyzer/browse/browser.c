@@ -1,7 +1,7 @@
 #include "analyzer/browse/browser.h"
 
 #include "common/clock.h"
-#include "runtime/core/events.h"
+#include "trace/events.h"
 
 enum {
     MOST_ACTIVITY_BINS = 1 << 26,

@@ -3,9 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "collector/format/folder.h"
 #include "common/bounds.h"
 #include "common/clock.h"
+#include "trace/folder.h"
 
 #define SHORTEST_REST_NS (FT_NS_PER_S / 4)
 #define LONGEST_REST_NS FT_NS_PER_S

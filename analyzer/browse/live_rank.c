@@ -1,10 +1,10 @@
 #include "analyzer/browse/live_rank.h"
 
 #include "analyzer/profile/profile.h"
-#include "collector/format/folder.h"
 #include "common/bounds.h"
 #include "common/clock.h"
-#include "runtime/core/events.h"
+#include "trace/events.h"
+#include "trace/folder.h"
 
 /* A dozen missed heartbeats. */
 #define SILENCE_NS (3 * FT_NS_PER_S)

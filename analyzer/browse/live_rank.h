@@ -3,9 +3,9 @@
 #define FRAGTUNE_ANALYZER_BROWSE_LIVE_RANK_H
 
 #include "analyzer/browse/history.h"
-#include "collector/format/reader.h"
 #include "common/array.h"
 #include "common/names.h"
+#include "trace/reader.h"
 
 typedef enum ft_rank_state {
     FT_RANK_UNSEEN, /* it has no trace yet */

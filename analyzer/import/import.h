@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "analyzer/profile/graph.h"
+#include "analyzer/graph/graph.h"
 #include "common/array.h"
 #include "common/error.h"
 

@@ -5,7 +5,7 @@
 #ifndef FRAGTUNE_ANALYZER_IMPORT_WORKFLOW_H
 #define FRAGTUNE_ANALYZER_IMPORT_WORKFLOW_H
 
-#include "analyzer/profile/graph.h"
+#include "analyzer/graph/graph.h"
 #include "common/array.h"
 #include "common/names.h"
 

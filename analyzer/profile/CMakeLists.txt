@@ -1,2 +1,1 @@
-fragtune_add_module(ft_profile DEPENDS ft_common ft_trace ft_core ft_balance deps::sqlite deps::libdw
-    deps::demangler)
+fragtune_add_module(ft_profile DEPENDS ft_common ft_trace ft_merge deps::sqlite)

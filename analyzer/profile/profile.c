@@ -1,11 +1,11 @@
 #include "analyzer/profile/connection.h"
 
-#include "analyzer/profile/merge.h"
-#include "collector/format/folder.h"
+#include "analyzer/merge/merge.h"
 #include "common/array.h"
 #include "common/bounds.h"
 #include "common/clock.h"
 #include "common/text.h"
+#include "trace/folder.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -3,9 +3,9 @@
 #ifndef FRAGTUNE_ANALYZER_PROFILE_TALLY_H
 #define FRAGTUNE_ANALYZER_PROFILE_TALLY_H
 
-#include "analyzer/profile/keyed.h"
 #include "analyzer/profile/profile.h"
 #include "analyzer/profile/writer.h"
+#include "common/keyed.h"
 
 /* A longer series is folded, several steps or phases to a row. */
 enum {

@@ -1,6 +1,6 @@
 #include <stdio.h>
 
-#include "analyzer/profile/merge.h"
+#include "analyzer/merge/merge.h"
 #include "cli/command.h"
 #include "cli/print.h"
 #include "common/json/values.h"

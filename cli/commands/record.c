@@ -4,16 +4,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analyzer/profile/merge.h"
+#include "analyzer/merge/merge.h"
 #include "cli/command.h"
 #include "cli/print.h"
-#include "collector/format/folder.h"
-#include "collector/preload/preload.h"
-#include "collector/variables.h"
-#include "common/launch.h"
-#include "common/run_variables.h"
 #include "common/text.h"
 #include "common/units.h"
+#include "launch/launch.h"
+#include "launch/preload.h"
+#include "launch/run_variables.h"
+#include "trace/folder.h"
+#include "trace/variables.h"
 
 typedef struct recording {
     const char *output;

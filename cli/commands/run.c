@@ -2,8 +2,8 @@
 
 #include "cli/command.h"
 #include "cli/print.h"
-#include "common/launch.h"
-#include "common/run_variables.h"
+#include "launch/launch.h"
+#include "launch/run_variables.h"
 
 static int run(const cli_arguments *arguments)
 {

@@ -69,7 +69,7 @@ static int plan(const cli_arguments *arguments, const ft_job_list *list, int pro
     const ft_schedule_request request = {list->jobs.items, list->jobs.count, procs,
                                          (uint64_t)cli_integer(arguments, "seed", 1),
                                          cli_number(arguments, "effort", 1)};
-    for (ft_policy policy = 0; policy < FT_POLICY_COUNT; policy++) {
+    for (ft_queue_policy policy = 0; policy < FT_POLICY_COUNT; policy++) {
         if (cli_integer(arguments, "policy", policy) != policy) {
             continue;
         }

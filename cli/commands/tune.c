@@ -33,7 +33,7 @@ static json_t *landscape_json(const ft_landscape *landscape)
 {
     json_t *cells = json_array();
     for (size_t i = 0; i < FT_LANDSCAPE_CELLS; i++) {
-        const ft_cell *cell = ft_landscape_cell(landscape, ft_landscape_place(i));
+        const ft_landscape_cell *cell = ft_landscape_at(landscape, ft_landscape_place(i));
         const ft_settings settings = ft_landscape_settings(landscape, ft_landscape_place(i));
         ft_json_append(&cells, json_pack("{ss sf sf sf sf sb}", "plan", ft_plan_name(settings.plan),
                                          "threshold_s", settings.threshold_s, "ratio",
@@ -97,7 +97,7 @@ static void print_candidates(const ft_tuning *tuning)
 static void print_landscape(const ft_tuning *tuning)
 {
     const ft_landscape *landscape = &tuning->landscape;
-    const ft_place best = ft_landscape_nearest(landscape, &tuning->best.settings);
+    const ft_landscape_index best = ft_landscape_nearest(landscape, &tuning->best.settings);
     bool is_on_grid = tuning->best.settings.balancer == landscape->base.balancer;
     printf("\nTime by threshold and ratio (central, %s%s)\n%11s",
            ft_plan_name(tuning->best.settings.plan), is_on_grid ? "; * is nearest the choice" : "",
@@ -105,12 +105,12 @@ static void print_landscape(const ft_tuning *tuning)
     for (size_t ratio = 0; ratio < FT_LANDSCAPE_RATIOS; ratio++) {
         printf("%8g ", landscape->ratios[ratio]);
     }
-    for (ft_place place = {best.plan, 0, 0}; place.threshold < FT_LANDSCAPE_THRESHOLDS;
+    for (ft_landscape_index place = {best.plan, 0, 0}; place.threshold < FT_LANDSCAPE_THRESHOLDS;
          place.threshold++) {
         printf("\n%8g s ", landscape->thresholds_s[place.threshold]);
         for (place.ratio = 0; place.ratio < FT_LANDSCAPE_RATIOS; place.ratio++) {
             bool is_best = place.threshold == best.threshold && place.ratio == best.ratio;
-            const ft_cell *cell = ft_landscape_cell(landscape, place);
+            const ft_landscape_cell *cell = ft_landscape_at(landscape, place);
             const char *mark = cell->interpolated ? "~" : " ";
             printf("%8s%s", ft_format_duration(cell->elapsed_s).text,
                    is_on_grid && is_best ? "*" : mark);

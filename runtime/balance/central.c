@@ -24,7 +24,7 @@ typedef struct {
     const ft_policy_host *host;
     ft_coordinator *coordinator; /* on rank 0 */
     struct {
-        ft_forecast forecast;
+        ft_load_forecast forecast;
         int64_t ordered_ns; /* as far as the forecast counts them */
         int64_t earliest_ns;
         uint32_t serial;
@@ -67,7 +67,7 @@ static bool has_news(central *policy, int64_t now_ns, const ft_standing *standin
         /* With next to nothing to do, it might as well report when that is done. */
         return standing->starving || standing->load_s > negligible_s;
     }
-    ft_forecast *forecast = &policy->phase.forecast;
+    ft_load_forecast *forecast = &policy->phase.forecast;
     ft_forecast_advance(forecast, now_ns, policy->host->settings->workers);
     ft_forecast_order(forecast, standing->ordered_ns - policy->phase.ordered_ns);
     policy->phase.ordered_ns = standing->ordered_ns;
@@ -84,7 +84,7 @@ static void report(central *policy, int64_t now_ns, const ft_standing *standing)
     int64_t pause_ns = (int64_t)FIRST_PAUSE_NS << FT_MIN(policy->phase.serial, PAUSE_DOUBLINGS);
     policy->phase.earliest_ns =
         now_ns + FT_MAX(pause_ns, (int64_t)PAUSE_PER_RANK_NS * host->rank_count);
-    policy->phase.forecast = (ft_forecast){now_ns, standing->load_s, standing->movable_s};
+    policy->phase.forecast = (ft_load_forecast){now_ns, standing->load_s, standing->movable_s};
     policy->phase.ordered_ns = standing->ordered_ns;
     ft_load_report note = {.serial = ++policy->phase.serial,
                            .ordered_ns = standing->ordered_ns,

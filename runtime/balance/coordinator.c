@@ -12,7 +12,7 @@ enum {
 };
 
 typedef struct {
-    ft_forecast forecast;
+    ft_load_forecast forecast;
     int64_t ordered_ns; /* the signed sum of the orders given, as in ft_standing */
     uint32_t serial;    /* of its latest report; 0 while the rank has not entered the wait */
     uint32_t lot_count;
@@ -82,7 +82,7 @@ void ft_coordinator_take(ft_coordinator *coordinator, int64_t now_ns, int rank,
         return;
     }
     entry->serial = report->serial;
-    entry->forecast = (ft_forecast){now_ns, report->load_s, report->movable_s};
+    entry->forecast = (ft_load_forecast){now_ns, report->load_s, report->movable_s};
     /* Orders that the rank had not heard of when it reported still count. */
     ft_forecast_order(&entry->forecast, entry->ordered_ns - report->ordered_ns);
     entry->lot_count = report->lot_count;

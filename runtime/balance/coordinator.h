@@ -14,9 +14,9 @@ typedef struct {
     int64_t at_ns;
     double load_s;
     double movable_s;
-} ft_forecast;
+} ft_load_forecast;
 
-static inline void ft_forecast_advance(ft_forecast *forecast, int64_t now_ns, int workers)
+static inline void ft_forecast_advance(ft_load_forecast *forecast, int64_t now_ns, int workers)
 {
     double load_s = forecast->load_s - workers * ft_seconds(now_ns - forecast->at_ns);
     forecast->at_ns = now_ns;
@@ -25,7 +25,7 @@ static inline void ft_forecast_advance(ft_forecast *forecast, int64_t now_ns, in
 }
 
 /* Counts an order in (positive) or out. */
-static inline void ft_forecast_order(ft_forecast *forecast, int64_t amount_ns)
+static inline void ft_forecast_order(ft_load_forecast *forecast, int64_t amount_ns)
 {
     double amount_s = ft_seconds(amount_ns);
     forecast->load_s = FT_MAX(forecast->load_s + amount_s, 0);

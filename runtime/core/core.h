@@ -28,8 +28,8 @@
 
 #include "common/settings.h"
 #include "runtime/balance/policy.h"
-#include "runtime/core/events.h"
-#include "runtime/core/key.h"
+#include "trace/events.h"
+#include "trace/key.h"
 
 enum {
     FT_CORE_MAX_RANKS = 1 << 20,
@@ -199,11 +199,11 @@ typedef struct {
     ft_payload *outputs; /* empty; the driver stores a reference for the core in each */
     size_t output_count;
     ft_batch batch;
-} ft_job;
+} ft_execution;
 
 /* Gives a free worker (0 to workers - 1) its next fragment; false if none is ready. The fragment's
  * time runs from `now_ns`. */
-bool ft_core_start(ft_core *core, int64_t now_ns, int worker, ft_job *job);
+bool ft_core_start(ft_core *core, int64_t now_ns, int worker, ft_execution *job);
 
 typedef struct {
     int64_t start_ns; /* when the kernel really began, if later than ft_core_start; or 0 */

@@ -19,11 +19,11 @@ typedef struct {
     ft_payload payload;
 } notice;
 
-static void handle(ft_core *core, ft_record_kind kind, ft_datum *datum, const notice *news);
+static void handle(ft_core *core, ft_message_record_kind kind, ft_datum *datum, const notice *news);
 
 /* Nobody waits for news of reads, or for the publication of data that has found all its readers. */
-static void *add_record(ft_core *core, int destination, ft_record_kind kind, const ft_datum *datum,
-                        const ft_payload *payload)
+static void *add_record(ft_core *core, int destination, ft_message_record_kind kind,
+                        const ft_datum *datum, const ft_payload *payload)
 {
     size_t size = offsetof(ft_data_record, key) + ft_key_size(&datum->key);
     if (kind == FT_RECORD_PUBLISH && datum->flags & FT_DATUM_BESPOKEN) {
@@ -35,7 +35,7 @@ static void *add_record(ft_core *core, int destination, ft_record_kind kind, con
     return ft_outbox_add(core, destination, kind, size, payload);
 }
 
-static void post(ft_core *core, int destination, ft_record_kind kind, const ft_datum *datum,
+static void post(ft_core *core, int destination, ft_message_record_kind kind, const ft_datum *datum,
                  const notice *news, const ft_payload *payload)
 {
     ft_data_record *record = add_record(core, destination, kind, datum, payload);
@@ -47,8 +47,8 @@ static void post(ft_core *core, int destination, ft_record_kind kind, const ft_d
     }
 }
 
-void ft_data_tell(ft_core *core, int destination, ft_record_kind kind, ft_datum *datum, int rank,
-                  uint32_t group)
+void ft_data_tell(ft_core *core, int destination, ft_message_record_kind kind, ft_datum *datum,
+                  int rank, uint32_t group)
 {
     notice news = {core->config.rank, rank, group, datum->flags & TERMS, {0}};
     if (destination == core->config.rank) {
@@ -59,7 +59,7 @@ void ft_data_tell(ft_core *core, int destination, ft_record_kind kind, ft_datum 
     }
 }
 
-static void tell_holders(ft_core *core, ft_record_kind kind, ft_datum *datum)
+static void tell_holders(ft_core *core, ft_message_record_kind kind, ft_datum *datum)
 {
     for (int rank = ft_rank_set_next(datum->holders, 0); rank >= 0;
          rank = ft_rank_set_next(datum->holders, rank + 1)) {
@@ -254,7 +254,7 @@ static void on_drop(ft_core *core, ft_datum *datum, const notice *news)
     }
 }
 
-static void handle(ft_core *core, ft_record_kind kind, ft_datum *datum, const notice *news)
+static void handle(ft_core *core, ft_message_record_kind kind, ft_datum *datum, const notice *news)
 {
     static void (*const handlers[FT_RECORD_CLAIM])(ft_core *, ft_datum *, const notice *) = {
         [FT_RECORD_PUBLISH] = on_publish, [FT_RECORD_SUBSCRIBE] = on_subscribe,
@@ -323,7 +323,7 @@ void ft_data_read(ft_core *core, ft_datum *datum, uint32_t group)
     }
 }
 
-void ft_data_write(ft_core *core, ft_datum *datum, const ft_writer *writer, ft_payload payload)
+void ft_data_write(ft_core *core, ft_datum *datum, const ft_producer *writer, ft_payload payload)
 {
     if (ft_has_failed(core)) {
         ft_payload_release(core, payload);
@@ -368,7 +368,7 @@ void ft_core_put(ft_core *core, int64_t now_ns, uint64_t producer, const ft_outp
         ft_payload_release(core, payload);
         return;
     }
-    ft_writer writer = {producer, ft_running_group(core, producer), output->reads, output->keep};
+    ft_producer writer = {producer, ft_running_group(core, producer), output->reads, output->keep};
     ft_data_expect(core, datum, writer.group);
     ft_data_write(core, datum, &writer, payload);
 }

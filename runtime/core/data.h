@@ -16,7 +16,7 @@ typedef struct {
     uint32_t group;
     uint32_t reads;
     bool keep;
-} ft_writer;
+} ft_producer;
 
 /* A fragment of `group` on this rank is to read the datum, or to write it. */
 void ft_data_need(ft_core *core, ft_datum *datum, uint32_t group);
@@ -24,7 +24,7 @@ void ft_data_expect(ft_core *core, ft_datum *datum, uint32_t group);
 
 /* It has done so. Writing takes over the payload's reference. */
 void ft_data_read(ft_core *core, ft_datum *datum, uint32_t group);
-void ft_data_write(ft_core *core, ft_datum *datum, const ft_writer *writer, ft_payload payload);
+void ft_data_write(ft_core *core, ft_datum *datum, const ft_producer *writer, ft_payload payload);
 
 /* Its producer is moving to `rank`. */
 void ft_data_hand_over(ft_core *core, ft_datum *datum, int rank);
@@ -34,8 +34,8 @@ bool ft_data_is_held(const ft_datum *datum, int rank);
 void ft_data_send(ft_core *core, ft_datum *datum, int rank);
 
 /* Sends a record about the datum, or handles it at once if `destination` is this rank. */
-void ft_data_tell(ft_core *core, int destination, ft_record_kind kind, ft_datum *datum, int rank,
-                  uint32_t group);
+void ft_data_tell(ft_core *core, int destination, ft_message_record_kind kind, ft_datum *datum,
+                  int rank, uint32_t group);
 
 void ft_data_receive(ft_core *core, const ft_record *record);
 

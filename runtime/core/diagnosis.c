@@ -99,7 +99,8 @@ void ft_diagnosis_receive_probe(ft_core *core, const ft_record *record)
     run_stage(core, *(const uint32_t *)record->body);
 }
 
-void ft_diagnosis_handle(ft_core *core, ft_record_kind kind, ft_datum *datum, int source, int hops)
+void ft_diagnosis_handle(ft_core *core, ft_message_record_kind kind, ft_datum *datum, int source,
+                         int hops)
 {
     if (kind == FT_RECORD_CLAIM) {
         datum->flags |= FT_DATUM_CLAIMED;

@@ -15,6 +15,7 @@ void ft_diagnosis_begin(ft_core *core, uint32_t stage, int waiting_rank);
 void ft_diagnosis_receive_probe(ft_core *core, const ft_record *record);
 
 /* FT_RECORD_CLAIM, FT_RECORD_BLAME or FT_RECORD_TRACE. */
-void ft_diagnosis_handle(ft_core *core, ft_record_kind kind, ft_datum *datum, int source, int hops);
+void ft_diagnosis_handle(ft_core *core, ft_message_record_kind kind, ft_datum *datum, int source,
+                         int hops);
 
 #endif

@@ -34,7 +34,7 @@ static bool is_settled(const ft_rank_status *rank)
 }
 
 static void take_status(ft_ending *ending, int source, const status_record *status,
-                        const ft_tally *tallies)
+                        const ft_rank_count *tallies)
 {
     for (size_t i = 0; i < status->tally_count; i++) {
         ft_rank_status *rank = &ending->ranks[tallies[i].rank];
@@ -58,7 +58,7 @@ static void take_status(ft_ending *ending, int source, const status_record *stat
 void ft_ending_receive_status(ft_core *core, const ft_record *record)
 {
     const status_record *status = record->body;
-    take_status(&core->ending, record->source, status, (const ft_tally *)(status + 1));
+    take_status(&core->ending, record->source, status, (const ft_rank_count *)(status + 1));
 }
 
 /* Nothing runs and nothing is in flight: either that is the end, or something is wrong. */
@@ -117,7 +117,7 @@ static bool send_status(ft_core *core)
         return false;
     }
     ft_outbox_hasten(&core->outbox);
-    size_t tally_bytes = core->outbox.tallies.count * sizeof(ft_tally);
+    size_t tally_bytes = core->outbox.tallies.count * sizeof(ft_rank_count);
     status_record *status =
         ft_outbox_add(core, FT_COORDINATOR, FT_RECORD_STATUS, sizeof *status + tally_bytes, NULL);
     if (!status) {

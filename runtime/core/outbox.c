@@ -26,7 +26,7 @@ static ft_draft *find_draft(const ft_outbox *outbox, int destination)
     return index ? &outbox->drafts.items[*index] : NULL;
 }
 
-static ft_tally *find_tally(ft_outbox *outbox, int destination)
+static ft_rank_count *find_tally(ft_outbox *outbox, int destination)
 {
     const uint64_t *index = ft_id_map_find(&outbox->tally_of, (uint64_t)destination);
     if (index) {
@@ -36,8 +36,8 @@ static ft_tally *find_tally(ft_outbox *outbox, int destination)
         ft_id_map_put(&outbox->tally_of, (uint64_t)destination, outbox->tallies.count) != 0) {
         return NULL;
     }
-    ft_tally *tally = &outbox->tallies.items[outbox->tallies.count++];
-    *tally = (ft_tally){destination, 0};
+    ft_rank_count *tally = &outbox->tallies.items[outbox->tallies.count++];
+    *tally = (ft_rank_count){destination, 0};
     return tally;
 }
 
@@ -49,7 +49,7 @@ static ft_draft *open_draft(ft_core *core, int destination)
         return draft;
     }
     size_t index = outbox->open_count;
-    ft_tally *tally = find_tally(outbox, destination);
+    ft_rank_count *tally = find_tally(outbox, destination);
     if (!tally || ft_array_reserve(&outbox->drafts, index + 1) != 0 || !outbox->drafts.items ||
         ft_id_map_put(&outbox->draft_of, (uint64_t)destination, index) != 0) {
         ft_fail_for_memory(core);
@@ -97,7 +97,7 @@ bool ft_outbox_open(ft_core *core, int destination)
     return open_draft(core, destination) != NULL;
 }
 
-static void *append(ft_core *core, ft_draft *draft, ft_record_kind kind, size_t body_bytes,
+static void *append(ft_core *core, ft_draft *draft, ft_message_record_kind kind, size_t body_bytes,
                     const ft_payload *payload)
 {
     if (!draft) {
@@ -120,15 +120,15 @@ static void *append(ft_core *core, ft_draft *draft, ft_record_kind kind, size_t 
     return memset(head + 1, 0, body_bytes);
 }
 
-void *ft_outbox_add(ft_core *core, int destination, ft_record_kind kind, size_t body_bytes,
+void *ft_outbox_add(ft_core *core, int destination, ft_message_record_kind kind, size_t body_bytes,
                     const ft_payload *payload)
 {
     return append(core, make_due(&core->outbox, open_draft(core, destination)), kind, body_bytes,
                   payload);
 }
 
-void *ft_outbox_defer(ft_core *core, int destination, ft_record_kind kind, size_t body_bytes,
-                      uint64_t held_bytes)
+void *ft_outbox_defer(ft_core *core, int destination, ft_message_record_kind kind,
+                      size_t body_bytes, uint64_t held_bytes)
 {
     ft_outbox *outbox = &core->outbox;
     ft_draft *draft = open_draft(core, destination);
@@ -142,7 +142,7 @@ void *ft_outbox_defer(ft_core *core, int destination, ft_record_kind kind, size_
     return append(core, draft, kind, body_bytes, NULL);
 }
 
-bool ft_outbox_post(ft_core *core, int destination, ft_record_kind kind, const void *body,
+bool ft_outbox_post(ft_core *core, int destination, ft_message_record_kind kind, const void *body,
                     size_t body_bytes)
 {
     void *copy = ft_outbox_add(core, destination, kind, body_bytes, NULL);

@@ -21,7 +21,7 @@ typedef struct {
 typedef struct {
     int32_t rank;
     uint32_t count;
-} ft_tally;
+} ft_rank_count;
 
 typedef struct {
     /* First those that are due, then the other open ones, then some that only keep their buffers.
@@ -30,24 +30,24 @@ typedef struct {
     size_t due_count;
     size_t open_count;
     ft_id_map draft_of;
-    FT_ARRAY(ft_tally) tallies; /* since ft_outbox_clear_tallies, one for each draft opened */
+    FT_ARRAY(ft_rank_count) tallies; /* since ft_outbox_clear_tallies, one for each draft opened */
     ft_id_map tally_of;
 } ft_outbox;
 
 /* Adds a record, and returns its cleared body to fill in before the next call. A payload, if one is
  * given, gets a reference of its own. NULL, and the phase has failed, when out of memory. */
-void *ft_outbox_add(ft_core *core, int destination, ft_record_kind kind, size_t body_bytes,
+void *ft_outbox_add(ft_core *core, int destination, ft_message_record_kind kind, size_t body_bytes,
                     const ft_payload *payload);
 
 /* The same for a record that can wait, though meanwhile `held_bytes` of data cannot be freed. */
-void *ft_outbox_defer(ft_core *core, int destination, ft_record_kind kind, size_t body_bytes,
-                      uint64_t held_bytes);
+void *ft_outbox_defer(ft_core *core, int destination, ft_message_record_kind kind,
+                      size_t body_bytes, uint64_t held_bytes);
 
 /* Makes all deferred records due. */
 void ft_outbox_hasten(ft_outbox *outbox);
 
 /* Adds a record with a copy of this body; false when out of memory. */
-bool ft_outbox_post(ft_core *core, int destination, ft_record_kind kind, const void *body,
+bool ft_outbox_post(ft_core *core, int destination, ft_message_record_kind kind, const void *body,
                     size_t body_bytes);
 
 /* Marks the draft that the last record for this rank went into as a transfer, to be observed. */

@@ -14,7 +14,7 @@ typedef enum {
     FT_LANE_PLAIN,
     FT_LANE_COUNT,
     FT_LANE_HEAP = FT_LANE_COUNT, /* those with a priority, or a weight of their own */
-} ft_lane;
+} ft_ready_queue;
 
 typedef struct {
     ft_datum *datum;

@@ -180,7 +180,7 @@ static void settle(ft_ready *ready, size_t index, ft_pending *fragment)
 
 /* Within a priority, the heap follows the lanes' order; plain fragments go heaviest first, which
  * leaves the light ones for evening out the end. */
-static int64_t heap_order(ft_core *core, const ft_pending *fragment, ft_lane lane)
+static int64_t heap_order(ft_core *core, const ft_pending *fragment, ft_ready_queue lane)
 {
     int64_t arrival = ++core->ready.arrivals;
     int64_t size_class = lane == FT_LANE_PLAIN && fragment->bin->estimator != FT_ESTIMATOR_MEAN
@@ -192,7 +192,7 @@ static int64_t heap_order(ft_core *core, const ft_pending *fragment, ft_lane lan
 
 /* ---- Both ---- */
 
-static ft_lane lane_of(const ft_pending *fragment, bool is_fresh)
+static ft_ready_queue lane_of(const ft_pending *fragment, bool is_fresh)
 {
     if (fragment->donor != FT_NO_RANK) {
         return FT_LANE_MOVED;
@@ -203,7 +203,7 @@ static ft_lane lane_of(const ft_pending *fragment, bool is_fresh)
     return fragment->pinned ? FT_LANE_PINNED : FT_LANE_PLAIN;
 }
 
-static void add_to_lane(ft_ready *ready, ft_pending *fragment, ft_lane lane)
+static void add_to_lane(ft_ready *ready, ft_pending *fragment, ft_ready_queue lane)
 {
     ft_pending **first = &ready->lanes[lane].first;
     ft_pending **last = &ready->lanes[lane].last;
@@ -217,7 +217,7 @@ static void add_to_lane(ft_ready *ready, ft_pending *fragment, ft_lane lane)
 void ft_ready_add(ft_core *core, ft_pending *fragment, bool is_fresh)
 {
     ft_ready *ready = &core->ready;
-    ft_lane lane = lane_of(fragment, is_fresh);
+    ft_ready_queue lane = lane_of(fragment, is_fresh);
     ft_bin *bin = find_bin(fragment);
     bool needs_heap = fragment->priority != 0 ||
                       (bin && lane == FT_LANE_PLAIN && bin->estimator != FT_ESTIMATOR_MEAN);

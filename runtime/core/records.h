@@ -43,7 +43,7 @@ typedef enum {
     FT_RECORD_STATUS,
     FT_RECORD_END,
     FT_RECORD_LIMIT
-} ft_record_kind;
+} ft_message_record_kind;
 
 typedef struct {
     uint16_t kind;
@@ -53,7 +53,7 @@ typedef struct {
 
 /* A record as it is handed to its module. The payload's reference stays with the message. */
 typedef struct {
-    ft_record_kind kind;
+    ft_message_record_kind kind;
     int source;
     const void *body;
     ft_payload payload;

@@ -37,7 +37,7 @@ static bool prepare(ft_core *core, ft_worker *worker, const ft_pending *fragment
     return true;
 }
 
-bool ft_core_start(ft_core *core, int64_t now_ns, int worker_index, ft_job *job)
+bool ft_core_start(ft_core *core, int64_t now_ns, int worker_index, ft_execution *job)
 {
     core->now_ns = now_ns;
     ft_worker *worker = &core->workers[worker_index];
@@ -52,16 +52,17 @@ bool ft_core_start(ft_core *core, int64_t now_ns, int worker_index, ft_job *job)
     core->running_count++;
     core->is_brisk = worker->estimate_s < ft_seconds(FT_BRISK_NS) &&
                      ft_group_knows(fragment->group, fragment->bin->estimator);
-    *job = (ft_job){.id = fragment->id,
-                    .group = fragment->group->id,
-                    .spawning_rank = ft_spawning_rank(fragment->id),
-                    .arguments = ft_pending_arguments(fragment),
-                    .argument_bytes = fragment->argument_bytes,
-                    .inputs = worker->payloads.items,
-                    .input_count = fragment->input_count,
-                    .outputs = worker->payloads.items + fragment->input_count,
-                    .output_count = fragment->output_count,
-                    .batch = fragment->is_batch ? *ft_pending_batch(fragment) : (ft_batch){0}};
+    *job =
+        (ft_execution){.id = fragment->id,
+                       .group = fragment->group->id,
+                       .spawning_rank = ft_spawning_rank(fragment->id),
+                       .arguments = ft_pending_arguments(fragment),
+                       .argument_bytes = fragment->argument_bytes,
+                       .inputs = worker->payloads.items,
+                       .input_count = fragment->input_count,
+                       .outputs = worker->payloads.items + fragment->input_count,
+                       .output_count = fragment->output_count,
+                       .batch = fragment->is_batch ? *ft_pending_batch(fragment) : (ft_batch){0}};
     return true;
 }
 
@@ -133,7 +134,7 @@ static void pass_on_data(ft_core *core, const ft_pending *fragment, const ft_pay
     double output_bytes = 0;
     for (size_t i = 0; i < fragment->output_count; i++) {
         const ft_pending_output *output = &ft_pending_outputs(fragment)[i];
-        ft_writer writer = {fragment->id, group->id, output->reads, output->keep};
+        ft_producer writer = {fragment->id, group->id, output->reads, output->keep};
         output_bytes += (double)payloads[i].size_bytes;
         ft_data_write(core, output->datum, &writer, payloads[i]);
     }

@@ -6,7 +6,7 @@
 
 struct fragtune_call {
     fragtune_runtime *runtime;
-    ft_job job;
+    ft_execution job;
     ft_result result;
     const ft_kernel *kernel; /* NULL for a batch of a map */
 };

@@ -160,7 +160,7 @@ void ft_crew_run_phase(fragtune_runtime *runtime)
 
 static void *run_worker(void *argument)
 {
-    const ft_worker *worker = argument;
+    const ft_worker_thread *worker = argument;
     fragtune_runtime *runtime = worker->runtime;
     pthread_mutex_lock(&runtime->lock);
     while (!runtime->crew.stopping) {
@@ -183,8 +183,8 @@ int ft_crew_start(fragtune_runtime *runtime, ft_error *error)
         return ft_fail_memory(error);
     }
     for (int index = 1; index < runtime->settings.workers; index++) {
-        ft_worker *worker = &crew->workers[index];
-        *worker = (ft_worker){.runtime = runtime, .index = index};
+        ft_worker_thread *worker = &crew->workers[index];
+        *worker = (ft_worker_thread){.runtime = runtime, .index = index};
         if (ft_thread_start(&worker->thread, "fragtune-worker", run_worker, worker, error) != 0) {
             return -1;
         }

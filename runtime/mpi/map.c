@@ -16,7 +16,7 @@ static unsigned char *element(const unsigned char *array, size_t index, size_t s
 }
 
 /* A batch can arrive before the ranks have found that they disagree. */
-static bool belongs_to(const ft_map *map, const ft_job *job)
+static bool belongs_to(const ft_map *map, const ft_execution *job)
 {
     return job->group == map->group &&
            job->batch.items.size_bytes == job->batch.item_count * map->item_size &&

@@ -8,13 +8,13 @@
 #include <fragtune/runtime.h>
 #include <pthread.h>
 
-#include "collector/hooks.h"
 #include "common/array.h"
 #include "common/id_map.h"
 #include "runtime/mpi/buffer.h"
 #include "runtime/mpi/collective.h"
 #include "runtime/mpi/survey.h"
 #include "runtime/mpi/transport.h"
+#include "trace/hooks.h"
 
 typedef struct {
     fragtune_kernel function;
@@ -40,11 +40,11 @@ typedef struct {
     fragtune_runtime *runtime;
     int index;
     pthread_t thread; /* but for worker 0, which is the program's thread that waits */
-} ft_worker;
+} ft_worker_thread;
 
 /* The workers, and what they share during a wait. */
 typedef struct {
-    ft_worker *workers;
+    ft_worker_thread *workers;
     int thread_count;    /* that have been started */
     pthread_cond_t wake; /* idle workers sleep on it */
     bool waiting;        /* the program is inside a wait or a map */

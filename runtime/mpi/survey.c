@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "common/clock.h"
-#include "runtime/core/key.h"
 #include "runtime/core/pacing.h"
+#include "trace/key.h"
 
 enum {
     SMALL_PROBE_BYTES = 64 << 10,

@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "collector/format/reader.h"
-#include "collector/format/state.h"
 #include "common/array.h"
 #include "tests/fuzz/fuzz.h"
+#include "trace/reader.h"
+#include "trace/state.h"
 
 enum {
     RANKS = 4

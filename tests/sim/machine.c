@@ -16,7 +16,7 @@ enum {
 typedef struct {
     bool is_busy;
     int64_t end_ns;
-    ft_job job;
+    ft_execution job;
 } worker;
 
 typedef struct {

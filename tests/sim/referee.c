@@ -199,7 +199,7 @@ void sim_build_phase(sim_referee *referee, ft_core *core, int64_t now_ns, int ra
     ft_core_wait(core, now_ns, map_group, rank > 0 && rank == options->rank_of_odd_digest);
 }
 
-static void check_inputs(sim_referee *referee, int index, const ft_job *job)
+static void check_inputs(sim_referee *referee, int index, const ft_execution *job)
 {
     const sim_task *task = &referee->program->tasks.items[index];
     for (size_t i = 0; i < task->spawn.input_count; i++) {
@@ -211,7 +211,7 @@ static void check_inputs(sim_referee *referee, int index, const ft_job *job)
     }
 }
 
-double sim_start_job(sim_referee *referee, int64_t now_ns, int rank, const ft_job *job)
+double sim_start_job(sim_referee *referee, int64_t now_ns, int rank, const ft_execution *job)
 {
     int index = *(const int *)job->arguments;
     const sim_task *task = &referee->program->tasks.items[index];
@@ -235,7 +235,7 @@ double sim_start_job(sim_referee *referee, int64_t now_ns, int rank, const ft_jo
 }
 
 void sim_finish_job(sim_referee *referee, ft_core *core, int64_t now_ns, int worker,
-                    const ft_job *job)
+                    const ft_execution *job)
 {
     const sim_program *program = referee->program;
     int index = *(const int *)job->arguments;

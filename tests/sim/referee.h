@@ -41,9 +41,9 @@ void sim_observe(void *context, const ft_event *event);
 void sim_build_phase(sim_referee *referee, ft_core *core, int64_t now_ns, int rank, int phase);
 
 /* Returns how long the job takes. */
-double sim_start_job(sim_referee *referee, int64_t now_ns, int rank, const ft_job *job);
+double sim_start_job(sim_referee *referee, int64_t now_ns, int rank, const ft_execution *job);
 void sim_finish_job(sim_referee *referee, ft_core *core, int64_t now_ns, int worker,
-                    const ft_job *job);
+                    const ft_execution *job);
 
 /* Once a phase has succeeded on all ranks. */
 void sim_check_phase(sim_referee *referee, int phase);

@@ -7,7 +7,7 @@
 #include "tests/support/unit.h"
 #include "tests/unit/schedule_checker.h"
 #include "tuner/batch/jobs/read.h"
-#include "tuner/batch/schedule/seating.h"
+#include "tuner/batch/schedule/processors.h"
 #include "tuner/batch/schedule/tile_proof.h"
 
 enum {
@@ -32,7 +32,7 @@ static ft_job job_of(int procs, int time_s, int submit_s, int limit_s)
 }
 
 /* Every schedule of these tests comes from here, and so passes the checker. */
-static ft_schedule checked(ft_schedule_request request, ft_policy policy)
+static ft_schedule checked(ft_schedule_request request, ft_queue_policy policy)
 {
     ft_schedule schedule;
     ft_error error;
@@ -104,8 +104,8 @@ static int64_t reservation_us(const ft_schedule_request *request, const int64_t 
 }
 
 /* One pass, word for word as the policies are defined. */
-static void plain_pass(const ft_schedule_request *request, ft_policy policy, int64_t *starts_us,
-                       int64_t now_us)
+static void plain_pass(const ft_schedule_request *request, ft_queue_policy policy,
+                       int64_t *starts_us, int64_t now_us)
 {
     size_t head = SIZE_MAX;
     for (size_t i = 0; i < request->count && request->jobs[i].submit_us <= now_us; i++) {
@@ -132,7 +132,7 @@ static void queues_equal_a_plain_simulation(void)
         ft_random random = {seed};
         ft_job jobs[MOST_JOBS];
         ft_schedule_request request = draw_jobs(&random, jobs, between(&random, 1, MOST_JOBS), 2);
-        ft_policy policy = (ft_policy)(seed % FT_POLICY_TILE);
+        ft_queue_policy policy = (ft_queue_policy)(seed % FT_POLICY_TILE);
         int64_t starts_us[MOST_JOBS];
         memset(starts_us, -1, sizeof starts_us);
         for (int64_t now_us = 0; now_us < HORIZON_S * FT_US_PER_S; now_us += FT_US_PER_S) {
@@ -238,7 +238,7 @@ static void tile_is_repeatable_and_never_behind_a_queue(void)
         ft_schedule_request request = draw_jobs(&random, jobs, MOST_JOBS, (int)(seed % 3));
         request.effort = 0.003;
         ft_schedule tiled = checked(request, FT_POLICY_TILE);
-        for (ft_policy policy = 0; policy < FT_POLICY_COUNT; policy++) {
+        for (ft_queue_policy policy = 0; policy < FT_POLICY_COUNT; policy++) {
             ft_schedule other = checked(request, policy);
             CU_ASSERT(tiled.metrics.makespan_s <= other.metrics.makespan_s);
             for (size_t i = 0; policy == FT_POLICY_TILE && i < request.count; i++) {
@@ -258,34 +258,34 @@ static void bound_sees_that_wide_jobs_cannot_share(void)
     ft_schedule_free(&schedule);
 }
 
-static void seats_pass_only_from_jobs_that_have_ended(void)
+static void processors_pass_only_from_jobs_that_have_ended(void)
 {
     for (uint64_t seed = 0; seed < 100; seed++) {
         ft_random random = {seed};
         ft_job jobs[MOST_JOBS];
         ft_schedule schedule = checked(draw_jobs(&random, jobs, MOST_JOBS, 1), FT_POLICY_EASY);
-        ft_seating seating;
+        ft_processor_ranges assignment;
         ft_error error;
-        REQUIRE_OK(ft_seating_create(&seating, &schedule, &error), &error);
+        REQUIRE_OK(ft_processor_ranges_create(&assignment, &schedule, &error), &error);
         size_t holders[12];
-        int seated[MOST_JOBS] = {0};
+        int assigned[MOST_JOBS] = {0};
         memset(holders, -1, sizeof holders);
-        for (size_t i = 0; i < seating.count; i++) {
-            ft_seat seat = seating.items[i];
-            REQUIRE(seat.first_proc + seat.procs <= schedule.request.procs);
-            REQUIRE(seat.previous_job == FT_NO_JOB ||
-                    ft_slot_end_us(&schedule.slots[seat.previous_job]) <=
-                        schedule.slots[seat.job].start_us);
-            for (int proc = seat.first_proc; proc < seat.first_proc + seat.procs; proc++) {
-                REQUIRE(holders[proc] == seat.previous_job);
-                holders[proc] = seat.job;
-                seated[seat.job]++;
+        for (size_t i = 0; i < assignment.count; i++) {
+            ft_processor_range range = assignment.items[i];
+            REQUIRE(range.first_proc + range.procs <= schedule.request.procs);
+            REQUIRE(range.previous_job == FT_NO_JOB ||
+                    ft_slot_end_us(&schedule.slots[range.previous_job]) <=
+                        schedule.slots[range.job].start_us);
+            for (int proc = range.first_proc; proc < range.first_proc + range.procs; proc++) {
+                REQUIRE(holders[proc] == range.previous_job);
+                holders[proc] = range.job;
+                assigned[range.job]++;
             }
         }
         for (size_t i = 0; i < MOST_JOBS; i++) {
-            CU_ASSERT_EQUAL(seated[i], jobs[i].shape.procs);
+            CU_ASSERT_EQUAL(assigned[i], jobs[i].shape.procs);
         }
-        ft_array_free(&seating);
+        ft_array_free(&assignment);
         ft_schedule_free(&schedule);
     }
 }
@@ -295,7 +295,7 @@ static void tells_when_a_new_job_starts(void)
     /* Two of six processors are free until 100 s, when the second job takes all six. */
     const ft_job jobs[] = {job_of(4, 100, 0, 0), job_of(6, 50, 0, 0)};
     const int expected_s[2][FT_POLICY_COUNT] = {{150, 10, 10, 10}, {150, 10, 150, 150}};
-    for (ft_policy policy = 0; policy < FT_POLICY_COUNT; policy++) {
+    for (ft_queue_policy policy = 0; policy < FT_POLICY_COUNT; policy++) {
         ft_schedule schedule = checked((ft_schedule_request){jobs, 2, 6, 1, 1}, policy);
         for (int longer = 0; longer < 2; longer++) {
             int64_t start_us = 0;
@@ -341,7 +341,7 @@ static void reproduces_archive_logs(void)
         ft_job_list list;
         ft_schedule_request request = load(&list, unit_shared_data(LOGS[i].path), LOGS[i].procs);
         CU_ASSERT_EQUAL(request.count, LOGS[i].jobs);
-        for (ft_policy policy = 0; policy < FT_POLICY_TILE; policy++) {
+        for (ft_queue_policy policy = 0; policy < FT_POLICY_TILE; policy++) {
             ft_schedule schedule = checked(request, policy);
             CHECK_NEAR(schedule.metrics.mean_wait_s, LOGS[i].figures[policy][0], 0.0005);
             CHECK_NEAR(schedule.metrics.mean_bounded_slowdown, LOGS[i].figures[policy][1], 0.0005);
@@ -394,6 +394,6 @@ UNIT_MAIN(UNIT_CASE(checker_finds_each_fault), UNIT_CASE(queues_equal_a_plain_si
           UNIT_CASE(tile_equals_brute_force), UNIT_CASE(tile_chooses_shapes_as_brute_force_does),
           UNIT_CASE(tile_is_repeatable_and_never_behind_a_queue),
           UNIT_CASE(bound_sees_that_wide_jobs_cannot_share),
-          UNIT_CASE(seats_pass_only_from_jobs_that_have_ended),
+          UNIT_CASE(processors_pass_only_from_jobs_that_have_ended),
           UNIT_CASE(tells_when_a_new_job_starts), UNIT_CASE(reproduces_archive_logs),
           UNIT_CASE(tiles_published_instances_near_their_optima))

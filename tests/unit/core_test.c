@@ -25,7 +25,7 @@ static bench make_bench(void)
 static ft_outcome run_phase(bench *test, int64_t cold_ns, int64_t hot_ns)
 {
     ft_outcome outcome = {0};
-    ft_job job;
+    ft_execution job;
     ft_core_wait(test->core, test->now_ns, 0, 0);
     while (ft_core_start(test->core, test->now_ns, 0, &job)) {
         for (uint64_t i = 0; i < job.batch.item_count; i++) {

@@ -2,8 +2,8 @@
 
 #include <stdio.h>
 
-#include "collector/format/writer.h"
 #include "common/array.h"
+#include "trace/writer.h"
 
 #define MS INT64_C(1000000)
 #define START_NS (1000 * MS)

@@ -1,10 +1,10 @@
 /* Regions, counters, traces that are cut short or only summed, and the runtime's events. */
-#include "analyzer/profile/graph.h"
-#include "analyzer/profile/merge.h"
+#include "analyzer/graph/graph.h"
+#include "analyzer/merge/merge.h"
 #include "common/random.h"
-#include "runtime/core/events.h"
 #include "tests/support/unit.h"
 #include "tests/unit/synthetic_run.h"
+#include "trace/events.h"
 
 #include <math.h>
 #include <stdio.h>

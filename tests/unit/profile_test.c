@@ -1,5 +1,5 @@
 /* Graphs on their way through a profile, and profiles that must be refused. */
-#include "analyzer/profile/graph.h"
+#include "analyzer/graph/graph.h"
 #include "analyzer/report/report.h"
 #include "tests/support/unit.h"
 #include "tests/unit/synthetic_run.h"

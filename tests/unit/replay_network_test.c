@@ -1,5 +1,5 @@
 #include "tests/support/unit.h"
-#include "tuner/replay/network.h"
+#include "tuner/replay/engine/network.h"
 
 #define LATENCY_S 1e-4
 #define MEGABYTE 1000000

@@ -1,7 +1,7 @@
 #include "tests/support/unit.h"
 #include "tests/unit/sample_graph.h"
-#include "tuner/replay/bound.h"
-#include "tuner/replay/noise.h"
+#include "tuner/replay/fragments/bound.h"
+#include "tuner/replay/fragments/noise.h"
 
 static ft_error error;
 

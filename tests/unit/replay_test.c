@@ -1,6 +1,6 @@
 #include "tests/support/unit.h"
 #include "tests/unit/sample_graph.h"
-#include "tuner/replay/bound.h"
+#include "tuner/replay/fragments/bound.h"
 #include "tuner/replay/predict.h"
 
 #include "common/random.h"

@@ -2,7 +2,7 @@
 #ifndef FRAGTUNE_TESTS_UNIT_SAMPLE_GRAPH_H
 #define FRAGTUNE_TESTS_UNIT_SAMPLE_GRAPH_H
 
-#include "analyzer/profile/graph.h"
+#include "analyzer/graph/graph.h"
 
 /* Zero is the default of each field. */
 typedef struct {

@@ -1,8 +1,8 @@
 #include "tests/unit/synthetic_run.h"
 
-#include "analyzer/profile/merge.h"
-#include "collector/format/folder.h"
+#include "analyzer/merge/merge.h"
 #include "common/array.h"
+#include "trace/folder.h"
 
 #include <math.h>
 #include <sqlite3.h>

@@ -5,13 +5,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "collector/format/encoder.h"
-#include "collector/format/folder.h"
-#include "collector/format/reader.h"
-#include "collector/format/state.h"
-#include "collector/format/writer.h"
 #include "common/random.h"
 #include "tests/support/unit.h"
+#include "trace/encoder.h"
+#include "trace/folder.h"
+#include "trace/reader.h"
+#include "trace/state.h"
+#include "trace/writer.h"
 
 enum {
     RANKS = 5,

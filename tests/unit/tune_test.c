@@ -103,9 +103,9 @@ static void the_grid_follows_the_profile(void)
         CHECK_NEAR(landscape.thresholds_s[FT_LANDSCAPE_THRESHOLDS - 1] / pow(10, decade), 500,
                    1e-6);
         for (size_t cell = 0; cell < FT_LANDSCAPE_CELLS; cell++) {
-            const ft_place place = ft_landscape_place(cell);
+            const ft_landscape_index place = ft_landscape_place(cell);
             const ft_settings settings = ft_landscape_settings(&landscape, place);
-            const ft_place found = ft_landscape_nearest(&landscape, &settings);
+            const ft_landscape_index found = ft_landscape_nearest(&landscape, &settings);
             CU_ASSERT(found.plan == place.plan && found.threshold == place.threshold &&
                       found.ratio == place.ratio);
         }
@@ -123,7 +123,7 @@ static void the_middle_of_a_plain_beats_a_lucky_pit(void)
         }
     }
     landscape.cells[0][6][0].elapsed_s = 0.99;
-    const ft_place safest = ft_landscape_safest(&landscape, 0);
+    const ft_landscape_index safest = ft_landscape_safest(&landscape, 0);
     CU_ASSERT_EQUAL(safest.threshold, 2);
     CU_ASSERT_EQUAL(safest.ratio, 3);
 }
@@ -132,7 +132,7 @@ static void a_coarse_grid_is_filled_in_but_never_guessed_from(void)
 {
     ft_landscape landscape = {0};
     for (size_t cell = 0; cell < FT_LANDSCAPE_CELLS; cell++) {
-        const ft_place place = ft_landscape_place(cell);
+        const ft_landscape_index place = ft_landscape_place(cell);
         if (ft_landscape_is_coarse(place)) {
             landscape.cells[place.plan][place.threshold][place.ratio].elapsed_s =
                 (double)(1000 + place.threshold + 10 * place.ratio);
@@ -140,8 +140,8 @@ static void a_coarse_grid_is_filled_in_but_never_guessed_from(void)
     }
     ft_landscape_interpolate(&landscape);
     for (size_t cell = 0; cell < FT_LANDSCAPE_CELLS; cell++) {
-        const ft_place place = ft_landscape_place(cell);
-        const ft_cell *filled = ft_landscape_cell(&landscape, place);
+        const ft_landscape_index place = ft_landscape_place(cell);
+        const ft_landscape_cell *filled = ft_landscape_at(&landscape, place);
         CHECK_NEAR(filled->elapsed_s, (double)(1000 + place.threshold + 10 * place.ratio), 1e-9);
         CU_ASSERT(filled->done && filled->interpolated != ft_landscape_is_coarse(place));
     }
@@ -160,7 +160,7 @@ static void cancel_after_ten_cells(void *context, const ft_landscape *landscape,
     watcher *self = context;
     self->cells = 0;
     for (size_t cell = 0; cell < FT_LANDSCAPE_CELLS; cell++) {
-        self->cells += ft_landscape_cell(landscape, ft_landscape_place(cell))->done;
+        self->cells += ft_landscape_at(landscape, ft_landscape_place(cell))->done;
     }
     self->went_back |= share_done < self->share_done;
     self->share_done = share_done;

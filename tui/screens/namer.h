@@ -4,7 +4,7 @@
 #define FRAGTUNE_TUI_SCREENS_NAMER_H
 
 #include "analyzer/browse/live_rank.h"
-#include "analyzer/profile/symbols.h"
+#include "analyzer/symbols/symbols.h"
 #include "tui/task.h"
 
 enum {

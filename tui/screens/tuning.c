@@ -21,7 +21,7 @@ static const double HEAT_LIMITS[TUI_HEAT_LEVELS - 1] = {1.02, 1.1, 1.25, 1.5};
 typedef struct tuning {
     tui_tuning_job *job;
     tui_tuning_progress progress;
-    ft_place place;
+    ft_landscape_index place;
     bool placed_by_user;
     ft_settings to_save; /* as they were when the user asked */
     tui_box grid;
@@ -29,7 +29,7 @@ typedef struct tuning {
     int cell_height;
 } tuning;
 
-static bool same_place(ft_place place, ft_place other)
+static bool same_place(ft_landscape_index place, ft_landscape_index other)
 {
     return place.plan == other.plan && place.threshold == other.threshold &&
            place.ratio == other.ratio;
@@ -40,24 +40,24 @@ static bool is_done(const tuning *self)
     return self->progress.stage == TUI_TUNING_DONE;
 }
 
-static ft_place place_of(const tuning *self, const ft_settings *settings)
+static ft_landscape_index place_of(const tuning *self, const ft_settings *settings)
 {
     return ft_landscape_nearest(&self->progress.tuning.landscape, settings);
 }
 
-static bool is_best(const tuning *self, ft_place place)
+static bool is_best(const tuning *self, ft_landscape_index place)
 {
     return is_done(self) && same_place(place, place_of(self, &self->progress.tuning.best.settings));
 }
 
 /* The best settings lie between the cells, and stand for the one nearest to them. */
-static ft_candidate candidate_at(const tuning *self, ft_place place)
+static ft_candidate candidate_at(const tuning *self, ft_landscape_index place)
 {
     const ft_tuning *result = &self->progress.tuning;
     if (is_best(self, place)) {
         return result->best;
     }
-    const ft_cell *cell = ft_landscape_cell(&result->landscape, place);
+    const ft_landscape_cell *cell = ft_landscape_at(&result->landscape, place);
     return (ft_candidate){.settings = ft_landscape_settings(&result->landscape, place),
                           .elapsed_s = cell->done ? cell->elapsed_s : NAN,
                           .migrations = cell->done ? cell->migrations : NAN};
@@ -67,13 +67,13 @@ static double fastest_s(const ft_landscape *landscape)
 {
     double least_s = INFINITY;
     for (size_t i = 0; i < FT_LANDSCAPE_CELLS; i++) {
-        const ft_cell *cell = ft_landscape_cell(landscape, ft_landscape_place(i));
+        const ft_landscape_cell *cell = ft_landscape_at(landscape, ft_landscape_place(i));
         least_s = cell->done ? fmin(least_s, cell->elapsed_s) : least_s;
     }
     return least_s;
 }
 
-static tui_style heat_of(const ft_cell *cell, double least_s)
+static tui_style heat_of(const ft_landscape_cell *cell, double least_s)
 {
     unsigned level = 0;
     while (level < FT_COUNT_OF(HEAT_LIMITS) && cell->elapsed_s > least_s * HEAT_LIMITS[level]) {
@@ -82,9 +82,9 @@ static tui_style heat_of(const ft_cell *cell, double least_s)
     return cell->done ? (TUI_HEAT + level) | TUI_INVERSE : TUI_FAINT;
 }
 
-static void draw_cell(const tuning *self, ft_place place, double least_s, tui_box box)
+static void draw_cell(const tuning *self, ft_landscape_index place, double least_s, tui_box box)
 {
-    const ft_cell *cell = ft_landscape_cell(&self->progress.tuning.landscape, place);
+    const ft_landscape_cell *cell = ft_landscape_at(&self->progress.tuning.landscape, place);
     bool selected = same_place(place, self->place);
     bool current = same_place(place, place_of(self, &self->progress.current));
     tui_style style = selected ? TUI_BOLD : heat_of(cell, least_s);
@@ -119,7 +119,7 @@ static void draw_landscape(tuning *self, tui_box *box)
     tui_box labels = tui_take_left(&rest, MARGIN);
     self->grid = rest = tui_take_left(&rest, self->cell_width * FT_LANDSCAPE_RATIOS);
     double least_s = fastest_s(landscape);
-    ft_place place = self->place;
+    ft_landscape_index place = self->place;
     for (place.threshold = 0; place.threshold < FT_LANDSCAPE_THRESHOLDS; place.threshold++) {
         tui_box cells = tui_take_top(&rest, self->cell_height);
         pen = tui_pen_at(tui_take_top(&labels, self->cell_height), (self->cell_height - 1) / 2);
@@ -242,7 +242,7 @@ static void show_chosen(const tuning *self, tui_sheet *sheet)
 
 static bool move(tuning *self, tui_action action)
 {
-    ft_place *place = &self->place;
+    ft_landscape_index *place = &self->place;
     if (action == TUI_UP || action == TUI_DOWN) {
         place->threshold -= action == TUI_UP && place->threshold > 0;
         place->threshold += action == TUI_DOWN && place->threshold + 1 < FT_LANDSCAPE_THRESHOLDS;
@@ -293,7 +293,7 @@ static tui_action click(void *state, tui_session *session, int x, int y)
     if (!has_landscape(self) || !tui_box_holds(self->grid, x, y)) {
         return TUI_NOTHING;
     }
-    ft_place before = self->place;
+    ft_landscape_index before = self->place;
     self->place.threshold = (size_t)((y - self->grid.y) / self->cell_height);
     self->place.ratio = (size_t)((x - self->grid.x) / self->cell_width);
     self->placed_by_user = true;

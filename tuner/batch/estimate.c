@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "common/bounds.h"
-#include "common/run_variables.h"
+#include "launch/run_variables.h"
 #include "tuner/replay/predict.h"
 
 enum {

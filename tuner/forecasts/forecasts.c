@@ -12,7 +12,7 @@ _Static_assert((int)FT_LANDSCAPE_THRESHOLDS <= FT_PAGE_MOST_TICKS &&
 
 static ft_page_cell nearest_cell(const ft_landscape *landscape, const ft_settings *settings)
 {
-    ft_place place = ft_landscape_nearest(landscape, settings);
+    ft_landscape_index place = ft_landscape_nearest(landscape, settings);
     return (ft_page_cell){place.threshold, place.ratio};
 }
 
@@ -26,11 +26,11 @@ static void copy_landscape(ft_page_landscape *page, const ft_tuning *tuning,
     page->ratio_count = FT_LANDSCAPE_RATIOS;
     memcpy(page->thresholds_s, landscape->thresholds_s, sizeof landscape->thresholds_s);
     memcpy(page->ratios, landscape->ratios, sizeof landscape->ratios);
-    for (ft_place place = {.plan = plan}; place.threshold < page->threshold_count;
+    for (ft_landscape_index place = {.plan = plan}; place.threshold < page->threshold_count;
          place.threshold++) {
         for (place.ratio = 0; place.ratio < page->ratio_count; place.ratio++) {
             page->elapsed_s[place.threshold][place.ratio] =
-                ft_landscape_cell(landscape, place)->elapsed_s;
+                ft_landscape_at(landscape, place)->elapsed_s;
         }
     }
     page->best = nearest_cell(landscape, &tuning->best.settings);

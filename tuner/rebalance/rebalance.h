@@ -6,7 +6,7 @@
 #ifndef FRAGTUNE_TUNER_REBALANCE_REBALANCE_H
 #define FRAGTUNE_TUNER_REBALANCE_REBALANCE_H
 
-#include "analyzer/profile/graph.h"
+#include "analyzer/graph/graph.h"
 #include "common/array.h"
 #include "runtime/balance/plan.h"
 

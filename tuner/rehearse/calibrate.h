@@ -5,7 +5,7 @@
 
 #include <fragtune/runtime.h>
 
-#include "tuner/replay/model.h"
+#include "tuner/replay/engine/model.h"
 
 /* Collective, on MPI_COMM_WORLD, which must have at least two ranks. Rank 0 gets the model. */
 int ft_calibrate(fragtune_runtime *runtime, ft_model *model, ft_error *error);

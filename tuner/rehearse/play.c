@@ -6,9 +6,9 @@
 
 #include "common/array.h"
 #include "common/clock.h"
-#include "runtime/core/key.h"
+#include "trace/key.h"
 #include "tuner/rehearse/together.h"
-#include "tuner/replay/agenda.h"
+#include "tuner/replay/engine/agenda.h"
 
 enum {
     /* A sleep cannot be timed more finely than this, so shorter times are spent awake. */

@@ -5,7 +5,7 @@
 
 #include <fragtune/runtime.h>
 
-#include "tuner/replay/script.h"
+#include "tuner/replay/fragments/script.h"
 
 typedef struct {
     const ft_script *script;

@@ -1,1 +1,3 @@
-fragtune_add_module(ft_replay DEPENDS ft_profile ft_core ft_json Threads::Threads)
+add_subdirectory(engine)
+add_subdirectory(fragments)
+fragtune_add_module(ft_replay DEPENDS ft_replay_fragments)

@@ -1,8 +1,8 @@
 #include "tuner/replay/predict.h"
 
 #include "common/array.h"
-#include "tuner/replay/bound.h"
-#include "tuner/replay/parallel.h"
+#include "tuner/replay/engine/parallel.h"
+#include "tuner/replay/fragments/bound.h"
 
 #include <pthread.h>
 

@@ -3,7 +3,7 @@
 #ifndef FRAGTUNE_TUNER_REPLAY_PREDICT_H
 #define FRAGTUNE_TUNER_REPLAY_PREDICT_H
 
-#include "tuner/replay/replay.h"
+#include "tuner/replay/fragments/replay.h"
 #include "tuner/replay/study.h"
 
 #include <stddef.h>

@@ -3,8 +3,8 @@
 #ifndef FRAGTUNE_TUNER_REPLAY_STUDY_H
 #define FRAGTUNE_TUNER_REPLAY_STUDY_H
 
-#include "analyzer/profile/graph.h"
-#include "tuner/replay/model.h"
+#include "analyzer/graph/graph.h"
+#include "tuner/replay/engine/model.h"
 
 #include <stddef.h>
 

@@ -1,1 +1,1 @@
-fragtune_add_module(ft_search DEPENDS ft_common ft_json deps::nlopt deps::sqlite)
+fragtune_add_module(ft_search DEPENDS ft_launch ft_json deps::nlopt deps::sqlite)

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "common/run_variables.h"
 #include "common/text.h"
+#include "launch/run_variables.h"
 
 int ft_baseline_read(ft_assignments *baseline, const ft_space *space, const char *config_path,
                      const ft_warnings *warnings, ft_error *error)

@@ -8,8 +8,8 @@
 
 #include "common/bounds.h"
 #include "common/hash.h"
-#include "common/launch.h"
 #include "common/text.h"
+#include "launch/launch.h"
 
 static const char SCHEMA[] =
     "CREATE TABLE searches (\n"

@@ -5,9 +5,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/launch.h"
 #include "common/text.h"
 #include "common/units.h"
+#include "launch/launch.h"
 
 const char *const ft_outcome_names[] = {"ok", "failed", "overlong"};
 

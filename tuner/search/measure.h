@@ -5,18 +5,18 @@
 #include "common/assignments.h"
 #include "common/error.h"
 
-typedef enum ft_outcome {
+typedef enum ft_trial_outcome {
     FT_OUTCOME_OK,
     FT_OUTCOME_FAILED,
     FT_OUTCOME_OVERLONG, /* stopped at its time limit */
     FT_OUTCOME_COUNT,
-} ft_outcome;
+} ft_trial_outcome;
 
 /* The words for these, in JSON and in trial files. */
 extern const char *const ft_outcome_names[FT_OUTCOME_COUNT];
 
 typedef struct ft_measurement {
-    ft_outcome outcome;
+    ft_trial_outcome outcome;
     double elapsed_s;  /* of the whole command, its launcher included; above 0 */
     char summary[240]; /* "1.25 s", or why it failed, with the command's last words */
 } ft_measurement;

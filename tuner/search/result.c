@@ -9,7 +9,7 @@
 #include "common/text.h"
 #include "common/units.h"
 
-static size_t count_outcome(const ft_search *search, ft_outcome outcome)
+static size_t count_outcome(const ft_search *search, ft_trial_outcome outcome)
 {
     size_t count = 0;
     for (size_t i = 0; i < search->trials.count; i++) {
@@ -138,7 +138,7 @@ void ft_search_print(FILE *stream, const ft_search *search, const ft_search_opti
     if ((double)search->trials.count >= ft_space_size(options->space)) {
         fputs(", the whole space", stream);
     }
-    for (ft_outcome outcome = FT_OUTCOME_FAILED; outcome < FT_OUTCOME_COUNT; outcome++) {
+    for (ft_trial_outcome outcome = FT_OUTCOME_FAILED; outcome < FT_OUTCOME_COUNT; outcome++) {
         if (count_outcome(search, outcome) > 0) {
             fprintf(stream, "; %zu %s", count_outcome(search, outcome), ft_outcome_names[outcome]);
         }

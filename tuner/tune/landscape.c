@@ -59,7 +59,7 @@ void ft_landscape_init(ft_landscape *landscape, const ft_graph *graph, const ft_
     }
 }
 
-ft_settings ft_landscape_settings(const ft_landscape *landscape, ft_place place)
+ft_settings ft_landscape_settings(const ft_landscape *landscape, ft_landscape_index place)
 {
     ft_settings settings = landscape->base;
     settings.plan = (ft_plan_kind)place.plan;
@@ -87,7 +87,7 @@ static double value_at(const double *axis, size_t count, double position)
 ft_settings ft_landscape_between(const ft_landscape *landscape, size_t plan, double threshold,
                                  double ratio)
 {
-    ft_settings settings = ft_landscape_settings(landscape, (ft_place){.plan = plan});
+    ft_settings settings = ft_landscape_settings(landscape, (ft_landscape_index){.plan = plan});
     settings.threshold_s = value_at(landscape->thresholds_s, FT_LANDSCAPE_THRESHOLDS, threshold);
     settings.ratio = value_at(landscape->ratios, FT_LANDSCAPE_RATIOS, ratio);
     return settings;
@@ -103,19 +103,19 @@ static size_t nearest_on(const double *axis, size_t count, double value)
     return index;
 }
 
-ft_place ft_landscape_nearest(const ft_landscape *landscape, const ft_settings *settings)
+ft_landscape_index ft_landscape_nearest(const ft_landscape *landscape, const ft_settings *settings)
 {
-    return (ft_place){
+    return (ft_landscape_index){
         settings->plan,
         nearest_on(landscape->thresholds_s, FT_LANDSCAPE_THRESHOLDS, settings->threshold_s),
         nearest_on(landscape->ratios, FT_LANDSCAPE_RATIOS, settings->ratio)};
 }
 
-ft_place ft_landscape_place(size_t cell)
+ft_landscape_index ft_landscape_place(size_t cell)
 {
-    return (ft_place){cell / FT_LANDSCAPE_RATIOS / FT_LANDSCAPE_THRESHOLDS,
-                      cell / FT_LANDSCAPE_RATIOS % FT_LANDSCAPE_THRESHOLDS,
-                      cell % FT_LANDSCAPE_RATIOS};
+    return (ft_landscape_index){cell / FT_LANDSCAPE_RATIOS / FT_LANDSCAPE_THRESHOLDS,
+                                cell / FT_LANDSCAPE_RATIOS % FT_LANDSCAPE_THRESHOLDS,
+                                cell % FT_LANDSCAPE_RATIOS};
 }
 
 static bool is_between(size_t index, size_t count)
@@ -123,7 +123,7 @@ static bool is_between(size_t index, size_t count)
     return index % 2 == 1 && index + 1 < count;
 }
 
-bool ft_landscape_is_coarse(ft_place place)
+bool ft_landscape_is_coarse(ft_landscape_index place)
 {
     return !is_between(place.threshold, FT_LANDSCAPE_THRESHOLDS) &&
            !is_between(place.ratio, FT_LANDSCAPE_RATIOS);
@@ -132,17 +132,18 @@ bool ft_landscape_is_coarse(ft_place place)
 void ft_landscape_interpolate(ft_landscape *landscape)
 {
     for (size_t i = 0; i < FT_LANDSCAPE_CELLS; i++) {
-        const ft_place place = ft_landscape_place(i);
+        const ft_landscape_index place = ft_landscape_place(i);
         size_t down = is_between(place.threshold, FT_LANDSCAPE_THRESHOLDS);
         size_t across = is_between(place.ratio, FT_LANDSCAPE_RATIOS);
-        const ft_place corners[] = {{place.plan, place.threshold - down, place.ratio - across},
-                                    {place.plan, place.threshold - down, place.ratio + across},
-                                    {place.plan, place.threshold + down, place.ratio - across},
-                                    {place.plan, place.threshold + down, place.ratio + across}};
-        ft_cell mean = {.done = true, .interpolated = down || across};
+        const ft_landscape_index corners[] = {
+            {place.plan, place.threshold - down, place.ratio - across},
+            {place.plan, place.threshold - down, place.ratio + across},
+            {place.plan, place.threshold + down, place.ratio - across},
+            {place.plan, place.threshold + down, place.ratio + across}};
+        ft_landscape_cell mean = {.done = true, .interpolated = down || across};
         for (size_t corner = 0; corner < FT_COUNT_OF(corners); corner++) {
-            mean.elapsed_s += ft_landscape_cell(landscape, corners[corner])->elapsed_s / 4;
-            mean.migrations += ft_landscape_cell(landscape, corners[corner])->migrations / 4;
+            mean.elapsed_s += ft_landscape_at(landscape, corners[corner])->elapsed_s / 4;
+            mean.migrations += ft_landscape_at(landscape, corners[corner])->migrations / 4;
         }
         landscape->cells[place.plan][place.threshold][place.ratio] = mean;
     }
@@ -154,38 +155,39 @@ static size_t shifted(size_t index, int shift, size_t count)
 }
 
 /* The time around a place, weighted by nearness. Past an edge, the edge's cells go on. */
-static double surrounding_s(const ft_landscape *landscape, ft_place centre)
+static double surrounding_s(const ft_landscape *landscape, ft_landscape_index centre)
 {
     double sum_s = 0;
     double weights = 0;
     for (int down = -REACH; down <= REACH; down++) {
         for (int across = -REACH; across <= REACH; across++) {
-            ft_place place = {centre.plan, shifted(centre.threshold, down, FT_LANDSCAPE_THRESHOLDS),
-                              shifted(centre.ratio, across, FT_LANDSCAPE_RATIOS)};
+            ft_landscape_index place = {centre.plan,
+                                        shifted(centre.threshold, down, FT_LANDSCAPE_THRESHOLDS),
+                                        shifted(centre.ratio, across, FT_LANDSCAPE_RATIOS)};
             double weight = pow(0.4, down * down + across * across);
-            sum_s += weight * ft_landscape_cell(landscape, place)->elapsed_s;
+            sum_s += weight * ft_landscape_at(landscape, place)->elapsed_s;
             weights += weight;
         }
     }
     return sum_s / weights;
 }
 
-ft_place ft_landscape_safest(const ft_landscape *landscape, size_t plan)
+ft_landscape_index ft_landscape_safest(const ft_landscape *landscape, size_t plan)
 {
     const size_t plan_cells = FT_LANDSCAPE_CELLS / FT_LANDSCAPE_PLANS;
     const size_t first = plan * plan_cells;
     double fastest_s = INFINITY;
     double most_migrations = 1;
     for (size_t i = first; i < first + plan_cells; i++) {
-        const ft_cell *cell = ft_landscape_cell(landscape, ft_landscape_place(i));
+        const ft_landscape_cell *cell = ft_landscape_at(landscape, ft_landscape_place(i));
         fastest_s = fmin(fastest_s, cell->elapsed_s);
         most_migrations = fmax(most_migrations, cell->migrations);
     }
-    ft_place safest = ft_landscape_place(first);
+    ft_landscape_index safest = ft_landscape_place(first);
     double least_score = INFINITY;
     for (size_t i = first; i < first + plan_cells; i++) {
-        ft_place place = ft_landscape_place(i);
-        const ft_cell *cell = ft_landscape_cell(landscape, place);
+        ft_landscape_index place = ft_landscape_place(i);
+        const ft_landscape_cell *cell = ft_landscape_at(landscape, place);
         double score = surrounding_s(landscape, place) *
                        (1 + MIGRATION_HANDICAP * cell->migrations / most_migrations);
         if (!cell->interpolated && cell->elapsed_s <= fastest_s * (1 + GOOD_MARGIN) &&

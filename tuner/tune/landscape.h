@@ -3,7 +3,7 @@
 #ifndef FRAGTUNE_TUNER_TUNE_LANDSCAPE_H
 #define FRAGTUNE_TUNER_TUNE_LANDSCAPE_H
 
-#include "analyzer/profile/graph.h"
+#include "analyzer/graph/graph.h"
 #include "common/settings.h"
 
 #include <stddef.h>
@@ -19,49 +19,50 @@ typedef struct {
     size_t plan;
     size_t threshold;
     size_t ratio;
-} ft_place;
+} ft_landscape_index;
 
 typedef struct {
     bool done;
     double elapsed_s; /* means over the seeds of timing noise */
     double migrations;
     bool interpolated; /* for a large graph, only every other row and column is replayed */
-} ft_cell;
+} ft_landscape_cell;
 
 typedef struct {
     ft_settings base; /* what the cells share: the balancer and the workers */
     double thresholds_s[FT_LANDSCAPE_THRESHOLDS]; /* rising from 0, to above any phase's work */
     double ratios[FT_LANDSCAPE_RATIOS];           /* rising */
-    ft_cell cells[FT_LANDSCAPE_PLANS][FT_LANDSCAPE_THRESHOLDS][FT_LANDSCAPE_RATIOS];
+    ft_landscape_cell cells[FT_LANDSCAPE_PLANS][FT_LANDSCAPE_THRESHOLDS][FT_LANDSCAPE_RATIOS];
 } ft_landscape;
 
 /* Scales the axes to the graph, and leaves every cell to be done. */
 void ft_landscape_init(ft_landscape *landscape, const ft_graph *graph, const ft_settings *base);
 
 /* The settings that a cell stands for. */
-ft_settings ft_landscape_settings(const ft_landscape *landscape, ft_place place);
+ft_settings ft_landscape_settings(const ft_landscape *landscape, ft_landscape_index place);
 
 /* The settings at fractional indices of the two axes, rounded to two digits. */
 ft_settings ft_landscape_between(const ft_landscape *landscape, size_t plan, double threshold,
                                  double ratio);
 
 /* The place of each cell below FT_LANDSCAPE_CELLS, plan by plan. */
-ft_place ft_landscape_place(size_t cell);
+ft_landscape_index ft_landscape_place(size_t cell);
 
 /* Whether the cell is on the coarse grid: every other row and column, and the last. */
-bool ft_landscape_is_coarse(ft_place place);
+bool ft_landscape_is_coarse(ft_landscape_index place);
 
 /* Fills in the other cells from the coarse grid's, which must be done. */
 void ft_landscape_interpolate(ft_landscape *landscape);
 
 /* The cell nearest to some settings, for marking the current and the best point. */
-ft_place ft_landscape_nearest(const ft_landscape *landscape, const ft_settings *settings);
+ft_landscape_index ft_landscape_nearest(const ft_landscape *landscape, const ft_settings *settings);
 
 /* The replayed cell of a plan that is fast itself and has the fastest surroundings, so that a run
  * which differs a little from the recording still does well. All the plan's cells must be done. */
-ft_place ft_landscape_safest(const ft_landscape *landscape, size_t plan);
+ft_landscape_index ft_landscape_safest(const ft_landscape *landscape, size_t plan);
 
-static inline const ft_cell *ft_landscape_cell(const ft_landscape *landscape, ft_place place)
+static inline const ft_landscape_cell *ft_landscape_at(const ft_landscape *landscape,
+                                                       ft_landscape_index place)
 {
     return &landscape->cells[place.plan][place.threshold][place.ratio];
 }

@@ -1,4 +1,4 @@
-#include "tuner/replay/parallel.h"
+#include "tuner/replay/engine/parallel.h"
 #include "tuner/tune/trials.h"
 
 #include <math.h>
@@ -51,7 +51,7 @@ static double time_around(unsigned dimensions, const double *point,
 }
 
 /* The time is a rough function of the settings, with flat steps, which suits DIRECT-L. */
-int ft_refine(ft_trials *trials, ft_place start, size_t points, ft_settings *refined,
+int ft_refine(ft_trials *trials, ft_landscape_index start, size_t points, ft_settings *refined,
               ft_error *error)
 {
     double point[] = {(double)start.threshold, (double)start.ratio};

@@ -43,10 +43,10 @@ int ft_trials_run(ft_trials *trials, const ft_settings *settings, uint64_t first
     return 0;
 }
 
-void ft_trials_fill(ft_trials *trials, ft_place place, const ft_candidate *candidate)
+void ft_trials_fill(ft_trials *trials, ft_landscape_index place, const ft_candidate *candidate)
 {
     pthread_mutex_lock(&trials->lock);
-    trials->tuning->landscape.cells[place.plan][place.threshold][place.ratio] = (ft_cell){
+    trials->tuning->landscape.cells[place.plan][place.threshold][place.ratio] = (ft_landscape_cell){
         .done = true, .elapsed_s = candidate->elapsed_s, .migrations = candidate->migrations};
     report(trials);
     pthread_mutex_unlock(&trials->lock);

@@ -2,7 +2,7 @@
 #ifndef FRAGTUNE_TUNER_TUNE_TRIALS_H
 #define FRAGTUNE_TUNER_TUNE_TRIALS_H
 
-#include "tuner/replay/replay.h"
+#include "tuner/replay/fragments/replay.h"
 #include "tuner/tune/tune.h"
 
 #include <pthread.h>
@@ -29,10 +29,10 @@ int ft_trials_run(ft_trials *trials, const ft_settings *settings, uint64_t first
                   size_t seed_count, ft_candidate *candidate, ft_error *error);
 
 /* Enters a finished cell in the landscape. */
-void ft_trials_fill(ft_trials *trials, ft_place place, const ft_candidate *candidate);
+void ft_trials_fill(ft_trials *trials, ft_landscape_index place, const ft_candidate *candidate);
 
 /* Tries so many points in the cells around `start`, for better settings. */
-int ft_refine(ft_trials *trials, ft_place start, size_t points, ft_settings *refined,
+int ft_refine(ft_trials *trials, ft_landscape_index start, size_t points, ft_settings *refined,
               ft_error *error);
 
 /* Sets the verdict, once the candidates are in. */

@@ -1,7 +1,7 @@
 #include "tuner/tune/tune.h"
 
 #include "common/array.h"
-#include "tuner/replay/parallel.h"
+#include "tuner/replay/engine/parallel.h"
 #include "tuner/replay/predict.h"
 #include "tuner/tune/trials.h"
 
@@ -51,7 +51,7 @@ static size_t affordable_seeds(double replay_cost, size_t points, size_t fewest,
     return (size_t)fmin(fmax(seeds, (double)fewest), (double)most);
 }
 
-static bool is_replayed(const search *self, ft_place place)
+static bool is_replayed(const search *self, ft_landscape_index place)
 {
     return !self->is_coarse || ft_landscape_is_coarse(place);
 }
@@ -62,7 +62,7 @@ static int plan_replays(search *self, ft_error *error)
 {
     ft_trials *trials = &self->trials;
     const ft_replay_options options = {
-        .settings = ft_landscape_settings(&trials->tuning->landscape, (ft_place){0}),
+        .settings = ft_landscape_settings(&trials->tuning->landscape, (ft_landscape_index){0}),
         .cancel = trials->request->cancel};
     ft_replay_result result;
     if (ft_replay(&trials->script, &trials->study->model, &options, &result, error) != 0) {
@@ -86,7 +86,7 @@ static int plan_replays(search *self, ft_error *error)
 static int replay_cell(void *context, size_t cell, ft_error *error)
 {
     search *self = context;
-    ft_place place = ft_landscape_place(cell);
+    ft_landscape_index place = ft_landscape_place(cell);
     if (!is_replayed(self, place)) {
         return 0;
     }
@@ -133,16 +133,16 @@ static int enter_finalists(search *self, ft_error *error)
     settings.balancer = FT_BALANCER_NONE;
     enter(self, settings, 0);
 
-    const ft_place refine = ft_landscape_safest(landscape, FT_PLAN_REFINE);
-    const ft_place classic = ft_landscape_safest(landscape, FT_PLAN_CLASSIC);
+    const ft_landscape_index refine = ft_landscape_safest(landscape, FT_PLAN_REFINE);
+    const ft_landscape_index classic = ft_landscape_safest(landscape, FT_PLAN_CLASSIC);
     enter(self, ft_landscape_settings(landscape, classic), CLASSIC_HANDICAP);
     settings = ft_landscape_settings(landscape, refine);
     enter(self, settings, 0);
     settings.balancer = FT_BALANCER_DECENTRAL;
     enter(self, settings, DECENTRAL_HANDICAP);
 
-    bool classic_leads = ft_landscape_cell(landscape, classic)->elapsed_s * (1 + CLASSIC_HANDICAP) <
-                         ft_landscape_cell(landscape, refine)->elapsed_s;
+    bool classic_leads = ft_landscape_at(landscape, classic)->elapsed_s * (1 + CLASSIC_HANDICAP) <
+                         ft_landscape_at(landscape, refine)->elapsed_s;
     if (ft_refine(&self->trials, classic_leads ? classic : refine, self->refined_points, &settings,
                   error) != 0) {
         return -1;

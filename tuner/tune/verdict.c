@@ -1,4 +1,4 @@
-#include "tuner/replay/bound.h"
+#include "tuner/replay/fragments/bound.h"
 #include "tuner/tune/trials.h"
 
 #include <math.h>
@@ -33,7 +33,8 @@ static int pays_without_transfers(ft_trials *trials, bool *pays, ft_error *error
     ft_model model = trials->study->model;
     ft_model_set(&model, FT_FIGURE_BANDWIDTH, INFINITY, FT_SOURCE_INFERRED);
     const ft_landscape *landscape = &trials->tuning->landscape;
-    ft_replay_options options = {.settings = ft_landscape_settings(landscape, (ft_place){0}),
+    ft_replay_options options = {.settings =
+                                     ft_landscape_settings(landscape, (ft_landscape_index){0}),
                                  .cancel = trials->request->cancel};
     ft_replay_result result;
     if (ft_replay(&trials->script, &model, &options, &result, error) != 0) {

@@ -5,8 +5,8 @@
 #include <jansson.h>
 #include <stdio.h>
 
-#include "collector/format/folder.h"
-#include "collector/format/reader.h"
+#include "trace/folder.h"
+#include "trace/reader.h"
 
 static const char *const OPERATIONS[FT_OPERATION_KIND_COUNT] = {
     "send",       "send_done",       "posted",        "receive",          "probe", "cancelled",

@@ -1,5 +1,5 @@
 add_executable(sample_profile sample_profile.c ../../unit/sample_graph.c)
-target_link_libraries(sample_profile PRIVATE ft_profile)
+target_link_libraries(sample_profile PRIVATE ft_merge)
 
 add_executable(replay_speed replay_speed.c)
 target_link_libraries(replay_speed PRIVATE ft_replay)

@@ -4,7 +4,7 @@
 
 #include "common/bounds.h"
 #include "common/clock.h"
-#include "tuner/replay/replay.h"
+#include "tuner/replay/fragments/replay.h"
 #include "tuner/replay/study.h"
 
 static int measure(const ft_study *study, char **words, ft_error *error)

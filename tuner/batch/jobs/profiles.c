@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "common/run_variables.h"
 #include "common/settings.h"
+#include "launch/run_variables.h"
 #include "tuner/batch/estimate.h"
 
 /* A plan is not worth much if it buys a gain smaller than the predictions' error with more ranks.

@@ -6,7 +6,7 @@
 #include "common/units.h"
 #include "tuner/batch/draw/canvas.h"
 #include "tuner/batch/draw/svg.h"
-#include "tuner/batch/schedule/seating.h"
+#include "tuner/batch/schedule/processors.h"
 
 enum {
     MOST_JOBS_IN_SVG = 4000,
@@ -67,18 +67,18 @@ static void paint_load(ft_canvas *canvas, const ft_schedule *schedule, double sp
 }
 
 /* A cell shows the job that holds its centre. */
-static void paint_seat(ft_canvas *canvas, const ft_schedule *schedule, const ft_seat *seat,
-                       double span_s)
+static void paint_range(ft_canvas *canvas, const ft_schedule *schedule,
+                        const ft_processor_range *range, double span_s)
 {
-    const ft_slot *slot = &schedule->slots[seat->job];
+    const ft_slot *slot = &schedule->slots[range->job];
     double column_s = span_s / FT_CANVAS_COLUMNS;
     double row_procs = (double)schedule->request.procs / canvas->rows;
     long first_column = lround(since_origin_s(schedule, slot->start_us) / column_s);
     long end_column = lround(since_origin_s(schedule, ft_slot_end_us(slot)) / column_s);
-    long end_row = lround((seat->first_proc + seat->procs) / row_procs);
-    for (long row = lround(seat->first_proc / row_procs); row < end_row; row++) {
+    long end_row = lround((range->first_proc + range->procs) / row_procs);
+    for (long row = lround(range->first_proc / row_procs); row < end_row; row++) {
         for (long column = first_column; column < FT_MIN(end_column, FT_CANVAS_COLUMNS); column++) {
-            canvas->cells[row][column] = ft_job_letter(seat->job);
+            canvas->cells[row][column] = ft_job_letter(range->job);
         }
     }
 }
@@ -87,13 +87,13 @@ int ft_schedule_draw_text(FILE *stream, const ft_schedule *schedule, double span
 {
     int procs = schedule->request.procs;
     ft_canvas canvas = {.rows = FT_MIN(procs, FT_CANVAS_MOST_ROWS), .background = '.'};
-    ft_seating seating = {0};
+    ft_processor_ranges assignment = {0};
     bool lettered = schedule->request.count <= FT_MOST_LETTERED_JOBS;
-    int status = lettered ? ft_seating_create(&seating, schedule, error) : 0;
-    for (size_t i = 0; status == 0 && i < seating.count; i++) {
-        paint_seat(&canvas, schedule, &seating.items[i], span_s);
+    int status = lettered ? ft_processor_ranges_create(&assignment, schedule, error) : 0;
+    for (size_t i = 0; status == 0 && i < assignment.count; i++) {
+        paint_range(&canvas, schedule, &assignment.items[i], span_s);
     }
-    ft_array_free(&seating);
+    ft_array_free(&assignment);
     if (!lettered) {
         paint_load(&canvas, schedule, span_s);
     }
@@ -119,21 +119,21 @@ static void draw_load(FILE *stream, const ft_chart *chart, const ft_schedule *sc
     fprintf(stream, "V%.1fz\"/>\n", ft_svg_y(chart, 0));
 }
 
-static void draw_seat(FILE *stream, const ft_chart *chart, const ft_schedule *schedule,
-                      const ft_seat *seat, double unit_s)
+static void draw_range(FILE *stream, const ft_chart *chart, const ft_schedule *schedule,
+                       const ft_processor_range *range, double unit_s)
 {
-    const ft_slot *slot = &schedule->slots[seat->job];
-    const char *id = schedule->request.jobs[seat->job].id;
+    const ft_slot *slot = &schedule->slots[range->job];
+    const char *id = schedule->request.jobs[range->job].id;
     double start_s = since_origin_s(schedule, slot->start_us);
     double left = ft_svg_x(chart, start_s / unit_s);
     double width = ft_svg_x(chart, since_origin_s(schedule, ft_slot_end_us(slot)) / unit_s) - left;
-    double top = ft_svg_y(chart, seat->first_proc + seat->procs);
-    double height = ft_svg_y(chart, seat->first_proc) - top;
+    double top = ft_svg_y(chart, range->first_proc + range->procs);
+    double height = ft_svg_y(chart, range->first_proc) - top;
     fprintf(
         stream,
         "<rect x=\"%.2f\" y=\"%.2f\" width=\"%.2f\" height=\"%.2f\" fill=\"hsl(%zu,60%%,76%%)\" "
         "stroke=\"#333\" stroke-width=\"0.3\"><title>",
-        left, top, width, height, seat->job * HUE_STEP % 360);
+        left, top, width, height, range->job * HUE_STEP % 360);
     ft_svg_escape(stream, id);
     fprintf(stream, ": %d processors for %s, from %s</title></rect>\n", slot->shape.procs,
             ft_format_duration(ft_job_seconds(slot->shape.time_us)).text,
@@ -146,19 +146,19 @@ static void draw_seat(FILE *stream, const ft_chart *chart, const ft_schedule *sc
 static int draw_jobs(FILE *stream, const ft_chart *chart, const ft_schedule *schedule,
                      double unit_s, ft_error *error)
 {
-    ft_seating seating;
-    int status = ft_seating_create(&seating, schedule, error);
-    for (size_t i = 0; status == 0 && i < seating.count;) {
-        /* Adjacent seats of one job differ only in who had them before. */
-        ft_seat block = seating.items[i++];
-        for (; i < seating.count && seating.items[i].job == block.job &&
-               seating.items[i].first_proc == block.first_proc + block.procs;
+    ft_processor_ranges assignment;
+    int status = ft_processor_ranges_create(&assignment, schedule, error);
+    for (size_t i = 0; status == 0 && i < assignment.count;) {
+        /* Adjacent ranges of one job differ only in who had them before. */
+        ft_processor_range block = assignment.items[i++];
+        for (; i < assignment.count && assignment.items[i].job == block.job &&
+               assignment.items[i].first_proc == block.first_proc + block.procs;
              i++) {
-            block.procs += seating.items[i].procs;
+            block.procs += assignment.items[i].procs;
         }
-        draw_seat(stream, chart, schedule, &block, unit_s);
+        draw_range(stream, chart, schedule, &block, unit_s);
     }
-    ft_array_free(&seating);
+    ft_array_free(&assignment);
     return status;
 }
 

@@ -13,7 +13,7 @@ typedef struct promise {
 
 typedef struct machine {
     const ft_schedule_request *request;
-    ft_policy policy;
+    ft_queue_policy policy;
     const size_t *order;
     size_t *places; /* the inverse of `order` */
     ft_slot *slots;
@@ -158,7 +158,7 @@ static int simulate(machine *self)
         }
         for (; next < count && jobs[next].submit_us <= self->now_us; next++) {
             ft_waiting_add(&self->waiting, self->places[next],
-                           (ft_demand){self->slots[next].shape.procs, limit_of(self, next)});
+                           (ft_job_demand){self->slots[next].shape.procs, limit_of(self, next)});
         }
         if (scheduling_pass(self) != 0) {
             return -1;
@@ -167,7 +167,7 @@ static int simulate(machine *self)
     return 0;
 }
 
-int ft_queue_run(const ft_schedule_request *request, ft_policy policy, const size_t *order,
+int ft_queue_run(const ft_schedule_request *request, ft_queue_policy policy, const size_t *order,
                  ft_slot *slots)
 {
     machine self = {request, policy, order, .slots = slots, .free_procs = request->procs};

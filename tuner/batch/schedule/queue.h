@@ -9,7 +9,7 @@
  * submits, and then one scheduling pass. `order` lists the jobs from the head of the queue back;
  * NULL is the order of submission. Returns -1 when out of memory.
  */
-int ft_queue_run(const ft_schedule_request *request, ft_policy policy, const size_t *order,
+int ft_queue_run(const ft_schedule_request *request, ft_queue_policy policy, const size_t *order,
                  ft_slot *slots);
 
 #endif

@@ -32,8 +32,8 @@ static ft_schedule_metrics measure(const ft_schedule_request *request, const ft_
     return metrics;
 }
 
-int ft_schedule_create(ft_schedule *schedule, const ft_schedule_request *request, ft_policy policy,
-                       ft_error *error)
+int ft_schedule_create(ft_schedule *schedule, const ft_schedule_request *request,
+                       ft_queue_policy policy, ft_error *error)
 {
     ft_slot *slots = calloc(request->count, sizeof *slots);
     *schedule = (ft_schedule){*request, policy, slots, .lower_bound_s = NAN};

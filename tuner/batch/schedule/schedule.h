@@ -4,13 +4,13 @@
 
 #include "tuner/batch/jobs/job_list.h"
 
-typedef enum ft_policy {
+typedef enum ft_queue_policy {
     FT_POLICY_FIFO,      /* strictly in order: the head of the queue blocks the rest */
     FT_POLICY_FIRST_FIT, /* any waiting job that fits, the earliest first */
     FT_POLICY_EASY,      /* the same, unless by the limits it would delay the head */
     FT_POLICY_TILE,      /* all jobs known beforehand, packed for the least makespan */
     FT_POLICY_COUNT,
-} ft_policy;
+} ft_queue_policy;
 
 extern const char *const ft_policy_names[FT_POLICY_COUNT];
 
@@ -38,7 +38,7 @@ typedef struct ft_schedule_metrics {
 
 typedef struct ft_schedule {
     ft_schedule_request request; /* its jobs stay the caller's */
-    ft_policy policy;
+    ft_queue_policy policy;
     ft_slot *slots; /* owned; one a job */
     ft_schedule_metrics metrics;
     double lower_bound_s; /* no makespan is less; NAN unless the policy is tile */
@@ -50,8 +50,8 @@ static inline int64_t ft_slot_end_us(const ft_slot *slot)
 }
 
 /* On failure there is nothing to free. */
-int ft_schedule_create(ft_schedule *schedule, const ft_schedule_request *request, ft_policy policy,
-                       ft_error *error);
+int ft_schedule_create(ft_schedule *schedule, const ft_schedule_request *request,
+                       ft_queue_policy policy, ft_error *error);
 void ft_schedule_free(ft_schedule *schedule);
 
 /*

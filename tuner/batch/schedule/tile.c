@@ -93,7 +93,7 @@ static void sort_items(search *self, const ft_slot *slots, priority by)
     qsort_r(self->items, count, sizeof *self->items, by_priority, &by);
 }
 
-static int try_queue(search *self, ft_policy policy, const size_t *order)
+static int try_queue(search *self, ft_queue_policy policy, const size_t *order)
 {
     size_t count = self->tiling.request->count;
     if (ft_queue_run(self->tiling.request, policy, order, self->slots) != 0) {
@@ -128,7 +128,7 @@ static int try_priorities(search *self)
  */
 static int try_queues(search *self)
 {
-    static const ft_policy POLICIES[] = {FT_POLICY_EASY, FT_POLICY_FIRST_FIT, FT_POLICY_FIFO};
+    static const ft_queue_policy POLICIES[] = {FT_POLICY_EASY, FT_POLICY_FIRST_FIT, FT_POLICY_FIFO};
     static const double DEADLINES[] = {1, 0.5, 1.25};
     const ft_tiling *tiling = &self->tiling;
     for (size_t i = 0; i < FT_COUNT_OF(POLICIES) && !is_solved(self); i++) {

@@ -5,7 +5,7 @@
 
 #include "common/array.h"
 
-static const ft_demand ABSENT = {INT_MAX, INT64_MAX};
+static const ft_job_demand ABSENT = {INT_MAX, INT64_MAX};
 
 int ft_waiting_create(ft_waiting *waiting, size_t places)
 {
@@ -26,9 +26,9 @@ void ft_waiting_free(ft_waiting *waiting)
     waiting->nodes = NULL;
 }
 
-void ft_waiting_add(ft_waiting *waiting, size_t place, ft_demand demand)
+void ft_waiting_add(ft_waiting *waiting, size_t place, ft_job_demand demand)
 {
-    ft_demand *nodes = waiting->nodes;
+    ft_job_demand *nodes = waiting->nodes;
     for (size_t node = waiting->leaves + place; node >= 1; node /= 2) {
         if (nodes[node].procs == demand.procs && nodes[node].limit_us == demand.limit_us) {
             return;
@@ -44,7 +44,7 @@ void ft_waiting_remove(ft_waiting *waiting, size_t place)
     ft_waiting_add(waiting, place, ABSENT);
 }
 
-static bool may_fit(ft_demand least, ft_hole hole)
+static bool may_fit(ft_job_demand least, ft_hole hole)
 {
     return least.procs <= hole.lasting_procs ||
            (least.procs <= hole.procs && least.limit_us <= hole.limit_us);

@@ -10,13 +10,13 @@
 
 #define FT_NOBODY_WAITS SIZE_MAX
 
-typedef struct ft_demand {
+typedef struct ft_job_demand {
     int procs;
     int64_t limit_us;
-} ft_demand;
+} ft_job_demand;
 
 typedef struct ft_waiting {
-    ft_demand *nodes; /* a binary heap's layout, from 1; the leaves are the places */
+    ft_job_demand *nodes; /* a binary heap's layout, from 1; the leaves are the places */
     size_t leaves;
 } ft_waiting;
 
@@ -31,7 +31,7 @@ typedef struct ft_hole {
 int ft_waiting_create(ft_waiting *waiting, size_t places);
 void ft_waiting_free(ft_waiting *waiting);
 
-void ft_waiting_add(ft_waiting *waiting, size_t place, ft_demand demand);
+void ft_waiting_add(ft_waiting *waiting, size_t place, ft_job_demand demand);
 void ft_waiting_remove(ft_waiting *waiting, size_t place);
 
 /* The first place from `from` on whose job fits the hole, or FT_NOBODY_WAITS. */

@@ -9,7 +9,7 @@
 
 #include "common/text.h"
 #include "common/units.h"
-#include "tuner/batch/schedule/seating.h"
+#include "tuner/batch/schedule/processors.h"
 #include "tuner/batch/slurm/script.h"
 
 static const char SUBMIT_NAME[] = "submit.sh";
@@ -47,7 +47,7 @@ typedef struct file_name {
 typedef struct batch {
     const ft_schedule *schedule;
     double margin;
-    ft_seating seating;
+    ft_processor_ranges assignment;
     size_t *order;   /* the jobs by planned start */
     size_t *numbers; /* each job's place in that order, from 1 */
     int staging;     /* the open folder in which the files are written first */
@@ -64,9 +64,9 @@ int ft_slurm_batch_check(const ft_job_list *list, ft_error *error)
                            list->name, job->line, job->id);
         }
     }
-    if (list->jobs.count > FT_MOST_SEATED_JOBS) {
+    if (list->jobs.count > FT_MOST_ASSIGNED_JOBS) {
         return ft_fail(error, "%s has more jobs than the limit of %d for scripts", list->name,
-                       FT_MOST_SEATED_JOBS);
+                       FT_MOST_ASSIGNED_JOBS);
     }
     return 0;
 }
@@ -105,33 +105,35 @@ static void write_job(FILE *stream, const batch *self, size_t index)
     fprintf(stream, "%s\n", job->details->command);
 }
 
-/* A job that ends just as this one starts, best one of those whose seats it takes; or FT_NO_JOB. */
-static size_t find_trigger(const batch *self, const ft_seat *seats, size_t count)
+/* A job that ends just as this one starts, best one of those whose ranges it takes; or FT_NO_JOB.
+ */
+static size_t find_trigger(const batch *self, const ft_processor_range *ranges, size_t count)
 {
     const ft_slot *slots = self->schedule->slots;
     for (size_t i = 0; i < count + self->schedule->request.count; i++) {
-        size_t other = i < count ? seats[i].previous_job : i - count;
-        if (other != FT_NO_JOB && ft_slot_end_us(&slots[other]) == slots[seats->job].start_us) {
+        size_t other = i < count ? ranges[i].previous_job : i - count;
+        if (other != FT_NO_JOB && ft_slot_end_us(&slots[other]) == slots[ranges->job].start_us) {
             return other;
         }
     }
     return FT_NO_JOB;
 }
 
-static void write_submission(FILE *stream, const batch *self, const ft_seat *seats, size_t count)
+static void write_submission(FILE *stream, const batch *self, const ft_processor_range *ranges,
+                             size_t count)
 {
     const ft_job *jobs = self->schedule->request.jobs;
-    size_t job = seats->job;
+    size_t job = ranges->job;
     int64_t start_us = self->schedule->slots[job].start_us;
-    /* A job may be planned later than its seats come free, and must then wait for its moment. */
-    size_t trigger = start_us > jobs[job].submit_us ? find_trigger(self, seats, count) : FT_NO_JOB;
+    /* A job may be planned later than its ranges come free, and must then wait for its moment. */
+    size_t trigger = start_us > jobs[job].submit_us ? find_trigger(self, ranges, count) : FT_NO_JOB;
     int64_t delay_us = (trigger == FT_NO_JOB ? start_us : jobs[job].submit_us) - jobs[0].submit_us;
     fprintf(stream, "submit %zu %s %" PRId64, self->numbers[job],
             name_of(self, self->numbers[job] - 1).text, (delay_us + FT_US_PER_S - 1) / FT_US_PER_S);
     for (size_t i = 0; i <= count; i++) {
-        size_t other = i < count ? seats[i].previous_job : trigger;
+        size_t other = i < count ? ranges[i].previous_job : trigger;
         size_t first = 0;
-        while (first < i && seats[first].previous_job != other) {
+        while (first < i && ranges[first].previous_job != other) {
             first++;
         }
         if (other != FT_NO_JOB && first == i) {
@@ -148,12 +150,12 @@ static void write_submit(FILE *stream, const batch *self)
             ft_policy_names[schedule->policy],
             ft_format_duration(schedule->metrics.makespan_s).text, schedule->request.procs,
             SUBMIT_START);
-    const ft_seat *seats = self->seating.items;
-    for (size_t first = 0, end = 0; first < self->seating.count; first = end) {
-        while (end < self->seating.count && seats[end].job == seats[first].job) {
+    const ft_processor_range *ranges = self->assignment.items;
+    for (size_t first = 0, end = 0; first < self->assignment.count; first = end) {
+        while (end < self->assignment.count && ranges[end].job == ranges[first].job) {
             end++;
         }
-        write_submission(stream, self, &seats[first], end - first);
+        write_submission(stream, self, &ranges[first], end - first);
     }
 }
 
@@ -224,10 +226,11 @@ int ft_slurm_batch_write(const char *folder, const ft_schedule *schedule, double
 {
     batch self = {schedule, margin, .order = calloc(schedule->request.count, sizeof(size_t)),
                   .numbers = calloc(schedule->request.count, sizeof(size_t))};
-    int status = self.order && self.numbers ? ft_seating_create(&self.seating, schedule, error)
-                                            : ft_fail_memory(error);
-    for (size_t i = 0, numbered = 0; status == 0 && i < self.seating.count; i++) {
-        size_t job = self.seating.items[i].job;
+    int status = self.order && self.numbers
+                     ? ft_processor_ranges_create(&self.assignment, schedule, error)
+                     : ft_fail_memory(error);
+    for (size_t i = 0, numbered = 0; status == 0 && i < self.assignment.count; i++) {
+        size_t job = self.assignment.items[i].job;
         if (self.numbers[job] == 0) {
             self.order[numbered++] = job;
             self.numbers[job] = numbered;
@@ -236,7 +239,7 @@ int ft_slurm_batch_write(const char *folder, const ft_schedule *schedule, double
     if (status == 0) {
         status = write_folder(&self, folder, error);
     }
-    ft_array_free(&self.seating);
+    ft_array_free(&self.assignment);
     free(self.order);
     free(self.numbers);
     return status;

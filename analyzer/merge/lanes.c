@@ -1,0 +1,209 @@
+/* Sorts entries by thread, and tells what a thread was computing before each of its entries, and in
+ * which phase. */
+#include "analyzer/merge/stages.h"
+
+#include "common/bounds.h"
+
+#include <string.h>
+
+typedef struct {
+    FT_ARRAY(uint32_t) regions; /* the groups of the open ones, the innermost last */
+    uint32_t kernel;            /* the group of the running one, or FT_NONE */
+    bool is_waiting;            /* inside the runtime's wait or map */
+    bool is_aside;
+} lane_state;
+
+static uint32_t group_before(ft_recording *recording, const lane_state *state, size_t entry)
+{
+    const ft_shape *from = ft_shape_of(recording, entry - 1);
+    const ft_shape *to = ft_shape_of(recording, entry);
+    if (to->role == FT_ROLE_SUMMARY || from->role == FT_ROLE_SUMMARY) {
+        return FT_NONE;
+    }
+    if (state->kernel != FT_NONE) {
+        return state->kernel;
+    }
+    if (state->regions.count > 0) {
+        return state->regions.items[state->regions.count - 1];
+    }
+    bool is_empty = ft_end_of(recording, entry - 1) == ft_begin_of(recording, entry);
+    if (state->is_aside || from->site == FT_NONE || to->site == FT_NONE ||
+        (is_empty && !ft_is_call(from) && !ft_is_call(to))) {
+        return FT_NONE;
+    }
+    return ft_recording_group_between(recording, from->site, to->site);
+}
+
+static void follow(ft_recording *recording, lane_state *state, ft_shape raw)
+{
+    switch (raw.role) {
+    case FT_ROLE_REGION_BEGIN:
+        ft_recording_push(recording, &state->regions, raw.group);
+        break;
+    case FT_ROLE_REGION_END:
+        state->regions.count -= state->regions.count > 0;
+        break;
+    case FT_ROLE_KERNEL_BEGIN:
+        state->kernel = raw.group;
+        break;
+    case FT_ROLE_KERNEL_END:
+        state->kernel = FT_NONE;
+        break;
+    case FT_ROLE_WAIT_BEGIN:
+        state->is_waiting = true;
+        break;
+    case FT_ROLE_WAIT_END:
+    case FT_ROLE_SUMMARY:
+        state->is_waiting = false;
+        break;
+    default:
+        break;
+    }
+}
+
+void ft_label_lane(ft_recording *recording, const ft_lane *lane)
+{
+    lane_state state = {.kernel = FT_NONE, .is_aside = lane->is_aside};
+    for (size_t entry = lane->entries.first; entry < lane->entries.end && !recording->failed;
+         entry++) {
+        ft_shape raw = *ft_shape_of(recording, entry);
+        uint32_t group = FT_NONE;
+        if (entry > lane->entries.first) {
+            int64_t free_ns = ft_end_of(recording, entry - 1);
+            if (ft_begin_of(recording, entry) < free_ns) {
+                ft_move_entry(recording, entry, free_ns, ft_end_of(recording, entry));
+            }
+            if ((state.is_waiting || lane->is_worker) && state.kernel == FT_NONE &&
+                raw.role != FT_ROLE_SUMMARY) {
+                ft_move_entry(recording, entry - 1, ft_begin_of(recording, entry - 1),
+                              ft_begin_of(recording, entry));
+            } else {
+                group = group_before(recording, &state, entry);
+            }
+        }
+        follow(recording, &state, raw);
+        recording->entries.items[entry].shape =
+            ft_recording_shape(recording, raw.role, raw.site, group);
+    }
+    ft_array_free(&state.regions);
+}
+
+typedef struct {
+    ft_entry entry;
+    uint32_t lane_key;
+    uint32_t old_index;
+} keyed_entry;
+
+static int compare_keyed(const void *left_item, const void *right_item, void *recording)
+{
+    (void)recording;
+    const keyed_entry *left = left_item;
+    const keyed_entry *right = right_item;
+    return left->lane_key != right->lane_key
+               ? FT_COMPARE(left->lane_key, right->lane_key)
+               : FT_COMPARE(left->entry.begin_ns, right->entry.begin_ns);
+}
+
+static void add_lane(ft_recording *recording, uint32_t rank, ft_range entries, uint32_t key)
+{
+    ft_range *lanes = &recording->ranks[rank].lanes;
+    ft_lane lane = {entries, rank, (uint32_t)(lanes->end - lanes->first),
+                    key > 0 && key < FT_MAX_WORKERS, (key & FT_HIGH_BIT) != 0};
+    ft_recording_add_lane(recording, lane);
+    lanes->end = recording->lanes.count;
+    ft_label_lane(recording, &lane);
+}
+
+uint32_t *ft_form_lanes(ft_recording *recording, uint32_t rank, size_t first_entry,
+                        const uint32_t *lane_keys)
+{
+    size_t count = recording->entries.count - first_entry;
+    recording->ranks[rank].lanes = (ft_range){recording->lanes.count, recording->lanes.count};
+    if (!lane_keys) {
+        if (count > 0) {
+            add_lane(recording, rank, (ft_range){first_entry, first_entry + count}, 0);
+        }
+        return NULL;
+    }
+    keyed_entry *sorted = ft_recording_allocate(recording, count, sizeof *sorted);
+    uint32_t *new_index = ft_recording_allocate(recording, count, sizeof *new_index);
+    ft_entry *entries = recording->entries.items + first_entry;
+    for (uint32_t index = 0; sorted && index < count; index++) {
+        sorted[index] = (keyed_entry){entries[index], lane_keys[index], index};
+    }
+    ft_sort_range(recording, sorted, (ft_range){0, sorted ? count : 0}, sizeof *sorted,
+                  compare_keyed);
+    for (size_t index = 0, first = 0; sorted && new_index && index < count; index++) {
+        entries[index] = sorted[index].entry;
+        new_index[sorted[index].old_index] = (uint32_t)(first_entry + index);
+        if (index + 1 == count || sorted[index + 1].lane_key != sorted[index].lane_key) {
+            add_lane(recording, rank, (ft_range){first_entry + first, first_entry + index + 1},
+                     sorted[index].lane_key);
+            first = index + 1;
+        }
+    }
+    free(sorted);
+    return new_index;
+}
+
+static int compare_starts(const void *left, const void *right, void *recording)
+{
+    return FT_COMPARE(ft_begin_of(recording, *(const uint32_t *)left),
+                      ft_begin_of(recording, *(const uint32_t *)right));
+}
+
+/* What follows the last mark is one more phase if a region begins there. */
+static size_t find_phase_ends(ft_recording *recording, ft_rank *rank, ft_role ending)
+{
+    FT_ARRAY(uint32_t) found = {0};
+    uint32_t last_region = FT_NONE;
+    for (size_t index = rank->lanes.first; index < rank->lanes.end; index++) {
+        const ft_lane *lane = &recording->lanes.items[index];
+        for (size_t entry = lane->entries.first; entry < lane->entries.end; entry++) {
+            ft_role role = ft_shape_of(recording, entry)->role;
+            if (role == ending && !lane->is_worker) {
+                ft_recording_push(recording, &found, (uint32_t)entry);
+            } else if (role == FT_ROLE_REGION_BEGIN &&
+                       (last_region == FT_NONE ||
+                        ft_begin_of(recording, entry) >= ft_begin_of(recording, last_region))) {
+                last_region = (uint32_t)entry;
+            }
+        }
+    }
+    ft_sort_range(recording, found.items, (ft_range){0, found.count}, sizeof *found.items,
+                  compare_starts);
+    ft_cuts *ends = &rank->phase_ends;
+    for (size_t index = 0; index < found.count; index++) {
+        recording->failed |= ft_cuts_add(ends, found.items[index]) != 0;
+    }
+    ft_array_free(&found);
+    if (last_region == FT_NONE) {
+        return ends->count;
+    }
+    ft_cut_cursor phase = {0};
+    ft_pass_cuts(recording, ends, ft_lane_of(recording, last_region), last_region, &phase);
+    return FT_MAX(ends->count, phase.passed + 1);
+}
+
+void ft_find_phases(ft_recording *recording)
+{
+    bool has_waits = ft_fragment_kind(recording->kind) == FT_GROUP_KERNEL;
+    size_t phases = 0;
+    uint32_t detailed_phases = UINT32_MAX;
+    for (uint32_t rank = 0; rank < recording->rank_count; rank++) {
+        size_t count = find_phase_ends(recording, &recording->ranks[rank],
+                                       has_waits ? FT_ROLE_WAIT_END : FT_ROLE_PHASE_END);
+        phases = FT_MAX(phases, count);
+        if (recording->ranks[rank].is_summed) {
+            detailed_phases = FT_MIN(detailed_phases, recording->ranks[rank].phase_ends.count);
+        }
+    }
+    ft_graph *graph = recording->graph;
+    while (!has_waits && graph->phase_count < phases && !recording->failed) {
+        ft_graph_phase phase = {.label = graph->phase_count};
+        recording->failed = ft_graph_add_phase(graph, &phase, NULL, NULL) != 0;
+    }
+    if (!has_waits) {
+        recording->finished_phases = FT_MIN(graph->phase_count, detailed_phases);
+    }
+}

@@ -1,0 +1,86 @@
+/* The stages that turn a recording into a profile; recording.h gives their order. */
+#ifndef FRAGTUNE_ANALYZER_MERGE_STAGES_H
+#define FRAGTUNE_ANALYZER_MERGE_STAGES_H
+
+#include "analyzer/merge/recording.h"
+#include "analyzer/profile/writer.h"
+
+/* Sorts the entries that a rank has just added into lanes, by `lane_keys` and then by time, and
+ * labels them. `lane_keys` has one key for each of them, or is NULL if all are 0. Keys from 1 to
+ * below FT_MAX_WORKERS are the runtime's workers, and those with FT_HIGH_BIT only annotate. Gives
+ * the new index of each old one, for the caller to free, or NULL if nothing moved. */
+uint32_t *ft_form_lanes(ft_recording *recording, uint32_t rank, size_t first_entry,
+                        const uint32_t *lane_keys);
+
+/* Turns a lane's raw entries into labelled ones: in order, each with the group of the computation
+ * before it, and with the runtime's idle time in the pauses. */
+void ft_label_lane(ft_recording *recording, const ft_lane *lane);
+
+/* Sets each rank's phase ends. Phases that a program only marks are added to the graph. */
+void ft_find_phases(ft_recording *recording);
+
+/* Adds a rank's part in a collective. */
+void ft_attend(ft_recording *recording, ft_meeting_form form, ft_attendance attendance);
+
+/* Gives each of a rank's attendances its meeting, once they are in the order of time. */
+void ft_count_attendances(ft_recording *recording, uint32_t rank);
+
+/* Finds or adds the communicator with this key, and gives the rank its position there. */
+uint32_t ft_join_communicator(ft_recording *recording, uint64_t key, uint32_t size, uint32_t rank,
+                              uint32_t position);
+
+void ft_match(ft_recording *recording);
+
+static inline const ft_meeting_form *ft_form_of(const ft_recording *recording,
+                                                const ft_meeting *meeting)
+{
+    return &recording->forms.items[meeting->form];
+}
+
+static inline uint32_t ft_size_of(const ft_recording *recording, const ft_meeting *meeting)
+{
+    return recording->communicators.items[ft_form_of(recording, meeting)->communicator].size;
+}
+
+static inline const ft_attendance *ft_member_of(const ft_recording *recording,
+                                                const ft_meeting *meeting, uint32_t position)
+{
+    return &recording->attendances.items[recording->seats[meeting->seats + position]];
+}
+
+/* These three are for a meeting that all members came to. */
+const ft_attendance *ft_last_to_come(const ft_recording *recording, const ft_meeting *meeting);
+const ft_attendance *ft_root_of(const ft_recording *recording,
+                                const ft_meeting *meeting); /* or NULL */
+ft_flow ft_observed_flow(const ft_recording *recording, const ft_meeting *meeting);
+
+/* A message that no entry stands for; each time is on its rank's clock. */
+typedef struct {
+    uint32_t from; /* FT_NONE while that side is unknown */
+    uint32_t to;
+    int64_t sent_ns;
+    int64_t arrived_ns;
+} ft_exchange;
+
+/* Sets each clock's offset and drift, moves every entry to the common clock, and sets the
+ * elapsed time. Afterwards no message arrives before it is sent. */
+void ft_align_clocks(ft_recording *recording, const ft_exchange *exchanges, size_t exchange_count);
+
+/* A reading of a rank's clock as a time of the profile. */
+int64_t ft_aligned_ns(const ft_recording *recording, uint32_t rank, int64_t time_ns);
+
+void ft_find_steps(ft_recording *recording);
+/* Adds steps of equal length to the part of the run for which all ranks have only sums. */
+void ft_cut_windows(ft_recording *recording);
+
+/* Writes a row of `fragments`. `fragment->group` is the recording's; `name` may be NULL. */
+void ft_store_fragment(ft_table *table, uint32_t id, const ft_graph_fragment *fragment,
+                       int64_t end_ns, const char *name);
+
+/* Writes the graph's tables. `groups` holds the recording's group for each of the graph's. */
+void ft_store_graph(const ft_recording *recording, const uint32_t *groups, ft_writer *writer);
+
+/* Runs the stages from the steps on, and writes the profile. */
+int ft_store_recording(ft_recording *recording, const char *path, ft_error *error);
+
+#endif

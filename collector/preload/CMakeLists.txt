@@ -1,1 +1,0 @@
-fragtune_add_module(ft_preload DEPENDS ft_common)

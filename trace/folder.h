@@ -1,0 +1,43 @@
+/*
+ * The layout of a trace folder: one subfolder a launch, which holds rank-N.trace for each rank and,
+ * while a rank runs or if it was killed or went past the size limit, rank-N.state.
+ */
+#ifndef FRAGTUNE_TRACE_FOLDER_H
+#define FRAGTUNE_TRACE_FOLDER_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "common/error.h"
+
+/* An empty file in a launch's folder: one of its ranks has warned the user, so no other need. */
+#define FT_TRACE_WARNED_FILE "warned"
+
+typedef struct ft_trace_launch {
+    char *folder;
+    char **paths; /* its trace files, in the order of their ranks; some ranks may be missing */
+    size_t path_count;
+    uint64_t bytes;      /* of its trace files together */
+    int64_t modified_ns; /* the last change to one of them, on CLOCK_REALTIME */
+} ft_trace_launch;
+
+typedef struct ft_trace_launches {
+    ft_trace_launch *items; /* oldest first */
+    size_t count;
+} ft_trace_launches;
+
+/* Lists the launches in a trace folder, or the one launch whose own folder this is. Finding none is
+ * no failure; a folder that cannot be read is. */
+int ft_trace_find_launches(const char *folder, ft_trace_launches *launches, ft_error *error);
+
+void ft_trace_free_launches(ft_trace_launches *launches);
+
+/* Deletes a launch's trace and state files, and its folder if that leaves it empty. */
+void ft_trace_remove_launch(const ft_trace_launch *launch);
+
+/* The path of a rank's trace file, and of the state file beside one. The caller frees them; NULL if
+ * memory is short. */
+char *ft_trace_path(const char *launch_folder, uint32_t rank);
+char *ft_trace_state_path(const char *trace_path);
+
+#endif
