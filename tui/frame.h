@@ -2,7 +2,7 @@
 #ifndef FRAGTUNE_TUI_FRAME_H
 #define FRAGTUNE_TUI_FRAME_H
 
-#include "tui/session.h"
+#include "tui/session/session.h"
 
 enum {
     TUI_MOST_BUTTONS = 32

@@ -5,7 +5,7 @@
 #include "common/clock.h"
 #include "tui/frame.h"
 #include "tui/screens/screens.h"
-#include "tui/terminal.h"
+#include "tui/terminal/terminal.h"
 
 enum {
     LEAST_WIDTH = 40,

@@ -5,7 +5,7 @@
 
 #include "analyzer/browse/heat_map.h"
 #include "analyzer/browse/stretch.h"
-#include "tui/canvas.h"
+#include "tui/terminal/canvas.h"
 
 enum {
     TUI_CURSOR_LINES = 3

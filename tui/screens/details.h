@@ -3,7 +3,7 @@
 #define FRAGTUNE_TUI_SCREENS_DETAILS_H
 
 #include "common/units.h"
-#include "tui/session.h"
+#include "tui/session/session.h"
 
 void tui_show_verdict(tui_session *session);
 void tui_show_rank(tui_session *session, uint32_t index);

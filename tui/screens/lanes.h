@@ -4,7 +4,7 @@
 #define FRAGTUNE_TUI_SCREENS_LANES_H
 
 #include "analyzer/browse/heat_map.h"
-#include "tui/canvas.h"
+#include "tui/terminal/canvas.h"
 
 /* `marks` are the FT_MARK values to show. */
 void tui_draw_lane(const ft_heat_map *map, uint32_t lane, unsigned marks, tui_box box);

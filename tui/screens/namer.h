@@ -5,7 +5,7 @@
 
 #include "analyzer/browse/live_rank.h"
 #include "analyzer/symbols/symbols.h"
-#include "tui/task.h"
+#include "tui/session/task.h"
 
 enum {
     TUI_KEPT_PLACES = 64

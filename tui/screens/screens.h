@@ -2,7 +2,7 @@
 #ifndef FRAGTUNE_TUI_SCREENS_SCREENS_H
 #define FRAGTUNE_TUI_SCREENS_SCREENS_H
 
-#include "tui/session.h"
+#include "tui/session/session.h"
 
 extern const tui_screen tui_overview_screen;
 extern const tui_screen tui_timeline_screen;

@@ -2,7 +2,7 @@
 #ifndef FRAGTUNE_TUI_SCREENS_TUNING_JOB_H
 #define FRAGTUNE_TUI_SCREENS_TUNING_JOB_H
 
-#include "tui/task.h"
+#include "tui/session/task.h"
 #include "tuner/tune/tune.h"
 
 typedef enum tui_tuning_stage {

@@ -3,7 +3,7 @@
 #define FRAGTUNE_TUI_WIDGETS_BARS_H
 
 #include "analyzer/browse/grid.h"
-#include "tui/canvas.h"
+#include "tui/terminal/canvas.h"
 
 /* Fills `share` of the width, to an eighth of a cell, and the rest with `track`. */
 void tui_bar(tui_pen *pen, tui_style style, int width, double share, const char *track);

@@ -4,7 +4,7 @@
 #define FRAGTUNE_TUI_WIDGETS_GROUP_NAME_H
 
 #include "analyzer/metrics/summary.h"
-#include "tui/canvas.h"
+#include "tui/terminal/canvas.h"
 
 typedef struct tui_group_name {
     char text[1024];

@@ -2,8 +2,8 @@
 #ifndef FRAGTUNE_TUI_WIDGETS_LIST_H
 #define FRAGTUNE_TUI_WIDGETS_LIST_H
 
-#include "tui/canvas.h"
-#include "tui/keys.h"
+#include "tui/terminal/canvas.h"
+#include "tui/terminal/keys.h"
 
 typedef struct tui_list {
     size_t selected;

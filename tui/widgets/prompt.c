@@ -6,7 +6,7 @@
 #include <wchar.h>
 
 #include "common/text.h"
-#include "tui/terminal.h"
+#include "tui/terminal/terminal.h"
 
 void tui_prompt_open(tui_prompt *prompt, tui_prompt_kind kind, tui_action action,
                      const char *question, const char *answer)

@@ -2,8 +2,8 @@
 #ifndef FRAGTUNE_TUI_WIDGETS_PROMPT_H
 #define FRAGTUNE_TUI_WIDGETS_PROMPT_H
 
-#include "tui/canvas.h"
-#include "tui/keys.h"
+#include "tui/terminal/canvas.h"
+#include "tui/terminal/keys.h"
 
 enum {
     TUI_ANSWER_CAPACITY = 512

@@ -4,8 +4,8 @@
 #define FRAGTUNE_TUI_WIDGETS_SHEET_H
 
 #include "common/array.h"
-#include "tui/canvas.h"
-#include "tui/keys.h"
+#include "tui/terminal/canvas.h"
+#include "tui/terminal/keys.h"
 
 typedef struct tui_sheet_row {
     char *label; /* "" for text across the page */

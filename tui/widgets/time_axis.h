@@ -5,8 +5,8 @@
 
 #include "analyzer/browse/grid.h"
 #include "common/units.h"
-#include "tui/canvas.h"
-#include "tui/keys.h"
+#include "tui/terminal/canvas.h"
+#include "tui/terminal/keys.h"
 
 typedef struct tui_time_axis {
     ft_time_columns columns;

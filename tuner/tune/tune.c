@@ -109,12 +109,6 @@ static int replay_entrant(void *context, size_t index, ft_error *error)
                          error);
 }
 
-bool ft_tune_same_settings(const ft_settings *a, const ft_settings *b)
-{
-    return a->balancer == b->balancer && a->plan == b->plan && a->threshold_s == b->threshold_s &&
-           a->ratio == b->ratio;
-}
-
 static void enter(search *self, ft_settings settings, double handicap)
 {
     for (size_t i = 0; i < self->entrant_count; i++) {

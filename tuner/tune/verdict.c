@@ -22,6 +22,12 @@ static const struct {
     [FT_TUNE_GRAIN] = {"grain", "fragments are too few, or end too soon, for a move to help"},
 };
 
+bool ft_tune_same_settings(const ft_settings *a, const ft_settings *b)
+{
+    return a->balancer == b->balancer && a->plan == b->plan && a->threshold_s == b->threshold_s &&
+           a->ratio == b->ratio;
+}
+
 static bool is_clearly_less(double time_s, double other_s)
 {
     return time_s < other_s * (1 - FT_TUNE_CLEAR_GAIN);

@@ -8,17 +8,16 @@
 /* About 36 years. Durations are cut to this, so that a few of them add up without overflow. */
 #define FT_HORIZON_NS (INT64_C(1) << 60)
 
-typedef enum {
+/* A driver numbers its own kinds of step from FT_STEP_FIRST_OF_DRIVER. */
+enum {
     FT_STEP_LINK,   /* a connection has sent a chunk */
     FT_STEP_ARRIVE, /* a parcel reaches its rank */
-    FT_STEP_WORKER, /* a worker's fragment spawns another, or ends */
-    FT_STEP_LOOK,   /* a rank looks for messages and timers */
-    FT_STEP_WAIT    /* a rank's program enters its wait */
-} ft_step_kind;
+    FT_STEP_FIRST_OF_DRIVER
+};
 
 typedef struct {
     int64_t time_ns; /* exact for the first hundred days, and then to within a microsecond */
-    ft_step_kind kind;
+    uint32_t kind;
     uint32_t subject;
 } ft_step;
 
@@ -28,7 +27,7 @@ typedef struct {
     bool out_of_memory;
 } ft_agenda;
 
-static inline void ft_agenda_add(ft_agenda *agenda, int64_t time_ns, ft_step_kind kind,
+static inline void ft_agenda_add(ft_agenda *agenda, int64_t time_ns, uint32_t kind,
                                  uint32_t subject)
 {
     if (ft_heap_push(&agenda->heap, (double)time_ns, (uint64_t)kind << 32 | subject) != 0) {
@@ -42,7 +41,7 @@ static inline bool ft_agenda_next(ft_agenda *agenda, ft_step *step)
     if (!ft_heap_pop(&agenda->heap, &entry)) {
         return false;
     }
-    *step = (ft_step){(int64_t)entry.key, (ft_step_kind)(entry.value >> 32), (uint32_t)entry.value};
+    *step = (ft_step){(int64_t)entry.key, (uint32_t)(entry.value >> 32), (uint32_t)entry.value};
     return true;
 }
 

@@ -73,20 +73,21 @@ void ft_mail_send(void *context, ft_message *message)
     ship(rank, number);
 }
 
-void ft_mail_arrive(ft_simulation *simulation, const ft_step *step)
+ft_virtual_rank *ft_mail_arrive(ft_simulation *simulation, const ft_step *step)
 {
     ft_parcel *parcel = &simulation->parcels.items[step->subject];
     const ft_message *message = parcel->message;
     ft_virtual_rank *rank =
         &simulation->ranks[parcel->at_sender ? message->source : message->destination];
     parcel->next = NO_PARCEL;
-    if (rank->first_parcel == NO_PARCEL) {
+    bool was_empty = rank->first_parcel == NO_PARCEL;
+    if (was_empty) {
         rank->first_parcel = step->subject;
-        ft_rank_alert(rank, step->time_ns);
     } else {
         simulation->parcels.items[rank->last_parcel].next = step->subject;
     }
     rank->last_parcel = step->subject;
+    return was_empty ? rank : NULL;
 }
 
 static double receive_s_per_byte(const ft_virtual_rank *rank)

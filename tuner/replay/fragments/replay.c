@@ -112,9 +112,13 @@ static void take_step(ft_simulation *simulation, const ft_step *step)
     case FT_STEP_LINK:
         ft_network_advance(simulation->network, step);
         break;
-    case FT_STEP_ARRIVE:
-        ft_mail_arrive(simulation, step);
+    case FT_STEP_ARRIVE: {
+        ft_virtual_rank *receiver = ft_mail_arrive(simulation, step);
+        if (receiver) {
+            ft_rank_alert(receiver, step->time_ns);
+        }
         break;
+    }
     case FT_STEP_WORKER:
         ft_rank_advance_worker(&simulation->ranks[step->subject / workers],
                                (int)(step->subject % workers), step);

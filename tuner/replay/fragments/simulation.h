@@ -14,6 +14,12 @@
 #include "tuner/replay/fragments/noise.h"
 #include "tuner/replay/fragments/replay.h"
 
+enum {
+    FT_STEP_WORKER = FT_STEP_FIRST_OF_DRIVER, /* a worker's fragment spawns another, or ends */
+    FT_STEP_LOOK,                             /* a rank looks for messages and timers */
+    FT_STEP_WAIT                              /* a rank's program enters its wait */
+};
+
 typedef struct ft_simulation ft_simulation;
 
 typedef struct {
@@ -123,7 +129,8 @@ void ft_rank_charge(ft_virtual_rank *rank, int64_t cost_ns, double *total_s);
 
 /* mail.c */
 void ft_mail_send(void *context, ft_message *message);
-void ft_mail_arrive(ft_simulation *simulation, const ft_step *step);
+/* Puts the parcel in its inbox. Returns that rank if the inbox was empty, and otherwise NULL. */
+ft_virtual_rank *ft_mail_arrive(ft_simulation *simulation, const ft_step *step);
 /* Hands the inbox to the core. */
 void ft_mail_collect(ft_virtual_rank *rank);
 void ft_mail_release(ft_simulation *simulation);

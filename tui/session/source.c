@@ -1,4 +1,4 @@
-#include "tui/source.h"
+#include "tui/session/source.h"
 
 #include <string.h>
 #include <sys/stat.h>

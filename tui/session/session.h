@@ -1,9 +1,9 @@
 /* What the screens share, and what a screen is. */
-#ifndef FRAGTUNE_TUI_SESSION_H
-#define FRAGTUNE_TUI_SESSION_H
+#ifndef FRAGTUNE_TUI_SESSION_SESSION_H
+#define FRAGTUNE_TUI_SESSION_SESSION_H
 
 #include "analyzer/browse/stretch.h"
-#include "tui/source.h"
+#include "tui/session/source.h"
 #include "tui/widgets/prompt.h"
 #include "tui/widgets/sheet.h"
 

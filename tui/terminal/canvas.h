@@ -3,13 +3,13 @@
  * and may come from anywhere. Its control codes are never sent to the terminal, and outside a UTF-8
  * locale each symbol is drawn as an ASCII one.
  */
-#ifndef FRAGTUNE_TUI_CANVAS_H
-#define FRAGTUNE_TUI_CANVAS_H
+#ifndef FRAGTUNE_TUI_TERMINAL_CANVAS_H
+#define FRAGTUNE_TUI_TERMINAL_CANVAS_H
 
 #include <stdbool.h>
 
 #include "common/error.h"
-#include "tui/style.h"
+#include "tui/terminal/style.h"
 
 typedef struct tui_box {
     int x;

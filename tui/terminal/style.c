@@ -1,4 +1,4 @@
-#include "tui/style.h"
+#include "tui/terminal/style.h"
 
 #include <curses.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Work on another thread, so that the keys stay alive meanwhile. A zeroed task is idle. */
-#ifndef FRAGTUNE_TUI_TASK_H
-#define FRAGTUNE_TUI_TASK_H
+#ifndef FRAGTUNE_TUI_SESSION_TASK_H
+#define FRAGTUNE_TUI_SESSION_TASK_H
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -1,4 +1,4 @@
-#include "tui/task.h"
+#include "tui/session/task.h"
 
 #include <signal.h>
 

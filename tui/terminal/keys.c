@@ -1,7 +1,7 @@
-#include "tui/keys.h"
+#include "tui/terminal/keys.h"
 
 #include "common/array.h"
-#include "tui/terminal.h"
+#include "tui/terminal/terminal.h"
 
 /* clang-format off */
 #define VERTICAL {{TUI_KEY_UP, TUI_UP}, {TUI_KEY_DOWN, TUI_DOWN}, {'k', TUI_UP}, {'j', TUI_DOWN}}

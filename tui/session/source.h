@@ -1,11 +1,11 @@
 /* What the view shows: a profile, or a trace folder. A folder's job is followed while it runs, and
  * its traces are merged in the background: for a snapshot on request, and when the job ends. */
-#ifndef FRAGTUNE_TUI_SOURCE_H
-#define FRAGTUNE_TUI_SOURCE_H
+#ifndef FRAGTUNE_TUI_SESSION_SOURCE_H
+#define FRAGTUNE_TUI_SESSION_SOURCE_H
 
 #include "analyzer/browse/browser.h"
 #include "analyzer/browse/live.h"
-#include "tui/task.h"
+#include "tui/session/task.h"
 
 typedef struct tui_run {
     ft_profile *profile;

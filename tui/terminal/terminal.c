@@ -1,4 +1,4 @@
-#include "tui/terminal.h"
+#include "tui/terminal/terminal.h"
 
 #include <curses.h>
 #include <locale.h>
@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "common/array.h"
-#include "tui/style.h"
+#include "tui/terminal/style.h"
 
 enum {
     /* Long enough for an arrow key's bytes to arrive together over ssh. */

@@ -1,6 +1,6 @@
 /* Colours by meaning. Nothing may be told by colour alone, as there may be none. */
-#ifndef FRAGTUNE_TUI_STYLE_H
-#define FRAGTUNE_TUI_STYLE_H
+#ifndef FRAGTUNE_TUI_TERMINAL_STYLE_H
+#define FRAGTUNE_TUI_TERMINAL_STYLE_H
 
 /* An ink, or-ed with TUI_ON(paper), TUI_BOLD and TUI_INVERSE as wanted. Papers show only where
  * there are 256 colours. */

@@ -1,4 +1,4 @@
-#include "tui/canvas.h"
+#include "tui/terminal/canvas.h"
 
 #include <curses.h>
 #include <langinfo.h>

@@ -1,7 +1,7 @@
 /* Takes over the terminal, reads its keys and mouse, and gives it back on any exit, by a signal
  * too. There is one terminal, so its state is the module's. */
-#ifndef FRAGTUNE_TUI_TERMINAL_H
-#define FRAGTUNE_TUI_TERMINAL_H
+#ifndef FRAGTUNE_TUI_TERMINAL_TERMINAL_H
+#define FRAGTUNE_TUI_TERMINAL_TERMINAL_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 /* The one table of keys. It gives their actions, the key bar and the help. */
-#ifndef FRAGTUNE_TUI_KEYS_H
-#define FRAGTUNE_TUI_KEYS_H
+#ifndef FRAGTUNE_TUI_TERMINAL_KEYS_H
+#define FRAGTUNE_TUI_TERMINAL_KEYS_H
 
 #include <stddef.h>
 #include <stdint.h>

@@ -1,4 +1,4 @@
-#include "tui/session.h"
+#include "tui/session/session.h"
 
 #include <stdarg.h>
 #include <stdio.h>
