@@ -133,6 +133,30 @@ int ft_trace_find_launches(const char *folder, ft_trace_launches *launches, ft_e
     return 0;
 }
 
+static bool is_among(const ft_trace_launch *launch, const ft_trace_launches *launches)
+{
+    for (size_t i = 0; i < launches->count; i++) {
+        if (strcmp(launches->items[i].folder, launch->folder) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+const ft_trace_launch *ft_trace_choose_launch(const ft_trace_launches *launches,
+                                              const ft_trace_launches *earlier)
+{
+    const ft_trace_launch *chosen = NULL;
+    for (size_t i = 0; i < launches->count; i++) {
+        const ft_trace_launch *launch = &launches->items[i];
+        if (earlier == NULL ||
+            (!is_among(launch, earlier) && (chosen == NULL || launch->bytes >= chosen->bytes))) {
+            chosen = launch;
+        }
+    }
+    return chosen;
+}
+
 void ft_trace_free_launches(ft_trace_launches *launches)
 {
     for (size_t i = 0; i < launches->count; i++) {

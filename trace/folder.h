@@ -30,6 +30,12 @@ typedef struct ft_trace_launches {
  * no failure; a folder that cannot be read is. */
 int ft_trace_find_launches(const char *folder, ft_trace_launches *launches, ft_error *error);
 
+/* The launch to merge or to follow, or NULL if there is none: the last one. But if `earlier` lists
+ * those from before a command ran, it is the largest of the others, since a script may launch small
+ * programs around the one that is meant. */
+const ft_trace_launch *ft_trace_choose_launch(const ft_trace_launches *launches,
+                                              const ft_trace_launches *earlier);
+
 void ft_trace_free_launches(ft_trace_launches *launches);
 
 /* Deletes a launch's trace and state files, and its folder if that leaves it empty. */

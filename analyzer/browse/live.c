@@ -49,8 +49,8 @@ static int find_launch(ft_live *live, ft_error *error)
     if (ft_trace_find_launches(live->folder, &launches, error) != 0) {
         return -1;
     }
-    int status =
-        launches.count > 0 ? adopt_launch(live, &launches.items[launches.count - 1], error) : 0;
+    const ft_trace_launch *launch = ft_trace_choose_launch(&launches, NULL);
+    int status = launch ? adopt_launch(live, launch, error) : 0;
     ft_trace_free_launches(&launches);
     return status;
 }

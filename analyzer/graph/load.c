@@ -1,6 +1,5 @@
 #include "analyzer/graph/graph.h"
 
-#include "analyzer/profile/connection.h"
 #include "common/array.h"
 
 typedef struct {
@@ -242,7 +241,7 @@ static int read_graph(loader *load)
             load->error,
             "%s: the traces hold only sums from before the end of the first phase; record "
             "with a higher --trace-limit, or mark phases with fragtune_phase_end",
-            load->profile->path);
+            ft_profile_path(load->profile));
     }
     ft_error cause;
     if (ft_graph_finish(load->graph, &cause) != 0) {
@@ -295,11 +294,11 @@ int ft_graph_load(const ft_profile *profile, ft_graph *graph, ft_error *error)
                        "%s: a plain MPI program has no graph of fragments; `fragtune report` "
                        "diagnoses it and `fragtune search` tunes its parameters, and with "
                        "<fragtune/annotate.h> or fragtune_map it can be rebalanced",
-                       profile->path);
+                       ft_profile_path(profile));
     }
     if (run->kind != FT_PROGRAM_ANNOTATED && !run->has_graph) {
         return ft_fail(error, "%s: its graph was not recorded whole; `fragtune report` says why",
-                       profile->path);
+                       ft_profile_path(profile));
     }
     describe_run(graph, run);
     loader load = {.profile = profile, .run = run, .graph = graph, .error = error};

@@ -1,4 +1,5 @@
 #include "analyzer/import/import.h"
+#include "analyzer/merge/graph_save.h"
 
 #include <stdarg.h>
 #include <string.h>

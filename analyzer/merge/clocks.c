@@ -2,15 +2,15 @@
  *
  * A message arrives after it is sent, so each one bounds the difference of two clocks. The tightest
  * bounds in each slice of the run give a point, a weighted line through the points gives an offset
- * and a drift, and the surest pairs of clocks are joined first. What a line cannot follow is mended
- * by delaying the arrivals that are still too early. */
+ * and a drift, and the surest pairs of clocks are joined first. What a line cannot follow is
+ * corrected by delaying the arrivals that are still too early. */
 #include "analyzer/merge/stages.h"
 
 enum {
     SLICES = 32,
     /* The first round sees the drift within each slice as noise, and the later ones do not. */
     ROUNDS = 3,
-    MOST_MENDING_PASSES = 32,
+    MOST_CORRECTION_PASSES = 32,
 };
 
 static const double LEAST_UNCERTAINTY_NS = 1e3;
@@ -104,18 +104,18 @@ static void observe_entries(void *context, uint32_t before, uint32_t after)
 }
 
 /* In a collective, all pairs would be too many; `hub` stands for the members on one side. */
-static void visit_meeting(const ft_recording *recording, const ft_meeting *meeting,
-                          const ft_attendance *hub, bool both_ways, order_visitor visit,
-                          void *context)
+static void visit_collective(const ft_recording *recording, const ft_collective *collective,
+                             const ft_collective_call *hub, bool both_ways, order_visitor visit,
+                             void *context)
 {
-    ft_flow flow = ft_form_of(recording, meeting)->flow;
+    ft_flow flow = ft_form_of(recording, collective)->flow;
     if (flow == FT_FLOW_FROM_ROOT || flow == FT_FLOW_TO_ROOT) {
-        hub = ft_root_of(recording, meeting);
+        hub = ft_root_of(recording, collective);
     } else if (flow != FT_FLOW_ALL) {
         return;
     }
-    for (uint32_t position = 0; hub && position < ft_size_of(recording, meeting); position++) {
-        const ft_attendance *member = ft_member_of(recording, meeting, position);
+    for (uint32_t position = 0; hub && position < ft_size_of(recording, collective); position++) {
+        const ft_collective_call *member = ft_member_of(recording, collective, position);
         /* Without data, a rooted collective need not order anything. */
         if (flow != FT_FLOW_TO_ROOT && member->done != FT_NONE &&
             (flow == FT_FLOW_ALL || (hub->bytes != 0 && both_ways))) {
@@ -138,12 +138,12 @@ static void visit_orders(const ft_recording *recording, bool is_aligned, order_v
                   receive->done);
         }
     }
-    for (size_t index = 0; index < recording->meetings.count; index++) {
-        const ft_meeting *meeting = &recording->meetings.items[index];
-        if (meeting->seats != FT_NONE && !ft_form_of(recording, meeting)->may_pass) {
-            const ft_attendance *hub = is_aligned ? ft_last_to_come(recording, meeting)
-                                                  : ft_member_of(recording, meeting, 0);
-            visit_meeting(recording, meeting, hub, !is_aligned, visit, context);
+    for (size_t index = 0; index < recording->collectives.count; index++) {
+        const ft_collective *collective = &recording->collectives.items[index];
+        if (collective->members != FT_NONE && !ft_form_of(recording, collective)->may_leave_early) {
+            const ft_collective_call *hub = is_aligned ? ft_last_member(recording, collective)
+                                                       : ft_member_of(recording, collective, 0);
+            visit_collective(recording, collective, hub, !is_aligned, visit, context);
         }
     }
 }
@@ -291,19 +291,19 @@ static double start_at_zero(ft_recording *recording)
 
 typedef struct {
     ft_recording *recording;
-    bool has_mended;
-} mender;
+    bool has_corrected;
+} order_correction;
 
 /* The delay is taken out of what follows on that thread. */
-static void mend_order(void *context, uint32_t before, uint32_t after)
+static void correct_order(void *context, uint32_t before, uint32_t after)
 {
-    mender *state = context;
+    order_correction *state = context;
     ft_recording *recording = state->recording;
     int64_t earliest_ns = ft_begin_of(recording, before);
     if (ft_end_of(recording, after) >= earliest_ns) {
         return;
     }
-    state->has_mended = true;
+    state->has_corrected = true;
     ft_move_entry(recording, after, ft_begin_of(recording, after), earliest_ns);
     size_t end = ft_lane_of(recording, after)->entries.end;
     for (size_t entry = (size_t)after + 1;
@@ -357,9 +357,9 @@ void ft_align_clocks(ft_recording *recording, const ft_exchange *exchanges, size
             move_rank(recording, rank, &recording->clocks.items[0]);
         }
     }
-    mender mending = {recording, recording->clocks.count > 1};
-    for (int pass = 0; pass < MOST_MENDING_PASSES && mending.has_mended; pass++) {
-        mending.has_mended = false;
-        visit_orders(recording, true, mend_order, &mending);
+    order_correction correction = {recording, recording->clocks.count > 1};
+    for (int pass = 0; pass < MOST_CORRECTION_PASSES && correction.has_corrected; pass++) {
+        correction.has_corrected = false;
+        visit_orders(recording, true, correct_order, &correction);
     }
 }

@@ -1,6 +1,7 @@
 /* Makes up the run of a graph that was not recorded, so that it is stored like one that was. */
-#include "analyzer/merge/stages.h"
+#include "analyzer/merge/graph_save.h"
 
+#include "analyzer/merge/stages.h"
 #include "common/clock.h"
 
 typedef struct {
@@ -108,10 +109,10 @@ static void add_lane(layout *state, uint32_t rank, uint32_t worker)
     size_t slot = (size_t)rank * graph->workers + worker;
     uint32_t next = slot == 0 ? 0 : state->worker_ends[slot - 1];
     uint32_t site = ft_recording_mark_site(recording, "fragtune_wait");
-    ft_meeting_form form = {.communicator =
-                                ft_join_communicator(recording, 0, graph->ranks, rank, rank),
-                            .root = FT_NONE,
-                            .flow = FT_FLOW_PHASE};
+    ft_collective_form form = {.communicator =
+                                   ft_join_communicator(recording, 0, graph->ranks, rank, rank),
+                               .root = FT_NONE,
+                               .flow = FT_FLOW_PHASE};
 
     ft_lane lane = {.entries.first = recording->entries.count,
                     .rank = rank,
@@ -129,7 +130,7 @@ static void add_lane(layout *state, uint32_t rank, uint32_t worker)
         uint32_t end =
             add_mark(recording, FT_ROLE_WAIT_END, site, FT_NONE, ft_nanoseconds(stay->end_s));
         if (worker == 0) {
-            ft_attend(recording, form, (ft_attendance){.post = end, .done = end});
+            ft_add_collective_call(recording, form, (ft_collective_call){.post = end, .done = end});
         }
     }
     add_mark(recording, FT_ROLE_MARK, site, FT_NONE, recording->elapsed_ns);
@@ -153,13 +154,13 @@ static void make_up_run(layout *state)
         ft_rank *rank = &recording->ranks[index];
         rank->finished = true;
         rank->lanes.first = recording->lanes.count;
-        rank->attendances.first = recording->attendances.count;
+        rank->collective_calls.first = recording->collective_calls.count;
         for (uint32_t worker = 0; worker < graph->workers; worker++) {
             add_lane(state, index, worker);
         }
         rank->lanes.end = recording->lanes.count;
-        rank->attendances.end = recording->attendances.count;
-        ft_count_attendances(recording, index);
+        rank->collective_calls.end = recording->collective_calls.count;
+        ft_number_collectives(recording, index);
     }
 }
 

@@ -10,7 +10,7 @@ typedef struct {
     FT_ARRAY(uint32_t) regions; /* the groups of the open ones, the innermost last */
     uint32_t kernel;            /* the group of the running one, or FT_NONE */
     bool is_waiting;            /* inside the runtime's wait or map */
-    bool is_aside;
+    bool only_annotates;
 } lane_state;
 
 static uint32_t group_before(ft_recording *recording, const lane_state *state, size_t entry)
@@ -27,7 +27,7 @@ static uint32_t group_before(ft_recording *recording, const lane_state *state, s
         return state->regions.items[state->regions.count - 1];
     }
     bool is_empty = ft_end_of(recording, entry - 1) == ft_begin_of(recording, entry);
-    if (state->is_aside || from->site == FT_NONE || to->site == FT_NONE ||
+    if (state->only_annotates || from->site == FT_NONE || to->site == FT_NONE ||
         (is_empty && !ft_is_call(from) && !ft_is_call(to))) {
         return FT_NONE;
     }
@@ -63,7 +63,7 @@ static void follow(ft_recording *recording, lane_state *state, ft_shape raw)
 
 void ft_label_lane(ft_recording *recording, const ft_lane *lane)
 {
-    lane_state state = {.kernel = FT_NONE, .is_aside = lane->is_aside};
+    lane_state state = {.kernel = FT_NONE, .only_annotates = lane->only_annotates};
     for (size_t entry = lane->entries.first; entry < lane->entries.end && !recording->failed;
          entry++) {
         ft_shape raw = *ft_shape_of(recording, entry);

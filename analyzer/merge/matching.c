@@ -20,46 +20,47 @@ uint32_t ft_join_communicator(ft_recording *recording, uint64_t key, uint32_t si
     return index;
 }
 
-static uint32_t form_index(ft_recording *recording, ft_meeting_form form)
+static uint32_t form_index(ft_recording *recording, ft_collective_form form)
 {
     uint64_t key = ft_hash_combine(ft_hash_mix(ft_pair_key(form.communicator, form.root)),
-                                   ft_pair_key(form.flow, form.may_pass));
-    const ft_meeting_form *found = ft_keyed_at(&recording->forms, key, form);
+                                   ft_pair_key(form.flow, form.may_leave_early));
+    const ft_collective_form *found = ft_keyed_at(&recording->forms, key, form);
     recording->failed |= !found;
     return found ? (uint32_t)(found - recording->forms.items) : 0;
 }
 
-void ft_attend(ft_recording *recording, ft_meeting_form form, ft_attendance attendance)
+void ft_add_collective_call(ft_recording *recording, ft_collective_form form,
+                            ft_collective_call collective_call)
 {
-    attendance.meeting = form_index(recording, form);
-    ft_recording_push(recording, &recording->attendances, attendance);
+    collective_call.collective = form_index(recording, form);
+    ft_recording_push(recording, &recording->collective_calls, collective_call);
 }
 
-void ft_count_attendances(ft_recording *recording, uint32_t rank)
+void ft_number_collectives(ft_recording *recording, uint32_t rank)
 {
-    ft_range range = recording->ranks[rank].attendances;
+    ft_range range = recording->ranks[rank].collective_calls;
     for (size_t index = range.first; index < range.end && !recording->failed; index++) {
-        ft_attendance *attendance = &recording->attendances.items[index];
-        uint32_t form = attendance->meeting;
+        ft_collective_call *collective_call = &recording->collective_calls.items[index];
+        uint32_t form = collective_call->collective;
         ft_recorded_communicator *communicator =
             &recording->communicators.items[recording->forms.items[form].communicator];
         uint32_t sequence = communicator->counted_rank == rank ? communicator->counted : 0;
         communicator->counted_rank = rank;
         communicator->counted = sequence + 1;
-        if (sequence == communicator->meetings.count) {
-            ft_recording_push(recording, &communicator->meetings,
-                              (uint32_t)recording->meetings.count);
-            ft_recording_push(recording, &recording->meetings, (ft_meeting){.form = form});
+        if (sequence == communicator->collectives.count) {
+            ft_recording_push(recording, &communicator->collectives,
+                              (uint32_t)recording->collectives.count);
+            ft_recording_push(recording, &recording->collectives, (ft_collective){.form = form});
         }
         if (recording->failed) {
             return;
         }
-        attendance->meeting = communicator->meetings.items[sequence];
-        ft_meeting *meeting = &recording->meetings.items[attendance->meeting];
-        meeting->seats++;
+        collective_call->collective = communicator->collectives.items[sequence];
+        ft_collective *collective = &recording->collectives.items[collective_call->collective];
+        collective->members++;
         /* On an intercommunicator, the root's own group does not name it. */
         if (recording->forms.items[form].root != FT_NONE) {
-            meeting->form = form;
+            collective->form = form;
         }
     }
 }
@@ -119,22 +120,22 @@ static void match_messages(ft_recording *recording)
     ft_keyed_free(&recording->channels);
 }
 
-static void take_seats(ft_recording *recording, uint32_t rank)
+static void list_members(ft_recording *recording, uint32_t rank)
 {
-    ft_range range = recording->ranks[rank].attendances;
+    ft_range range = recording->ranks[rank].collective_calls;
     for (size_t index = range.first; index < range.end; index++) {
-        ft_meeting *meeting =
-            &recording->meetings.items[recording->attendances.items[index].meeting];
-        if (meeting->seats == FT_NONE) {
+        ft_collective *collective =
+            &recording->collectives.items[recording->collective_calls.items[index].collective];
+        if (collective->members == FT_NONE) {
             continue;
         }
-        uint64_t key = ft_pair_key(ft_form_of(recording, meeting)->communicator, rank);
+        uint64_t key = ft_pair_key(ft_form_of(recording, collective)->communicator, rank);
         const uint64_t *position = ft_id_map_find(&recording->positions, key);
-        if (position && *position < ft_size_of(recording, meeting) &&
-            recording->seats[meeting->seats + *position] == FT_NONE) {
-            recording->seats[meeting->seats + *position] = (uint32_t)index;
+        if (position && *position < ft_size_of(recording, collective) &&
+            recording->members[collective->members + *position] == FT_NONE) {
+            recording->members[collective->members + *position] = (uint32_t)index;
         } else {
-            meeting->seats = FT_NONE; /* the traces disagree on who the members are */
+            collective->members = FT_NONE; /* the traces disagree on who the members are */
         }
     }
 }
@@ -142,19 +143,19 @@ static void take_seats(ft_recording *recording, uint32_t rank)
 static void match_collectives(ft_recording *recording)
 {
     for (size_t index = 0; index < recording->communicators.count; index++) {
-        ft_array_free(&recording->communicators.items[index].meetings);
+        ft_array_free(&recording->communicators.items[index].collectives);
     }
-    uint32_t seats = 0;
-    for (size_t index = 0; index < recording->meetings.count; index++) {
-        ft_meeting *meeting = &recording->meetings.items[index];
-        uint32_t size = ft_size_of(recording, meeting);
-        bool is_full = meeting->seats == size;
-        meeting->seats = is_full ? seats : FT_NONE;
-        seats += is_full ? size : 0;
+    uint32_t members = 0;
+    for (size_t index = 0; index < recording->collectives.count; index++) {
+        ft_collective *collective = &recording->collectives.items[index];
+        uint32_t size = ft_size_of(recording, collective);
+        bool is_full = collective->members == size;
+        collective->members = is_full ? members : FT_NONE;
+        members += is_full ? size : 0;
     }
-    recording->seats = allocate_unset(recording, seats);
-    for (uint32_t rank = 0; recording->seats && rank < recording->rank_count; rank++) {
-        take_seats(recording, rank);
+    recording->members = allocate_unset(recording, members);
+    for (uint32_t rank = 0; recording->members && rank < recording->rank_count; rank++) {
+        list_members(recording, rank);
     }
 }
 
@@ -164,11 +165,12 @@ void ft_match(ft_recording *recording)
     match_collectives(recording);
 }
 
-const ft_attendance *ft_last_to_come(const ft_recording *recording, const ft_meeting *meeting)
+const ft_collective_call *ft_last_member(const ft_recording *recording,
+                                         const ft_collective *collective)
 {
-    const ft_attendance *last = ft_member_of(recording, meeting, 0);
-    for (uint32_t position = 1; position < ft_size_of(recording, meeting); position++) {
-        const ft_attendance *member = ft_member_of(recording, meeting, position);
+    const ft_collective_call *last = ft_member_of(recording, collective, 0);
+    for (uint32_t position = 1; position < ft_size_of(recording, collective); position++) {
+        const ft_collective_call *member = ft_member_of(recording, collective, position);
         if (ft_begin_of(recording, member->post) > ft_begin_of(recording, last->post)) {
             last = member;
         }
@@ -176,24 +178,24 @@ const ft_attendance *ft_last_to_come(const ft_recording *recording, const ft_mee
     return last;
 }
 
-const ft_attendance *ft_root_of(const ft_recording *recording, const ft_meeting *meeting)
+const ft_collective_call *ft_root_of(const ft_recording *recording, const ft_collective *collective)
 {
-    const ft_meeting_form *form = ft_form_of(recording, meeting);
+    const ft_collective_form *form = ft_form_of(recording, collective);
     const uint64_t *position =
         ft_id_map_find(&recording->positions, ft_pair_key(form->communicator, form->root));
-    bool is_member = position && *position < ft_size_of(recording, meeting);
-    return is_member ? ft_member_of(recording, meeting, (uint32_t)*position) : NULL;
+    bool is_member = position && *position < ft_size_of(recording, collective);
+    return is_member ? ft_member_of(recording, collective, (uint32_t)*position) : NULL;
 }
 
-ft_flow ft_observed_flow(const ft_recording *recording, const ft_meeting *meeting)
+ft_flow ft_observed_flow(const ft_recording *recording, const ft_collective *collective)
 {
-    ft_flow flow = ft_form_of(recording, meeting)->flow;
+    ft_flow flow = ft_form_of(recording, collective)->flow;
     if (flow != FT_FLOW_OBSERVED) {
         return flow;
     }
-    int64_t all_came_ns = ft_begin_of(recording, ft_last_to_come(recording, meeting)->post);
-    for (uint32_t position = 0; position < ft_size_of(recording, meeting); position++) {
-        uint32_t done = ft_member_of(recording, meeting, position)->done;
+    int64_t all_came_ns = ft_begin_of(recording, ft_last_member(recording, collective)->post);
+    for (uint32_t position = 0; position < ft_size_of(recording, collective); position++) {
+        uint32_t done = ft_member_of(recording, collective, position)->done;
         if (done != FT_NONE && ft_end_of(recording, done) < all_came_ns) {
             return FT_FLOW_NONE;
         }

@@ -160,7 +160,7 @@ static int analyse(merger *state, const char *output_path, ft_error *error)
 static int merge_launch(const ft_trace_launches *launches, const char *output_path,
                         const ft_warnings *warnings, ft_merge_result *result, ft_error *error)
 {
-    merger state = {.launch = &launches->items[launches->count - 1]};
+    merger state = {.launch = ft_trace_choose_launch(launches, NULL)};
     uint32_t ranks = 0;
     if (count_ranks(state.launch, &ranks, error) != 0) {
         return -1;

@@ -29,7 +29,7 @@ void ft_recording_free(ft_recording *recording)
         ft_array_free(&recording->ranks[rank].phase_ends.bytes);
     }
     for (size_t index = 0; index < recording->communicators.count; index++) {
-        ft_array_free(&recording->communicators.items[index].meetings);
+        ft_array_free(&recording->communicators.items[index].collectives);
     }
     ft_names_free(&recording->texts);
     ft_array_free(&recording->notes);
@@ -45,13 +45,13 @@ void ft_recording_free(ft_recording *recording)
     ft_keyed_free(&recording->groups);
     ft_array_free(&recording->sends);
     ft_array_free(&recording->receives);
-    ft_array_free(&recording->attendances);
+    ft_array_free(&recording->collective_calls);
     ft_keyed_free(&recording->channels);
     ft_keyed_free(&recording->communicators);
     ft_id_map_free(&recording->positions);
     ft_keyed_free(&recording->forms);
-    ft_array_free(&recording->meetings);
-    free(recording->seats);
+    ft_array_free(&recording->collectives);
+    free(recording->members);
     free(recording->causes);
     free(recording->blames);
     ft_array_free(&recording->load_reports);

@@ -77,7 +77,7 @@ typedef struct {
     bool is_worker; /* one of the runtime's own threads, which never runs the program's code */
     /* It only annotates, as an OpenMP thread may. Its regions count, but its time is no part of the
      * rank's, and nothing is known of it between them. These lanes come last. */
-    bool is_aside;
+    bool only_annotates;
 } ft_lane;
 
 typedef struct {
@@ -119,9 +119,9 @@ typedef struct {
 typedef struct {
     uint32_t post;
     uint32_t done;
-    uint32_t meeting; /* until ft_count_attendances, the index of its form */
+    uint32_t collective; /* until ft_number_collectives, the index of its form */
     ft_packed bytes;
-} ft_attendance;
+} ft_collective_call;
 
 /* Who cannot leave a collective before whom has come. */
 typedef enum {
@@ -139,21 +139,21 @@ typedef struct {
     uint32_t root; /* a world rank, or FT_NONE */
     ft_flow flow;
     /* Some members may get nothing and leave at once, so its times tell nothing of the clocks. */
-    bool may_pass;
-} ft_meeting_form;
+    bool may_leave_early;
+} ft_collective_form;
 
 /* One collective, for all its members. */
 typedef struct {
     uint32_t form;
-    /* Until matched, how many members came. Then the first of its `seats`, or FT_NONE if some
+    /* Until matched, how many members came. Then the first of its `members`, or FT_NONE if some
      * never came. */
-    uint32_t seats;
-} ft_meeting;
+    uint32_t members;
+} ft_collective;
 
 typedef struct {
     uint32_t size;
     bool is_inter;
-    FT_ARRAY(uint32_t) meetings; /* in their order; these three serve only to match them */
+    FT_ARRAY(uint32_t) collectives; /* in their order; these three serve only to match them */
     uint32_t counted_rank;
     uint32_t counted;
 } ft_recorded_communicator;
@@ -213,7 +213,7 @@ typedef struct {
     ft_range lanes; /* empty if it left no trace */
     ft_range sends;
     ft_range receives;
-    ft_range attendances;
+    ft_range collective_calls;
     ft_cuts step_ends; /* a computation that such an entry ends is the last of its step */
     ft_cuts phase_ends;
 } ft_rank;
@@ -283,13 +283,13 @@ typedef struct {
     /* Each rank's are in the order of posting. */
     FT_ARRAY(ft_send) sends;
     FT_ARRAY(ft_receive) receives;
-    FT_ARRAY(ft_attendance) attendances;
+    FT_ARRAY(ft_collective_call) collective_calls;
     FT_KEYED(ft_channel_block) channels;
     FT_KEYED(ft_recorded_communicator) communicators;
     ft_id_map positions; /* of (communicator, rank) among the members */
-    FT_KEYED(ft_meeting_form) forms;
-    FT_ARRAY(ft_meeting) meetings;
-    uint32_t *seats; /* each meeting's attendances, by position */
+    FT_KEYED(ft_collective_form) forms;
+    FT_ARRAY(ft_collective) collectives;
+    uint32_t *members; /* each collective's calls, by position */
 
     uint32_t *causes; /* per entry; see waits.h */
     uint32_t *blames;

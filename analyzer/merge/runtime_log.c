@@ -259,7 +259,7 @@ static void read_wait_end(ft_rank_input *input, const ft_trace_record *record, i
     }
     uint32_t entry = mark_all_workers(input, record, FT_ROLE_WAIT_END, time_ns);
     if (!input->log->is_partial) {
-        ft_input_meet_all(input, RUNTIME_KEY, FT_FLOW_PHASE, entry);
+        ft_input_world_collective(input, RUNTIME_KEY, FT_FLOW_PHASE, entry);
     }
     input->log->has_failed_wait |= record->event->wait.failure != 0;
     at->stay.rank = input->rank;
@@ -279,7 +279,7 @@ static void read_collective_call(ft_rank_input *input, const ft_trace_record *re
                                         ft_recording_mark_site(recording, name), FT_NONE);
     uint32_t entry = ft_input_entry(input, ft_thread_lane(record->thread), begin_ns, end_ns, shape);
     if (!input->log->is_partial) {
-        ft_input_meet_all(input, RUNTIME_KEY, FT_FLOW_OBSERVED, entry);
+        ft_input_world_collective(input, RUNTIME_KEY, FT_FLOW_OBSERVED, entry);
     }
 }
 

@@ -20,10 +20,11 @@ void ft_label_lane(ft_recording *recording, const ft_lane *lane);
 void ft_find_phases(ft_recording *recording);
 
 /* Adds a rank's part in a collective. */
-void ft_attend(ft_recording *recording, ft_meeting_form form, ft_attendance attendance);
+void ft_add_collective_call(ft_recording *recording, ft_collective_form form,
+                            ft_collective_call collective_call);
 
-/* Gives each of a rank's attendances its meeting, once they are in the order of time. */
-void ft_count_attendances(ft_recording *recording, uint32_t rank);
+/* Gives each of a rank's collective calls its collective, once they are in the order of time. */
+void ft_number_collectives(ft_recording *recording, uint32_t rank);
 
 /* Finds or adds the communicator with this key, and gives the rank its position there. */
 uint32_t ft_join_communicator(ft_recording *recording, uint64_t key, uint32_t size, uint32_t rank,
@@ -31,28 +32,29 @@ uint32_t ft_join_communicator(ft_recording *recording, uint64_t key, uint32_t si
 
 void ft_match(ft_recording *recording);
 
-static inline const ft_meeting_form *ft_form_of(const ft_recording *recording,
-                                                const ft_meeting *meeting)
+static inline const ft_collective_form *ft_form_of(const ft_recording *recording,
+                                                   const ft_collective *collective)
 {
-    return &recording->forms.items[meeting->form];
+    return &recording->forms.items[collective->form];
 }
 
-static inline uint32_t ft_size_of(const ft_recording *recording, const ft_meeting *meeting)
+static inline uint32_t ft_size_of(const ft_recording *recording, const ft_collective *collective)
 {
-    return recording->communicators.items[ft_form_of(recording, meeting)->communicator].size;
+    return recording->communicators.items[ft_form_of(recording, collective)->communicator].size;
 }
 
-static inline const ft_attendance *ft_member_of(const ft_recording *recording,
-                                                const ft_meeting *meeting, uint32_t position)
+static inline const ft_collective_call *
+ft_member_of(const ft_recording *recording, const ft_collective *collective, uint32_t position)
 {
-    return &recording->attendances.items[recording->seats[meeting->seats + position]];
+    return &recording->collective_calls.items[recording->members[collective->members + position]];
 }
 
-/* These three are for a meeting that all members came to. */
-const ft_attendance *ft_last_to_come(const ft_recording *recording, const ft_meeting *meeting);
-const ft_attendance *ft_root_of(const ft_recording *recording,
-                                const ft_meeting *meeting); /* or NULL */
-ft_flow ft_observed_flow(const ft_recording *recording, const ft_meeting *meeting);
+/* These three are for a collective that all members came to. */
+const ft_collective_call *ft_last_member(const ft_recording *recording,
+                                         const ft_collective *collective);
+const ft_collective_call *ft_root_of(const ft_recording *recording,
+                                     const ft_collective *collective); /* or NULL */
+ft_flow ft_observed_flow(const ft_recording *recording, const ft_collective *collective);
 
 /* A message that no entry stands for; each time is on its rank's clock. */
 typedef struct {

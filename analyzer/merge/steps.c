@@ -13,30 +13,30 @@ typedef struct {
     ft_flow flow;  /* the rest is for a collective's set */
     uint32_t came; /* the members at the positions below this have all come */
     uint32_t left;
-} parcel; /* its ft_rank_set follows it */
+} carried_set; /* its ft_rank_set follows it */
 
 typedef struct {
     size_t send; /* the next of each kind to post or to complete */
-    size_t attendance;
+    size_t collective_call;
     size_t receive;
     size_t completion;
     uint32_t reached; /* the latest entry that it has come to */
     bool has_heard_all;
     bool is_asked; /* it is on the stack of ranks that wait for each other */
-} traveller;
+} rank_cursor;
 
 typedef struct {
     ft_recording *recording;
     uint32_t step;
     size_t words; /* of a set */
-    traveller *travellers;
+    rank_cursor *cursors;
     uint64_t *heard; /* a set per rank */
-    FT_ARRAY(uint64_t) parcels;
-    FT_ARRAY(uint32_t) spare_parcels;
-    uint32_t *send_parcels; /* these two hold handles: 0 for none, or SPENT */
-    uint32_t *meeting_parcels;
-    ft_id_map prefix_parcels; /* by attendance: the members of a scan each hear another set */
-    uint32_t *by_completion;  /* the attendances in that order; NULL if it is their own */
+    FT_ARRAY(uint64_t) carried_sets;
+    FT_ARRAY(uint32_t) spare_carried_sets;
+    uint32_t *send_carried_sets; /* these two hold handles: 0 for none, or SPENT */
+    uint32_t *collective_carried_sets;
+    ft_id_map prefix_carried_sets; /* by call: the members of a scan each hear another set */
+    uint32_t *by_completion;       /* the collective calls in that order; NULL if it is their own */
     uint32_t *stack;
     uint32_t *unfinished;
 } replay;
@@ -47,14 +47,14 @@ typedef struct {
 #define WENT_ON FT_NONE
 #define AT_END (FT_NONE - 1)
 
-static size_t parcel_words(const replay *state)
+static size_t carried_words(const replay *state)
 {
-    return sizeof(parcel) / sizeof(uint64_t) + state->words;
+    return sizeof(carried_set) / sizeof(uint64_t) + state->words;
 }
 
-static ft_rank_set *ranks_in(parcel *news)
+static ft_rank_set *ranks_in(carried_set *carried)
 {
-    return (ft_rank_set *)(news + 1);
+    return (ft_rank_set *)(carried + 1);
 }
 
 static ft_rank_set *heard_by(const replay *state, uint32_t rank)
@@ -62,62 +62,62 @@ static ft_rank_set *heard_by(const replay *state, uint32_t rank)
     return (ft_rank_set *)&state->heard[rank * state->words];
 }
 
-static parcel *parcel_at(const replay *state, uint32_t handle)
+static carried_set *carried_at(const replay *state, uint32_t handle)
 {
-    return (parcel *)&state->parcels.items[(handle - 1) * parcel_words(state)];
+    return (carried_set *)&state->carried_sets.items[(handle - 1) * carried_words(state)];
 }
 
 /* Gives SPENT when out of memory. */
-static uint32_t new_parcel(replay *state)
+static uint32_t new_carried_set(replay *state)
 {
-    size_t words = parcel_words(state);
-    uint32_t handle = (uint32_t)(state->parcels.count / words) + 1;
-    if (state->spare_parcels.count > 0) {
-        handle = state->spare_parcels.items[--state->spare_parcels.count];
-    } else if (ft_array_reserve(&state->parcels, state->parcels.count + words) == 0) {
-        state->parcels.count += words;
+    size_t words = carried_words(state);
+    uint32_t handle = (uint32_t)(state->carried_sets.count / words) + 1;
+    if (state->spare_carried_sets.count > 0) {
+        handle = state->spare_carried_sets.items[--state->spare_carried_sets.count];
+    } else if (ft_array_reserve(&state->carried_sets, state->carried_sets.count + words) == 0) {
+        state->carried_sets.count += words;
     } else {
         state->recording->failed = true;
         return SPENT;
     }
-    *parcel_at(state, handle) = (parcel){0};
+    *carried_at(state, handle) = (carried_set){0};
     return handle;
 }
 
-static void release_parcel(replay *state, uint32_t *handle)
+static void release_carried_set(replay *state, uint32_t *handle)
 {
     if (*handle != 0 && *handle != SPENT) {
-        ft_recording_push(state->recording, &state->spare_parcels, *handle);
+        ft_recording_push(state->recording, &state->spare_carried_sets, *handle);
     }
     *handle = SPENT;
 }
 
-static void add_news(const replay *state, parcel *news, const ft_rank_set *ranks)
+static void add_to_carried(const replay *state, carried_set *carried, const ft_rank_set *ranks)
 {
-    if (news->step == state->step) {
-        ft_rank_set_add(ranks_in(news), ranks);
+    if (carried->step == state->step) {
+        ft_rank_set_add(ranks_in(carried), ranks);
     } else {
-        ft_rank_set_copy(ranks_in(news), ranks);
+        ft_rank_set_copy(ranks_in(carried), ranks);
     }
-    news->step = state->step;
+    carried->step = state->step;
 }
 
 static void tell(replay *state, uint32_t rank, uint32_t handle)
 {
     if (handle != SPENT) {
-        add_news(state, parcel_at(state, handle), heard_by(state, rank));
+        add_to_carried(state, carried_at(state, handle), heard_by(state, rank));
     }
 }
 
 static void hear(replay *state, uint32_t rank, uint32_t handle)
 {
-    if (handle == 0 || handle == SPENT || parcel_at(state, handle)->step != state->step) {
+    if (handle == 0 || handle == SPENT || carried_at(state, handle)->step != state->step) {
         return;
     }
-    if (!state->travellers[rank].has_heard_all) {
+    if (!state->cursors[rank].has_heard_all) {
         ft_rank_set *heard = heard_by(state, rank);
-        ft_rank_set_add(heard, ranks_in(parcel_at(state, handle)));
-        state->travellers[rank].has_heard_all =
+        ft_rank_set_add(heard, ranks_in(carried_at(state, handle)));
+        state->cursors[rank].has_heard_all =
             ft_rank_set_is_full(heard, state->recording->rank_count);
     }
 }
@@ -125,151 +125,155 @@ static void hear(replay *state, uint32_t rank, uint32_t handle)
 static void post_send(replay *state, uint32_t rank, size_t index)
 {
     if (!(state->recording->sends.items[index].link & FT_HIGH_BIT) &&
-        state->send_parcels[index] == 0) {
-        state->send_parcels[index] = new_parcel(state);
-        tell(state, rank, state->send_parcels[index]);
+        state->send_carried_sets[index] == 0) {
+        state->send_carried_sets[index] = new_carried_set(state);
+        tell(state, rank, state->send_carried_sets[index]);
     }
 }
 
 /* NULL for a collective that orders nothing. */
-static parcel *parcel_of_meeting(replay *state, uint32_t index)
+static carried_set *carried_set_of_collective(replay *state, uint32_t index)
 {
-    const ft_meeting *meeting = &state->recording->meetings.items[index];
-    uint32_t *handle = &state->meeting_parcels[index];
+    const ft_collective *collective = &state->recording->collectives.items[index];
+    uint32_t *handle = &state->collective_carried_sets[index];
     if (*handle == 0) {
-        ft_flow flow =
-            meeting->seats == FT_NONE ? FT_FLOW_NONE : ft_observed_flow(state->recording, meeting);
-        *handle = flow == FT_FLOW_NONE ? SPENT : new_parcel(state);
+        ft_flow flow = collective->members == FT_NONE
+                           ? FT_FLOW_NONE
+                           : ft_observed_flow(state->recording, collective);
+        *handle = flow == FT_FLOW_NONE ? SPENT : new_carried_set(state);
         if (*handle != SPENT) {
-            parcel_at(state, *handle)->flow = flow;
+            carried_at(state, *handle)->flow = flow;
         }
     }
-    return *handle == SPENT ? NULL : parcel_at(state, *handle);
+    return *handle == SPENT ? NULL : carried_at(state, *handle);
 }
 
-static void post_attendance(replay *state, uint32_t rank, size_t index)
+static void post_collective_call(replay *state, uint32_t rank, size_t index)
 {
     ft_recording *recording = state->recording;
-    uint32_t meeting = recording->attendances.items[index].meeting;
-    const parcel *shared = parcel_of_meeting(state, meeting);
+    uint32_t collective = recording->collective_calls.items[index].collective;
+    const carried_set *shared = carried_set_of_collective(state, collective);
     if (!shared) {
         return;
     }
     if (shared->flow == FT_FLOW_PREFIX) {
-        uint32_t handle = new_parcel(state);
+        uint32_t handle = new_carried_set(state);
         tell(state, rank, handle);
-        ft_recording_map(recording, &state->prefix_parcels, index, handle);
+        ft_recording_map(recording, &state->prefix_carried_sets, index, handle);
     } else if (shared->flow != FT_FLOW_FROM_ROOT ||
-               ft_form_of(recording, &recording->meetings.items[meeting])->root == rank) {
-        tell(state, rank, state->meeting_parcels[meeting]);
+               ft_form_of(recording, &recording->collectives.items[collective])->root == rank) {
+        tell(state, rank, state->collective_carried_sets[collective]);
     }
 }
 
 /* The member's rank if it has yet to come, or else WENT_ON. */
-static uint32_t absentee(const replay *state, const ft_attendance *member)
+static uint32_t missing_rank(const replay *state, const ft_collective_call *member)
 {
     uint32_t rank = ft_lane_of(state->recording, member->post)->rank;
-    size_t index = (size_t)(member - state->recording->attendances.items);
-    return index < state->travellers[rank].attendance ? WENT_ON : rank;
+    size_t index = (size_t)(member - state->recording->collective_calls.items);
+    return index < state->cursors[rank].collective_call ? WENT_ON : rank;
 }
 
-static uint32_t prefix_parcel(const replay *state, uint32_t attendance)
+static uint32_t prefix_carried_set(const replay *state, uint32_t collective_call)
 {
-    const uint64_t *handle = ft_id_map_find(&state->prefix_parcels, attendance);
+    const uint64_t *handle = ft_id_map_find(&state->prefix_carried_sets, collective_call);
     return handle ? (uint32_t)*handle : SPENT;
 }
 
 /* Each member's set takes in the one below it, so that a member need hear only one. */
 static void pass_up(replay *state, uint32_t lower, uint32_t upper)
 {
-    if (lower != SPENT && upper != SPENT && parcel_at(state, lower)->step == state->step) {
-        add_news(state, parcel_at(state, upper), ranks_in(parcel_at(state, lower)));
+    if (lower != SPENT && upper != SPENT && carried_at(state, lower)->step == state->step) {
+        add_to_carried(state, carried_at(state, upper), ranks_in(carried_at(state, lower)));
     }
 }
 
-static uint32_t hear_prefix(replay *state, uint32_t rank, const ft_attendance *own)
+static uint32_t hear_prefix(replay *state, uint32_t rank, const ft_collective_call *own)
 {
-    const ft_meeting *meeting = &state->recording->meetings.items[own->meeting];
-    parcel *shared = parcel_at(state, state->meeting_parcels[own->meeting]);
-    const uint32_t *seats = &state->recording->seats[meeting->seats];
-    uint64_t key = ft_pair_key(ft_form_of(state->recording, meeting)->communicator, rank);
+    const ft_collective *collective = &state->recording->collectives.items[own->collective];
+    carried_set *shared = carried_at(state, state->collective_carried_sets[own->collective]);
+    const uint32_t *members = &state->recording->members[collective->members];
+    uint64_t key = ft_pair_key(ft_form_of(state->recording, collective)->communicator, rank);
     uint64_t own_position = *ft_id_map_find(&state->recording->positions, key);
     for (; shared->came < own_position; shared->came++) {
-        uint32_t absent = absentee(state, ft_member_of(state->recording, meeting, shared->came));
+        uint32_t absent =
+            missing_rank(state, ft_member_of(state->recording, collective, shared->came));
         if (absent != WENT_ON) {
             return absent;
         }
         if (shared->came > 0) {
-            pass_up(state, prefix_parcel(state, seats[shared->came - 1]),
-                    prefix_parcel(state, seats[shared->came]));
+            pass_up(state, prefix_carried_set(state, members[shared->came - 1]),
+                    prefix_carried_set(state, members[shared->came]));
         }
     }
     if (own_position > 0) {
-        hear(state, rank, prefix_parcel(state, seats[own_position - 1]));
+        hear(state, rank, prefix_carried_set(state, members[own_position - 1]));
     }
     return WENT_ON;
 }
 
-static uint32_t hear_meeting(replay *state, uint32_t rank, const ft_attendance *own, parcel *shared)
+static uint32_t hear_collective(replay *state, uint32_t rank, const ft_collective_call *own,
+                                carried_set *shared)
 {
     const ft_recording *recording = state->recording;
-    const ft_meeting *meeting = &recording->meetings.items[own->meeting];
+    const ft_collective *collective = &recording->collectives.items[own->collective];
     uint32_t absent = WENT_ON;
     if (shared->flow == FT_FLOW_PREFIX) {
         return hear_prefix(state, rank, own);
     }
-    if (shared->flow == FT_FLOW_TO_ROOT && ft_form_of(recording, meeting)->root != rank) {
+    if (shared->flow == FT_FLOW_TO_ROOT && ft_form_of(recording, collective)->root != rank) {
         return WENT_ON;
     }
     if (shared->flow == FT_FLOW_FROM_ROOT) {
-        const ft_attendance *root = ft_root_of(recording, meeting);
-        absent = root ? absentee(state, root) : WENT_ON;
+        const ft_collective_call *root = ft_root_of(recording, collective);
+        absent = root ? missing_rank(state, root) : WENT_ON;
     } else {
-        while (absent == WENT_ON && shared->came < ft_size_of(recording, meeting)) {
-            absent = absentee(state, ft_member_of(recording, meeting, shared->came));
+        while (absent == WENT_ON && shared->came < ft_size_of(recording, collective)) {
+            absent = missing_rank(state, ft_member_of(recording, collective, shared->came));
             shared->came += absent == WENT_ON;
         }
     }
     if (absent == WENT_ON) {
-        hear(state, rank, state->meeting_parcels[own->meeting]);
+        hear(state, rank, state->collective_carried_sets[own->collective]);
     }
     return absent;
 }
 
-static void close_meeting(replay *state, uint32_t index, ft_flow flow)
+static void close_collective(replay *state, uint32_t index, ft_flow flow)
 {
     const ft_recording *recording = state->recording;
-    const ft_meeting *meeting = &recording->meetings.items[index];
-    for (uint32_t seat = 0; flow == FT_FLOW_PREFIX && seat < ft_size_of(recording, meeting);
-         seat++) {
-        uint32_t member = recording->seats[meeting->seats + seat];
-        uint32_t handle = prefix_parcel(state, member);
-        release_parcel(state, &handle);
-        ft_id_map_remove(&state->prefix_parcels, member);
+    const ft_collective *collective = &recording->collectives.items[index];
+    for (uint32_t position = 0;
+         flow == FT_FLOW_PREFIX && position < ft_size_of(recording, collective); position++) {
+        uint32_t member = recording->members[collective->members + position];
+        uint32_t handle = prefix_carried_set(state, member);
+        release_carried_set(state, &handle);
+        ft_id_map_remove(&state->prefix_carried_sets, member);
     }
-    release_parcel(state, &state->meeting_parcels[index]);
+    release_carried_set(state, &state->collective_carried_sets[index]);
 }
 
 /* Damaged traces can make ranks wait for each other in a ring; such a need is ignored. */
 static bool must_ask(const replay *state, uint32_t rank)
 {
-    return rank != WENT_ON && !state->travellers[rank].is_asked;
+    return rank != WENT_ON && !state->cursors[rank].is_asked;
 }
 
-static uint32_t complete_attendance(replay *state, uint32_t rank, const ft_attendance *own)
+static uint32_t complete_collective_call(replay *state, uint32_t rank,
+                                         const ft_collective_call *own)
 {
-    parcel *shared = parcel_of_meeting(state, own->meeting);
+    carried_set *shared = carried_set_of_collective(state, own->collective);
     if (shared) {
-        uint32_t absent = hear_meeting(state, rank, own, shared);
+        uint32_t absent = hear_collective(state, rank, own, shared);
         if (must_ask(state, absent)) {
             return absent;
         }
-        const ft_meeting *meeting = &state->recording->meetings.items[own->meeting];
-        if (++shared->left == ft_size_of(state->recording, meeting)) {
-            close_meeting(state, own->meeting, shared->flow);
+        const ft_collective *collective = &state->recording->collectives.items[own->collective];
+        if (++shared->left == ft_size_of(state->recording, collective)) {
+            close_collective(state, own->collective, shared->flow);
         }
     }
-    state->travellers[rank].completion++;
+    state->cursors[rank].completion++;
     return WENT_ON;
 }
 
@@ -277,27 +281,27 @@ static uint32_t complete_receive(replay *state, uint32_t rank, const ft_receive 
 {
     if (receive->link != FT_NONE) {
         uint32_t send = receive->link & ~FT_HIGH_BIT;
-        if (state->send_parcels[send] == 0) {
+        if (state->send_carried_sets[send] == 0) {
             const ft_recording *recording = state->recording;
             uint32_t sender = ft_lane_of(recording, recording->sends.items[send].post)->rank;
-            if (send >= state->travellers[sender].send && must_ask(state, sender)) {
+            if (send >= state->cursors[sender].send && must_ask(state, sender)) {
                 return sender;
             }
         }
-        hear(state, rank, state->send_parcels[send]);
+        hear(state, rank, state->send_carried_sets[send]);
         if (!(receive->link & FT_HIGH_BIT)) {
-            release_parcel(state, &state->send_parcels[send]);
+            release_carried_set(state, &state->send_carried_sets[send]);
         }
     }
-    state->travellers[rank].receive++;
+    state->cursors[rank].receive++;
     return WENT_ON;
 }
 
 typedef enum {
     POST_SEND,
-    POST_ATTENDANCE,
+    POST_COLLECTIVE,
     COMPLETE_RECEIVE,
-    COMPLETE_ATTENDANCE,
+    COMPLETE_COLLECTIVE,
     NO_MOVE
 } move_kind;
 
@@ -322,7 +326,7 @@ static inline void offer(const ft_recording *recording, const ft_rank *rank, mov
     }
     int64_t time_ns = 0;
     if (!has_one_thread(rank)) {
-        bool is_post = kind == POST_SEND || kind == POST_ATTENDANCE;
+        bool is_post = kind == POST_SEND || kind == POST_COLLECTIVE;
         time_ns = is_post ? ft_begin_of(recording, entry) : ft_end_of(recording, entry);
     }
     if (time_ns < first->time_ns || (time_ns == first->time_ns && entry < first->entry)) {
@@ -330,31 +334,31 @@ static inline void offer(const ft_recording *recording, const ft_rank *rank, mov
     }
 }
 
-static const ft_attendance *next_to_complete(const replay *state, size_t position)
+static const ft_collective_call *next_to_complete(const replay *state, size_t position)
 {
     size_t index = state->by_completion ? state->by_completion[position] : position;
-    return &state->recording->attendances.items[index];
+    return &state->recording->collective_calls.items[index];
 }
 
 static move next_move(const replay *state, uint32_t rank)
 {
     const ft_recording *recording = state->recording;
     const ft_rank *own = &recording->ranks[rank];
-    const traveller *at = &state->travellers[rank];
+    const rank_cursor *at = &state->cursors[rank];
     move first = {NO_MOVE, FT_NONE, INT64_MAX};
     if (at->send < own->sends.end) {
         offer(recording, own, &first, POST_SEND, recording->sends.items[at->send].post);
     }
-    if (at->attendance < own->attendances.end) {
-        offer(recording, own, &first, POST_ATTENDANCE,
-              recording->attendances.items[at->attendance].post);
+    if (at->collective_call < own->collective_calls.end) {
+        offer(recording, own, &first, POST_COLLECTIVE,
+              recording->collective_calls.items[at->collective_call].post);
     }
     if (at->receive < own->receives.end) {
         offer(recording, own, &first, COMPLETE_RECEIVE,
               recording->receives.items[at->receive].done);
     }
-    if (at->completion < own->attendances.end) {
-        offer(recording, own, &first, COMPLETE_ATTENDANCE,
+    if (at->completion < own->collective_calls.end) {
+        offer(recording, own, &first, COMPLETE_COLLECTIVE,
               next_to_complete(state, at->completion)->done);
     }
     return first;
@@ -363,21 +367,21 @@ static move next_move(const replay *state, uint32_t rank)
 static uint32_t try_move(replay *state, uint32_t rank)
 {
     const ft_recording *recording = state->recording;
-    traveller *at = &state->travellers[rank];
+    rank_cursor *at = &state->cursors[rank];
     move next = next_move(state, rank);
     uint32_t outcome = WENT_ON;
     switch (next.kind) {
     case POST_SEND:
         post_send(state, rank, at->send++);
         break;
-    case POST_ATTENDANCE:
-        post_attendance(state, rank, at->attendance++);
+    case POST_COLLECTIVE:
+        post_collective_call(state, rank, at->collective_call++);
         break;
     case COMPLETE_RECEIVE:
         outcome = complete_receive(state, rank, &recording->receives.items[at->receive]);
         break;
-    case COMPLETE_ATTENDANCE:
-        outcome = complete_attendance(state, rank, next_to_complete(state, at->completion));
+    case COMPLETE_COLLECTIVE:
+        outcome = complete_collective_call(state, rank, next_to_complete(state, at->completion));
         break;
     default:
         return AT_END;
@@ -397,10 +401,10 @@ static bool go_on(replay *state, uint32_t rank)
          outcome = try_move(state, state->stack[depth - 1])) {
         if (outcome != WENT_ON) {
             state->stack[depth++] = outcome;
-            state->travellers[outcome].is_asked = true;
+            state->cursors[outcome].is_asked = true;
             continue;
         }
-        state->travellers[state->stack[--depth]].is_asked = false;
+        state->cursors[state->stack[--depth]].is_asked = false;
         if (depth == 0) {
             return true;
         }
@@ -413,12 +417,12 @@ static void begin_step(replay *state)
     state->step++;
     for (uint32_t rank = 0; rank < state->recording->rank_count; rank++) {
         ft_rank_set_start(heard_by(state, rank), rank);
-        state->travellers[rank].has_heard_all = false;
+        state->cursors[rank].has_heard_all = false;
         state->unfinished[rank] = rank;
     }
 }
 
-/* The ranks take turns, which keeps few parcels on their way. False at the end of the run. */
+/* The ranks take turns, which keeps few sets on their way. False at the end of the run. */
 static bool replay_step(replay *state)
 {
     enum {
@@ -431,7 +435,7 @@ static bool replay_step(replay *state)
         size_t kept = 0;
         for (size_t index = 0; index < count; index++) {
             uint32_t rank = state->unfinished[index];
-            const traveller *at = &state->travellers[rank];
+            const rank_cursor *at = &state->cursors[rank];
             for (int moves = 0; moves < MOVES_PER_TURN && !at->has_heard_all; moves++) {
                 if (!go_on(state, rank) || recording->failed) {
                     return false;
@@ -444,7 +448,7 @@ static bool replay_step(replay *state)
     }
     for (uint32_t rank = 0; rank < recording->rank_count; rank++) {
         recording->failed |=
-            ft_cuts_add(&recording->ranks[rank].step_ends, state->travellers[rank].reached) != 0;
+            ft_cuts_add(&recording->ranks[rank].step_ends, state->cursors[rank].reached) != 0;
     }
     return true;
 }
@@ -465,10 +469,10 @@ static int compare_receives(const void *left, const void *right, void *recording
                                ((const ft_receive *)right)->done);
 }
 
-static int compare_attendances(const void *left, const void *right, void *context)
+static int compare_collective_calls(const void *left, const void *right, void *context)
 {
     const ft_recording *recording = context;
-    const ft_attendance *all = recording->attendances.items;
+    const ft_collective_call *all = recording->collective_calls.items;
     return compare_completions(recording, all[*(const uint32_t *)left].done,
                                all[*(const uint32_t *)right].done);
 }
@@ -478,11 +482,12 @@ static void order_completions(replay *state, const ft_rank *rank)
     ft_recording *recording = state->recording;
     ft_sort_range(recording, recording->receives.items, rank->receives, sizeof(ft_receive),
                   compare_receives);
-    const ft_attendance *all = recording->attendances.items;
-    for (size_t index = rank->attendances.first + 1;
-         !state->by_completion && index < rank->attendances.end && !recording->failed; index++) {
+    const ft_collective_call *all = recording->collective_calls.items;
+    for (size_t index = rank->collective_calls.first + 1;
+         !state->by_completion && index < rank->collective_calls.end && !recording->failed;
+         index++) {
         if (compare_completions(recording, all[index - 1].done, all[index].done) > 0) {
-            size_t count = recording->attendances.count;
+            size_t count = recording->collective_calls.count;
             state->by_completion = ft_recording_allocate(recording, count, sizeof(uint32_t));
             for (size_t each = 0; state->by_completion && each < count; each++) {
                 state->by_completion[each] = (uint32_t)each;
@@ -490,8 +495,8 @@ static void order_completions(replay *state, const ft_rank *rank)
         }
     }
     if (state->by_completion) {
-        ft_sort_range(recording, state->by_completion, rank->attendances, sizeof(uint32_t),
-                      compare_attendances);
+        ft_sort_range(recording, state->by_completion, rank->collective_calls, sizeof(uint32_t),
+                      compare_collective_calls);
     }
 }
 
@@ -504,32 +509,33 @@ void ft_find_steps(ft_recording *recording)
         }
     }
     replay state = {.recording = recording, .words = ft_rank_set_words(ranks)};
-    state.travellers = ft_recording_allocate(recording, ranks, sizeof *state.travellers);
+    state.cursors = ft_recording_allocate(recording, ranks, sizeof *state.cursors);
     state.heard = ft_recording_allocate(recording, ranks * state.words, sizeof *state.heard);
     state.stack = ft_recording_allocate(recording, ranks, sizeof *state.stack);
     state.unfinished = ft_recording_allocate(recording, ranks, sizeof *state.unfinished);
-    state.send_parcels = ft_recording_allocate(recording, recording->sends.count, sizeof(uint32_t));
-    state.meeting_parcels =
-        ft_recording_allocate(recording, recording->meetings.count, sizeof(uint32_t));
+    state.send_carried_sets =
+        ft_recording_allocate(recording, recording->sends.count, sizeof(uint32_t));
+    state.collective_carried_sets =
+        ft_recording_allocate(recording, recording->collectives.count, sizeof(uint32_t));
     for (size_t rank = 0; rank < ranks && !recording->failed; rank++) {
         const ft_rank *own = &recording->ranks[rank];
         order_completions(&state, own);
-        state.travellers[rank] = (traveller){.send = own->sends.first,
-                                             .attendance = own->attendances.first,
-                                             .receive = own->receives.first,
-                                             .completion = own->attendances.first,
-                                             .reached = FT_NONE};
+        state.cursors[rank] = (rank_cursor){.send = own->sends.first,
+                                            .collective_call = own->collective_calls.first,
+                                            .receive = own->receives.first,
+                                            .completion = own->collective_calls.first,
+                                            .reached = FT_NONE};
     }
     while (!recording->failed && replay_step(&state)) {
     }
-    free(state.travellers);
+    free(state.cursors);
     free(state.heard);
     free(state.stack);
     free(state.unfinished);
-    free(state.send_parcels);
-    free(state.meeting_parcels);
+    free(state.send_carried_sets);
+    free(state.collective_carried_sets);
     free(state.by_completion);
-    ft_array_free(&state.parcels);
-    ft_array_free(&state.spare_parcels);
-    ft_id_map_free(&state.prefix_parcels);
+    ft_array_free(&state.carried_sets);
+    ft_array_free(&state.spare_carried_sets);
+    ft_id_map_free(&state.prefix_carried_sets);
 }

@@ -18,7 +18,7 @@ typedef struct {
     ft_recording *recording;
     const ft_lane *lane;
     size_t send; /* the next of each, as entries are visited in order */
-    size_t attendance;
+    size_t collective_call;
     size_t extra;
     ft_cut_cursor step;
     ft_cut_cursor phase;
@@ -134,11 +134,11 @@ static void add_bytes(walker *state, ft_row *row, uint32_t peer, uint64_t bytes)
 static void add_sends(walker *state, size_t entry, ft_row *row)
 {
     const ft_recording *recording = state->recording;
-    for (; state->attendance < recording->attendances.count &&
-           recording->attendances.items[state->attendance].post == entry;
-         state->attendance++) {
+    for (; state->collective_call < recording->collective_calls.count &&
+           recording->collective_calls.items[state->collective_call].post == entry;
+         state->collective_call++) {
         row->sent_bytes +=
-            ft_unpack(recording, recording->attendances.items[state->attendance].bytes);
+            ft_unpack(recording, recording->collective_calls.items[state->collective_call].bytes);
     }
     for (;
          state->send < recording->sends.count && recording->sends.items[state->send].post == entry;
@@ -243,7 +243,7 @@ static void write_entry(walker *state, size_t entry)
     ft_extra begun = add_extras(state, entry, &row);
     row.calls += ft_is_call(shape);
     describe_pause(state, entry, &row);
-    bool takes_time = !lane->is_aside && ft_end_of(recording, entry) > row.start_ns;
+    bool takes_time = !lane->only_annotates && ft_end_of(recording, entry) > row.start_ns;
     if (row.group != FT_NONE || row.calls > 0 || takes_time) {
         ft_sink_row(state->sink, &row);
     }
@@ -286,10 +286,11 @@ static int compare_sends(const void *left, const void *right, void *recording)
     return FT_COMPARE(((const ft_send *)left)->post, ((const ft_send *)right)->post);
 }
 
-static int compare_attendances(const void *left, const void *right, void *recording)
+static int compare_collective_calls(const void *left, const void *right, void *recording)
 {
     (void)recording;
-    return FT_COMPARE(((const ft_attendance *)left)->post, ((const ft_attendance *)right)->post);
+    return FT_COMPARE(((const ft_collective_call *)left)->post,
+                      ((const ft_collective_call *)right)->post);
 }
 
 void ft_write_timeline(ft_sink *sink)
@@ -304,8 +305,8 @@ void ft_write_timeline(ft_sink *sink)
         if (rank->lanes.end - rank->lanes.first > 1) {
             ft_sort_range(recording, recording->sends.items, rank->sends, sizeof(ft_send),
                           compare_sends);
-            ft_sort_range(recording, recording->attendances.items, rank->attendances,
-                          sizeof(ft_attendance), compare_attendances);
+            ft_sort_range(recording, recording->collective_calls.items, rank->collective_calls,
+                          sizeof(ft_collective_call), compare_collective_calls);
         }
         for (size_t lane = rank->lanes.first; lane < rank->lanes.end; lane++) {
             write_lane(&state, &recording->lanes.items[lane]);

@@ -1,5 +1,5 @@
 /* Turns a trace's MPI calls into entries, and their operations into sends, receives and
- * attendances. */
+ * collective calls. */
 #include "analyzer/merge/trace_input.h"
 
 #include "common/hash.h"
@@ -128,29 +128,30 @@ static void add_collective(call_input *call, const ft_trace_operation *operation
         ft_input_extra(input, call->entry, FT_EXTRA_BYTES, FT_NO_SUBJECT, operation->bytes);
         return;
     }
-    ft_meeting_form form = {.communicator = input->communicators.items[operation->communicator - 1],
-                            .root = operation->peer < 0 ? FT_NONE : (uint32_t)operation->peer,
-                            .flow = flow_of(call->id, operation->bytes)};
-    form.may_pass = call->id == FT_MPI_Scatterv || call->id == FT_MPI_Iscatterv ||
-                    recording->communicators.items[form.communicator].is_inter;
-    uint32_t done = open_request(call, &input->open_attendances, operation->request,
-                                 recording->attendances.count);
-    ft_attend(recording, form,
-              (ft_attendance){.post = call->entry,
-                              .done = done,
-                              .bytes = ft_pack(recording, operation->bytes)});
+    ft_collective_form form = {.communicator =
+                                   input->communicators.items[operation->communicator - 1],
+                               .root = operation->peer < 0 ? FT_NONE : (uint32_t)operation->peer,
+                               .flow = flow_of(call->id, operation->bytes)};
+    form.may_leave_early = call->id == FT_MPI_Scatterv || call->id == FT_MPI_Iscatterv ||
+                           recording->communicators.items[form.communicator].is_inter;
+    uint32_t done = open_request(call, &input->open_collective_calls, operation->request,
+                                 recording->collective_calls.count);
+    ft_add_collective_call(recording, form,
+                           (ft_collective_call){.post = call->entry,
+                                                .done = done,
+                                                .bytes = ft_pack(recording, operation->bytes)});
 }
 
 static void complete_collective(const call_input *call, uint64_t request)
 {
     ft_rank_input *input = call->input;
     ft_recording *recording = call->recording;
-    size_t index = close_request(&input->open_attendances, request);
+    size_t index = close_request(&input->open_collective_calls, request);
     if (index == SIZE_MAX) {
         return;
     }
-    uint32_t post = recording->attendances.items[index].post;
-    recording->attendances.items[index].done = call->entry;
+    uint32_t post = recording->collective_calls.items[index].post;
+    recording->collective_calls.items[index].done = call->entry;
     for (index = close_request(&input->open_sends, request);
          index < recording->sends.count && recording->sends.items[index].post == post; index++) {
         recording->sends.items[index].done = call->entry;
@@ -246,13 +247,14 @@ static uint32_t shape_of(ft_rank_input *input, const ft_trace_call *call)
     return shape;
 }
 
-void ft_input_meet_all(ft_rank_input *input, uint64_t key, ft_flow flow, uint32_t entry)
+void ft_input_world_collective(ft_rank_input *input, uint64_t key, ft_flow flow, uint32_t entry)
 {
     ft_recording *recording = input->recording;
     uint32_t all =
         ft_join_communicator(recording, key, recording->rank_count, input->rank, input->rank);
-    ft_attend(recording, (ft_meeting_form){.communicator = all, .root = FT_NONE, .flow = flow},
-              (ft_attendance){.post = entry, .done = entry});
+    ft_add_collective_call(recording,
+                           (ft_collective_form){.communicator = all, .root = FT_NONE, .flow = flow},
+                           (ft_collective_call){.post = entry, .done = entry});
 }
 
 /* The run is measured from the end of MPI_Init, and all ranks meet at its end. */
@@ -267,7 +269,7 @@ static void bound_run(const call_input *call, int64_t begin_ns, int64_t end_ns)
     }
     rank->stop_ns = begin_ns;
     input->has_stopped = true;
-    ft_input_meet_all(input, FINALIZE_KEY, FT_FLOW_OBSERVED, call->entry);
+    ft_input_world_collective(input, FINALIZE_KEY, FT_FLOW_OBSERVED, call->entry);
 }
 
 void ft_input_call(ft_rank_input *input, const ft_trace_record *record)

@@ -34,7 +34,7 @@ typedef struct {
 
     ft_id_map open_sends; /* by request */
     ft_id_map open_receives;
-    ft_id_map open_attendances;
+    ft_id_map open_collective_calls;
     FT_ARRAY(ft_counter_sample) samples;
 
     bool is_summing; /* it is past its size limit */
@@ -64,13 +64,14 @@ void ft_input_disorder(ft_rank_input *input);
 /* The recording's site for a call, or for a mark with this static name, at a site of the trace. */
 uint32_t ft_input_call_site(ft_rank_input *input, ft_call call, uint32_t site);
 uint32_t ft_input_mark_site(ft_rank_input *input, const char *name, uint32_t site);
+uint32_t ft_input_text(const ft_rank_input *input, uint32_t name);
 const char *ft_input_name(const ft_rank_input *input, uint32_t name);
 
 void ft_add_counts(ft_recording *recording, uint32_t group, uint32_t rank, int64_t counted_ns,
                    const uint64_t *values);
 
 /* Makes the entry a collective of all ranks, on a made-up communicator with this key. */
-void ft_input_meet_all(ft_rank_input *input, uint64_t key, ft_flow flow, uint32_t entry);
+void ft_input_world_collective(ft_rank_input *input, uint64_t key, ft_flow flow, uint32_t entry);
 
 void ft_input_call(ft_rank_input *input, const ft_trace_record *record);
 void ft_input_total(ft_rank_input *input, const ft_trace_record *record);

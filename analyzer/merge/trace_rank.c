@@ -2,118 +2,6 @@
 
 #include "common/bounds.h"
 
-#include <string.h>
-
-/* 104 days. Only a damaged trace reaches further, and sums of such times do not overflow. */
-static const int64_t MOST_NS = INT64_C(1) << 53;
-
-int64_t ft_input_time(const ft_rank_input *input, int64_t time_ns)
-{
-    int64_t since_ns = (int64_t)((uint64_t)time_ns - (uint64_t)input->base_ns);
-    return FT_MAX(FT_MIN(since_ns, MOST_NS), -MOST_NS);
-}
-
-uint32_t ft_thread_lane(uint32_t thread)
-{
-    return thread == 0 ? 0 : FT_MAX_WORKERS + thread;
-}
-
-void ft_input_disorder(ft_rank_input *input)
-{
-    ft_recording *recording = input->recording;
-    while (input->lane_keys.count < recording->entries.count - input->first_entry &&
-           !recording->failed) {
-        ft_recording_push(recording, &input->lane_keys, 0);
-    }
-}
-
-static bool is_annotation(ft_role role)
-{
-    return role == FT_ROLE_REGION_BEGIN || role == FT_ROLE_REGION_END || role == FT_ROLE_PHASE_END;
-}
-
-uint32_t ft_input_entry(ft_rank_input *input, uint32_t lane_key, int64_t begin_ns, int64_t end_ns,
-                        uint32_t shape)
-{
-    ft_recording *recording = input->recording;
-    if (lane_key != 0 || input->lane_keys.count > 0) {
-        ft_input_disorder(input);
-        ft_recording_push(recording, &input->lane_keys, lane_key);
-    }
-    uint32_t entry = ft_recording_entry(recording, begin_ns, end_ns, shape);
-    ft_rank *rank = &recording->ranks[input->rank];
-    if (entry == input->first_entry) {
-        rank->start_ns = rank->stop_ns = begin_ns;
-    }
-    if (!input->has_stopped) {
-        rank->stop_ns = FT_MAX(rank->stop_ns, end_ns);
-    }
-    if (lane_key == 0) {
-        input->last_entry = entry;
-    } else if (!recording->failed && !is_annotation(recording->shapes.items[shape].role)) {
-        ft_recording_map(recording, &input->lane_ends, lane_key, (uint64_t)end_ns);
-    }
-    return entry;
-}
-
-void ft_input_extra(ft_rank_input *input, uint32_t entry, ft_extra_kind kind, uint32_t subject,
-                    uint64_t value)
-{
-    ft_recording_push(input->recording, &input->recording->extras,
-                      (ft_extra){entry, subject & FT_NO_SUBJECT, kind & 7, value});
-}
-
-void ft_input_sample(ft_rank_input *input, uint32_t entry, const ft_trace_record *record)
-{
-    if (record->counters) {
-        ft_counter_sample sample = {.entry = entry, .counted_ns = record->counted_ns};
-        memcpy(sample.values, record->counters, input->counter_count * sizeof *sample.values);
-        ft_recording_push(input->recording, &input->samples, sample);
-    }
-}
-
-void ft_add_counts(ft_recording *recording, uint32_t group, uint32_t rank, int64_t counted_ns,
-                   const uint64_t *values)
-{
-    ft_counter_sum *sum = ft_keyed_at(&recording->counter_sums, ft_pair_key(group, rank),
-                                      (ft_counter_sum){.group = group, .rank = rank});
-    recording->failed |= !sum;
-    if (sum) {
-        sum->counted_ns += (double)counted_ns;
-        for (uint32_t counter = 0; counter < recording->counter_count; counter++) {
-            sum->values[counter] += (double)values[counter];
-        }
-    }
-}
-
-static uint32_t text_of(const ft_rank_input *input, uint32_t name)
-{
-    return name == 0 || name > input->names.count ? 0 : input->names.items[name - 1];
-}
-
-const char *ft_input_name(const ft_rank_input *input, uint32_t name)
-{
-    return ft_text_of(input->recording, text_of(input, name));
-}
-
-static uint32_t site_of(ft_rank_input *input, const char *name, ft_call_kind kind, uint32_t id)
-{
-    ft_site site = id == 0 || id > input->places.count ? (ft_site){0} : input->places.items[id - 1];
-    site.name = name;
-    site.kind = kind;
-    return ft_recording_site(input->recording, site);
-}
-
-uint32_t ft_input_call_site(ft_rank_input *input, ft_call call, uint32_t site)
-{
-    return site_of(input, ft_calls[call].name, ft_calls[call].kind, site);
-}
-
-uint32_t ft_input_mark_site(ft_rank_input *input, const char *name, uint32_t site)
-{
-    return site_of(input, name, FT_KIND_LOCAL, site);
-}
-
 static void read_mark(ft_rank_input *input, const ft_trace_record *record, ft_role role,
                       const char *name)
 {
@@ -172,8 +60,8 @@ static void read_record(ft_rank_input *input, const ft_trace_record *record)
         break;
     case FT_RECORD_SITE:
         ft_recording_push(recording, &input->places,
-                          (ft_site){.module = text_of(input, record->site.module),
-                                    .build_id = text_of(input, record->site.build_id),
+                          (ft_site){.module = ft_input_text(input, record->site.module),
+                                    .build_id = ft_input_text(input, record->site.build_id),
                                     .offset = record->site.offset});
         break;
     case FT_RECORD_NAME:
@@ -259,9 +147,9 @@ static void follow_entries(ft_rank_input *input, const uint32_t *new_index, ft_r
         renumber(input, new_index, &recording->receives.items[index].post);
         renumber(input, new_index, &recording->receives.items[index].done);
     }
-    for (size_t index = rank->attendances.first; index < rank->attendances.end; index++) {
-        renumber(input, new_index, &recording->attendances.items[index].post);
-        renumber(input, new_index, &recording->attendances.items[index].done);
+    for (size_t index = rank->collective_calls.first; index < rank->collective_calls.end; index++) {
+        renumber(input, new_index, &recording->collective_calls.items[index].post);
+        renumber(input, new_index, &recording->collective_calls.items[index].done);
     }
     for (size_t index = extras.first; index < extras.end; index++) {
         renumber(input, new_index, &recording->extras.items[index].entry);
@@ -272,12 +160,12 @@ static void follow_entries(ft_rank_input *input, const uint32_t *new_index, ft_r
     ft_sort_range(recording, recording->sends.items, rank->sends, sizeof(ft_send), compare_posts);
     ft_sort_range(recording, recording->receives.items, rank->receives, sizeof(ft_receive),
                   compare_posts);
-    ft_sort_range(recording, recording->attendances.items, rank->attendances, sizeof(ft_attendance),
-                  compare_posts);
+    ft_sort_range(recording, recording->collective_calls.items, rank->collective_calls,
+                  sizeof(ft_collective_call), compare_posts);
     ft_sort_range(recording, recording->extras.items, extras, sizeof(ft_extra), compare_extras);
 }
 
-static void set_lanes_aside(ft_rank_input *input)
+static void mark_annotating_lanes(ft_rank_input *input)
 {
     for (size_t index = 0; index < input->lane_keys.count; index++) {
         uint32_t *key = &input->lane_keys.items[index];
@@ -294,15 +182,15 @@ static void finish_rank(ft_rank_input *input, size_t first_extra)
     rank->stop_ns = FT_MAX(rank->stop_ns - input->summed_finalize_ns, rank->start_ns);
     rank->sends.end = recording->sends.count;
     rank->receives.end = recording->receives.count;
-    rank->attendances.end = recording->attendances.count;
-    set_lanes_aside(input);
+    rank->collective_calls.end = recording->collective_calls.count;
+    mark_annotating_lanes(input);
     uint32_t *new_index =
         ft_form_lanes(recording, input->rank, input->first_entry, input->lane_keys.items);
     if (new_index && !recording->failed) {
         follow_entries(input, new_index, (ft_range){first_extra, recording->extras.count});
     }
     free(new_index);
-    ft_count_attendances(recording, input->rank);
+    ft_number_collectives(recording, input->rank);
     for (size_t index = 0; index < input->samples.count && !recording->failed; index++) {
         const ft_counter_sample *sample = &input->samples.items[index];
         uint32_t group = ft_shape_of(recording, sample->entry)->group;
@@ -346,7 +234,7 @@ static void read_header(ft_rank_input *input, const ft_trace_header *header)
     rank->binding = ft_recording_text(recording, header->cpus);
     rank->sends.first = recording->sends.count;
     rank->receives.first = recording->receives.count;
-    rank->attendances.first = recording->attendances.count;
+    rank->collective_calls.first = recording->collective_calls.count;
     if (recording->source == 0) {
         recording->source = ft_recording_text(recording, header->command);
     }
@@ -379,7 +267,7 @@ uint64_t ft_read_rank(ft_recording *recording, ft_runtime_log *log, ft_trace_rea
     ft_id_map_free(&input.shapes);
     ft_id_map_free(&input.open_sends);
     ft_id_map_free(&input.open_receives);
-    ft_id_map_free(&input.open_attendances);
+    ft_id_map_free(&input.open_collective_calls);
     ft_array_free(&input.samples);
     ft_id_map_free(&input.runtime.worker_of_lane);
     return input.events;

@@ -26,7 +26,7 @@ static void give_up(ft_recording *recording, uint32_t entry)
 }
 
 /* The exchanges of a neighbourhood collective are matched as messages. */
-static bool is_neighborly(const ft_recording *recording, const ft_receive *receive)
+static bool is_neighbor_exchange(const ft_recording *recording, const ft_receive *receive)
 {
     return ft_kind_of(recording, receive->post) == FT_KIND_NEIGHBORS;
 }
@@ -41,7 +41,8 @@ static void find_late_senders(ft_recording *recording)
         }
         const ft_send *send = &recording->sends.items[receive->link & ~FT_HIGH_BIT];
         offer_cause(recording, receive->done, send->post,
-                    is_neighborly(recording, receive) ? FT_WAIT_COLLECTIVE : FT_WAIT_LATE_SENDER);
+                    is_neighbor_exchange(recording, receive) ? FT_WAIT_COLLECTIVE
+                                                             : FT_WAIT_LATE_SENDER);
     }
 }
 
@@ -51,7 +52,7 @@ static void find_late_receivers(ft_recording *recording)
 {
     for (size_t index = 0; index < recording->receives.count; index++) {
         const ft_receive *receive = &recording->receives.items[index];
-        if (receive->link & FT_HIGH_BIT || is_neighborly(recording, receive)) {
+        if (receive->link & FT_HIGH_BIT || is_neighbor_exchange(recording, receive)) {
             continue;
         }
         uint32_t done = recording->sends.items[receive->link].done;
@@ -68,23 +69,23 @@ static void find_late_receivers(ft_recording *recording)
     }
 }
 
-static bool came_in_time(const ft_recording *recording, const ft_attendance *other,
-                         const ft_attendance *member)
+static bool came_in_time(const ft_recording *recording, const ft_collective_call *other,
+                         const ft_collective_call *member)
 {
     return other && ft_begin_of(recording, other->post) <= ft_end_of(recording, member->done);
 }
 
 /* A member that need not wait for all may still be held up by them: by the root of a large reduce,
  * or by the receivers of a large broadcast. It was, if they came while it was inside. */
-static void find_latecomers(ft_recording *recording, const ft_meeting *meeting)
+static void find_late_members(ft_recording *recording, const ft_collective *collective)
 {
-    ft_flow flow = ft_form_of(recording, meeting)->flow;
-    const ft_attendance *last = ft_last_to_come(recording, meeting);
-    const ft_attendance *root = ft_root_of(recording, meeting);
-    const ft_attendance *last_below = NULL;
-    for (uint32_t position = 0; position < ft_size_of(recording, meeting); position++) {
-        const ft_attendance *member = ft_member_of(recording, meeting, position);
-        const ft_attendance *awaited = flow == FT_FLOW_PREFIX ? last_below : last;
+    ft_flow flow = ft_form_of(recording, collective)->flow;
+    const ft_collective_call *last = ft_last_member(recording, collective);
+    const ft_collective_call *root = ft_root_of(recording, collective);
+    const ft_collective_call *last_below = NULL;
+    for (uint32_t position = 0; position < ft_size_of(recording, collective); position++) {
+        const ft_collective_call *member = ft_member_of(recording, collective, position);
+        const ft_collective_call *awaited = flow == FT_FLOW_PREFIX ? last_below : last;
         if (member->done != FT_NONE) {
             bool root_is_late =
                 flow == FT_FLOW_FROM_ROOT && root && root != member &&
@@ -105,17 +106,17 @@ static void find_latecomers(ft_recording *recording, const ft_meeting *meeting)
 
 static void find_collective_waits(ft_recording *recording)
 {
-    for (size_t index = 0; index < recording->meetings.count; index++) {
-        const ft_meeting *meeting = &recording->meetings.items[index];
-        ft_flow flow = ft_form_of(recording, meeting)->flow;
-        if (meeting->seats != FT_NONE && flow != FT_FLOW_PHASE && flow != FT_FLOW_NONE) {
-            find_latecomers(recording, meeting);
+    for (size_t index = 0; index < recording->collectives.count; index++) {
+        const ft_collective *collective = &recording->collectives.items[index];
+        ft_flow flow = ft_form_of(recording, collective)->flow;
+        if (collective->members != FT_NONE && flow != FT_FLOW_PHASE && flow != FT_FLOW_NONE) {
+            find_late_members(recording, collective);
         }
     }
-    for (size_t index = 0; index < recording->attendances.count; index++) {
-        const ft_attendance *attendance = &recording->attendances.items[index];
-        if (recording->meetings.items[attendance->meeting].seats == FT_NONE) {
-            give_up(recording, attendance->done);
+    for (size_t index = 0; index < recording->collective_calls.count; index++) {
+        const ft_collective_call *collective_call = &recording->collective_calls.items[index];
+        if (recording->collectives.items[collective_call->collective].members == FT_NONE) {
+            give_up(recording, collective_call->done);
         }
     }
 }

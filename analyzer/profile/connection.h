@@ -13,7 +13,4 @@ struct ft_profile {
     ft_profile_run run;
 };
 
-/* Fails with the line for a profile whose content is wrong. */
-int ft_profile_fail_corrupt(const ft_profile *profile, const char *cause, ft_error *error);
-
 #endif

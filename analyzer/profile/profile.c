@@ -1,13 +1,8 @@
 #include "analyzer/profile/connection.h"
 
-#include "analyzer/merge/merge.h"
 #include "common/array.h"
 #include "common/bounds.h"
-#include "common/clock.h"
-#include "common/text.h"
-#include "trace/folder.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -234,88 +229,30 @@ static int open_file(ft_profile *profile, const char *file, ft_error *error)
     return read_run(profile, error) != 0 ? -1 : read_sizes(profile, status.st_size, error);
 }
 
-static int open_traces(ft_profile *profile, const char *folder, ft_error *error)
-{
-    const char *scratch = getenv("TMPDIR");
-    scratch = scratch && *scratch ? scratch : "/tmp";
-    char *private_folder = ft_text_format("%s/fragtune-XXXXXX", scratch);
-    if (!private_folder || !mkdtemp(private_folder)) {
-        ft_error_set_errno(error, "%s: cannot merge the traces in %s (TMPDIR)", folder, scratch);
-        free(private_folder);
-        return -1;
-    }
-    char *merged = ft_text_format("%s/run.db", private_folder);
-    int result = merged ? ft_merge(folder, merged, NULL, NULL, error) : ft_fail_memory(error);
-    if (result == 0) {
-        result = open_file(profile, merged, error);
-        unlink(merged);
-    }
-    rmdir(private_folder);
-    free(private_folder);
-    free(merged);
-    return result;
-}
-
-static bool is_folder(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
-}
-
-/* A recording that is killed leaves the profile of the one before it in place. */
-static bool has_later_traces(const char *path)
-{
-    struct stat status;
-    ft_trace_launches launches;
-    char *folder = ft_text_format("%s.traces", path);
-    bool is_later = false;
-    if (folder && stat(path, &status) == 0 &&
-        ft_trace_find_launches(folder, &launches, NULL) == 0) {
-        is_later =
-            launches.count > 0 &&
-            launches.items[launches.count - 1].modified_ns / FT_NS_PER_S > status.st_mtim.tv_sec;
-        ft_trace_free_launches(&launches);
-    }
-    free(folder);
-    return is_later;
-}
-
-static int open_any(ft_profile *profile, ft_error *error)
-{
-    const char *path = profile->path;
-    if (is_folder(path)) {
-        return open_traces(profile, path, error);
-    }
-    if (access(path, F_OK) == 0 || errno != ENOENT) {
-        int result = open_file(profile, path, error);
-        profile->run.is_stale = has_later_traces(path);
-        return result;
-    }
-    char *traces = ft_text_format("%s.traces", path);
-    if (!traces) {
-        return ft_fail_memory(error);
-    }
-    int result = is_folder(traces)
-                     ? open_traces(profile, traces, error)
-                     : ft_fail(error, "%s: no such file; `fragtune record` makes a profile", path);
-    free(traces);
-    return result;
-}
-
-int ft_profile_open(const char *path, ft_profile **profile, ft_error *error)
+int ft_profile_open_as(const char *file, const char *name, ft_profile **profile, ft_error *error)
 {
     *profile = NULL;
     ft_profile *opened = calloc(1, sizeof *opened);
     if (!opened) {
         return ft_fail_memory(error);
     }
-    opened->path = strdup(path);
-    if ((opened->path ? open_any(opened, error) : ft_fail_memory(error)) != 0) {
+    opened->path = strdup(name);
+    if ((opened->path ? open_file(opened, file, error) : ft_fail_memory(error)) != 0) {
         ft_profile_close(opened);
         return -1;
     }
     *profile = opened;
     return 0;
+}
+
+int ft_profile_open(const char *path, ft_profile **profile, ft_error *error)
+{
+    return ft_profile_open_as(path, path, profile, error);
+}
+
+void ft_profile_mark_stale(ft_profile *profile)
+{
+    profile->run.is_stale = true;
 }
 
 void ft_profile_close(ft_profile *profile)

@@ -44,14 +44,19 @@ typedef struct {
     uint32_t counters;
 } ft_profile_run;
 
-/* Opens a profile, or a trace folder, which is merged into a temporary file that leaves no
- * remains. If `path` is missing but `path.traces` is there, as after a killed `record`, that is
- * opened. Missing, foreign, corrupt and newer files are refused. */
+/* Missing, foreign, corrupt and newer files are refused. Commands use ft_open_run of
+ * analyzer/merge/open.h, which takes traces too. */
 int ft_profile_open(const char *path, ft_profile **profile, ft_error *error);
+/* The same for a file that messages call by another name. */
+int ft_profile_open_as(const char *file, const char *name, ft_profile **profile, ft_error *error);
+void ft_profile_mark_stale(ft_profile *profile);
 void ft_profile_close(ft_profile *profile); /* accepts NULL */
 
 const char *ft_profile_path(const ft_profile *profile); /* as given */
 const ft_profile_run *ft_profile_describe(const ft_profile *profile);
+
+/* Fails with the line for a profile whose content is wrong. */
+int ft_profile_fail_corrupt(const ft_profile *profile, const char *cause, ft_error *error);
 
 /* A query keeps its first failure, gives no more rows after it, and reports it at the end:
  *

@@ -1,4 +1,5 @@
 #include "analyzer/compare/diff.h"
+#include "analyzer/merge/open.h"
 
 #include <string.h>
 
@@ -11,7 +12,7 @@ static const char LIMIT_OPTION[] = "fail-if-slower";
 static int summarize(const char *path, ft_summary *summary, ft_error *error)
 {
     ft_profile *profile = NULL;
-    if (ft_profile_open(path, &profile, error) != 0) {
+    if (ft_open_run(path, &profile, error) != 0) {
         return -1;
     }
     int status = ft_summary_compute(profile, NULL, summary, error);

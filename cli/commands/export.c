@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "analyzer/export/export.h"
+#include "analyzer/merge/open.h"
 #include "cli/command.h"
 #include "cli/parse.h"
 #include "cli/print.h"
@@ -84,7 +85,7 @@ static int run(const cli_arguments *arguments)
     ft_selection selection = {0};
     int status = CLI_SUCCESS;
     if (cli_check_not_input(arguments, "output", &error) != 0 ||
-        ft_profile_open(arguments->operands[0], &profile, &error) != 0 ||
+        ft_open_run(arguments->operands[0], &profile, &error) != 0 ||
         ft_selection_create(&selection, profile, cli_text(arguments, "ranks", NULL),
                             windowed ? &window : NULL, &error) != 0 ||
         write_output(arguments, to, &selection, &error) != 0) {

@@ -1,5 +1,6 @@
 #include "tuner/rebalance/rebalance.h"
 
+#include "analyzer/merge/open.h"
 #include "cli/command.h"
 #include "cli/print.h"
 #include "tuner/rebalance/print.h"
@@ -32,7 +33,7 @@ static int run(const cli_arguments *arguments)
     }
     ft_error error;
     ft_profile *profile = NULL;
-    if (ft_profile_open(arguments->operands[0], &profile, &error) != 0) {
+    if (ft_open_run(arguments->operands[0], &profile, &error) != 0) {
         return cli_fail(&error);
     }
     ft_graph graph;

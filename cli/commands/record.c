@@ -81,29 +81,6 @@ static int make_folder(recording *job, ft_error *error)
     return status == 0 ? 0 : ft_fail_errno(error, "%s", job->folder);
 }
 
-static bool is_earlier(const recording *job, const ft_trace_launch *launch)
-{
-    for (size_t i = 0; i < job->earlier.count; i++) {
-        if (strcmp(job->earlier.items[i].folder, launch->folder) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
-/* A script may launch several programs. The one with the most to tell is likely the one meant. */
-static const ft_trace_launch *choose_launch(const recording *job, const ft_trace_launches *launches)
-{
-    const ft_trace_launch *chosen = NULL;
-    for (size_t i = 0; i < launches->count; i++) {
-        const ft_trace_launch *launch = &launches->items[i];
-        if (!is_earlier(job, launch) && (chosen == NULL || launch->bytes >= chosen->bytes)) {
-            chosen = launch;
-        }
-    }
-    return chosen;
-}
-
 static int merge(const recording *job, const ft_trace_launch *launch, bool keeps_traces,
                  ft_error *error)
 {
@@ -138,7 +115,7 @@ static int collect(const recording *job, const cli_arguments *arguments, ft_erro
     if (ft_trace_find_launches(job->folder, &launches, error) != 0) {
         return -1;
     }
-    const ft_trace_launch *chosen = choose_launch(job, &launches);
+    const ft_trace_launch *chosen = ft_trace_choose_launch(&launches, &job->earlier);
     if (chosen != NULL && launches.count > 1) {
         ft_warn(&cli_warnings,
                 "%s holds %zu other launch%s, which 'fragtune merge' can take one by one",

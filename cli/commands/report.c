@@ -1,6 +1,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "analyzer/merge/open.h"
 #include "analyzer/report/report.h"
 #include "cli/command.h"
 #include "cli/print.h"
@@ -13,7 +14,7 @@ static int run(const cli_arguments *arguments)
     }
     ft_error error;
     ft_profile *profile = NULL;
-    if (ft_profile_open(arguments->operands[0], &profile, &error) != 0) {
+    if (ft_open_run(arguments->operands[0], &profile, &error) != 0) {
         return cli_fail(&error);
     }
     ft_summary summary;

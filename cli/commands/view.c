@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "analyzer/merge/open.h"
 #include "analyzer/report/report.h"
 #include "cli/command.h"
 #include "cli/print.h"
@@ -11,7 +12,7 @@ static int print_report(const char *path)
     ft_error error;
     ft_profile *profile = NULL;
     ft_summary summary;
-    if (ft_profile_open(path, &profile, &error) != 0 ||
+    if (ft_open_run(path, &profile, &error) != 0 ||
         ft_summary_compute(profile, NULL, &summary, &error) != 0) {
         ft_profile_close(profile);
         return cli_fail(&error);

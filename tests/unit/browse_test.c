@@ -8,6 +8,7 @@
 #include "analyzer/browse/history.h"
 #include "analyzer/browse/steps.h"
 #include "analyzer/browse/story.h"
+#include "analyzer/merge/graph_save.h"
 #include "analyzer/merge/merge.h"
 #include "common/random.h"
 #include "tests/support/unit.h"

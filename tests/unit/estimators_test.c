@@ -1,3 +1,4 @@
+#include "analyzer/merge/graph_save.h"
 #include "analyzer/metrics/estimators.h"
 
 #include <math.h>

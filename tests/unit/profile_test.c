@@ -1,5 +1,7 @@
 /* Graphs on their way through a profile, and profiles that must be refused. */
 #include "analyzer/graph/graph.h"
+#include "analyzer/merge/graph_save.h"
+#include "analyzer/merge/open.h"
 #include "analyzer/report/report.h"
 #include "tests/support/unit.h"
 #include "tests/unit/synthetic_run.h"
@@ -60,7 +62,7 @@ static const char *read_all(const char *path, ft_graph *kept)
     ft_summary summary = {0};
     ft_graph graph = {0};
     error.message[0] = '\0';
-    if (ft_profile_open(path, &profile, &error) == 0 &&
+    if (ft_open_run(path, &profile, &error) == 0 &&
         ft_summary_compute(profile, NULL, &summary, &error) == 0) {
         json_t *json = ft_report_json(&summary);
         CU_ASSERT_PTR_NOT_NULL(json);

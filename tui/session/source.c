@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "analyzer/merge/open.h"
 #include "common/clock.h"
 #include "common/text.h"
 
@@ -29,7 +30,7 @@ static int open_run(const char *path, tui_run **opened, ft_error *error)
     if (!run) {
         return ft_fail_memory(error);
     }
-    if (ft_profile_open(path, &run->profile, error) != 0 ||
+    if (ft_open_run(path, &run->profile, error) != 0 ||
         ft_summary_compute(run->profile, NULL, &run->summary, error) != 0 ||
         ft_browser_init(&run->browser, run->profile, &run->summary, error) != 0 ||
         ft_browser_load(&run->browser, deadline_ns, error) != 0) {

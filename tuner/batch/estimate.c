@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analyzer/merge/open.h"
 #include "common/bounds.h"
 #include "launch/run_variables.h"
 #include "tuner/replay/predict.h"
@@ -191,7 +192,7 @@ int ft_estimate_profile(const ft_estimate_request *request, ft_estimates *estima
     ft_profile *profile = NULL;
     *estimates = (ft_estimates){0};
     if (ft_run_variables(&estimates->variables, request->config, warnings, error) != 0 ||
-        ft_profile_open(request->profile, &profile, error) != 0) {
+        ft_open_run(request->profile, &profile, error) != 0) {
         return -1;
     }
     const ft_profile_run *run = ft_profile_describe(profile);

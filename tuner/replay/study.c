@@ -1,5 +1,6 @@
 #include "tuner/replay/study.h"
 
+#include "analyzer/merge/open.h"
 #include "common/array.h"
 #include "common/statistics.h"
 
@@ -173,7 +174,7 @@ int ft_study_open(const char *path, ft_study *study, ft_error *error)
 {
     *study = (ft_study){0};
     ft_profile *profile = NULL;
-    if (ft_profile_open(path, &profile, error) != 0) {
+    if (ft_open_run(path, &profile, error) != 0) {
         return -1;
     }
     int status = ft_study_load(profile, study, error);

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "analyzer/merge/graph_save.h"
 #include "tests/unit/sample_graph.h"
 
 static double field(char **words, const char *name)
