@@ -145,8 +145,8 @@ typedef struct {
     } state;
 } visit;
 
-/* Need 0 is the spawner, and the others are the inputs' producers. Gives the fragment of the same
- * phase that is needed, and how long after that one's start the need is met. */
+/* A fragment depends on its spawner (need 0) and on the producer of each input. Gives that fragment
+ * if it is in the same phase, and how long after its start the dependency is satisfied. */
 static uint32_t need_of(const ft_graph *graph, const ft_graph_fragment *fragment, uint32_t need,
                         double *delay_s)
 {

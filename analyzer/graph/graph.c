@@ -51,7 +51,7 @@ static int need_storage(ft_graph *graph, ft_error *error)
     return graph->storage ? 0 : ft_fail_memory(error);
 }
 
-/* Accounts for one more element of an array that ft_array_grow was asked to make room in. */
+/* Counts a new element, or fails if ft_array_grow found no room for it. */
 static int take_index(uint32_t *count, size_t capacity, uint32_t *index, ft_error *error)
 {
     if (*count >= INT32_MAX) {
@@ -137,7 +137,7 @@ int ft_graph_add_transfer(ft_graph *graph, const ft_graph_transfer *transfer, ft
                   *transfer, NULL, error);
 }
 
-/* A name is one more than the position of its text. */
+/* Name 0 means none, so a name is its text's offset plus 1. */
 int ft_graph_add_name(ft_graph *graph, const char *text, uint32_t *name, ft_error *error)
 {
     if (need_storage(graph, error) != 0) {

@@ -13,7 +13,7 @@ typedef struct {
     ft_error *error;
 } loader;
 
-/* Reads one row. Its own failures are the graph's: it can only lack memory. */
+/* Adds one row to the graph, which can fail only for lack of memory. */
 typedef int (*row_reader)(loader *load, ft_query *row);
 
 static int read_rows(loader *load, const char *sql, row_reader read)

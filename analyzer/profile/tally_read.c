@@ -149,7 +149,7 @@ static int scan_thread(const ft_profile *profile, ft_tally *tally, uint32_t rank
     return ft_query_end(&query, error);
 }
 
-/* The threads are found by seeking, so a damaged count of them costs nothing. */
+/* Seeks to each thread that has rows: a damaged profile may claim billions of threads. */
 static int scan_timeline(const ft_profile *profile, ft_tally *tally, ft_error *error)
 {
     int result = 0;

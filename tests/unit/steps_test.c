@@ -9,7 +9,7 @@ enum {
     ITERATIONS = 20
 };
 
-typedef void (*meeting)(synthetic_run *run);
+typedef void (*communication)(synthetic_run *run);
 
 static void by_allreduce(synthetic_run *run)
 {
@@ -57,7 +57,7 @@ static void by_scan_and_broadcast(synthetic_run *run)
 }
 
 /* Half of the ranks work for 9 ms in each iteration, and the others for 3 ms. */
-static ft_summary nine_against_three(uint32_t ranks, bool alternates, meeting meet)
+static ft_summary nine_against_three(uint32_t ranks, bool alternates, communication communicate)
 {
     synthetic_run run = {.ranks = ranks};
     synthetic_begin(&run, "traces");
@@ -66,21 +66,21 @@ static ft_summary nine_against_three(uint32_t ranks, bool alternates, meeting me
             synthetic_work(&run, rank,
                            (rank + (alternates ? iteration : 0)) % 2 == 1 ? 9 * MS : 3 * MS);
         }
-        meet(&run);
+        communicate(&run);
     }
     synthetic_end(&run, true);
     return synthetic_merge("traces");
 }
 
-static void any_way_of_meeting_shows_the_imbalance(void)
+static void any_way_of_communicating_shows_the_imbalance(void)
 {
-    const meeting meetings[] = {
+    const communication patterns[] = {
         by_allreduce,         by_duplicate,           by_pairs,
         synthetic_shift,      by_question_and_answer, by_reduce_and_broadcast,
         by_scan_and_broadcast};
-    for (size_t index = 0; index < 2 * FT_COUNT_OF(meetings); index++) {
+    for (size_t index = 0; index < 2 * FT_COUNT_OF(patterns); index++) {
         bool alternates = index % 2;
-        ft_summary summary = nine_against_three(2, alternates, meetings[index / 2]);
+        ft_summary summary = nine_against_three(2, alternates, patterns[index / 2]);
         CHECK_NEAR(summary.elapsed_s, 0.180, 1e-9);
         CHECK_NEAR((double)summary.total_steps, ITERATIONS, 0);
         CHECK_NEAR(summary.efficiency.load_balance, 2.0 / 3, 1e-9);
@@ -99,9 +99,9 @@ static void any_way_of_meeting_shows_the_imbalance(void)
 
 static void one_way_collectives_end_no_step(void)
 {
-    const meeting meetings[] = {by_broadcast, by_reduce};
-    for (size_t index = 0; index < FT_COUNT_OF(meetings); index++) {
-        ft_summary summary = nine_against_three(2, true, meetings[index]);
+    const communication patterns[] = {by_broadcast, by_reduce};
+    for (size_t index = 0; index < FT_COUNT_OF(patterns); index++) {
+        ft_summary summary = nine_against_three(2, true, patterns[index]);
         CHECK_NEAR((double)summary.total_steps, 1, 0);
         CHECK_NEAR(summary.efficiency.load_balance, 1, 1e-9);
         ft_summary_free(&summary);
@@ -294,7 +294,7 @@ static void random_programs_follow_the_definition(void)
     CU_ASSERT(steps > 48); /* the programs are not trivial */
 }
 
-UNIT_MAIN(UNIT_CASE(any_way_of_meeting_shows_the_imbalance),
+UNIT_MAIN(UNIT_CASE(any_way_of_communicating_shows_the_imbalance),
           UNIT_CASE(one_way_collectives_end_no_step), UNIT_CASE(a_step_needs_every_rank),
           UNIT_CASE(ranks_that_take_turns_are_balanced_but_serial),
           UNIT_CASE(overlapping_steps_keep_efficiencies_in_range),

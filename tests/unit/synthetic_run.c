@@ -189,7 +189,8 @@ void synthetic_shift(synthetic_run *run)
     }
 }
 
-static void meet(synthetic_run *run, ft_call call, uint32_t root, uint32_t first, uint32_t end)
+static void call_collective(synthetic_run *run, ft_call call, uint32_t root, uint32_t first,
+                            uint32_t end)
 {
     ft_call_kind kind = ft_calls[call].kind;
     bool is_rooted = kind == FT_KIND_ONE_TO_ALL || kind == FT_KIND_ALL_TO_ONE;
@@ -212,7 +213,7 @@ void synthetic_collective(synthetic_run *run, ft_call call, uint32_t root)
 {
     uint32_t size = run->communicator == SYNTHETIC_PAIRS ? 2 : run->ranks;
     for (uint32_t first = 0; first < run->ranks; first += size) {
-        meet(run, call, root, first, FT_MIN(first + size, run->ranks));
+        call_collective(run, call, root, first, FT_MIN(first + size, run->ranks));
     }
 }
 

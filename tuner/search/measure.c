@@ -64,7 +64,7 @@ static void describe(int log, const ft_launch_result *result, ft_measurement *me
 int ft_measure(char *const *command, const ft_assignments *variables, double limit_s,
                ft_measurement *measurement, ft_error *error)
 {
-    /* A file without a name leaves no remains, however this process ends. */
+    /* A file without a name leaves nothing behind, however this process ends. */
     FILE *log = tmpfile();
     if (!log) {
         return ft_fail_errno(error, "cannot create a temporary file for the command's output");

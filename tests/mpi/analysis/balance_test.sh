@@ -1,10 +1,10 @@
 #!/bin/bash
 # shellcheck disable=SC2016  # jq has variables of its own
-# 9 ms against 3 ms of work a step, under real MPI, however the ranks meet.
+# 9 ms against 3 ms of work a step, under real MPI, however the ranks communicate.
 # shellcheck source=tests/support/shell.sh
 source "$(dirname "$0")/../../support/shell.sh"
 
-# record HEAVY_RANK MEETING: leaves report.json, and the program's own figure in `expected`. The
+# record HEAVY_RANK PATTERN: leaves report.json, and the program's own figure in `expected`. The
 # long poll gap keeps a rank that loses its CPU between two polls from seeming to work.
 record() {
     expected=$(fragtune record -o run.db --poll-gap 1s -- \
@@ -12,8 +12,8 @@ record() {
     fragtune report run.db --format json >report.json
 }
 
-for meeting in duplicate split sendrecv polling; do
-    record alternates $meeting
+for pattern in duplicate split sendrecv polling; do
+    record alternates $pattern
     expect_json report.json ".efficiency.load_balance | near($expected; 0.03)"
     expect_json report.json '.phases | length >= 40'
 done

@@ -1,6 +1,6 @@
-/* analysis_uneven stays|alternates|switches MEETING STEPS [annotated]: two ranks sleep for 9 ms and
- * 3 ms a step, and meet in the given way. They swap roles never, at each step, or halfway. Prints
- * the load balance that follows from the times that they really slept, which a busy machine
+/* analysis_uneven stays|alternates|switches PATTERN STEPS [annotated]: two ranks sleep for 9 ms and
+ * 3 ms a step, and communicate in the given way. They swap roles never, at each step, or halfway.
+ * Prints the load balance that follows from the times that they really slept, which a busy machine
  * stretches. */
 #include "common/clock.h"
 #include "fragtune/annotate.h"
@@ -99,7 +99,8 @@ static double work(const char *heavy_rank, int step, int steps)
     return ft_seconds(ft_clock_ns() - start_ns);
 }
 
-static void run_annotated(const char *heavy_rank, void (*meet)(void), double *worked_s, int steps)
+static void run_annotated(const char *heavy_rank, void (*communicate)(void), double *worked_s,
+                          int steps)
 {
     fragtune_region_begin("run", -1);
     for (int step = 0; step < steps; step++) {
@@ -107,7 +108,7 @@ static void run_annotated(const char *heavy_rank, void (*meet)(void), double *wo
         fragtune_region_begin("sleep", rank);
         worked_s[step] = work(heavy_rank, step, steps);
         fragtune_region_end();
-        meet();
+        communicate();
         fragtune_region_end();
         fragtune_phase_end();
     }
@@ -118,18 +119,19 @@ int main(int argc, char **argv)
 {
     static const struct {
         const char *name;
-        void (*meet)(void);
-    } meetings[] = {{"allreduce", by_allreduce}, {"duplicate", by_allreduce},
+        void (*communicate)(void);
+    } patterns[] = {{"allreduce", by_allreduce}, {"duplicate", by_allreduce},
                     {"split", by_allreduce},     {"sendrecv", by_sendrecv},
                     {"polling", by_polling},     {"broadcast", by_broadcast},
                     {"window", by_window},       {"deadlock", by_deadlock}};
-    void (*meet)(void) = NULL;
-    for (size_t index = 0; argc >= 4 && index < sizeof meetings / sizeof *meetings; index++) {
-        meet = strcmp(argv[2], meetings[index].name) == 0 ? meetings[index].meet : meet;
+    void (*communicate)(void) = NULL;
+    for (size_t index = 0; argc >= 4 && index < sizeof patterns / sizeof *patterns; index++) {
+        communicate =
+            strcmp(argv[2], patterns[index].name) == 0 ? patterns[index].communicate : communicate;
     }
-    int steps = meet ? (int)strtol(argv[3], NULL, 10) : 0;
+    int steps = communicate ? (int)strtol(argv[3], NULL, 10) : 0;
     if (steps < 1 || steps > MOST_STEPS) {
-        fputs("usage: analysis_uneven stays|alternates|switches MEETING STEPS [annotated]\n",
+        fputs("usage: analysis_uneven stays|alternates|switches PATTERN STEPS [annotated]\n",
               stderr);
         return 2;
     }
@@ -140,20 +142,20 @@ int main(int argc, char **argv)
         MPI_Comm_dup(MPI_COMM_WORLD, &other_world);
     } else if (strcmp(argv[2], "split") == 0) {
         MPI_Comm_split(MPI_COMM_WORLD, 0, -rank, &other_world);
-    } else if (meet == by_window) {
+    } else if (communicate == by_window) {
         open_window();
     }
     static double worked_s[MOST_STEPS];
     bool is_annotated = argc > 4;
     if (is_annotated) {
-        run_annotated(argv[1], meet, worked_s, steps);
+        run_annotated(argv[1], communicate, worked_s, steps);
     }
     for (int step = 0; !is_annotated && step < steps; step++) {
         worked_s[step] = work(argv[1], step, steps);
-        meet();
+        communicate();
     }
     print_balance(worked_s, steps);
-    if (meet == by_window) {
+    if (communicate == by_window) {
         MPI_Win_free(&window);
     }
     MPI_Finalize();
