@@ -44,13 +44,13 @@ if(TINFO_LIBRARY)
 endif()
 target_compile_definitions(deps::ncurses INTERFACE NCURSES_WIDECHAR=1)
 
+fragtune_find_library(libdw HEADER elfutils/libdwfl.h LIBRARY dw PACKAGE libdw-dev)
+fragtune_find_library(libelf HEADER gelf.h LIBRARY elf PACKAGE libelf-dev)
 # The C++ runtime has the demangler, __cxa_demangle.
 add_library(deps::demangler INTERFACE IMPORTED GLOBAL)
 target_link_libraries(deps::demangler INTERFACE -l:libstdc++.so.6)
 
 fragtune_find_library(papi HEADER papi.h LIBRARY papi WITHOUT "no --counters")
-fragtune_find_library(libdw HEADER elfutils/libdwfl.h LIBRARY dw
-    WITHOUT "no file and line for call sites")
 fragtune_find_library(brotli HEADER brotli/decode.h LIBRARY brotlidec
     WITHOUT "no import of Brotli-compressed files")
 fragtune_find_library(csv HEADER csv.h LIBRARY csv

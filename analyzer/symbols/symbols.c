@@ -1,26 +1,22 @@
 #include "analyzer/symbols/symbols.h"
 
-#include "analyzer/symbols/elf_file.h"
 #include "common/hash.h"
 #include "common/keyed.h"
 
+#include <dwarf.h>
+#include <elfutils/libdwfl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-
-#ifdef FRAGTUNE_HAVE_LIBDW
-#include <dwarf.h>
-#include <elfutils/libdwfl.h>
-#endif
+#include <sys/stat.h>
 
 /* From the C++ runtime, which has no C header for it. */
 char *__cxa_demangle(const char *mangled, char *buffer, size_t *size, int *status);
 
 typedef struct {
     bool is_tried;
-    ft_elf_file file;
-    struct Dwfl *session;
-    struct Dwfl_Module *debug;
+    Dwfl *session;
+    Dwfl_Module *file; /* NULL if it is missing or is another build */
 } known_module;
 
 struct ft_symbols {
@@ -83,22 +79,44 @@ static void set_function(ft_place *place, const char *symbol)
     free(plain);
 }
 
-#ifdef FRAGTUNE_HAVE_LIBDW
+static bool has_build_id(Dwfl_Module *file, const char *hex)
+{
+    const unsigned char *bytes = NULL;
+    GElf_Addr address = 0;
+    int size = dwfl_module_build_id(file, &bytes, &address);
+    bool is_same = size > 0 && strlen(hex) == 2 * (size_t)size;
+    for (size_t index = 0; is_same && index < (size_t)size; index++) {
+        char digits[3];
+        snprintf(digits, sizeof digits, "%02x", bytes[index]);
+        is_same = memcmp(digits, hex + 2 * index, 2) == 0;
+    }
+    return is_same;
+}
 
-static void open_debug_information(known_module *module, const char *path)
+static void open_module(known_module *module, const char *path, const char *build_id)
 {
     /* The standard search would also ask a debuginfod server. */
     static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_build_id_find_debuginfo};
+    /* The path comes from a trace, and opening a pipe would hang. */
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) {
+        return;
+    }
     module->session = dwfl_begin(&callbacks);
     if (module->session) {
-        module->debug = dwfl_report_elf(module->session, path, path, -1, 0, true);
+        Dwfl_Module *file = dwfl_report_elf(module->session, path, path, -1, 0, true);
         dwfl_report_end(module->session, NULL, NULL);
+        module->file = file && (!build_id[0] || has_build_id(file, build_id)) ? file : NULL;
     }
 }
 
-static void close_debug_information(known_module *module)
+/* libdw falls back on the nearest label, which in a stripped file is another function's. */
+static const char *find_symbol(Dwfl_Module *file, uint64_t address)
 {
-    dwfl_end(module->session);
+    GElf_Off offset = 0;
+    GElf_Sym symbol;
+    const char *name = dwfl_module_addrinfo(file, address, &offset, &symbol, NULL, NULL, NULL);
+    return name && offset < symbol.st_size ? name : NULL;
 }
 
 /* Clang writes no index of addresses, so the units are searched. */
@@ -139,7 +157,7 @@ static void name_innermost(Dwarf_Die *unit, Dwarf_Addr address, ft_place *place)
 static void find_line(const known_module *module, uint64_t address, ft_place *place)
 {
     Dwarf_Addr bias = 0;
-    Dwarf *dwarf = module->debug ? dwfl_module_getdwarf(module->debug, &bias) : NULL;
+    Dwarf *dwarf = dwfl_module_getdwarf(module->file, &bias);
     Dwarf_Die unit;
     if (!dwarf || !find_unit(dwarf, address - bias, &unit)) {
         return;
@@ -153,25 +171,6 @@ static void find_line(const known_module *module, uint64_t address, ft_place *pl
     }
 }
 
-#else
-
-static void open_debug_information(known_module *module, const char *path)
-{
-    (void)module, (void)path;
-}
-
-static void close_debug_information(known_module *module)
-{
-    (void)module;
-}
-
-static void find_line(const known_module *module, uint64_t address, ft_place *place)
-{
-    (void)module, (void)address, (void)place;
-}
-
-#endif
-
 ft_symbols *ft_symbols_create(void)
 {
     return calloc(1, sizeof(ft_symbols));
@@ -183,8 +182,7 @@ void ft_symbols_destroy(ft_symbols *symbols)
         return;
     }
     for (size_t index = 0; index < symbols->modules.count; index++) {
-        close_debug_information(&symbols->modules.items[index]);
-        ft_elf_close(&symbols->modules.items[index].file);
+        dwfl_end(symbols->modules.items[index].session);
     }
     ft_keyed_free(&symbols->modules);
     free(symbols);
@@ -201,17 +199,12 @@ void ft_symbols_find(ft_symbols *symbols, const char *module, const char *build_
     known_module *known = ft_keyed_at(&symbols->modules, key, (known_module){0});
     if (known && !known->is_tried) {
         known->is_tried = true;
-        if (ft_elf_open(&known->file, module) &&
-            (!build_id[0] || ft_elf_has_build_id(&known->file, build_id))) {
-            open_debug_information(known, module);
-        } else {
-            ft_elf_close(&known->file);
-            place->is_first_mismatch = true;
-        }
+        open_module(known, module, build_id);
+        place->is_first_mismatch = !known->file;
     }
-    if (known && known->file.bytes) {
+    if (known && known->file) {
         /* The return address may already belong to the next line. */
-        const char *symbol = ft_elf_function_at(&known->file, offset - 1);
+        const char *symbol = find_symbol(known->file, offset - 1);
         if (symbol) {
             set_function(place, symbol);
         }

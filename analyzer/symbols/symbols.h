@@ -1,6 +1,5 @@
 /* Names a place in a program: the function from the ELF file's symbols, demangled, and the file
- * and line from its debug information, if it has some and fragtune was built with libdw. Only
- * local files are read. */
+ * and line from its debug information, if it has some. Only local files are read. */
 #ifndef FRAGTUNE_ANALYZER_SYMBOLS_SYMBOLS_H
 #define FRAGTUNE_ANALYZER_SYMBOLS_SYMBOLS_H
 

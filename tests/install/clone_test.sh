@@ -7,7 +7,7 @@ git -C "$SOURCE_DIR" rev-parse HEAD >/dev/null 2>&1 || skip "this is not a git c
 
 git -c advice.detachedHead=false clone --quiet --depth 1 "file://$SOURCE_DIR" clone
 expect_status 0 cmake -S clone -B clone/build -DBUILD_TESTING=OFF -DCMAKE_BUILD_TYPE=None \
-    -DFRAGTUNE_WERROR=ON -DFRAGTUNE_WITH_{PAPI,LIBDW,BROTLI,CSV,OTF2,MPICH}=OFF
+    -DFRAGTUNE_WERROR=ON -DFRAGTUNE_WITH_{PAPI,BROTLI,CSV,OTF2,MPICH}=OFF
 expect_contains "$STDOUT" 'Left out papi: no --counters'
 expect_status 0 cmake --build clone/build --parallel "$(nproc)"
 expect_status 0 cmake --install clone/build --prefix prefix

@@ -39,12 +39,8 @@ expect_json report.json '.complete and .heaviest_rank == 1 and .critical_path_s 
 expect_json report.json '.causes[0] | .rank == 1 and
     .group == "MPI_Allreduce -> MPI_Allreduce in by_allreduce"'
 expect_json report.json '.groups[0].count == 78'
-if ldd "$(command -v fragtune)" | grep -q libdw; then
-    line=$(grep -n 'MPI_SUM, other_world' "$SOURCE_DIR/tests/mpi/analysis/uneven.c" | cut -d: -f1)
-    expect_json report.json ".groups[0].location == \"uneven.c:$line -> uneven.c:$line\""
-else
-    expect_json report.json '.groups[0].location | startswith("analysis_uneven+0x")'
-fi
+line=$(grep -n 'MPI_SUM, other_world' "$SOURCE_DIR/tests/mpi/analysis/uneven.c" | cut -d: -f1)
+expect_json report.json ".groups[0].location == \"uneven.c:$line -> uneven.c:$line\""
 
 from_s=$(jq '.steps[9].end_s' report.json)
 fragtune report run.db --from "$from_s" --format json >late.json
