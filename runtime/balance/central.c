@@ -9,7 +9,7 @@ enum {
     /* The least time between a rank's reports doubles with each, from the first to the longest. */
     FIRST_PAUSE_NS = 25000,
     PAUSE_DOUBLINGS = 6,
-    /* However many ranks there are, they cannot keep the coordinator busy. */
+    /* It also grows with the ranks, so that their reports cannot swamp the coordinator. */
     PAUSE_PER_RANK_NS = 8000,
 };
 
@@ -17,8 +17,8 @@ enum {
 static const double load_tolerance = 0.2;
 static const double movable_tolerance = 0.5;
 
-/* If the coordinator thinks that this much more can move, at worst an order comes to nothing. */
-static const double harmless_offer_s = 1e-3;
+/* The coordinator may overestimate the movable load by this much: it costs one empty order. */
+static const double movable_slack_s = 1e-3;
 
 typedef struct {
     const ft_policy_host *host;
@@ -60,11 +60,11 @@ static bool exceeds(double larger_s, double smaller_s, double share, double negl
     return larger_s - smaller_s > FT_MAX(negligible_s, share * larger_s);
 }
 
-static bool has_news(central *policy, int64_t now_ns, const ft_standing *standing)
+static bool forecast_is_wrong(central *policy, int64_t now_ns, const ft_standing *standing)
 {
     double negligible_s = ft_negligible_load_s(policy->host);
     if (policy->phase.serial == 0) {
-        /* With next to nothing to do, it might as well report when that is done. */
+        /* A rank with a tiny load makes its first report when it has run out of work. */
         return standing->starving || standing->load_s > negligible_s;
     }
     ft_load_forecast *forecast = &policy->phase.forecast;
@@ -75,7 +75,7 @@ static bool has_news(central *policy, int64_t now_ns, const ft_standing *standin
            exceeds(forecast->load_s, standing->load_s, load_tolerance, negligible_s) ||
            exceeds(standing->movable_s, forecast->movable_s, movable_tolerance, negligible_s) ||
            exceeds(forecast->movable_s, standing->movable_s, movable_tolerance,
-                   negligible_s + harmless_offer_s);
+                   negligible_s + movable_slack_s);
 }
 
 static void report(central *policy, int64_t now_ns, const ft_standing *standing)
@@ -106,8 +106,8 @@ static int64_t poll_policy(void *state, int64_t now_ns, const ft_standing *stand
 {
     central *policy = state;
     int64_t deadline_ns = FT_NEVER;
-    if (has_news(policy, now_ns, standing)) {
-        /* Running out of work is never kept back; it can follow each other report only once. */
+    if (forecast_is_wrong(policy, now_ns, standing)) {
+        /* An empty rank reports at once. That adds at most one report to each of the others. */
         if (policy->phase.serial == 0 || standing->load_s == 0 ||
             now_ns >= policy->phase.earliest_ns) {
             report(policy, now_ns, standing);

@@ -2,11 +2,11 @@
  * the receiver above the mean load. */
 #include <math.h>
 
-#include "runtime/balance/planner.h"
+#include "runtime/balance/plan_steps.h"
 
 ft_reason ft_classic_step(ft_planner *planner, int from, int to)
 {
-    const ft_planned_rank *donor = ft_planner_rank(planner, from);
+    const ft_planned_rank *donor = ft_planner_sorted_rank(planner, from);
     /* A fragment that brings the receiver exactly to the mean fits, however the sums rounded. */
     double ceiling_s = planner->mean_s * (1 + 1e-12);
     ft_reason reason = FT_REASON_NOTHING_FITS;
@@ -20,7 +20,7 @@ ft_reason ft_classic_step(ft_planner *planner, int from, int to)
         }
         const ft_holding *holding = &donor->holdings.items[--index];
         uint32_t wanted = (uint32_t)fmin(room_s / holding->weight_s, holding->count);
-        uint32_t count = ft_planner_gainful(planner, holding, from, to, wanted);
+        uint32_t count = ft_planner_count_gaining(planner, holding, from, to, wanted);
         planner->steps++;
         if (count > 0) {
             ft_planner_move(planner, from, index, to, count);

@@ -17,7 +17,7 @@ typedef struct {
     uint32_t serial;    /* of its latest report; 0 while the rank has not entered the wait */
     uint32_t lot_count;
     ft_lot lots[FT_SUMMARY_LOTS];
-} account;
+} rank_record;
 
 /* What the threshold held back in the latest round. */
 typedef struct {
@@ -28,7 +28,7 @@ typedef struct {
 
 struct ft_coordinator {
     const ft_policy_host *host;
-    account *accounts;
+    rank_record *ranks;
     double *fixed_s;
     ft_lot *lots;
     size_t lot_count;
@@ -53,10 +53,10 @@ ft_coordinator *ft_coordinator_create(const ft_policy_host *host)
         return NULL;
     }
     coordinator->host = host;
-    coordinator->accounts = calloc(rank_count, sizeof(account));
+    coordinator->ranks = calloc(rank_count, sizeof(rank_record));
     coordinator->fixed_s = calloc(rank_count, sizeof(double));
     coordinator->lots = calloc(rank_count * FT_SUMMARY_LOTS, sizeof(ft_lot));
-    if (!coordinator->accounts || !coordinator->fixed_s || !coordinator->lots) {
+    if (!coordinator->ranks || !coordinator->fixed_s || !coordinator->lots) {
         ft_coordinator_destroy(coordinator);
         return NULL;
     }
@@ -67,7 +67,7 @@ void ft_coordinator_destroy(ft_coordinator *coordinator)
 {
     if (coordinator) {
         ft_plan_free(&coordinator->plan);
-        free(coordinator->accounts);
+        free(coordinator->ranks);
         free(coordinator->fixed_s);
         free(coordinator->lots);
         free(coordinator);
@@ -77,7 +77,7 @@ void ft_coordinator_destroy(ft_coordinator *coordinator)
 void ft_coordinator_take(ft_coordinator *coordinator, int64_t now_ns, int rank,
                          const ft_load_report *report)
 {
-    account *entry = &coordinator->accounts[rank];
+    rank_record *entry = &coordinator->ranks[rank];
     if (report->serial <= entry->serial) {
         return;
     }
@@ -94,10 +94,10 @@ void ft_coordinator_take(ft_coordinator *coordinator, int64_t now_ns, int rank,
     }
 }
 
-/* Lists what is likely to be left of a rank's reported lots. */
+/* Lists a rank's reported lots, scaled down to the movable load that is forecast to be left. */
 static void list_lots(ft_coordinator *coordinator, int rank)
 {
-    const account *entry = &coordinator->accounts[rank];
+    const rank_record *entry = &coordinator->ranks[rank];
     double reported_s = 0;
     for (size_t i = 0; i < entry->lot_count; i++) {
         reported_s += entry->lots[i].count * entry->lots[i].weight_s;
@@ -120,13 +120,13 @@ static void list_lots(ft_coordinator *coordinator, int rank)
 }
 
 /* Brings the forecasts up to date, and returns the extremes among the ranks that have reported. */
-static ft_decision survey(ft_coordinator *coordinator, int64_t now_ns)
+static ft_decision update_forecasts(ft_coordinator *coordinator, int64_t now_ns)
 {
     const ft_policy_host *host = coordinator->host;
     ft_decision extremes = {.from = FT_NO_RANK, .to = FT_NO_RANK};
     coordinator->lot_count = 0;
     for (int rank = 0; rank < host->rank_count; rank++) {
-        account *entry = &coordinator->accounts[rank];
+        rank_record *entry = &coordinator->ranks[rank];
         coordinator->fixed_s[rank] = 0;
         if (entry->serial == 0) {
             continue;
@@ -143,10 +143,10 @@ static ft_decision survey(ft_coordinator *coordinator, int64_t now_ns)
             extremes.to_load_s = load_s;
         }
     }
-    /* A rank that has not reported is planned for as nearly idle. So its share is set aside for it,
-     * but where there is not enough to go round, the ranks known to be idle come first. */
+    /* A rank that has not reported yet counts as nearly idle. The plan then keeps a share for it,
+     * but serves the ranks that are known to be idle first. */
     for (int rank = 0; rank < host->rank_count; rank++) {
-        if (coordinator->accounts[rank].serial == 0) {
+        if (coordinator->ranks[rank].serial == 0) {
             coordinator->fixed_s[rank] = 1e-9;
         }
     }
@@ -178,8 +178,8 @@ static ft_decision next_pair(const ft_coordinator *coordinator, size_t *cursor)
                         .from = plan->moves[*cursor].from,
                         .to = plan->moves[*cursor].to,
                         .total_load_s = plan->total_s};
-    pair.from_load_s = coordinator->accounts[pair.from].forecast.load_s;
-    pair.to_load_s = coordinator->accounts[pair.to].forecast.load_s;
+    pair.from_load_s = coordinator->ranks[pair.from].forecast.load_s;
+    pair.to_load_s = coordinator->ranks[pair.to].forecast.load_s;
     for (; *cursor < plan->move_count; ++*cursor) {
         const ft_move *move = &plan->moves[*cursor];
         if (move->from != pair.from || move->to != pair.to) {
@@ -191,7 +191,7 @@ static ft_decision next_pair(const ft_coordinator *coordinator, size_t *cursor)
     return pair;
 }
 
-static void book(account *entry, int64_t amount_ns)
+static void count_order(rank_record *entry, int64_t amount_ns)
 {
     entry->ordered_ns += amount_ns;
     ft_forecast_order(&entry->forecast, amount_ns);
@@ -202,13 +202,13 @@ static void give_orders(ft_coordinator *coordinator)
     const ft_policy_host *host = coordinator->host;
     for (size_t cursor = 0; cursor < coordinator->plan.move_count;) {
         ft_decision pair = next_pair(coordinator, &cursor);
-        if (coordinator->accounts[pair.to].serial == 0) {
+        if (coordinator->ranks[pair.to].serial == 0) {
             continue;
         }
         ft_order order = {pair.from, pair.to, ft_capped_ns(pair.amount_s),
                           pair.to_load_s / host->settings->workers};
-        book(&coordinator->accounts[pair.from], -order.amount_ns);
-        book(&coordinator->accounts[pair.to], order.amount_ns);
+        count_order(&coordinator->ranks[pair.from], -order.amount_ns);
+        count_order(&coordinator->ranks[pair.to], order.amount_ns);
         host->decided(host->context, &pair);
         host->order(host->context, &order);
         coordinator->phase.last_refusal.reason = FT_REASON_MOVED;
@@ -237,7 +237,7 @@ static void find_held_back(ft_coordinator *coordinator)
     held_back *held = &coordinator->phase.held;
     held->total_load_s = coordinator->plan.total_s;
     for (int rank = 0; rank < coordinator->host->rank_count; rank++) {
-        const account *entry = &coordinator->accounts[rank];
+        const rank_record *entry = &coordinator->ranks[rank];
         if (entry->serial > 0 && entry->forecast.load_s == 0 &&
             coordinator->plan.loads_s[rank] > 0) {
             held->idle_ranks++;
@@ -266,7 +266,7 @@ static void run_round(ft_coordinator *coordinator, int64_t now_ns)
     coordinator->phase.review_ns = 0;
     coordinator->phase.earliest_ns =
         now_ns + 1 + (now_ns - coordinator->phase.begin_ns) / PAUSE_PER_PHASE;
-    ft_decision extremes = survey(coordinator, now_ns);
+    ft_decision extremes = update_forecasts(coordinator, now_ns);
     double negligible_s = ft_negligible_load_s(host);
     if (extremes.from_load_s < negligible_s || !make_plan(coordinator, host->settings)) {
         return;
@@ -312,7 +312,7 @@ void ft_coordinator_end_phase(ft_coordinator *coordinator, int64_t now_ns)
     count_idle_time(coordinator, now_ns);
     memset(&coordinator->phase, 0, sizeof coordinator->phase);
     for (int rank = 0; rank < coordinator->host->rank_count; rank++) {
-        coordinator->accounts[rank].serial = 0;
-        coordinator->accounts[rank].ordered_ns = 0;
+        coordinator->ranks[rank].serial = 0;
+        coordinator->ranks[rank].ordered_ns = 0;
     }
 }

@@ -1,9 +1,10 @@
 /* The decentral policy: work stealing with lifelines (Saraswat et al., PPoPP 2011). No rank knows
  * more than two loads, so the threshold on the total does not apply.
  *
- * A starving rank asks its last victim, then a few at random, and follows the tips that refusals
- * carry. If all fail, it signs up with its lifelines, the ranks 1, 2, 4... places above it, and
- * falls silent. A lifeline wakes it on having work to spare, or on finding a rank that has. */
+ * A starving rank asks its last victim, then a few at random, and follows the referrals that
+ * refusals carry. If all fail, it signs up with its lifelines, the ranks 1, 2, 4... places above
+ * it, and falls silent. A lifeline wakes it on having work to spare, or on finding a rank that has.
+ */
 #include <string.h>
 
 #include "common/array.h"
@@ -12,8 +13,8 @@
 
 enum {
     RANDOM_TRIES = 2,
-    TIPS_FOLLOWED = 4,
-    /* A rank that starves between fragments of microseconds does not go asking each time. */
+    MOST_REFERRALS = 4,
+    /* The least time between two searches, for a rank that is idle often but briefly. */
     SEARCH_PAUSE_NS = 500000,
 };
 
@@ -26,7 +27,7 @@ typedef enum {
 
 typedef struct {
     uint32_t kind;
-    int32_t tip;       /* REFUSE, WAKE: a rank with work to spare, or FT_NO_RANK */
+    int32_t referral;  /* REFUSE, WAKE: a rank with work to spare, or FT_NO_RANK */
     uint32_t lifeline; /* SIGN_UP, WAKE: the two ranks are 2^lifeline apart */
 } steal_note;
 
@@ -38,15 +39,15 @@ typedef struct {
     struct {
         bool searching;
         bool asking; /* a question is out */
-        bool has_tip;
-        int tip;
+        bool has_referral;
+        int referral;
         int random_tries;
-        int tips_followed;
-        int supplier_told; /* plus one */
+        int referrals_followed;
+        int supplier_told; /* the supplier that `told` is about, plus one */
         uint32_t answers;
         uint32_t signed_up; /* these three are sets of lifelines */
-        uint32_t sleepers;
-        uint32_t told; /* the sleepers that have heard of the present supplier */
+        uint32_t waiting;
+        uint32_t told; /* the waiting thieves that have heard of the present supplier */
         int64_t next_search_ns;
     } phase;
 } decentral;
@@ -103,7 +104,7 @@ static void answer_thieves(decentral *policy, const ft_standing *standing)
             ft_order order = {host->rank, thief, ft_capped_ns(decision.amount_s), 0};
             host->order(host->context, &order);
         } else {
-            tell(policy, thief, (steal_note){.kind = NOTE_REFUSE, .tip = standing->supplier});
+            tell(policy, thief, (steal_note){.kind = NOTE_REFUSE, .referral = standing->supplier});
         }
         if (standing->load_s > 0) {
             host->decided(host->context, &decision);
@@ -112,7 +113,7 @@ static void answer_thieves(decentral *policy, const ft_standing *standing)
     policy->thieves.count = 0;
 }
 
-static void wake_sleepers(decentral *policy, const ft_standing *standing)
+static void wake_waiting_thieves(decentral *policy, const ft_standing *standing)
 {
     if (policy->phase.supplier_told != standing->supplier + 1) {
         policy->phase.supplier_told = standing->supplier + 1;
@@ -123,14 +124,14 @@ static void wake_sleepers(decentral *policy, const ft_standing *standing)
     if (!has_spare && standing->supplier == FT_NO_RANK) {
         return;
     }
-    uint32_t woken = policy->phase.sleepers & (has_spare ? UINT32_MAX : ~policy->phase.told);
-    policy->phase.sleepers &= ~woken;
+    uint32_t woken = policy->phase.waiting & (has_spare ? UINT32_MAX : ~policy->phase.told);
+    policy->phase.waiting &= ~woken;
     policy->phase.told |= woken;
     for (uint32_t lifeline = 0; woken >> lifeline; lifeline++) {
         if (woken >> lifeline & 1) {
             tell(policy, rank_above(policy, -(1 << lifeline)),
                  (steal_note){.kind = NOTE_WAKE,
-                              .tip = has_spare ? host->rank : standing->supplier,
+                              .referral = has_spare ? host->rank : standing->supplier,
                               .lifeline = lifeline});
         }
     }
@@ -140,11 +141,11 @@ static void wake_sleepers(decentral *policy, const ft_standing *standing)
 
 static int next_victim(decentral *policy)
 {
-    if (policy->phase.has_tip && policy->phase.tips_followed++ < TIPS_FOLLOWED) {
-        policy->phase.has_tip = false;
-        return policy->phase.tip;
+    if (policy->phase.has_referral && policy->phase.referrals_followed++ < MOST_REFERRALS) {
+        policy->phase.has_referral = false;
+        return policy->phase.referral;
     }
-    policy->phase.has_tip = false;
+    policy->phase.has_referral = false;
     /* With two or three ranks, the lifelines reach every one. */
     int others = policy->host->rank_count - 1;
     if (policy->phase.random_tries > 0 && others > 2) {
@@ -154,11 +155,11 @@ static int next_victim(decentral *policy)
     return FT_NO_RANK;
 }
 
-static void take_tip(decentral *policy, int tip)
+static void take_referral(decentral *policy, int referral)
 {
-    if (tip != FT_NO_RANK && tip != policy->host->rank) {
-        policy->phase.has_tip = true;
-        policy->phase.tip = tip;
+    if (referral != FT_NO_RANK && referral != policy->host->rank) {
+        policy->phase.has_referral = true;
+        policy->phase.referral = referral;
     }
 }
 
@@ -189,8 +190,8 @@ static void search(decentral *policy, int64_t now_ns, const ft_standing *standin
     if (!policy->phase.searching && now_ns >= policy->phase.next_search_ns) {
         policy->phase.next_search_ns = now_ns + SEARCH_PAUSE_NS;
         policy->phase.random_tries = RANDOM_TRIES;
-        policy->phase.tips_followed = 0;
-        take_tip(policy, policy->phase.has_tip ? FT_NO_RANK : policy->last_supplier);
+        policy->phase.referrals_followed = 0;
+        take_referral(policy, policy->phase.has_referral ? FT_NO_RANK : policy->last_supplier);
     }
     policy->phase.searching = true;
     if (policy->phase.asking) {
@@ -209,7 +210,7 @@ static int64_t poll_policy(void *state, int64_t now_ns, const ft_standing *stand
 {
     decentral *policy = state;
     answer_thieves(policy, standing);
-    wake_sleepers(policy, standing);
+    wake_waiting_thieves(policy, standing);
     search(policy, now_ns, standing);
     return FT_NEVER;
 }
@@ -227,15 +228,15 @@ static void receive(void *state, int64_t now_ns, int source, const void *bytes)
         break;
     case NOTE_REFUSE:
         policy->phase.asking = false;
-        take_tip(policy, note->tip);
+        take_referral(policy, note->referral);
         break;
     case NOTE_SIGN_UP:
-        policy->phase.sleepers |= 1U << note->lifeline;
+        policy->phase.waiting |= 1U << note->lifeline;
         break;
     case NOTE_WAKE:
         policy->phase.signed_up &= ~(1U << note->lifeline);
-        policy->phase.tips_followed = 0;
-        take_tip(policy, note->tip);
+        policy->phase.referrals_followed = 0;
+        take_referral(policy, note->referral);
         break;
     }
 }

@@ -3,7 +3,7 @@
 #include "common/array.h"
 
 /* What a migration costs the donor's processor: packing the fragment, taking its results, and
- * copying the bytes, which goes no slower than this even where the link does. */
+ * copying the bytes. A slow link does not slow the copy down. */
 static const double handling_s = 2e-6;
 static const double copy_bytes_per_s = 3e9;
 
@@ -23,7 +23,7 @@ bool ft_prospect_gains(const ft_prospect *prospect)
 {
     double return_s =
         prospect->latency_s + prospect->return_bytes / prospect->bandwidth_bytes_per_s;
-    /* The results are as likely to be held up as the inputs. */
+    /* Lateness counts twice: for the inputs going out, and for the results coming back. */
     double there_s = 2 * prospect->lateness_s + ft_prospect_start_s(prospect) +
                      prospect->weight_s * prospect->receiver_slowness + return_s;
     return there_s < prospect->donor_start_s + prospect->weight_s &&

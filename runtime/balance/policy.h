@@ -1,5 +1,5 @@
 /* Policies decide which rank should give work to which. One instance runs on each rank; it sees its
- * own rank's standing, exchanges notes with its peers, and issues orders. The core carries the
+ * own rank's load, exchanges notes with its peers, and issues orders. The core carries the
  * orders out: it picks the fragments, checks the gain of each, and streams them. */
 #ifndef FRAGTUNE_RUNTIME_BALANCE_POLICY_H
 #define FRAGTUNE_RUNTIME_BALANCE_POLICY_H
@@ -56,7 +56,7 @@ typedef struct {
     void (*tell)(void *context, int rank, const void *note, size_t size);
     void (*order)(void *context, const ft_order *order);
     void (*out_of_memory)(void *context);
-    /* For the record: */
+    /* These only feed the recording and the counters. */
     void (*reported)(void *context, const ft_standing *standing);
     void (*decided)(void *context, const ft_decision *decision);
     void (*planned)(void *context, const ft_plan *plan);

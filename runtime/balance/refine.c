@@ -2,7 +2,7 @@
  * lowers the larger of the two loads. */
 #include <math.h>
 
-#include "runtime/balance/planner.h"
+#include "runtime/balance/plan_steps.h"
 
 /* A swap costs two migrations, so it has to win at least this share of the mean load. */
 static const double least_swap_gain = 1e-3;
@@ -13,8 +13,8 @@ static double gain_s(double gap_s, double shift_s)
     return fmin(shift_s, gap_s - shift_s);
 }
 
-/* As many as keep both ranks on their own side of the mean, and at least one. Moving them in one
- * step is what keeps a plan's cost in proportion to the ranks, whatever the fragments number. */
+/* How many like fragments to move in one step: until either rank reaches the mean, and at least
+ * one. That makes a plan's cost grow with the ranks and not with the fragments. */
 static uint32_t bulk_count(const ft_planner *planner, const ft_holding *holding, int from, int to)
 {
     const double *loads_s = planner->loads_s.items;
@@ -25,7 +25,7 @@ static uint32_t bulk_count(const ft_planner *planner, const ft_holding *holding,
 /* Tries the holdings from the best gain down: outwards from the weight that is half the gap. */
 static ft_reason move_best(ft_planner *planner, int from, int to, double gap_s)
 {
-    const ft_planned_rank *donor = ft_planner_rank(planner, from);
+    const ft_planned_rank *donor = ft_planner_sorted_rank(planner, from);
     const ft_holding *holdings = donor->holdings.items;
     size_t below = ft_holdings_up_to(donor, gap_s / 2);
     size_t above = below;
@@ -39,7 +39,7 @@ static ft_reason move_best(ft_planner *planner, int from, int to, double gap_s)
         }
         size_t index = below > 0 && lighter_s >= heavier_s ? --below : above++;
         uint32_t wanted = bulk_count(planner, &holdings[index], from, to);
-        uint32_t count = ft_planner_gainful(planner, &holdings[index], from, to, wanted);
+        uint32_t count = ft_planner_count_gaining(planner, &holdings[index], from, to, wanted);
         planner->steps++;
         if (count > 0) {
             ft_planner_move(planner, from, index, to, count);
@@ -62,8 +62,8 @@ static void consider_swaps(ft_planner *planner, int from, int to, swap *best)
     if (gap_s / 2 <= best->net_s) {
         return;
     }
-    const ft_planned_rank *donor = ft_planner_rank(planner, from);
-    const ft_planned_rank *receiver = ft_planner_rank(planner, to);
+    const ft_planned_rank *donor = ft_planner_sorted_rank(planner, from);
+    const ft_planned_rank *receiver = ft_planner_sorted_rank(planner, to);
     const ft_lot *lots = planner->input->lots;
     for (size_t i = 0; i < donor->holdings.count; i++) {
         const ft_holding *out = &donor->holdings.items[i];
@@ -81,8 +81,8 @@ static void consider_swaps(ft_planner *planner, int from, int to, swap *best)
     planner->steps += donor->holdings.count;
 }
 
-/* The least loaded rank may hold nothing of the right weight, so others are tried too: all of a
- * few, and of many a sample that changes with the donor. */
+/* The least loaded rank may hold nothing of the right weight, so other partners are tried too. With
+ * many ranks only a sample is, which differs from donor to donor. */
 static bool swap_best(ft_planner *planner, int from, int least)
 {
     enum {
@@ -110,7 +110,7 @@ static bool swap_best(ft_planner *planner, int from, int least)
 ft_reason ft_refine_step(ft_planner *planner, int from, int to)
 {
     double gap_s = planner->loads_s.items[from] - planner->loads_s.items[to];
-    /* What is left is rounding, in which a move might change neither load and repeat for ever. */
+    /* A gap this small is rounding error: a move might change neither load, and repeat for ever. */
     if (gap_s < planner->mean_s * 1e-9) {
         return FT_REASON_NOTHING_FITS;
     }

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-/* How much of a recent error is the latest fragment's. */
+/* The weight of the latest fragment in the moving average of errors. */
 static const double error_gain = 1.0 / 16;
 
 /* A clock too coarse to time a fragment must not make it weightless. */
@@ -88,7 +88,7 @@ void ft_weights_learn(ft_weights *weights, const ft_traits *traits, double durat
 
 static void fade(ft_rate *rate)
 {
-    /* A rate that nothing feeds any more keeps its value, and does not underflow. */
+    /* Halving stops before the sums of an unused rate underflow. */
     if (rate->seconds > least_duration_s) {
         rate->seconds /= 2;
         rate->units /= 2;

@@ -47,8 +47,8 @@ ft_estimator ft_weights_choose(const ft_weights *weights, const ft_traits *trait
 
 void ft_weights_learn(ft_weights *weights, const ft_traits *traits, double duration_s);
 
-/* Call after each phase in which the group ran. It halves the say of all that came before, so that
- * weights follow a program whose work drifts. */
+/* Call after each phase in which the group ran. Earlier fragments then count for half as much,
+ * so that weights follow a program whose work drifts. */
 void ft_weights_end_phase(ft_weights *weights);
 
 #endif
