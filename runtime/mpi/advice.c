@@ -15,14 +15,15 @@ void ft_advise_on_threads(const fragtune_runtime *runtime, bool may_use_threads,
     }
     int processors = ft_allowed_processors();
     if (!may_use_threads && (wanted_workers > 1 || runtime->ranks.count > 1)) {
-        ft_say("running with one worker a rank and no helper thread, so work moves only between "
-               "fragments; call MPI_Init_thread with MPI_THREAD_SERIALIZED in place of MPI_Init "
-               "(FRAGTUNE_QUIET=1 silences this)");
+        ft_print_line(
+            "running with one worker a rank and no helper thread, so work moves only between "
+            "fragments; call MPI_Init_thread with MPI_THREAD_SERIALIZED in place of MPI_Init "
+            "(FRAGTUNE_QUIET=1 silences this)");
     } else if (wanted_workers > processors) {
-        ft_say("%d workers share the %d processor%s that rank 0 may use; give each rank more, as "
-               "with mpirun --map-by slot:PE=%d or srun -c %d (FRAGTUNE_QUIET=1 silences this)",
-               wanted_workers, processors, processors == 1 ? "" : "s", wanted_workers,
-               wanted_workers);
+        ft_print_line(
+            "%d workers share the %d processor%s that rank 0 may use; give each rank more, as "
+            "with mpirun --map-by slot:PE=%d or srun -c %d (FRAGTUNE_QUIET=1 silences this)",
+            wanted_workers, processors, processors == 1 ? "" : "s", wanted_workers, wanted_workers);
     }
 }
 
@@ -37,10 +38,11 @@ void ft_advise_on_threshold(const fragtune_runtime *runtime)
         counters->threshold_idle_s < FT_MAX(least_idle_s, least_share * rank_seconds)) {
         return;
     }
-    ft_say("ranks sat idle for %s of the time only because the load (at most %s) was under "
-           "JOBS_LEFT_THRESHOLD=%s; lower it, or let 'fragtune tune' choose (FRAGTUNE_QUIET=1 "
-           "silences this)",
-           ft_format_percent(FT_MIN(counters->threshold_idle_s / rank_seconds, 1)).text,
-           ft_format_duration(counters->threshold_max_load_s).text,
-           ft_settings_text(&runtime->settings, FT_SETTING_THRESHOLD).text);
+    ft_print_line(
+        "ranks sat idle for %s of the time only because the load (at most %s) was under "
+        "JOBS_LEFT_THRESHOLD=%s; lower it, or let 'fragtune tune' choose (FRAGTUNE_QUIET=1 "
+        "silences this)",
+        ft_format_percent(FT_MIN(counters->threshold_idle_s / rank_seconds, 1)).text,
+        ft_format_duration(counters->threshold_max_load_s).text,
+        ft_settings_text(&runtime->settings, FT_SETTING_THRESHOLD).text);
 }

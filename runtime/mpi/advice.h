@@ -4,7 +4,7 @@
 
 #include "runtime/mpi/state.h"
 
-/* `wanted_workers` is the setting before MPI's thread level had its say. */
+/* `wanted_workers` is the setting before it was limited by MPI's thread level. */
 void ft_advise_on_threads(const fragtune_runtime *runtime, bool may_use_threads,
                           int wanted_workers);
 

@@ -1,23 +1,8 @@
 #include "runtime/mpi/call.h"
 
 #include "common/units.h"
+#include "runtime/mpi/batch.h"
 #include "runtime/mpi/errors.h"
-#include "runtime/mpi/map.h"
-
-static _Thread_local const fragtune_call *running_call;
-
-uint64_t ft_running_fragment(const fragtune_runtime *runtime)
-{
-    const fragtune_call *call = running_call;
-    return call && call->runtime == runtime ? call->job.id : 0;
-}
-
-void ft_call_spoil(fragtune_call *call, ft_failure_kind failure)
-{
-    call->result.status = -1;
-    pthread_mutex_lock(&call->runtime->lock);
-    ft_leave(call->runtime, ft_spoil_phase(call->runtime, failure));
-}
 
 static void run_kernel(fragtune_call *call)
 {
@@ -29,7 +14,7 @@ static void run_kernel(fragtune_call *call)
         ft_error_set(ft_last_error(),
                      "it lacks a kernel of rank %d; register the same on all ranks",
                      call->job.spawning_rank);
-        ft_call_spoil(call, FT_FAILURE_MISMATCH);
+        ft_call_fail(call, FT_FAILURE_MISMATCH);
         return;
     }
     call->kernel = &runtime->kernels.items[*index];
@@ -49,20 +34,20 @@ void ft_call_run(fragtune_call *call)
 {
     const ft_collector_hooks *collector = call->runtime->collector;
     /* A kernel may use a runtime of its own. */
-    const fragtune_call *outer_call = running_call;
-    running_call = call;
+    const fragtune_call *outer_call = ft_running_call;
+    ft_running_call = call;
     if (collector) {
         collector->kernel_begin();
     }
     if (call->job.batch.item_count > 0) {
-        ft_map_run_batch(call);
+        ft_batch_run(call);
     } else {
         run_kernel(call);
     }
     if (collector) {
         collector->kernel_end();
     }
-    running_call = outer_call;
+    ft_running_call = outer_call;
 }
 
 fragtune_runtime *fragtune_call_runtime(const fragtune_call *call)
@@ -93,7 +78,7 @@ static bool is_in_range(fragtune_call *call, const char *what, size_t index, siz
     if (index >= count) {
         ft_error_set(ft_last_error(), "%s asks for %s %zu, but has only %zu, counted from 0",
                      call->kernel->name, what, index, count);
-        ft_call_spoil(call, FT_FAILURE_USAGE);
+        ft_call_fail(call, FT_FAILURE_USAGE);
     }
     return index < count;
 }
@@ -115,14 +100,14 @@ void *fragtune_output(fragtune_call *call, size_t index, size_t size)
     if (call->job.outputs[index].handle) {
         ft_error_set(ft_last_error(), "%s calls fragtune_output twice for output %zu",
                      call->kernel->name, index);
-        ft_call_spoil(call, FT_FAILURE_USAGE);
+        ft_call_fail(call, FT_FAILURE_USAGE);
         return NULL;
     }
     ft_buffer *buffer = ft_buffer_create(size);
     if (!buffer) {
         ft_error_set(ft_last_error(), "out of memory for the %s of output %zu of %s",
                      ft_format_bytes((double)size).text, index, call->kernel->name);
-        ft_call_spoil(call, FT_FAILURE_MEMORY);
+        ft_call_fail(call, FT_FAILURE_MEMORY);
         return NULL;
     }
     call->job.outputs[index] = (ft_payload){buffer, size};

@@ -1,12 +1,11 @@
 #include "runtime/mpi/driver.h"
 
-#include "runtime/mpi/crew.h"
-#include "runtime/mpi/map.h"
+#include "runtime/mpi/batch.h"
 
 static void send_message(void *context, ft_message *message)
 {
     fragtune_runtime *runtime = context;
-    runtime->crew.has_sent = true;
+    runtime->pool.has_sent = true;
     ft_transport_send(runtime->transport, message);
 }
 
@@ -50,9 +49,25 @@ int ft_driver_connect(fragtune_runtime *runtime)
                         .send = send_message,
                         .retain = retain,
                         .release = release,
-                        .deliver = ft_map_deliver,
+                        .deliver = ft_batch_deliver,
                         .observe = runtime->collector ? observe : NULL};
     runtime->transport = ft_transport_create(&runtime->ranks, receive_message, runtime);
     runtime->core = ft_core_create(&config, &driver, ft_read_clock(runtime));
     return runtime->transport && runtime->core ? 0 : -1;
+}
+
+bool ft_driver_poll(fragtune_runtime *runtime)
+{
+    bool advanced = ft_transport_poll(runtime->transport);
+    runtime->pool.polled_ns = ft_read_clock(runtime);
+    if (advanced) {
+        runtime->pool.received_ns = runtime->now_ns;
+    }
+    if (ft_transport_take_shortage(runtime->transport)) {
+        ft_core_fail(runtime->core, FT_FAILURE_MEMORY, NULL);
+    }
+    if (ft_transport_breakdown(runtime->transport)) {
+        runtime->pool.running = false;
+    }
+    return advanced;
 }

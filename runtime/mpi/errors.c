@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "common/text.h"
-#include "runtime/mpi/call.h"
 
 static _Thread_local ft_error last_error;
+_Thread_local const fragtune_call *ft_running_call;
 
 ft_error *ft_last_error(void)
 {
@@ -35,18 +35,18 @@ int ft_status_of(ft_failure_kind failure)
     return (int)statuses[failure];
 }
 
-int ft_spoil_phase(fragtune_runtime *runtime, ft_failure_kind failure)
+int ft_abort_with_last_error(fragtune_runtime *runtime, ft_failure_kind failure)
 {
     ft_core_fail(runtime->core, failure, last_error.message);
     return ft_status_of(failure);
 }
 
-int ft_spoil_for_memory(fragtune_runtime *runtime, const char *function)
+int ft_abort_for_memory(fragtune_runtime *runtime, const char *function)
 {
-    return ft_spoil(runtime, FT_FAILURE_MEMORY, "%s ran out of memory", function);
+    return ft_abort_phase(runtime, FT_FAILURE_MEMORY, "%s ran out of memory", function);
 }
 
-void ft_say(const char *format, ...)
+void ft_print_line(const char *format, ...)
 {
     ft_error line;
     va_list arguments;
@@ -57,11 +57,24 @@ void ft_say(const char *format, ...)
             ft_text_sanitize(line.message, sizeof line.message, line.message));
 }
 
-void ft_say_failure(const ft_ranks *ranks, int status)
+void ft_print_failure(const ft_ranks *ranks, int status)
 {
     if (ranks->rank == 0 || status == FRAGTUNE_ERROR_MPI) {
-        ft_say("%s", last_error.message);
+        ft_print_line("%s", last_error.message);
     }
+}
+
+uint64_t ft_running_fragment(const fragtune_runtime *runtime)
+{
+    const fragtune_call *call = ft_running_call;
+    return call && call->runtime == runtime ? call->job.id : 0;
+}
+
+void ft_call_fail(fragtune_call *call, ft_failure_kind failure)
+{
+    call->result.status = -1;
+    pthread_mutex_lock(&call->runtime->lock);
+    ft_leave(call->runtime, ft_abort_with_last_error(call->runtime, failure));
 }
 
 int ft_enter(fragtune_runtime *runtime, const char *function, ft_callers callers)
@@ -71,7 +84,7 @@ int ft_enter(fragtune_runtime *runtime, const char *function, ft_callers callers
                          function);
     }
     pthread_mutex_lock(&runtime->lock);
-    if (!runtime->crew.waiting) {
+    if (!runtime->pool.waiting) {
         return FRAGTUNE_OK;
     }
     bool in_kernel = ft_running_fragment(runtime) != 0;
@@ -79,8 +92,8 @@ int ft_enter(fragtune_runtime *runtime, const char *function, ft_callers callers
         return FRAGTUNE_OK;
     }
     return ft_leave(runtime,
-                    ft_spoil(runtime, FT_FAILURE_USAGE, "%s may not be called %s", function,
-                             in_kernel ? "by a kernel" : "while another thread waits"));
+                    ft_abort_phase(runtime, FT_FAILURE_USAGE, "%s may not be called %s", function,
+                                   in_kernel ? "by a kernel" : "while another thread waits"));
 }
 
 int ft_leave(fragtune_runtime *runtime, int status)
@@ -93,11 +106,12 @@ int ft_check_name(fragtune_runtime *runtime, const char *function, const char *w
                   const char *name)
 {
     if (!name || !*name) {
-        return ft_spoil(runtime, FT_FAILURE_USAGE, "%s: the %s has no name", function, what);
+        return ft_abort_phase(runtime, FT_FAILURE_USAGE, "%s: the %s has no name", function, what);
     }
     if (strnlen(name, FT_NAME_CAPACITY) == FT_NAME_CAPACITY) {
-        return ft_spoil(runtime, FT_FAILURE_USAGE, "%s: the name %.40s... is over %d bytes long",
-                        function, name, FT_NAME_CAPACITY - 1);
+        return ft_abort_phase(runtime, FT_FAILURE_USAGE,
+                              "%s: the name %.40s... is over %d bytes long", function, name,
+                              FT_NAME_CAPACITY - 1);
     }
     return FRAGTUNE_OK;
 }

@@ -11,18 +11,26 @@ ft_error *ft_last_error(void);
 #define ft_report(status, ...) (ft_error_set(ft_last_error(), __VA_ARGS__), (status))
 
 /* Sets that message, fails the phase with it, and yields the failure's status. */
-#define ft_spoil(runtime, failure, ...) \
-    (ft_error_set(ft_last_error(), __VA_ARGS__), ft_spoil_phase(runtime, failure))
+#define ft_abort_phase(runtime, failure, ...) \
+    (ft_error_set(ft_last_error(), __VA_ARGS__), ft_abort_with_last_error(runtime, failure))
 
-int ft_spoil_phase(fragtune_runtime *runtime, ft_failure_kind failure);
-int ft_spoil_for_memory(fragtune_runtime *runtime, const char *function);
+int ft_abort_with_last_error(fragtune_runtime *runtime, ft_failure_kind failure);
+int ft_abort_for_memory(fragtune_runtime *runtime, const char *function);
+
+/* Fails the phase with the calling thread's last error. The lock must not be held. */
+void ft_call_fail(fragtune_call *call, ft_failure_kind failure);
+
+/* The innermost kernel call of this thread, or NULL. */
+extern _Thread_local const fragtune_call *ft_running_call;
+/* The id of the fragment that the calling thread runs for this runtime, or 0. */
+uint64_t ft_running_fragment(const fragtune_runtime *runtime);
 
 int ft_status_of(ft_failure_kind failure);
 
 /* These write a line to stderr, and need no lock. */
-void ft_say(const char *format, ...) FT_PRINTF(1, 2);
-/* The last error: rank 0 speaks for all, but after a failure of MPI each rank has only itself. */
-void ft_say_failure(const ft_ranks *ranks, int status);
+void ft_print_line(const char *format, ...) FT_PRINTF(1, 2);
+/* Prints the last error on rank 0, or on every rank if MPI itself has failed. */
+void ft_print_failure(const ft_ranks *ranks, int status);
 
 typedef enum {
     FT_PROGRAM_ONLY,

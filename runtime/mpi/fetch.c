@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "runtime/mpi/call.h"
 #include "runtime/mpi/errors.h"
 #include "runtime/mpi/graph.h"
 
@@ -24,7 +23,7 @@ static int copy_out(fragtune_call *call, void *context)
     if (size > to->capacity || (!to->size && size != to->capacity)) {
         ft_error_set(ft_last_error(), "%s is fetched into %zu bytes, but it has %zu", to->label,
                      to->capacity, size);
-        ft_call_spoil(call, FT_FAILURE_USAGE);
+        ft_call_fail(call, FT_FAILURE_USAGE);
         return -1;
     }
     if (size > 0) {
@@ -50,8 +49,8 @@ static int spawn_fetch(fragtune_runtime *runtime, const fragtune_data *data, des
     }
     ft_key_format(&key, data->name, to->label, sizeof to->label);
     if (!to->buffer && to->capacity > 0) {
-        return ft_spoil(runtime, FT_FAILURE_USAGE, "%s of %s: the buffer is NULL", KERNEL,
-                        to->label);
+        return ft_abort_phase(runtime, FT_FAILURE_USAGE, "%s of %s: the buffer is NULL", KERNEL,
+                              to->label);
     }
     fragtune_fragment fetch = {.kernel = KERNEL,
                                .arguments = to,

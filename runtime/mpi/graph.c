@@ -4,9 +4,8 @@
 #include <string.h>
 
 #include "common/text.h"
-#include "runtime/mpi/call.h"
-#include "runtime/mpi/crew.h"
 #include "runtime/mpi/errors.h"
+#include "runtime/mpi/thread_pool.h"
 
 _Static_assert(FRAGTUNE_MAX_INDICES == FT_KEY_MAX_INDICES, "a name's indices must fit in a key");
 
@@ -31,11 +30,12 @@ int ft_key_of(fragtune_runtime *runtime, const char *function, const fragtune_da
 {
     if (!data || ft_check_name(runtime, function, "data", data->name) != FRAGTUNE_OK) {
         return data ? FRAGTUNE_ERROR_USAGE
-                    : ft_spoil(runtime, FT_FAILURE_USAGE, "%s: the data is NULL", function);
+                    : ft_abort_phase(runtime, FT_FAILURE_USAGE, "%s: the data is NULL", function);
     }
     const char *misuse = find_data_misuse(data);
     if (misuse) {
-        return ft_spoil(runtime, FT_FAILURE_USAGE, "%s: data %s: %s", function, data->name, misuse);
+        return ft_abort_phase(runtime, FT_FAILURE_USAGE, "%s: data %s: %s", function, data->name,
+                              misuse);
     }
     bool has_home = data->home.mark != 0;
     *key =
@@ -79,18 +79,20 @@ int ft_add_kernel(fragtune_runtime *runtime, const char *name, fragtune_kernel f
         return FRAGTUNE_ERROR_USAGE;
     }
     if (!function) {
-        return ft_spoil(runtime, FT_FAILURE_USAGE, "fragtune_register: kernel %s is NULL", name);
+        return ft_abort_phase(runtime, FT_FAILURE_USAGE, "fragtune_register: kernel %s is NULL",
+                              name);
     }
     const uint64_t *taken = ft_id_map_find(&runtime->kernel_of_group, ft_name_id(name));
     if (taken) {
-        return ft_spoil(runtime, FT_FAILURE_USAGE,
-                        "fragtune_register: %s clashes with the kernel %s; choose another name",
-                        name, runtime->kernels.items[*taken].name);
+        return ft_abort_phase(
+            runtime, FT_FAILURE_USAGE,
+            "fragtune_register: %s clashes with the kernel %s; choose another name", name,
+            runtime->kernels.items[*taken].name);
     }
     size_t index = runtime->kernels.count;
     if (ft_array_reserve(&runtime->kernels, index + 1) != 0 ||
         ft_id_map_put(&runtime->kernel_of_group, ft_name_id(name), index) != 0) {
-        return ft_spoil_for_memory(runtime, "fragtune_register");
+        return ft_abort_for_memory(runtime, "fragtune_register");
     }
     ft_kernel *kernel = &runtime->kernels.items[runtime->kernels.count++];
     *kernel = (ft_kernel){.function = function, .context = context};
@@ -114,7 +116,7 @@ static int refuse_unknown_kernel(fragtune_runtime *runtime, const char *name)
     }
     ft_error_set(ft_last_error(), "fragtune_spawn: no kernel %.100s is registered", name);
     ft_suggestion_append(&suggestion, ft_last_error());
-    return ft_spoil_phase(runtime, FT_FAILURE_USAGE);
+    return ft_abort_with_last_error(runtime, FT_FAILURE_USAGE);
 }
 
 /* ---- Fragments ---- */
@@ -145,7 +147,7 @@ static int convert_data(fragtune_runtime *runtime, const fragtune_fragment *frag
     const char *function = "fragtune_spawn";
     if (ft_array_reserve(&runtime->inputs, fragment->input_count) != 0 ||
         ft_array_reserve(&runtime->outputs, fragment->output_count) != 0) {
-        return ft_spoil_for_memory(runtime, function);
+        return ft_abort_for_memory(runtime, function);
     }
     int status = FRAGTUNE_OK;
     for (size_t i = 0; i < fragment->input_count && status == FRAGTUNE_OK; i++) {
@@ -160,7 +162,8 @@ static int convert_data(fragtune_runtime *runtime, const fragtune_fragment *frag
 int ft_spawn_fragment(fragtune_runtime *runtime, const fragtune_fragment *fragment)
 {
     if (!fragment || !fragment->kernel) {
-        return ft_spoil(runtime, FT_FAILURE_USAGE, "fragtune_spawn: the fragment names no kernel");
+        return ft_abort_phase(runtime, FT_FAILURE_USAGE,
+                              "fragtune_spawn: the fragment names no kernel");
     }
     uint32_t group = ft_name_id(fragment->kernel);
     if (!ft_id_map_find(&runtime->kernel_of_group, group)) {
@@ -168,8 +171,8 @@ int ft_spawn_fragment(fragtune_runtime *runtime, const fragtune_fragment *fragme
     }
     const char *misuse = find_fragment_misuse(fragment);
     if (misuse) {
-        return ft_spoil(runtime, FT_FAILURE_USAGE, "fragtune_spawn of %s: %s", fragment->kernel,
-                        misuse);
+        return ft_abort_phase(runtime, FT_FAILURE_USAGE, "fragtune_spawn of %s: %s",
+                              fragment->kernel, misuse);
     }
     note_time(runtime);
     int status = convert_data(runtime, fragment);
@@ -177,7 +180,7 @@ int ft_spawn_fragment(fragtune_runtime *runtime, const fragtune_fragment *fragme
         return status;
     }
     ft_spawn request = {.group = group,
-                        .spawner = runtime->crew.waiting ? ft_running_fragment(runtime) : 0,
+                        .spawner = runtime->pool.waiting ? ft_running_fragment(runtime) : 0,
                         .arguments = fragment->arguments,
                         .argument_bytes = fragment->argument_size,
                         .inputs = runtime->inputs.items,
@@ -195,7 +198,7 @@ int ft_spawn_fragment(fragtune_runtime *runtime, const fragtune_fragment *fragme
         return ft_report(FRAGTUNE_ERROR_FAILED_PHASE,
                          "fragtune_spawn: the phase has failed; its wait will say why");
     }
-    ft_crew_offer_work(runtime);
+    ft_thread_pool_offer_work(runtime);
     return FRAGTUNE_OK;
 }
 
@@ -219,14 +222,14 @@ static int put(fragtune_runtime *runtime, const fragtune_data *data, bool has_by
         return status;
     }
     if (!has_bytes) {
-        return ft_spoil(runtime, FT_FAILURE_USAGE, "fragtune_put of %s: the bytes are NULL",
-                        data->name);
+        return ft_abort_phase(runtime, FT_FAILURE_USAGE, "fragtune_put of %s: the bytes are NULL",
+                              data->name);
     }
     if (!copy.handle) {
-        return ft_spoil_for_memory(runtime, "fragtune_put");
+        return ft_abort_for_memory(runtime, "fragtune_put");
     }
     ft_core_put(runtime->core, runtime->now_ns, ft_running_fragment(runtime), &output, copy);
-    ft_crew_offer_work(runtime);
+    ft_thread_pool_offer_work(runtime);
     return FRAGTUNE_OK;
 }
 

@@ -1,35 +1,35 @@
 #include "runtime/mpi/helper.h"
 
 #include "runtime/core/pacing.h"
-#include "runtime/mpi/crew.h"
+#include "runtime/mpi/driver.h"
 #include "runtime/mpi/threads.h"
 
-/* To wake it for each of many short phases would cost more than to let it doze between them. */
+/* The helper keeps its timer between short phases: waking it for each would cost more. */
 static const int64_t PARK_AFTER_NS = 2 * FT_HELPER_LONGEST_REST_NS;
 
 /* Does what is due, and returns when to wake next. */
 static int64_t serve(fragtune_runtime *runtime)
 {
-    ft_crew *crew = &runtime->crew;
+    ft_thread_pool *pool = &runtime->pool;
     ft_helper *helper = &runtime->helper;
     int64_t now_ns = ft_read_clock(runtime);
-    if (!crew->running && now_ns - crew->polled_ns > PARK_AFTER_NS) {
+    if (!pool->running && now_ns - pool->polled_ns > PARK_AFTER_NS) {
         return FT_NEVER;
     }
-    if (!crew->running || crew->busy_count < runtime->settings.workers) {
+    if (!pool->running || pool->busy_count < runtime->settings.workers) {
         return now_ns + ft_helper_rest_ns(now_ns - helper->needed_ns);
     }
-    if (now_ns - crew->started_ns > FT_LONG_FRAGMENT_NS) {
+    if (now_ns - pool->started_ns > FT_LONG_FRAGMENT_NS) {
         helper->needed_ns = now_ns;
     }
-    ft_crew_look_for_messages(runtime);
-    crew->deadline_ns = ft_core_poll(runtime->core, runtime->now_ns);
+    ft_driver_poll(runtime);
+    pool->deadline_ns = ft_core_poll(runtime->core, runtime->now_ns);
     if (now_ns - helper->needed_ns > 2 * FT_LONG_FRAGMENT_NS) {
         return now_ns + ft_helper_rest_ns(now_ns - helper->needed_ns);
     }
     now_ns = ft_read_clock(runtime);
-    int64_t silence_ns = ft_transport_is_busy(runtime->transport) ? 0 : now_ns - crew->heard_ns;
-    return FT_MAX(FT_MIN(now_ns + ft_helper_nap_ns(silence_ns), crew->deadline_ns),
+    int64_t silence_ns = ft_transport_is_busy(runtime->transport) ? 0 : now_ns - pool->received_ns;
+    return FT_MAX(FT_MIN(now_ns + ft_helper_nap_ns(silence_ns), pool->deadline_ns),
                   now_ns + FT_HELPER_SHORTEST_NAP_NS);
 }
 

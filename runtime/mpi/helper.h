@@ -9,8 +9,7 @@
 int ft_helper_start(fragtune_runtime *runtime, ft_error *error);
 void ft_helper_stop(fragtune_runtime *runtime);
 
-/* A worker starts a fragment that may take so long. Wakes the helper if it would sleep through it.
- */
+/* Call when a fragment starts. Wakes the helper if it would sleep through `duration_ns`.  */
 void ft_helper_expect(fragtune_runtime *runtime, int64_t duration_ns);
 
 #endif

@@ -1,12 +1,12 @@
 /* Starts and stops a runtime. Each step of the start either works on all ranks or fails on all. */
 #include "runtime/mpi/advice.h"
-#include "runtime/mpi/crew.h"
 #include "runtime/mpi/driver.h"
 #include "runtime/mpi/errors.h"
 #include "runtime/mpi/fetch.h"
 #include "runtime/mpi/helper.h"
 #include "runtime/mpi/options.h"
 #include "runtime/mpi/phase.h"
+#include "runtime/mpi/thread_pool.h"
 #include "runtime/mpi/threads.h"
 
 static const char *find_misuse(MPI_Comm comm)
@@ -32,7 +32,7 @@ static fragtune_runtime *create_runtime(void)
 {
     fragtune_runtime *runtime = calloc(1, sizeof *runtime);
     if (runtime && (pthread_mutex_init(&runtime->lock, NULL) != 0 ||
-                    ft_condition_init(&runtime->crew.wake) != 0 ||
+                    ft_condition_init(&runtime->pool.wake) != 0 ||
                     ft_condition_init(&runtime->helper.wake) != 0)) {
         free(runtime);
         return NULL;
@@ -47,7 +47,7 @@ static void destroy_runtime(fragtune_runtime *runtime)
         return;
     }
     ft_helper_stop(runtime);
-    ft_crew_stop(runtime);
+    ft_thread_pool_stop(runtime);
     ft_core_destroy(runtime->core);
     ft_transport_destroy(runtime->transport);
     ft_array_free(&runtime->kernels);
@@ -55,7 +55,7 @@ static void destroy_runtime(fragtune_runtime *runtime)
     ft_array_free(&runtime->outputs);
     ft_id_map_free(&runtime->kernel_of_group);
     pthread_cond_destroy(&runtime->helper.wake);
-    pthread_cond_destroy(&runtime->crew.wake);
+    pthread_cond_destroy(&runtime->pool.wake);
     pthread_mutex_destroy(&runtime->lock);
     free(runtime);
 }
@@ -66,7 +66,7 @@ static int start_locally(fragtune_runtime *runtime, ft_error *error)
     if (!has_memory) {
         ft_fail_memory(error);
     }
-    if (!has_memory || ft_crew_start(runtime, error) != 0 ||
+    if (!has_memory || ft_thread_pool_start(runtime, error) != 0 ||
         (runtime->has_helper && ft_helper_start(runtime, error) != 0)) {
         ft_error_prefix(error, "fragtune_init on rank %d", runtime->ranks.rank);
         return FRAGTUNE_ERROR_MEMORY;
@@ -150,7 +150,7 @@ int fragtune_init(MPI_Comm comm, const fragtune_options *options, fragtune_runti
     if (status == FRAGTUNE_OK && runtime && *runtime) {
         record_call((*runtime)->collector, call);
     } else {
-        ft_say_failure(&ranks, status);
+        ft_print_failure(&ranks, status);
         /* No rank may return, and perhaps abort the job, before that line is out. */
         int nothing = 0;
         if (status != FRAGTUNE_ERROR_MPI) {
@@ -181,12 +181,12 @@ int fragtune_finalize(fragtune_runtime *runtime)
     /* The last phase is not the program's, so it stays out of the recording. */
     const ft_collector_hooks *collector = runtime->collector;
     runtime->collector = NULL;
-    status = ft_leave(runtime, ft_phase_wait_for_last(runtime));
+    status = ft_leave(runtime, ft_phase_finalize(runtime));
     if (status == FRAGTUNE_OK && drops_work) {
         status =
             ft_report(FRAGTUNE_ERROR_USAGE,
                       "fragtune_finalize dropped fragments or fetches; call fragtune_wait first");
-        ft_say_failure(&runtime->ranks, status);
+        ft_print_failure(&runtime->ranks, status);
     }
     MPI_Comm comm = runtime->ranks.comm;
     destroy_runtime(runtime);

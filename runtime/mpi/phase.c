@@ -1,8 +1,8 @@
 #include "runtime/mpi/phase.h"
 
 #include "runtime/core/pacing.h"
-#include "runtime/mpi/crew.h"
 #include "runtime/mpi/errors.h"
+#include "runtime/mpi/thread_pool.h"
 
 /* Other ranks need this one's last messages to end their waits, and the program may now compute for
  * hours without a call of MPI to move them on. Nothing is received meanwhile: it would belong to
@@ -31,14 +31,14 @@ static int run_phase(fragtune_runtime *runtime, uint32_t map_group, uint64_t dig
         return report_breakdown(runtime);
     }
     int64_t start_ns = ft_read_clock(runtime);
-    runtime->crew.waiting = true;
-    runtime->crew.heard_ns = start_ns;
+    runtime->pool.waiting = true;
+    runtime->pool.received_ns = start_ns;
     ft_core_wait(runtime->core, start_ns, map_group, digest);
 
-    ft_crew_run_phase(runtime);
+    ft_thread_pool_run_phase(runtime);
     runtime->left_data_names = ft_core_get_counters(runtime->core)->data_entries;
     finish_sending(runtime);
-    runtime->crew.waiting = false;
+    runtime->pool.waiting = false;
     runtime->has_unfinished_work = false;
     runtime->waited_ns += runtime->now_ns - start_ns;
     runtime->phase_count++;
@@ -46,7 +46,7 @@ static int run_phase(fragtune_runtime *runtime, uint32_t map_group, uint64_t dig
     if (ft_transport_breakdown(runtime->transport)) {
         return report_breakdown(runtime);
     }
-    const ft_outcome *outcome = &runtime->crew.outcome;
+    const ft_outcome *outcome = &runtime->pool.outcome;
     if (outcome->failure == FT_FAILURE_NONE) {
         return FRAGTUNE_OK;
     }
@@ -54,12 +54,13 @@ static int run_phase(fragtune_runtime *runtime, uint32_t map_group, uint64_t dig
     return ft_report(ft_status_of(outcome->failure), "%s", outcome->text);
 }
 
-/* Every rank calls this after every failed phase, to find whether the failure was only the last
- * phase of all. Returns a status. */
-static int ask_if_all_leave(fragtune_runtime *runtime, int *all_leave)
+/* fragtune_finalize takes part in a phase by failing it. So after every failed phase the ranks
+ * check whether all of them are finalizing. Returns a status. */
+static int agree_on_finalizing(fragtune_runtime *runtime, int *all_finalize)
 {
-    return ft_ranks_minimum(&runtime->ranks, all_leave, ft_last_error()) == 0 ? FRAGTUNE_OK
-                                                                              : FRAGTUNE_ERROR_MPI;
+    return ft_ranks_minimum(&runtime->ranks, all_finalize, ft_last_error()) == 0
+               ? FRAGTUNE_OK
+               : FRAGTUNE_ERROR_MPI;
 }
 
 int ft_phase_wait(fragtune_runtime *runtime, uint32_t map_group, uint64_t digest)
@@ -68,33 +69,34 @@ int ft_phase_wait(fragtune_runtime *runtime, uint32_t map_group, uint64_t digest
     if (status == FRAGTUNE_OK) {
         return status;
     }
-    /* Said before the ranks part, as the first to return may abort the job. */
-    ft_say_failure(&runtime->ranks, status);
-    int all_leave = 0;
-    if (status != FRAGTUNE_ERROR_MPI && ask_if_all_leave(runtime, &all_leave) != FRAGTUNE_OK) {
+    /* Print before the collective below, as the first rank to return may abort the job. */
+    ft_print_failure(&runtime->ranks, status);
+    int all_finalize = 0;
+    if (status != FRAGTUNE_ERROR_MPI &&
+        agree_on_finalizing(runtime, &all_finalize) != FRAGTUNE_OK) {
         return FRAGTUNE_ERROR_MPI;
     }
     return status;
 }
 
-int ft_phase_wait_for_last(fragtune_runtime *runtime)
+int ft_phase_finalize(fragtune_runtime *runtime)
 {
     int status = FRAGTUNE_OK;
     for (;;) {
         ft_core_fail(runtime->core, FT_FAILURE_MISMATCH,
                      "it called fragtune_finalize while other ranks wait or map");
         ft_error before = *ft_last_error();
-        int all_leave = 1;
+        int all_finalize = 1;
         if (run_phase(runtime, 0, 0) == FRAGTUNE_ERROR_MPI ||
-            ask_if_all_leave(runtime, &all_leave) != FRAGTUNE_OK) {
+            agree_on_finalizing(runtime, &all_finalize) != FRAGTUNE_OK) {
             return FRAGTUNE_ERROR_MPI;
         }
-        if (all_leave) {
+        if (all_finalize) {
             *ft_last_error() = before;
             return status;
         }
         status = FRAGTUNE_ERROR_MISMATCH;
-        ft_say_failure(&runtime->ranks, status);
+        ft_print_failure(&runtime->ranks, status);
     }
 }
 

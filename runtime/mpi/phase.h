@@ -8,8 +8,8 @@
  */
 int ft_phase_wait(fragtune_runtime *runtime, uint32_t map_group, uint64_t digest);
 
-/* Returns a status once all ranks have called it. A rank that waits instead gets an error from each
- * of its waits, where it would otherwise hang. */
-int ft_phase_wait_for_last(fragtune_runtime *runtime);
+/* For fragtune_finalize: returns a status once all ranks have called it. A rank that waits or maps
+ * meanwhile gets an error, where it would otherwise hang. */
+int ft_phase_finalize(fragtune_runtime *runtime);
 
 #endif

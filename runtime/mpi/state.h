@@ -9,6 +9,7 @@
 #include <pthread.h>
 
 #include "common/array.h"
+#include "common/clock.h"
 #include "common/id_map.h"
 #include "runtime/mpi/buffer.h"
 #include "runtime/mpi/collective.h"
@@ -54,13 +55,13 @@ typedef struct {
     int64_t last_duration_ns; /* of the latest to end: the guess for the next */
     int busy_count;
     int sleeper_count;
-    bool has_watcher;    /* an idle worker looks for messages, so the others need not */
+    bool has_poller;     /* an idle worker looks for messages, so the others need not */
     int64_t polled_ns;   /* the last look for messages */
-    int64_t heard_ns;    /* the last one that found something */
+    int64_t received_ns; /* the last one that found a message */
     int64_t deadline_ns; /* by when the core wants its next poll */
     bool has_sent;       /* since the last look at the clock */
     ft_outcome outcome;
-} ft_crew;
+} ft_thread_pool;
 
 typedef struct {
     pthread_t thread;
@@ -81,7 +82,7 @@ struct fragtune_runtime {
 
     ft_core *core;
     ft_transport *transport;
-    ft_crew crew;
+    ft_thread_pool pool;
     ft_helper helper;
     int64_t now_ns; /* the latest time given to the core */
 
@@ -97,5 +98,18 @@ struct fragtune_runtime {
     int64_t kernel_ns;
     int64_t waited_ns;
 };
+
+struct fragtune_call {
+    fragtune_runtime *runtime;
+    ft_execution job;
+    ft_result result;
+    const ft_kernel *kernel; /* NULL for a batch of a map */
+};
+
+static inline int64_t ft_read_clock(fragtune_runtime *runtime)
+{
+    runtime->now_ns = ft_clock_ns();
+    return runtime->now_ns;
+}
 
 #endif

@@ -14,11 +14,11 @@
 enum {
     SMALL_PROBE_BYTES = 64 << 10,
     LARGE_PROBE_BYTES = 1 << 20,
-    SLOW_PROBE_NS = 4000000, /* a small probe that takes this long says enough */
+    SLOW_PROBE_NS = 4000000, /* if the small probe takes this long, skip the large one */
     MIN_TRIPS = 2,
     MAX_TRIPS = 12,
-    /* Donors pace themselves by the result, so the trips must outlast a few lost time slices, and
-     * most of all before a link is called slow. */
+    /* Migration is paced by the result, so measure for longer than a few lost time slices. The
+     * small probe gets the most time, since it decides whether the link counts as slow. */
     TRIPS_BUDGET_NS = 20000000,
     SMALL_TRIPS_BUDGET_NS = 60000000,
     /* On a crowded host, the polls of the other ranks would be most of what the probes measure. */
@@ -36,52 +36,53 @@ int ft_allowed_processors(void)
 
 /* ---- Hosts ---- */
 
-/* Where a rank may run. Processors are folded onto the bits, so that this stays small. */
+/* Where a rank may run. Processor numbers are taken modulo 256, so that this stays small. */
 typedef struct {
     uint64_t host;
     uint64_t processors[4];
-} seat;
+} affinity;
 
 enum {
-    SEAT_WORDS = sizeof(seat){0}.processors / sizeof(uint64_t)
+    MASK_WORDS = sizeof(affinity){0}.processors / sizeof(uint64_t)
 };
 
-static seat own_seat(void)
+static affinity own_affinity(void)
 {
     struct utsname system;
-    seat own = {.host = uname(&system) == 0 ? ft_name_id(system.nodename) : 0};
+    affinity own = {.host = uname(&system) == 0 ? ft_name_id(system.nodename) : 0};
     cpu_set_t allowed;
     bool known = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
     for (size_t processor = 0; processor < CPU_SETSIZE; processor++) {
         if (!known || CPU_ISSET(processor, &allowed)) {
-            own.processors[processor / 64 % SEAT_WORDS] |= UINT64_C(1) << (processor % 64);
+            own.processors[processor / 64 % MASK_WORDS] |= UINT64_C(1) << (processor % 64);
         }
     }
     return own;
 }
 
 /* Whether the ranks of this host have more workers than they have processors between them. */
-static bool is_crowded(const ft_ranks *ranks, const seat *seats, int workers)
+static bool is_crowded(const ft_ranks *ranks, const affinity *affinities, int workers)
 {
     int64_t spare = 0;
-    seat shared = {.host = seats[ranks->rank].host};
+    affinity shared = {.host = affinities[ranks->rank].host};
     for (int rank = 0; rank < ranks->count; rank++) {
-        if (seats[rank].host != shared.host) {
+        if (affinities[rank].host != shared.host) {
             continue;
         }
         spare -= workers;
-        for (size_t word = 0; word < SEAT_WORDS; word++) {
-            spare += __builtin_popcountll(seats[rank].processors[word] & ~shared.processors[word]);
-            shared.processors[word] |= seats[rank].processors[word];
+        for (size_t word = 0; word < MASK_WORDS; word++) {
+            spare +=
+                __builtin_popcountll(affinities[rank].processors[word] & ~shared.processors[word]);
+            shared.processors[word] |= affinities[rank].processors[word];
         }
     }
     return spare < 0;
 }
 
-static int far_rank(const ft_ranks *ranks, const seat *seats)
+static int first_remote_rank(const ft_ranks *ranks, const affinity *affinities)
 {
     for (int rank = 1; rank < ranks->count; rank++) {
-        if (seats[rank].host != seats[0].host) {
+        if (affinities[rank].host != affinities[0].host) {
             return rank;
         }
     }
@@ -180,19 +181,19 @@ static int await_link(const ft_ranks *ranks, bool stands_by, ft_link_speed *link
     return ft_await(ranks, code, &request, NULL, error);
 }
 
-static int survey_with(ft_ranks *ranks, int workers, seat *seats, probe *own_probe,
+static int survey_with(ft_ranks *ranks, int workers, affinity *affinities, probe *own_probe,
                        ft_link_speed *link, ft_error *error)
 {
-    seat own = own_seat();
+    affinity own = own_affinity();
     MPI_Request request = MPI_REQUEST_NULL;
-    int code = PMPI_Iallgather(&own, sizeof own, MPI_BYTE, seats, sizeof own, MPI_BYTE, ranks->comm,
-                               &request);
+    int code = PMPI_Iallgather(&own, sizeof own, MPI_BYTE, affinities, sizeof own, MPI_BYTE,
+                               ranks->comm, &request);
     if (ft_await(ranks, code, &request, NULL, error)) {
         return -1;
     }
-    bool crowded = is_crowded(ranks, seats, workers);
+    bool crowded = is_crowded(ranks, affinities, workers);
     ranks->spin_ns = crowded ? FT_CROWDED_SPIN_NS : FT_SPIN_NS;
-    int far = far_rank(ranks, seats);
+    int far = first_remote_rank(ranks, affinities);
     bool probes = ranks->rank == 0 || ranks->rank == far;
     if (far > 0 && probes) {
         own_probe->peer = far - ranks->rank;
@@ -208,18 +209,18 @@ static int survey_with(ft_ranks *ranks, int workers, seat *seats, probe *own_pro
 int ft_survey(ft_ranks *ranks, int workers, ft_link_speed *link, ft_error *error)
 {
     *link = (ft_link_speed){0};
-    seat *seats = malloc((size_t)ranks->count * sizeof *seats);
+    affinity *affinities = malloc((size_t)ranks->count * sizeof *affinities);
     probe own_probe = {.ranks = ranks, .bytes = malloc(LARGE_PROBE_BYTES)};
-    bool allocated = seats && own_probe.bytes;
+    bool allocated = affinities && own_probe.bytes;
     if (!allocated) {
         ft_fail(error, "rank %d ran out of memory in fragtune_init", ranks->rank);
     }
     int status = ft_ranks_agree(ranks, allocated ? FRAGTUNE_OK : FRAGTUNE_ERROR_MEMORY, error);
     if (allocated && status == FRAGTUNE_OK &&
-        survey_with(ranks, workers, seats, &own_probe, link, error)) {
+        survey_with(ranks, workers, affinities, &own_probe, link, error)) {
         status = FRAGTUNE_ERROR_MPI;
     }
-    free(seats);
+    free(affinities);
     free(own_probe.bytes);
     return status;
 }

@@ -9,7 +9,7 @@ enum {
     /* Open MPI writes a piece of this size to a socket at once, with no handshake, so that it moves
      * on while the sender computes. */
     EAGER_CHUNK_BYTES = 60 << 10,
-    /* Past what a socket's buffer holds that wins nothing, and larger pieces cost less. */
+    /* Above a socket buffer's size small pieces no longer help, and larger ones cost less. */
     MAX_EAGER_BYTES = 4 << 20,
     CHUNK_BYTES = 1 << 20,
     RESERVE_BYTES = 4 << 20,
@@ -41,7 +41,7 @@ typedef struct {
     size_t capacity;
 } request_set;
 
-/* The way to one rank. Its queue is empty unless it has open sends. */
+/* The sends to one rank. Its queue is empty unless it has open sends. */
 typedef struct {
     transfer *first_queued;
     transfer *last_queued;
@@ -237,13 +237,13 @@ static void post_message(ft_transport *transport, transfer *sending)
     }
 }
 
-static void post_queued(ft_transport *transport, route *way)
+static void post_queued(ft_transport *transport, route *peer)
 {
-    while (way->first_queued && way->open_sends < MAX_SENDS_PER_PEER) {
-        transfer *sending = way->first_queued;
-        way->first_queued = sending->next;
+    while (peer->first_queued && peer->open_sends < MAX_SENDS_PER_PEER) {
+        transfer *sending = peer->first_queued;
+        peer->first_queued = sending->next;
         post_message(transport, sending);
-        way->open_sends += sending->request_count;
+        peer->open_sends += sending->request_count;
         if (sending->request_count == 0) {
             destroy_transfer(sending);
         }
@@ -257,11 +257,11 @@ static bool poll_sends(ft_transport *transport)
     bool advanced = test_requests(transport, &transport->sends, &finished);
     while (finished) {
         transfer *sent = finished;
-        route *way = &transport->routes[sent->peer];
+        route *peer = &transport->routes[sent->peer];
         finished = sent->next;
-        way->open_sends -= sent->request_count;
+        peer->open_sends -= sent->request_count;
         destroy_transfer(sent);
-        post_queued(transport, way);
+        post_queued(transport, peer);
     }
     return advanced;
 }
@@ -279,12 +279,12 @@ void ft_transport_send(ft_transport *transport, ft_message *message)
     sending->outgoing = true;
     ft_wire_encode(message, &counts, (ft_wire_envelope *)sending->head, sending->loose);
 
-    route *way = &transport->routes[sending->peer];
-    *(way->first_queued ? &way->last_queued->next : &way->first_queued) = sending;
-    way->last_queued = sending;
-    post_queued(transport, way);
+    route *peer = &transport->routes[sending->peer];
+    *(peer->first_queued ? &peer->last_queued->next : &peer->first_queued) = sending;
+    peer->last_queued = sending;
+    post_queued(transport, peer);
     /* The next poll may be far off, as while the program spawns, and there may be room by now. */
-    if (way->first_queued &&
+    if (peer->first_queued &&
         ++transport->queued_unchecked >= transport->sends.count / MAX_SENDS_PER_PEER) {
         poll_sends(transport);
     }
@@ -454,10 +454,10 @@ void ft_transport_destroy(ft_transport *transport)
         free(transport->sink);
     }
     for (int rank = 0; transport->broken && rank < transport->rank_count; rank++) {
-        route *way = &transport->routes[rank];
-        while (way->first_queued) {
-            transfer *unsent = way->first_queued;
-            way->first_queued = unsent->next;
+        route *peer = &transport->routes[rank];
+        while (peer->first_queued) {
+            transfer *unsent = peer->first_queued;
+            peer->first_queued = unsent->next;
             destroy_transfer(unsent);
         }
     }
