@@ -10,7 +10,7 @@ file(GENERATE OUTPUT commands.def CONTENT "${entries}")
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(fragtune ${sources} ${commands})
 target_include_directories(fragtune PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
-target_link_libraries(fragtune PRIVATE ft_modules deps::jansson)
+target_link_libraries(fragtune PRIVATE ft_modules)
 
 # The command writes its own manual page and completion, so they cannot fall behind it.
 add_custom_command(OUTPUT fragtune.1 fragtune.bash DEPENDS fragtune VERBATIM

@@ -73,7 +73,8 @@ typedef struct cli_value {
 
 typedef struct cli_arguments {
     const struct cli_command *command;
-    const char *operands[CLI_MOST_OPERANDS];
+    const char **operands; /* ends with NULL */
+    size_t operand_count;
     char **program; /* the words after "--", ending with NULL; itself NULL when there are none */
     FT_ARRAY(cli_value) values;
 } cli_arguments;
@@ -99,6 +100,7 @@ typedef struct cli_command {
     const char *description;                 /* sentences, which the help wraps; may be NULL */
     const char *example;                     /* one whole command line */
     const char *operands[CLI_MOST_OPERANDS]; /* their names; each one is required */
+    bool last_operand_repeats;
     cli_program_use program;
     const cli_option *options;                  /* ends with {0}; may be NULL */
     int (*run)(const cli_arguments *arguments); /* returns the exit status */

@@ -91,6 +91,7 @@ static help_line usage_of(const cli_command *command)
     for (size_t i = 0; i < CLI_MOST_OPERANDS && command->operands[i]; i++) {
         append(&usage, " %s", command->operands[i]);
     }
+    append(&usage, "%s", command->last_operand_repeats ? "..." : "");
     bool has_more = false;
     for (const cli_option *option = command->options; option && option->name; option++) {
         if (!option->required) {

@@ -90,15 +90,15 @@ void cli_print_model(const ft_study *study, int ranks)
     }
 }
 
-void cli_add_model(json_t **object, const ft_study *study, int ranks)
+void cli_add_model(json_object *object, const ft_study *study, int ranks)
 {
     ft_json_set(object, "model", ft_model_json(&study->model));
 
     const char *assumptions[FT_STUDY_MAX_ASSUMPTIONS];
     size_t count = ft_study_assumptions(study, ranks, assumptions);
-    json_t *sentences = json_array();
+    json_object *sentences = ft_json_array();
     for (size_t i = 0; i < count; i++) {
-        ft_json_append(&sentences, json_string(assumptions[i]));
+        ft_json_append(sentences, ft_json_text(assumptions[i]));
     }
     ft_json_set(object, "assumptions", sentences);
 }

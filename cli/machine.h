@@ -2,7 +2,7 @@
 #ifndef FRAGTUNE_CLI_MACHINE_H
 #define FRAGTUNE_CLI_MACHINE_H
 
-#include <jansson.h>
+#include <json-c/json.h>
 
 #include "cli/command.h"
 #include "tuner/replay/study.h"
@@ -40,7 +40,7 @@ void cli_print_machine_options(const cli_arguments *arguments);
 void cli_print_model(const ft_study *study, int ranks);
 
 /* The same as the members "model" and "assumptions" of a JSON object. */
-void cli_add_model(json_t **object, const ft_study *study, int ranks);
+void cli_add_model(json_object *object, const ft_study *study, int ranks);
 
 /* "central, refine, threshold 5 s, ratio 0.5". */
 typedef struct {

@@ -8,7 +8,7 @@
 #include "cli/parse.h"
 #include "cli/print.h"
 #include "common/output_file.h"
-#include "common/text.h"
+#include "common/suggestion.h"
 
 static void die_cleanly(int number)
 {
@@ -100,6 +100,7 @@ static int run_command(const cli_command *command, char **words)
     } else {
         status = command->run(&arguments);
     }
+    free((void *)arguments.operands);
     ft_array_free(&arguments.values);
     return status;
 }
@@ -117,7 +118,7 @@ static int dispatch(char **words)
         return CLI_SUCCESS;
     }
     const cli_command *command = find_command(words[0]);
-    return command ? run_command(command, words + 1) : CLI_USAGE;
+    return command ? run_command(command, words) : CLI_USAGE;
 }
 
 int main(int argc, char **argv)

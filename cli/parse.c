@@ -1,11 +1,13 @@
 #include "cli/parse.h"
 
+#include <getopt.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "common/output_file.h"
-#include "common/text.h"
+#include "common/suggestion.h"
 #include "common/units.h"
 
 static int parse_choice(const cli_option *option, const char *text, double *number, ft_error *error)
@@ -66,60 +68,51 @@ static int parse_value(cli_value *value, ft_error *error)
     }
 }
 
-/* Finds "--name", "--name=VALUE", "-l" or "-lVALUE", and points `*attached` at any VALUE. */
-static const cli_option *find_option(const cli_command *command, const char *word,
-                                     const char **attached, ft_error *error)
+/* Abbreviations are refused, since a later option could make them ambiguous. So is "-output", which
+ * is a long option that lost a dash, and not -o with the value "utput". */
+static int check_spelling(const cli_command *command, const char *word, bool is_known,
+                          ft_error *error)
 {
     bool is_long = word[1] == '-';
-    const char *typed = word + 1 + is_long;
     char name[64];
-    snprintf(name, sizeof name, "%.*s", (int)strcspn(typed, "="), typed);
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(word + 1 + is_long, "="), word + 1 + is_long);
     ft_suggestion suggestion = {.word = name};
     for (const cli_option *option = command->options; option && option->name; option++) {
-        if (is_long && strcmp(name, option->name) == 0) {
-            *attached = typed[strlen(name)] == '=' ? typed + strlen(name) + 1 : NULL;
-            return option;
-        }
         ft_suggestion_offer(&suggestion, option->name);
     }
-    /* "-output" is a long option that lost a dash, not -o with the value "utput". */
-    bool lost_dash = suggestion.nearest && suggestion.distance == 0;
-    for (const cli_option *option = command->options; option && option->name; option++) {
-        if (!is_long && !lost_dash && option->letter == *typed) {
-            *attached = typed[1] ? typed + 1 + (typed[1] == '=') : NULL;
-            return option;
-        }
+    if (is_known && is_long == (suggestion.nearest && suggestion.distance == 0)) {
+        return 0;
     }
-    if (suggestion.nearest) {
-        ft_error_set(error, "%s has no option %s; did you mean --%s?", command->name, word,
-                     suggestion.nearest);
-    } else {
-        ft_error_set(error, "%s has no option %s; see 'fragtune help %s'", command->name, word,
-                     command->name);
-    }
-    return NULL;
+    return suggestion.nearest ? ft_fail(error, "%s has no option %s; did you mean --%s?",
+                                        command->name, word, suggestion.nearest)
+                              : ft_fail(error, "%s has no option %s; see 'fragtune help %s'",
+                                        command->name, word, command->name);
 }
 
-/* Reads the option at `**words`, and leaves `*words` at the last word that it took. */
-static int take_option(cli_arguments *arguments, char ***words, ft_error *error)
+static int option_code(const cli_command *command, const cli_option *option)
 {
-    cli_value value = {0};
-    const cli_option *option = find_option(arguments->command, **words, &value.text, error);
-    if (!option) {
+    return option->letter ? option->letter : UCHAR_MAX + 1 + (int)(option - command->options);
+}
+
+/* Takes what getopt_long returned for `word`. */
+static int take_option(cli_arguments *arguments, const char *word, int code, ft_error *error)
+{
+    const cli_command *command = arguments->command;
+    bool is_faulty = code == '?' || code == ':';
+    const cli_option *option = command->options;
+    while (option && option->name && option_code(command, option) != (is_faulty ? optopt : code)) {
+        option++;
+    }
+    if (check_spelling(command, word, option && option->name, error) != 0 || !option) {
         return -1;
     }
-    value.option = option;
-    if (option->kind == CLI_FLAG) {
-        if (value.text) {
-            return ft_fail(error, "--%s takes no value", option->name);
-        }
-        value.text = "";
-    } else if (!value.text) {
-        const char *next = (*words)[1];
-        if (!next || strncmp(next, "--", 2) == 0) {
-            return ft_fail(error, "--%s needs a value: %s", option->name, option->value_name);
-        }
-        value.text = *++*words;
+    if (code == '?') {
+        return ft_fail(error, "--%s takes no value", option->name);
+    }
+    cli_value value = {.option = option, .text = optarg ? optarg : ""};
+    value.text += value.text == word + 2 && word[2] == '='; /* as in -o=FILE */
+    if (code == ':' || (strncmp(value.text, "--", 2) == 0 && !strchr(word, '='))) {
+        return ft_fail(error, "--%s needs a value: %s", option->name, option->value_name);
     }
     if (!option->repeats && cli_given(arguments, option->name)) {
         return ft_fail(error, "--%s is given twice", option->name);
@@ -128,6 +121,28 @@ static int take_option(cli_arguments *arguments, char ***words, ft_error *error)
         return ft_fail_within(error, "--%s", option->name);
     }
     return ft_array_push(&arguments->values, value) == 0 ? 0 : ft_fail_memory(error);
+}
+
+/* `word` is no option. It is the next operand, or the first word of the user's command. */
+static int take_word(cli_arguments *arguments, char **word, bool options_ended, ft_error *error)
+{
+    const cli_command *command = arguments->command;
+    size_t count = arguments->operand_count;
+    bool may_start_program = command->program == CLI_REQUIRED_PROGRAM;
+    for (char **later = word; command->last_operand_repeats && *later; later++) {
+        may_start_program &= strcmp(*later, "--") != 0;
+    }
+    bool wants_operand = (count < CLI_MOST_OPERANDS && command->operands[count]) ||
+                         (command->last_operand_repeats && !may_start_program);
+    if (options_ended ? command->program != CLI_NO_PROGRAM : may_start_program && !wants_operand) {
+        arguments->program = word;
+    } else if (wants_operand) {
+        arguments->operands[arguments->operand_count++] = *word;
+    } else {
+        return ft_fail(error, "%s did not expect '%s'; see 'fragtune help %s'", command->name,
+                       *word, command->name);
+    }
+    return 0;
 }
 
 static int check_complete(const cli_arguments *arguments, ft_error *error)
@@ -154,44 +169,53 @@ static int check_complete(const cli_arguments *arguments, ft_error *error)
 
 int cli_parse(const cli_command *command, char **words, cli_arguments *arguments, ft_error *error)
 {
-    *arguments = (cli_arguments){.command = command};
-    size_t operand_count = 0;
-    bool options_ended = false;
-    for (; *words; words++) {
-        const char *word = *words;
-        bool wants_operand = operand_count < CLI_MOST_OPERANDS && command->operands[operand_count];
-        if (!options_ended && strcmp(word, "--") == 0) {
-            options_ended = true;
-        } else if (!options_ended && word[0] == '-' && word[1]) {
-            if (take_option(arguments, &words, error) != 0) {
-                return -1;
-            }
-        } else if (wants_operand && !(options_ended && command->program != CLI_NO_PROGRAM)) {
-            arguments->operands[operand_count++] = word;
-        } else if (command->program == CLI_REQUIRED_PROGRAM ||
-                   (options_ended && command->program == CLI_OPTIONAL_PROGRAM)) {
-            arguments->program = words;
-            break;
-        } else {
-            return ft_fail(error, "%s did not expect '%s'; see 'fragtune help %s'", command->name,
-                           word, command->name);
+    enum {
+        MOST_OPTIONS = 64,
+        NO_OPTION = 1
+    };
+    struct option names[MOST_OPTIONS + 1] = {{0}};
+    char letters[2 * MOST_OPTIONS + 3] = "-:"; /* keep the order of the words, and print nothing */
+    for (size_t i = 0; command->options && i < MOST_OPTIONS && command->options[i].name; i++) {
+        const cli_option *option = &command->options[i];
+        bool has_value = option->kind != CLI_FLAG;
+        names[i] = (struct option){option->name, has_value, NULL, option_code(command, option)};
+        strncat(letters, (char[]){option->letter, ':'}, has_value ? 2 : 1);
+    }
+    int count = 0;
+    while (words[count]) {
+        count++;
+    }
+    *arguments = (cli_arguments){
+        .command = command,
+        .operands = (const char **)calloc((size_t)count + CLI_MOST_OPERANDS, sizeof(char *)),
+    };
+    int status = arguments->operands ? 0 : ft_fail_memory(error);
+    for (int code = 0; status == 0 && code != -1 && !arguments->program;) {
+        char **word = words + optind;
+        code = getopt_long(count, words, letters, names, NULL);
+        if (code != -1) {
+            status = code == NO_OPTION ? take_word(arguments, word, false, error)
+                                       : take_option(arguments, *word, code, error);
         }
     }
-    return check_complete(arguments, error);
+    for (char **word = words + optind; status == 0 && *word && !arguments->program; word++) {
+        status = take_word(arguments, word, true, error);
+    }
+    return status == 0 ? check_complete(arguments, error) : -1;
 }
 
 static bool is_same_file(const char *path, const char *other_path)
 {
     struct stat file;
     struct stat other;
-    return other_path && stat(path, &file) == 0 && stat(other_path, &other) == 0 &&
-           S_ISREG(file.st_mode) && file.st_dev == other.st_dev && file.st_ino == other.st_ino;
+    return stat(path, &file) == 0 && stat(other_path, &other) == 0 && S_ISREG(file.st_mode) &&
+           file.st_dev == other.st_dev && file.st_ino == other.st_ino;
 }
 
 int cli_check_not_input(const cli_arguments *arguments, const char *name, ft_error *error)
 {
     const char *path = cli_text(arguments, name, "");
-    for (size_t operand = 0; operand < CLI_MOST_OPERANDS; operand++) {
+    for (size_t operand = 0; operand < arguments->operand_count; operand++) {
         if (is_same_file(path, arguments->operands[operand])) {
             return ft_fail(error, "%s is both the input and the output; choose another --%s", path,
                            name);

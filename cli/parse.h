@@ -4,7 +4,8 @@
 
 #include "cli/command.h"
 
-/* `words` follow the command's name and end with NULL. Free `arguments->values` even on failure. */
+/* `words` start with the command's name and end with NULL. Call it once. Free the arguments'
+ * `operands` and `values` even on failure. */
 int cli_parse(const cli_command *command, char **words, cli_arguments *arguments, ft_error *error);
 
 /* Fails if the option names the same file as an operand. */

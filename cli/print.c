@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "cli/command.h"
-#include "common/text.h"
+#include "common/utf8.h"
 
 FT_PRINTF(1, 0)
 static void print_line(const char *format, va_list arguments)
@@ -45,19 +45,12 @@ static void print_warning(void *context, const char *message)
 
 const ft_warnings cli_warnings = {.emit = print_warning};
 
-int cli_print_json(json_t *value)
+int cli_print_json(json_object *value)
 {
-    if (!value) {
-        cli_note("out of memory");
-        return CLI_FAILURE;
+    ft_error error;
+    if ((value ? ft_json_write(stdout, value, &error) : ft_fail_memory(&error)) != 0) {
+        return cli_fail(&error);
     }
-    /* Escaping all but ASCII keeps control codes in a program's names away from the terminal. */
-    int status =
-        json_dumpf(value, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
-    json_decref(value);
     putchar('\n');
-    if (status != 0 && !ferror(stdout)) {
-        cli_note("cannot encode the result as JSON");
-    }
-    return status == 0 ? CLI_SUCCESS : CLI_FAILURE;
+    return CLI_SUCCESS;
 }

@@ -2,9 +2,8 @@
 #ifndef FRAGTUNE_CLI_PRINT_H
 #define FRAGTUNE_CLI_PRINT_H
 
-#include <jansson.h>
-
 #include "common/error.h"
+#include "common/json/values.h"
 
 /* Prints "fragtune: MESSAGE" and returns CLI_FAILURE. */
 int cli_fail(const ft_error *error);
@@ -19,6 +18,6 @@ void cli_note(const char *format, ...) FT_PRINTF(1, 2);
 extern const ft_warnings cli_warnings;
 
 /* Prints the value and releases it. NULL means out of memory. Returns an exit status. */
-int cli_print_json(json_t *value);
+int cli_print_json(json_object *value);
 
 #endif

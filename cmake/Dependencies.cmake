@@ -34,7 +34,7 @@ function(fragtune_find_library name)
 endfunction()
 
 fragtune_find_library(sqlite HEADER sqlite3.h LIBRARY sqlite3 PACKAGE libsqlite3-dev)
-fragtune_find_library(jansson HEADER jansson.h LIBRARY jansson PACKAGE libjansson-dev)
+fragtune_find_library(json HEADER json-c/json.h LIBRARY json-c PACKAGE libjson-c-dev)
 fragtune_find_library(zlib HEADER zlib.h LIBRARY z PACKAGE zlib1g-dev)
 fragtune_find_library(nlopt HEADER nlopt.h LIBRARY nlopt PACKAGE libnlopt-dev)
 fragtune_find_library(ncurses HEADER curses.h LIBRARY ncursesw PACKAGE libncurses-dev)

@@ -6,7 +6,6 @@
 #include "collector/output.h"
 #include "collector/papi_events.h"
 #include "collector/timer.h"
-#include "common/text.h"
 
 bool ft_counting;
 

@@ -3,7 +3,6 @@
 #ifndef FRAGTUNE_COMMON_RANDOM_H
 #define FRAGTUNE_COMMON_RANDOM_H
 
-#include <math.h>
 #include <stdint.h>
 
 #include "common/hash.h"
@@ -28,13 +27,6 @@ static inline uint64_t ft_random_below(ft_random *random, uint64_t bound)
 static inline double ft_random_unit(ft_random *random)
 {
     return (double)(ft_random_next(random) >> 11) * 0x1p-53;
-}
-
-/* Normal with mean 0 and deviation 1, by the Box-Muller transform. */
-static inline double ft_random_normal(ft_random *random)
-{
-    double radius = sqrt(-2 * log(1 - ft_random_unit(random)));
-    return radius * cos(2 * M_PI * ft_random_unit(random));
 }
 
 #endif

@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "common/bounds.h"
+#include "common/suggestion.h"
 #include "common/text.h"
 
 static const char *const BALANCERS[] = {"central", "decentral", "none", NULL};

@@ -7,7 +7,7 @@
 
 #include "common/assignments.h"
 #include "common/error.h"
-#include "common/text.h"
+#include "common/suggestion.h"
 #include "common/units.h"
 
 /* Names the settings file. */

@@ -2,7 +2,8 @@
 #ifndef FRAGTUNE_COMMON_TEXT_FILE_H
 #define FRAGTUNE_COMMON_TEXT_FILE_H
 
-#include <stddef.h>
+#include <stdio.h>
+#include <sys/types.h>
 
 #include "common/error.h"
 
@@ -19,14 +20,19 @@ typedef struct ft_text_file {
  */
 int ft_read_file(const char *path, size_t most_bytes, char **bytes, size_t *size, ft_error *error);
 
-/*
- * Copies text from memory. Accepts a BOM, UTF-16, and CRLF or CR line ends; refuses binary data.
- * `name` is for messages. On failure there is nothing to free.
- */
-int ft_text_file_decode(ft_text_file *file, const char *name, const void *bytes, size_t size,
-                        ft_error *error);
+/* The same for bytes that come from a function like read(2), such as a decompressor's. */
+typedef ssize_t (*ft_byte_source)(void *source, char *bytes, size_t size);
+int ft_read_source(ft_byte_source pull, void *source, const char *path, size_t most_bytes,
+                   char **bytes, size_t *size, ft_error *error);
 
-/* ft_read_file, then ft_text_file_decode. */
+/*
+ * Takes over what one of those gave, even on failure. A byte-order mark selects UTF-16; lines may
+ * end in CRLF or CR; binary data is refused. `name` is for messages.
+ */
+int ft_text_file_adopt(ft_text_file *file, const char *name, char *bytes, size_t size,
+                       ft_error *error);
+
+/* ft_read_file, then ft_text_file_adopt. On failure there is nothing to free. */
 int ft_text_file_read(ft_text_file *file, const char *path, size_t most_bytes, ft_error *error);
 
 /* The next line without its end, cut out of `text` in place; NULL after the last. */

@@ -49,10 +49,4 @@ int ft_launch_plan_create(ft_launch_plan *plan, char *const *command,
                           const ft_assignments *variables, ft_error *error);
 void ft_launch_plan_free(ft_launch_plan *plan);
 
-/* The program's real path as a shell would find it, for the caller to free; NULL if not found. */
-char *ft_find_program(const char *name);
-
-/* The folder above the running executable's own, for the caller to free; NULL on failure. */
-char *ft_install_prefix(ft_error *error);
-
 #endif

@@ -7,6 +7,7 @@
 #include "common/bounds.h"
 #include "common/text.h"
 #include "launch/launch.h"
+#include "launch/programs.h"
 
 #define LIST_PARAMETER "mca_base_env_list"
 #define LIST_VARIABLE "OMPI_MCA_" LIST_PARAMETER

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "common/text.h"
-#include "launch/launch.h"
+#include "launch/programs.h"
 #include "trace/variables.h"
 
 /* Parts of the real paths of launchers, and of the names of libraries. */

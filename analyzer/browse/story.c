@@ -1,6 +1,6 @@
 #include "analyzer/browse/story.h"
 
-#include "common/text.h"
+#include "common/utf8.h"
 
 #define SPOT_OF(table)                                                           \
     table ".group_id, " table ".label, " table ".rank, " table ".thread, " table \

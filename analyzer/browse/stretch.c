@@ -1,6 +1,6 @@
 #include "analyzer/browse/stretch.h"
 
-#include "common/text.h"
+#include "common/utf8.h"
 
 /* ?1 is the rank, and ?2 the thread. */
 #define SELECT_STRETCH(rows)                                                                   \

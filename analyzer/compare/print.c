@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "common/json/values.h"
-#include "common/text.h"
 #include "common/units.h"
+#include "common/utf8.h"
 
 enum {
     MOST_GROUP_ROWS = 12,
@@ -200,70 +200,72 @@ void ft_diff_print(FILE *stream, const ft_diff *diff)
     print_rows(stream, "MPI calls", &diff->calls, MOST_CALL_ROWS);
 }
 
-static json_t *amount_json(double amount, bool is_whole)
+static json_object *amount_json(double amount, bool is_whole)
 {
-    return is_whole && fabs(amount) < 0x1p63 ? json_integer((json_int_t)amount)
+    return is_whole && fabs(amount) < 0x1p63 ? ft_json_integer((int64_t)amount)
                                              : ft_json_number(amount);
 }
 
-static json_t *change_json(ft_change change, bool is_whole)
+static json_object *change_json(ft_change change, bool is_whole)
 {
-    return json_pack("{so so so so}", "before", amount_json(change.before, is_whole), "after",
-                     amount_json(change.after, is_whole), "change",
-                     amount_json(difference(change), is_whole), "relative",
-                     ft_json_number(ft_change_ratio(change)));
+    return FT_JSON_OBJECT({"before", amount_json(change.before, is_whole)},
+                          {"after", amount_json(change.after, is_whole)},
+                          {"change", amount_json(difference(change), is_whole)},
+                          {"relative", ft_json_number(ft_change_ratio(change))});
 }
 
-static json_t *rows_json(const ft_diff_rows *rows, bool are_groups)
+static json_object *rows_json(const ft_diff_rows *rows, bool are_groups)
 {
-    json_t *array = json_array();
+    json_object *array = ft_json_array();
     for (size_t i = 0; i < rows->count; i++) {
         const ft_diff_row *row = &rows->items[i];
         const char *alone = row->in_before ? "before" : "after";
-        json_t *object =
-            json_pack("{so ss so so}", "name", ft_json_text(row->name), "in",
-                      row->in_before && row->in_after ? "both" : alone, "count",
-                      change_json(row->count, true), "total_s", change_json(row->total_s, false));
+        json_object *object =
+            FT_JSON_OBJECT({"name", ft_json_text(row->name)},
+                           {"in", ft_json_text(row->in_before && row->in_after ? "both" : alone)},
+                           {"count", change_json(row->count, true)},
+                           {"total_s", change_json(row->total_s, false)});
         if (are_groups) {
             ft_change mean_s = {row->total_s.before / row->count.before,
                                 row->total_s.after / row->count.after};
-            ft_json_set(&object, "mean_s", change_json(mean_s, false));
-            ft_json_set(&object, "caused_wait_s", change_json(row->caused_wait_s, false));
-            ft_json_set(&object, "location", ft_json_text(row->location));
+            ft_json_set(object, "mean_s", change_json(mean_s, false));
+            ft_json_set(object, "caused_wait_s", change_json(row->caused_wait_s, false));
+            ft_json_set(object, "location", ft_json_text(row->location));
         } else {
-            ft_json_set(&object, "sent_bytes", change_json(row->sent_bytes, true));
+            ft_json_set(object, "sent_bytes", change_json(row->sent_bytes, true));
         }
-        ft_json_append(&array, object);
+        ft_json_append(array, object);
     }
     return array;
 }
 
-static json_t *run_json(const ft_summary *summary)
+static json_object *run_json(const ft_summary *summary)
 {
-    return json_pack("{so so ss sb}", "path", ft_json_text(summary->path), "source",
-                     ft_json_text(summary->source), "kind", ft_program_kind_names[summary->kind],
-                     "complete", summary->complete);
+    return FT_JSON_OBJECT({"path", ft_json_text(summary->path)},
+                          {"source", ft_json_text(summary->source)},
+                          {"kind", ft_json_text(ft_program_kind_names[summary->kind])},
+                          {"complete", ft_json_bool(summary->complete)});
 }
 
-json_t *ft_diff_json(const ft_diff *diff)
+json_object *ft_diff_json(const ft_diff *diff)
 {
-    json_t *object =
-        json_pack("{so so}", "before", run_json(diff->before), "after", run_json(diff->after));
-    json_t *efficiency = json_object();
+    json_object *object =
+        FT_JSON_OBJECT({"before", run_json(diff->before)}, {"after", run_json(diff->after)});
+    json_object *efficiency = ft_json_object(NULL);
     for (size_t i = 0; i < FT_FIGURE_COUNT; i++) {
-        ft_json_set(FIGURES[i].format == ft_format_percent ? &efficiency : &object, FIGURES[i].key,
+        ft_json_set(FIGURES[i].format == ft_format_percent ? efficiency : object, FIGURES[i].key,
                     change_json(diff->figures[i], i >= FT_FIGURE_RANKS));
     }
-    json_t *settings = json_array();
+    json_object *settings = ft_json_array();
     for (size_t i = 0; i < diff->settings.count; i++) {
         const ft_diff_setting *setting = &diff->settings.items[i];
-        ft_json_append(&settings, json_pack("{so so so}", "key", ft_json_text(setting->key),
-                                            "before", ft_json_text(setting->before), "after",
-                                            ft_json_text(setting->after)));
+        ft_json_append(settings, FT_JSON_OBJECT({"key", ft_json_text(setting->key)},
+                                                {"before", ft_json_text(setting->before)},
+                                                {"after", ft_json_text(setting->after)}));
     }
-    ft_json_set(&object, "efficiency", efficiency);
-    ft_json_set(&object, "settings", settings);
-    ft_json_set(&object, "groups", rows_json(&diff->groups, true));
-    ft_json_set(&object, "calls", rows_json(&diff->calls, false));
+    ft_json_set(object, "efficiency", efficiency);
+    ft_json_set(object, "settings", settings);
+    ft_json_set(object, "groups", rows_json(&diff->groups, true));
+    ft_json_set(object, "calls", rows_json(&diff->calls, false));
     return object;
 }

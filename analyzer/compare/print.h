@@ -2,7 +2,7 @@
 #ifndef FRAGTUNE_ANALYZER_COMPARE_PRINT_H
 #define FRAGTUNE_ANALYZER_COMPARE_PRINT_H
 
-#include <jansson.h>
+#include <json-c/json.h>
 #include <stdio.h>
 
 #include "analyzer/compare/diff.h"
@@ -10,6 +10,6 @@
 void ft_diff_print(FILE *stream, const ft_diff *diff);
 
 /* NULL when out of memory. */
-json_t *ft_diff_json(const ft_diff *diff);
+json_object *ft_diff_json(const ft_diff *diff);
 
 #endif

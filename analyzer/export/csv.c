@@ -5,7 +5,7 @@
 #include "analyzer/export/events.h"
 #include "analyzer/export/export.h"
 #include "common/clock.h"
-#include "common/text.h"
+#include "common/utf8.h"
 
 typedef struct csv_writer {
     FILE *stream;

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "common/text.h"
+#include "common/utf8.h"
 
 typedef struct slice_sink {
     const ft_selection *selection;

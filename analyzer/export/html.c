@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "common/text.h"
+#include "common/utf8.h"
 
 void ft_html_text(FILE *stream, const char *text)
 {

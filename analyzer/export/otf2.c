@@ -25,7 +25,7 @@ int ft_export_otf2(const char *path, const ft_selection *selection, ft_error *er
 #include "common/array.h"
 #include "common/clock.h"
 #include "common/names.h"
-#include "common/text.h"
+#include "common/utf8.h"
 
 enum {
     WORLD = 0,

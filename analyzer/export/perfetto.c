@@ -9,7 +9,7 @@
 #include "analyzer/export/events.h"
 #include "analyzer/export/export.h"
 #include "common/array.h"
-#include "common/text.h"
+#include "common/utf8.h"
 
 enum {
     TEXT_CAPACITY = 4096

@@ -8,6 +8,7 @@
 #include "common/clock.h"
 #include "common/text.h"
 #include "common/units.h"
+#include "common/utf8.h"
 
 static int select_range(ft_selection *selection, char *range, ft_error *error)
 {

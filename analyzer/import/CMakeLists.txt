@@ -1,1 +1,1 @@
-fragtune_add_module(ft_import DEPENDS ft_merge deps::jansson deps::zlib deps::brotli)
+fragtune_add_module(ft_import DEPENDS ft_merge deps::json deps::zlib deps::brotli)

@@ -1,54 +1,10 @@
 #include "analyzer/import/import.h"
-#include "analyzer/merge/graph_save.h"
 
-#include <stdarg.h>
-#include <string.h>
 #include <sys/stat.h>
 
 #include "analyzer/import/formats.h"
+#include "analyzer/merge/graph_save.h"
 #include "common/text.h"
-#include "common/units.h"
-
-static int read_scaled(const json_t *object, const char *key, double scale, double most,
-                       double *amount, ft_error *error)
-{
-    if (ft_document_amount(object, key, most, amount, error) != 0) {
-        return -1;
-    }
-    *amount *= scale;
-    if (*amount > most) {
-        return ft_fail(error, "\"%s\" scales to %g, past the limit of %g; use a smaller scale", key,
-                       *amount, most);
-    }
-    return 0;
-}
-
-int ft_import_seconds(const ft_import *import, const json_t *object, const char *key,
-                      double *duration_s, ft_error *error)
-{
-    return read_scaled(object, key, import->time_scale, FT_IMPORT_MOST_SECONDS, duration_s, error);
-}
-
-int ft_import_size(const ft_import *import, const json_t *object, const char *key, double *bytes,
-                   ft_error *error)
-{
-    return read_scaled(object, key, import->size_scale, FT_IMPORT_MOST_BYTES, bytes, error);
-}
-
-int ft_import_add_caveat(ft_import *import, ft_error *error, const char *format, ...)
-{
-    char text[sizeof(ft_error)];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    char *copy = strdup(text);
-    if (!copy || ft_array_push(&import->caveats, copy) != 0) {
-        free(copy);
-        return ft_fail_memory(error);
-    }
-    return 0;
-}
 
 static int finish(ft_import *import, const char *path, ft_error *error)
 {
@@ -58,7 +14,7 @@ static int finish(ft_import *import, const char *path, ft_error *error)
     return ft_graph_finish(&import->graph, error) == 0 ? 0 : ft_fail_within(error, "%s", path);
 }
 
-int ft_import_read_document(ft_import *import, const json_t *document, const char *path,
+int ft_import_read_document(ft_import *import, const json_object *document, const char *path,
                             ft_error *error)
 {
     ft_graph_init(&import->graph, 1);
@@ -84,12 +40,11 @@ int ft_import_read(ft_import *import, const char *path, ft_error *error)
         ft_graph_init(&import->graph, 1);
         return ft_vt_read_folder(import, path, error) == 0 ? finish(import, path, error) : -1;
     }
-    json_t *document = NULL;
-    if (ft_document_read(path, &document, error) != 0) {
-        return -1;
-    }
-    int result = ft_import_read_document(import, document, path, error);
-    json_decref(document);
+    json_object *document = NULL;
+    int result = ft_document_read(path, &document, error) == 0
+                     ? ft_import_read_document(import, document, path, error)
+                     : -1;
+    json_object_put(document);
     return result;
 }
 

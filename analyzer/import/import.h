@@ -2,7 +2,7 @@
 #ifndef FRAGTUNE_ANALYZER_IMPORT_IMPORT_H
 #define FRAGTUNE_ANALYZER_IMPORT_IMPORT_H
 
-#include <jansson.h>
+#include <json-c/json.h>
 
 #include "analyzer/graph/graph.h"
 #include "common/array.h"
@@ -27,7 +27,7 @@ typedef struct ft_import {
 int ft_import_read(ft_import *import, const char *path, ft_error *error);
 
 /* The same for one file's document; `path` is for messages. */
-int ft_import_read_document(ft_import *import, const json_t *document, const char *path,
+int ft_import_read_document(ft_import *import, const json_object *document, const char *path,
                             ft_error *error);
 
 /* Writes the profile, whole or not at all. `source` is the path that was read. */

@@ -58,13 +58,13 @@ typedef struct ft_vt_run {
 } ft_vt_run;
 
 /* The rank that a file states, or else the one in its name, or else FT_NONE. */
-int ft_vt_find_rank(const json_t *document, const char *path, uint32_t *rank, ft_error *error);
+int ft_vt_find_rank(const json_object *document, const char *path, uint32_t *rank, ft_error *error);
 
 /* The number in a name such as "data.12.json", or FT_NONE. */
 uint32_t ft_vt_rank_in_name(const char *path);
 
 /* Messages of these two name no file. */
-int ft_vt_add_file(ft_vt_run *run, const json_t *document, uint32_t rank, ft_error *error);
+int ft_vt_add_file(ft_vt_run *run, const json_object *document, uint32_t rank, ft_error *error);
 int ft_vt_build_graph(ft_vt_run *run, ft_error *error);
 
 /* Orders parts by phase, then rank. */

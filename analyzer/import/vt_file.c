@@ -7,15 +7,15 @@
 #include "common/text.h"
 #include "common/units.h"
 
-bool ft_vt_matches(const json_t *document)
+bool ft_vt_matches(const json_object *document)
 {
-    return json_is_array(ft_document_member(document, "phases"));
+    return json_object_is_type(ft_document_member(document, "phases"), json_type_array);
 }
 
 /* Leaves `*rank` as it is if the member is absent. */
-static int read_rank(const json_t *object, const char *key, uint32_t *rank, ft_error *error)
+static int read_rank(const json_object *object, const char *key, uint32_t *rank, ft_error *error)
 {
-    const json_t *value = ft_document_member(object, key);
+    const json_object *value = ft_document_member(object, key);
     uint64_t whole = *rank;
     if (value && ft_document_whole(value, key, FT_MAX_RANKS - 1, &whole, error) != 0) {
         return -1;
@@ -37,7 +37,7 @@ uint32_t ft_vt_rank_in_name(const char *path)
     return rank < FT_MAX_RANKS ? (uint32_t)rank : FT_NONE;
 }
 
-int ft_vt_find_rank(const json_t *document, const char *path, uint32_t *rank, ft_error *error)
+int ft_vt_find_rank(const json_object *document, const char *path, uint32_t *rank, ft_error *error)
 {
     *rank = ft_vt_rank_in_name(path);
     return read_rank(ft_document_member(document, "metadata"), "rank", rank, error);
@@ -52,12 +52,12 @@ typedef struct entity {
     bool migratable;
 } entity;
 
-static int read_family(const json_t *object, entity *found, ft_error *error)
+static int read_family(const json_object *object, entity *found, ft_error *error)
 {
     static const char *const FAMILIES[][2] = {{"collection_id", "collection"},
                                               {"objgroup_id", "object group"}};
     for (size_t i = 0; i < FT_COUNT_OF(FAMILIES); i++) {
-        const json_t *id = ft_document_member(object, FAMILIES[i][0]);
+        const json_object *id = ft_document_member(object, FAMILIES[i][0]);
         if (id) {
             found->family = FAMILIES[i][1];
             return ft_document_whole(id, FAMILIES[i][0], UINT64_MAX, &found->family_id, error);
@@ -66,7 +66,7 @@ static int read_family(const json_t *object, entity *found, ft_error *error)
     return 0;
 }
 
-static int read_entity(const json_t *object, entity *found, ft_error *error)
+static int read_entity(const json_object *object, entity *found, ft_error *error)
 {
     /* vt encodes ids that are unique in a run. A sequence number is so only in its collection. */
     bool is_sequence = !ft_document_member(object, "id") && ft_document_member(object, "seq_id");
@@ -96,9 +96,9 @@ static int find_group(ft_vt_run *run, const entity *object, uint32_t *group, ft_
     return ft_graph_add_group(&run->import->graph, name, group, error);
 }
 
-static int read_task(ft_vt_run *run, const json_t *object, uint32_t rank, ft_error *error)
+static int read_task(ft_vt_run *run, const json_object *object, uint32_t rank, ft_error *error)
 {
-    const json_t *described = ft_document_member(object, "entity");
+    const json_object *described = ft_document_member(object, "entity");
     if (!described) {
         return ft_fail(error, "\"entity\" is missing");
     }
@@ -121,7 +121,7 @@ static int read_task(ft_vt_run *run, const json_t *object, uint32_t rank, ft_err
 }
 
 /* An endpoint that cannot be read is one that is not known: the tasks' loads are still good. */
-static ft_vt_endpoint read_endpoint(const json_t *object)
+static ft_vt_endpoint read_endpoint(const json_object *object)
 {
     entity found;
     if (read_entity(object, &found, NULL) != 0) {
@@ -134,7 +134,7 @@ static ft_vt_endpoint read_endpoint(const json_t *object)
     return (ft_vt_endpoint){.key = found.key, .rank = found.migratable ? FT_NONE : found.home};
 }
 
-static int read_edge(ft_vt_run *run, const json_t *object, ft_error *error)
+static int read_edge(ft_vt_run *run, const json_object *object, ft_error *error)
 {
     ft_vt_edge edge = {
         .from = read_endpoint(ft_document_member(object, "from")),
@@ -167,23 +167,23 @@ static int add_part(ft_vt_run *run, ft_vt_part part, ft_error *error)
     return ft_array_push(&run->parts, part) == 0 ? 0 : ft_fail_memory(error);
 }
 
-static int read_part(ft_vt_run *run, const json_t *phase, ft_vt_part part, ft_error *error)
+static int read_part(ft_vt_run *run, const json_object *phase, ft_vt_part part, ft_error *error)
 {
-    json_t *tasks = NULL;
-    json_t *edges = NULL;
+    json_object *tasks = NULL;
+    json_object *edges = NULL;
     if (ft_document_list(phase, "tasks", &tasks, error) != 0 ||
         ft_document_list(phase, "communications", &edges, error) != 0) {
         return -1;
     }
     part.first_task = run->tasks.count;
     part.first_edge = run->edges.count;
-    for (; part.task_count < json_array_size(tasks); part.task_count++) {
-        if (read_task(run, json_array_get(tasks, part.task_count), part.rank, error) != 0) {
+    for (; part.task_count < ft_document_length(tasks); part.task_count++) {
+        if (read_task(run, ft_document_item(tasks, part.task_count), part.rank, error) != 0) {
             return ft_fail_within(error, "task number %zu", part.task_count + 1);
         }
     }
-    for (; part.edge_count < json_array_size(edges); part.edge_count++) {
-        if (read_edge(run, json_array_get(edges, part.edge_count), error) != 0) {
+    for (; part.edge_count < ft_document_length(edges); part.edge_count++) {
+        if (read_edge(run, ft_document_item(edges, part.edge_count), error) != 0) {
             return ft_fail_within(error, "communication number %zu", part.edge_count + 1);
         }
     }
@@ -205,8 +205,8 @@ typedef struct written_parts {
 } written_parts;
 
 /* Adds the phases from `low` to `high`, each as a copy of the last written one before it. */
-static int repeat_phases(ft_vt_run *run, written_parts written, const json_t *low,
-                         const json_t *high, ft_error *error)
+static int repeat_phases(ft_vt_run *run, written_parts written, const json_object *low,
+                         const json_object *high, ft_error *error)
 {
     uint64_t phase = 0;
     uint64_t last = 0;
@@ -243,40 +243,41 @@ static int repeat_phases(ft_vt_run *run, written_parts written, const json_t *lo
 }
 
 /* vt leaves out a phase that equals the one before, and names it in the metadata. */
-static int read_repeats(ft_vt_run *run, const json_t *repeats, size_t first_part, ft_error *error)
+static int read_repeats(ft_vt_run *run, const json_object *repeats, size_t first_part,
+                        ft_error *error)
 {
     const written_parts written = {first_part, run->parts.count};
     if (written.end > written.first) {
         ft_sort(run->parts.items + written.first, written.end - written.first, sizeof(ft_vt_part),
                 ft_vt_compare_parts);
     }
-    json_t *singles = NULL;
-    json_t *ranges = NULL;
+    json_object *singles = NULL;
+    json_object *ranges = NULL;
     if (ft_document_list(repeats, "list", &singles, error) != 0 ||
         ft_document_list(repeats, "range", &ranges, error) != 0) {
         return -1;
     }
     int status = 0;
-    for (size_t i = 0; status == 0 && i < json_array_size(singles); i++) {
-        const json_t *phase = json_array_get(singles, i);
+    for (size_t i = 0; status == 0 && i < ft_document_length(singles); i++) {
+        const json_object *phase = ft_document_item(singles, i);
         status = repeat_phases(run, written, phase, phase, error);
     }
-    for (size_t i = 0; status == 0 && i < json_array_size(ranges); i++) {
-        const json_t *range = json_array_get(ranges, i);
-        status =
-            repeat_phases(run, written, json_array_get(range, 0), json_array_get(range, 1), error);
+    for (size_t i = 0; status == 0 && i < ft_document_length(ranges); i++) {
+        const json_object *range = ft_document_item(ranges, i);
+        status = repeat_phases(run, written, ft_document_item(range, 0), ft_document_item(range, 1),
+                               error);
     }
     return status;
 }
 
-int ft_vt_add_file(ft_vt_run *run, const json_t *document, uint32_t rank, ft_error *error)
+int ft_vt_add_file(ft_vt_run *run, const json_object *document, uint32_t rank, ft_error *error)
 {
-    const json_t *phases = ft_document_member(document, "phases");
+    const json_object *phases = ft_document_member(document, "phases");
     size_t first_part = run->parts.count;
     run->files++;
     run->ranks = FT_MAX(run->ranks, rank + 1);
-    for (size_t i = 0; i < json_array_size(phases); i++) {
-        const json_t *phase = json_array_get(phases, i);
+    for (size_t i = 0; i < ft_document_length(phases); i++) {
+        const json_object *phase = ft_document_item(phases, i);
         ft_vt_part part = {.rank = rank};
         if (ft_document_whole(ft_document_member(phase, "id"), "id", INT64_MAX, &part.phase,
                               error) != 0) {
@@ -286,7 +287,8 @@ int ft_vt_add_file(ft_vt_run *run, const json_t *document, uint32_t rank, ft_err
             return ft_fail_within(error, "phase %" PRIu64, part.phase);
         }
     }
-    const json_t *summary = ft_document_member(ft_document_member(document, "metadata"), "phases");
+    const json_object *summary =
+        ft_document_member(ft_document_member(document, "metadata"), "phases");
     const char *key = "identical_to_previous";
     if (read_repeats(run, ft_document_member(summary, key), first_part, error) != 0) {
         return ft_fail_within(error, "\"%s\"", key);

@@ -30,7 +30,7 @@ static int may_hold_data(const struct dirent *entry)
     return false;
 }
 
-static int read_rank_file(folder_reading *state, size_t entry, const json_t *document,
+static int read_rank_file(folder_reading *state, size_t entry, const json_object *document,
                           const char *path, ft_error *error)
 {
     if (ft_wfformat_matches(document)) {
@@ -69,12 +69,12 @@ static int read_entry(folder_reading *state, const char *folder, size_t entry, f
 {
     const char *separator = folder[strlen(folder) - 1] == '/' ? "" : "/";
     char *path = ft_text_format("%s%s%s", folder, separator, state->entries[entry]->d_name);
-    json_t *document = NULL;
+    json_object *document = NULL;
     int status = path ? ft_document_read(path, &document, error) : ft_fail_memory(error);
     if (status == 0) {
         status = read_rank_file(state, entry, document, path, error);
     }
-    json_decref(document);
+    json_object_put(document);
     free(path);
     return status;
 }
@@ -123,7 +123,8 @@ int ft_vt_read_folder(ft_import *import, const char *folder, ft_error *error)
     return status;
 }
 
-static int read_only_file(ft_vt_run *run, const json_t *document, const char *path, ft_error *error)
+static int read_only_file(ft_vt_run *run, const json_object *document, const char *path,
+                          ft_error *error)
 {
     uint32_t rank = 0;
     if (ft_vt_find_rank(document, path, &rank, error) != 0) {
@@ -141,7 +142,7 @@ static int read_only_file(ft_vt_run *run, const json_t *document, const char *pa
                                                  "several, import their folder");
 }
 
-int ft_vt_read_document(ft_import *import, const json_t *document, const char *path,
+int ft_vt_read_document(ft_import *import, const json_object *document, const char *path,
                         ft_error *error)
 {
     ft_vt_run run = {.import = import};

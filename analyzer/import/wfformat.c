@@ -9,7 +9,7 @@
 #include "analyzer/import/workflow.h"
 #include "common/text.h"
 
-static const json_int_t AMBIGUOUS = -1;
+static const int64_t AMBIGUOUS = -1;
 
 typedef struct reading {
     ft_import *import;
@@ -18,33 +18,35 @@ typedef struct reading {
     bool is_nextflow;      /* whose commands are whole scripts */
     const char *key;       /* the member that identifies a task */
     const char *other_key; /* which some writers refer to tasks by all the same */
-    json_t *tasks;
-    json_t *index_by_key;
-    json_t *index_by_other_key;
-    json_t *execution_by_id;
+    json_object *tasks;
+    json_object *index_by_key;
+    json_object *index_by_other_key;
+    json_object *execution_by_id;
 } reading;
 
-bool ft_wfformat_matches(const json_t *document)
+bool ft_wfformat_matches(const json_object *document)
 {
-    return json_is_object(ft_document_member(document, "workflow"));
+    return json_object_is_type(ft_document_member(document, "workflow"), json_type_object);
 }
 
 /* The earlier spelling of a key, if the object has only that. */
-static const char *spelling(const json_t *object, const char *current, const char *earlier)
+static const char *spelling(const json_object *object, const char *current, const char *earlier)
 {
     bool is_earlier = !ft_document_member(object, current) && ft_document_member(object, earlier);
     return is_earlier ? earlier : current;
 }
 
-static int read_task_list(const json_t *holder, json_t **tasks, ft_error *error)
+static int read_task_list(const json_object *holder, json_object **tasks, ft_error *error)
 {
     return ft_document_list(holder, spelling(holder, "tasks", "jobs"), tasks, error);
 }
 
-static int remember(json_t *index_by_name, const char *name, size_t index, ft_error *error)
+static int remember(json_object *index_by_name, const char *name, size_t index, ft_error *error)
 {
-    json_int_t value = json_object_get(index_by_name, name) ? AMBIGUOUS : (json_int_t)index;
-    if (json_object_set_new(index_by_name, name, json_integer(value)) != 0) {
+    int64_t value = json_object_object_get(index_by_name, name) ? AMBIGUOUS : (int64_t)index;
+    json_object *stored = json_object_new_int64(value);
+    if (!stored || json_object_object_add(index_by_name, name, stored) != 0) {
+        json_object_put(stored);
         return ft_fail_memory(error);
     }
     return 0;
@@ -52,13 +54,13 @@ static int remember(json_t *index_by_name, const char *name, size_t index, ft_er
 
 static int index_task(reading *state, size_t index, ft_error *error)
 {
-    const json_t *task = json_array_get(state->tasks, index);
+    const json_object *task = ft_document_item(state->tasks, index);
     const char *name = ft_document_text(task, state->key);
     const char *other_name = ft_document_text(task, state->other_key);
     if (!name) {
         return ft_fail(error, "task number %zu has no \"%s\"", index + 1, state->key);
     }
-    if (json_object_get(state->index_by_key, name) && (state->is_split || !other_name)) {
+    if (json_object_object_get(state->index_by_key, name) && (state->is_split || !other_name)) {
         return ft_fail(error, "two tasks have the %s \"%s\"", state->key, name);
     }
     if (remember(state->index_by_key, name, index, error) != 0) {
@@ -67,9 +69,9 @@ static int index_task(reading *state, size_t index, ft_error *error)
     return other_name ? remember(state->index_by_other_key, other_name, index, error) : 0;
 }
 
-static int index_executions(reading *state, const json_t *execution, ft_error *error)
+static int index_executions(reading *state, const json_object *execution, ft_error *error)
 {
-    json_t *tasks = NULL;
+    json_object *tasks = NULL;
     if (read_task_list(execution, &tasks, error) != 0) {
         return -1;
     }
@@ -77,19 +79,19 @@ static int index_executions(reading *state, const json_t *execution, ft_error *e
         return ft_fail(error, "the workflow has no \"execution\", so its tasks have no times; "
                               "import the trace of a run");
     }
-    for (size_t i = 0; i < json_array_size(tasks); i++) {
-        json_t *task = json_array_get(tasks, i);
+    for (size_t i = 0; i < ft_document_length(tasks); i++) {
+        json_object *task = ft_document_item(tasks, i);
         const char *id = ft_document_text(task, "id");
         if (!id) {
             return ft_fail(error, "task number %zu of the execution has no \"id\"", i + 1);
         }
-        if (!json_object_get(state->index_by_key, id)) {
+        if (!json_object_object_get(state->index_by_key, id)) {
             return ft_fail(error, "task \"%s\" is in the execution but not the specification", id);
         }
-        if (json_object_get(state->execution_by_id, id)) {
+        if (json_object_object_get(state->execution_by_id, id)) {
             return ft_fail(error, "task \"%s\" is in the execution twice", id);
         }
-        if (json_object_set(state->execution_by_id, id, task) != 0) {
+        if (json_object_object_add(state->execution_by_id, id, json_object_get(task)) != 0) {
             return ft_fail_memory(error);
         }
     }
@@ -97,7 +99,7 @@ static int index_executions(reading *state, const json_t *execution, ft_error *e
 }
 
 /* Reads an object that names a file and gives its size. Of several sizes, the largest holds. */
-static int read_file(reading *state, const json_t *object, uint32_t *index, ft_error *error)
+static int read_file(reading *state, const json_object *object, uint32_t *index, ft_error *error)
 {
     const char *name = ft_document_text(object, spelling(object, "id", "name"));
     if (!name) {
@@ -123,30 +125,32 @@ static int read_file(reading *state, const json_t *object, uint32_t *index, ft_e
 }
 
 /* Each of these reads one entry of a list that a task has. */
-typedef int (*entry_reader)(reading *state, uint32_t task, const json_t *entry, ft_error *error);
+typedef int (*entry_reader)(reading *state, uint32_t task, const json_object *entry,
+                            ft_error *error);
 
-static int link_file(reading *state, ft_workflow_links *links, uint32_t task, const json_t *entry,
-                     ft_error *error)
+static int link_file(reading *state, ft_workflow_links *links, uint32_t task,
+                     const json_object *entry, ft_error *error)
 {
     uint32_t file = 0;
     int status =
-        json_is_string(entry)
-            ? ft_workflow_find_file(&state->workflow, json_string_value(entry), &file, error)
+        json_object_is_type(entry, json_type_string)
+            ? ft_workflow_find_file(&state->workflow, ft_document_string(entry), &file, error)
             : read_file(state, entry, &file, error);
     return status == 0 ? ft_workflow_add_link(links, task, file, error) : -1;
 }
 
-static int read_input(reading *state, uint32_t task, const json_t *entry, ft_error *error)
+static int read_input(reading *state, uint32_t task, const json_object *entry, ft_error *error)
 {
     return link_file(state, &state->workflow.reads, task, entry, error);
 }
 
-static int read_output(reading *state, uint32_t task, const json_t *entry, ft_error *error)
+static int read_output(reading *state, uint32_t task, const json_object *entry, ft_error *error)
 {
     return link_file(state, &state->workflow.writes, task, entry, error);
 }
 
-static int read_linked_file(reading *state, uint32_t task, const json_t *entry, ft_error *error)
+static int read_linked_file(reading *state, uint32_t task, const json_object *entry,
+                            ft_error *error)
 {
     const char *link = ft_document_text(entry, "link");
     if (!link || !ft_text_is_one_of(link, "input output")) {
@@ -155,22 +159,23 @@ static int read_linked_file(reading *state, uint32_t task, const json_t *entry, 
     return (ft_text_is_one_of(link, "input") ? read_input : read_output)(state, task, entry, error);
 }
 
-static int find_task(const reading *state, const json_t *entry, uint32_t *task, ft_error *error)
+static int find_task(const reading *state, const json_object *entry, uint32_t *task,
+                     ft_error *error)
 {
-    const char *name = json_string_value(entry);
+    const char *name = ft_document_string(entry);
     if (!name) {
         return ft_fail(error, "a task must be named by a string");
     }
-    const json_t *index = json_object_get(state->index_by_key, name);
-    index = index ? index : json_object_get(state->index_by_other_key, name);
-    if (!index || json_integer_value(index) == AMBIGUOUS) {
+    const json_object *index = json_object_object_get(state->index_by_key, name);
+    index = index ? index : json_object_object_get(state->index_by_other_key, name);
+    if (!index || json_object_get_int64(index) == AMBIGUOUS) {
         return ft_fail(error, "%s task is called \"%s\"", index ? "more than one" : "no", name);
     }
-    *task = (uint32_t)json_integer_value(index);
+    *task = (uint32_t)json_object_get_int64(index);
     return 0;
 }
 
-static int read_parent(reading *state, uint32_t task, const json_t *entry, ft_error *error)
+static int read_parent(reading *state, uint32_t task, const json_object *entry, ft_error *error)
 {
     uint32_t parent = 0;
     if (find_task(state, entry, &parent, error) != 0) {
@@ -179,7 +184,7 @@ static int read_parent(reading *state, uint32_t task, const json_t *entry, ft_er
     return ft_workflow_add_link(&state->workflow.parents, task, parent, error);
 }
 
-static int read_child(reading *state, uint32_t task, const json_t *entry, ft_error *error)
+static int read_child(reading *state, uint32_t task, const json_object *entry, ft_error *error)
 {
     uint32_t child = 0;
     if (find_task(state, entry, &child, error) != 0) {
@@ -188,7 +193,7 @@ static int read_child(reading *state, uint32_t task, const json_t *entry, ft_err
     return ft_workflow_add_link(&state->workflow.parents, child, task, error);
 }
 
-static int read_links(reading *state, uint32_t index, const json_t *task, ft_error *error)
+static int read_links(reading *state, uint32_t index, const json_object *task, ft_error *error)
 {
     static const struct {
         const char *key;
@@ -198,12 +203,12 @@ static int read_links(reading *state, uint32_t index, const json_t *task, ft_err
         {"parents", read_parent},   {"children", read_child},
     };
     for (size_t kind = 0; kind < FT_COUNT_OF(LISTS); kind++) {
-        json_t *list = NULL;
+        json_object *list = NULL;
         if (ft_document_list(task, LISTS[kind].key, &list, error) != 0) {
             return -1;
         }
-        for (size_t i = 0; i < json_array_size(list); i++) {
-            if (LISTS[kind].read(state, index, json_array_get(list, i), error) != 0) {
+        for (size_t i = 0; i < ft_document_length(list); i++) {
+            if (LISTS[kind].read(state, index, ft_document_item(list, i), error) != 0) {
                 return ft_fail_within(error, "\"%s\"", LISTS[kind].key);
             }
         }
@@ -223,8 +228,8 @@ static size_t stem_length(const char *name)
     return is_serial ? (size_t)(last - name) : strlen(name);
 }
 
-static int find_group(reading *state, const json_t *task, const json_t *execution, uint32_t *group,
-                      ft_error *error)
+static int find_group(reading *state, const json_object *task, const json_object *execution,
+                      uint32_t *group, ft_error *error)
 {
     const char *program = ft_document_text(ft_document_member(execution, "command"), "program");
     bool is_script = state->is_nextflow || (program && strchr(program, '\n'));
@@ -244,9 +249,9 @@ static int find_group(reading *state, const json_t *task, const json_t *executio
 static int read_task(reading *state, uint32_t index, const char *name, ft_error *error)
 {
     ft_graph *graph = &state->import->graph;
-    const json_t *task = json_array_get(state->tasks, index);
-    const json_t *execution =
-        state->is_split ? json_object_get(state->execution_by_id, name) : task;
+    const json_object *task = ft_document_item(state->tasks, index);
+    const json_object *execution =
+        state->is_split ? json_object_object_get(state->execution_by_id, name) : task;
     if (!execution) {
         return ft_fail(error, "it is not in the execution, so it has no time");
     }
@@ -278,16 +283,16 @@ static int note_unknown_sizes(reading *state, ft_error *error)
                                              count, example);
 }
 
-static int read_workflow(reading *state, const json_t *specification, const json_t *execution,
-                         ft_error *error)
+static int read_workflow(reading *state, const json_object *specification,
+                         const json_object *execution, ft_error *error)
 {
-    json_t *files = NULL;
+    json_object *files = NULL;
     if (read_task_list(specification, &state->tasks, error) != 0 ||
         ft_document_list(specification, "files", &files, error) != 0 ||
         ft_graph_add_phase(&state->import->graph, &(ft_graph_phase){0}, NULL, error) != 0) {
         return -1;
     }
-    for (size_t i = 0; i < json_array_size(state->tasks); i++) {
+    for (size_t i = 0; i < ft_document_length(state->tasks); i++) {
         if (index_task(state, i, error) != 0) {
             return -1;
         }
@@ -295,14 +300,14 @@ static int read_workflow(reading *state, const json_t *specification, const json
     if (state->is_split && index_executions(state, execution, error) != 0) {
         return -1;
     }
-    for (size_t i = 0; i < json_array_size(files); i++) {
+    for (size_t i = 0; i < ft_document_length(files); i++) {
         uint32_t file = 0;
-        if (read_file(state, json_array_get(files, i), &file, error) != 0) {
+        if (read_file(state, ft_document_item(files, i), &file, error) != 0) {
             return -1;
         }
     }
-    for (uint32_t i = 0; i < json_array_size(state->tasks); i++) {
-        const char *name = ft_document_text(json_array_get(state->tasks, i), state->key);
+    for (uint32_t i = 0; i < ft_document_length(state->tasks); i++) {
+        const char *name = ft_document_text(ft_document_item(state->tasks, i), state->key);
         if (read_task(state, i, name, error) != 0) {
             return ft_fail_within(error, "task \"%s\"", name);
         }
@@ -313,15 +318,15 @@ static int read_workflow(reading *state, const json_t *specification, const json
     return ft_workflow_connect(&state->workflow, &state->import->graph, error);
 }
 
-int ft_wfformat_read(ft_import *import, const json_t *document, ft_error *error)
+int ft_wfformat_read(ft_import *import, const json_object *document, ft_error *error)
 {
     const char *version = ft_document_text(document, "schemaVersion");
     if (version && strtol(version, NULL, 10) > 1) {
         return ft_fail(error, "WfFormat %s is newer than the schemas 1.x that this fragtune reads",
                        version);
     }
-    const json_t *workflow = ft_document_member(document, "workflow");
-    const json_t *specification = ft_document_member(workflow, "specification");
+    const json_object *workflow = ft_document_member(document, "workflow");
+    const json_object *specification = ft_document_member(workflow, "specification");
     const char *system = ft_document_text(
         ft_document_member(document, spelling(document, "runtimeSystem", "wms")), "name");
     reading state = {
@@ -330,17 +335,18 @@ int ft_wfformat_read(ft_import *import, const json_t *document, ft_error *error)
         .is_nextflow = system && strcasestr(system, "nextflow"),
         .key = specification ? "id" : "name",
         .other_key = specification ? "name" : "id",
-        .index_by_key = json_object(),
-        .index_by_other_key = json_object(),
-        .execution_by_id = json_object(),
+        .index_by_key = json_object_new_object(),
+        .index_by_other_key = json_object_new_object(),
+        .execution_by_id = json_object_new_object(),
     };
     import->format = "WfFormat";
-    /* Storing into an object that could not be made fails, so those need no check here. */
-    int status = read_workflow(&state, specification ? specification : workflow,
-                               ft_document_member(workflow, "execution"), error);
-    json_decref(state.index_by_key);
-    json_decref(state.index_by_other_key);
-    json_decref(state.execution_by_id);
+    int status = state.index_by_key && state.index_by_other_key && state.execution_by_id
+                     ? read_workflow(&state, specification ? specification : workflow,
+                                     ft_document_member(workflow, "execution"), error)
+                     : ft_fail_memory(error);
+    json_object_put(state.index_by_key);
+    json_object_put(state.index_by_other_key);
+    json_object_put(state.execution_by_id);
     ft_workflow_free(&state.workflow);
     return status;
 }

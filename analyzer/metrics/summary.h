@@ -1,7 +1,7 @@
 /* Everything that a report says, computed once from a profile. The text and JSON reports, the
  * terminal view, the HTML page and `diff` only draw it. A summary owns all that it points to and
  * outlives its profile. Its strings come from the profile, so they are never NULL but may hold
- * anything: pass them through common/text.h or an escaper. Times are seconds, and a rank's times
+ * anything: pass them through common/utf8.h or an escaper. Times are seconds, and a rank's times
  * are per worker. A figure that could not be measured is NAN. */
 #ifndef FRAGTUNE_ANALYZER_METRICS_SUMMARY_H
 #define FRAGTUNE_ANALYZER_METRICS_SUMMARY_H

@@ -93,7 +93,7 @@ uint32_t ft_query_index(ft_query *query, int column, uint32_t count); /* below c
 uint32_t ft_query_optional_index(ft_query *query, int column, uint32_t count); /* or FT_NONE */
 bool ft_query_flag(ft_query *query, int column);
 double ft_query_real(ft_query *query, int column); /* finite and not negative */
-/* "" for NULL; valid until the next row. It may hold anything: see common/text.h. */
+/* "" for NULL; valid until the next row. It may hold anything: see common/utf8.h. */
 const char *ft_query_text(ft_query *query, int column);
 char *ft_query_copy(ft_query *query, int column); /* the caller frees it; NULL on failure */
 /* The position of the column's text among `count` words. */

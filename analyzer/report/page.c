@@ -1,8 +1,8 @@
 #include "analyzer/report/page.h"
 
 #include "common/array.h"
-#include "common/text.h"
 #include "common/units.h"
+#include "common/utf8.h"
 
 #include <stdarg.h>
 #include <string.h>

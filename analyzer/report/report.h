@@ -4,13 +4,12 @@
 
 #include "analyzer/metrics/summary.h"
 
-#include <jansson.h>
+#include <json-c/json.h>
 #include <stdio.h>
 
 /* The verdict, then the first rows of each table, or with `all_rows` every row. */
 void ft_report_text(FILE *stream, const ft_summary *summary, bool all_rows);
 
-/* A new reference, or NULL when out of memory. */
-json_t *ft_report_json(const ft_summary *summary);
+json_object *ft_report_json(const ft_summary *summary);
 
 #endif

@@ -9,12 +9,14 @@
 static int print_json(const ft_import *import)
 {
     const ft_graph *graph = &import->graph;
-    return cli_print_json(json_pack(
-        "{ss sI sI sI sI so so so}", "format", import->format, "ranks", (json_int_t)graph->ranks,
-        "phases", (json_int_t)graph->phase_count, "groups", (json_int_t)graph->group_count,
-        "fragments", (json_int_t)graph->fragment_count, "work_s", ft_json_number(graph->work_s),
-        "critical_path_s", ft_json_number(graph->critical_path_s), "bytes",
-        ft_json_number(ft_import_bytes(import))));
+    return cli_print_json(FT_JSON_OBJECT(
+        {"format", ft_json_text(import->format)}, {"ranks", ft_json_count(graph->ranks)},
+        {"phases", ft_json_count(graph->phase_count)},
+        {"groups", ft_json_count(graph->group_count)},
+        {"fragments", ft_json_count(graph->fragment_count)},
+        {"work_s", ft_json_number(graph->work_s)},
+        {"critical_path_s", ft_json_number(graph->critical_path_s)},
+        {"bytes", ft_json_number(ft_import_bytes(import))}));
 }
 
 static int print_text(const ft_import *import, const char *output)

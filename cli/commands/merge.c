@@ -15,10 +15,11 @@ static int run(const cli_arguments *arguments)
         return cli_fail(&error);
     }
     if (cli_wants_json(arguments)) {
-        return cli_print_json(
-            json_pack("{so sI sI so sb}", "profile", ft_json_text(output), "ranks",
-                      (json_int_t)merged.ranks, "events", (json_int_t)merged.events, "elapsed_s",
-                      ft_json_number(merged.elapsed_s), "complete", merged.complete));
+        return cli_print_json(FT_JSON_OBJECT({"profile", ft_json_text(output)},
+                                             {"ranks", ft_json_count(merged.ranks)},
+                                             {"events", ft_json_count(merged.events)},
+                                             {"elapsed_s", ft_json_number(merged.elapsed_s)},
+                                             {"complete", ft_json_bool(merged.complete)}));
     }
     cli_note("wrote %s: %u rank%s, %s events, %s%s", output, merged.ranks,
              merged.ranks == 1 ? "" : "s", ft_format_count(merged.events).text,

@@ -46,47 +46,56 @@ static int farthest_ranks(const ft_graph *graph, const ft_predictions *predictio
     return farthest ? farthest : (int)graph->ranks;
 }
 
-static json_t *forecast_json(const ft_forecast *forecast)
+static json_object *forecast_json(const ft_forecast *forecast)
 {
     const ft_replay_result *replay = &forecast->replay;
     const ft_time_split *split = &replay->split;
-    return json_pack("{sf sf sf sf sI sI sf sf s{sf sf sf sf sf}}", "elapsed_s", replay->elapsed_s,
-                     "fastest_s", forecast->fastest_s, "slowest_s", forecast->slowest_s, "whole_s",
-                     replay->whole_s, "migrations", (json_int_t)replay->migrations, "sent_bytes",
-                     (json_int_t)replay->sent_bytes, "speedup", forecast->speedup, "efficiency",
-                     forecast->efficiency, "split", "work_s", split->work_s, "program_s",
-                     split->program_s, "idle_s", split->idle_s, "transfer_s", split->transfer_s,
-                     "overhead_s", split->overhead_s);
+    return FT_JSON_OBJECT(
+        {"elapsed_s", ft_json_number(replay->elapsed_s)},
+        {"fastest_s", ft_json_number(forecast->fastest_s)},
+        {"slowest_s", ft_json_number(forecast->slowest_s)},
+        {"whole_s", ft_json_number(replay->whole_s)},
+        {"migrations", ft_json_count(replay->migrations)},
+        {"sent_bytes", ft_json_count(replay->sent_bytes)},
+        {"speedup", ft_json_number(forecast->speedup)},
+        {"efficiency", ft_json_number(forecast->efficiency)},
+        {"split", FT_JSON_OBJECT({"work_s", ft_json_number(split->work_s)},
+                                 {"program_s", ft_json_number(split->program_s)},
+                                 {"idle_s", ft_json_number(split->idle_s)},
+                                 {"transfer_s", ft_json_number(split->transfer_s)},
+                                 {"overhead_s", ft_json_number(split->overhead_s)})});
 }
 
 static int print_json(const ft_study *study, const ft_settings *settings,
                       const ft_predictions *predictions)
 {
-    json_t *rows = json_array();
+    json_object *rows = ft_json_array();
     for (const ft_prediction *row = predictions->rows; row < predictions->rows + predictions->count;
          row++) {
-        json_t *balancers = json_object();
+        json_object *balancers = ft_json_object(NULL);
         for (size_t i = 0; i < FT_PREDICT_BALANCERS; i++) {
-            ft_json_set(&balancers, ft_balancer_name(row->compared[i].balancer),
+            ft_json_set(balancers, ft_balancer_name(row->compared[i].balancer),
                         forecast_json(&row->compared[i]));
         }
-        json_t *entry = forecast_json(&row->chosen);
-        ft_json_set(&entry, "ranks", json_integer(row->ranks));
-        ft_json_set(&entry, "bound_s", ft_json_number(row->bound_s));
-        ft_json_set(&entry, "balancers", balancers);
-        ft_json_append(&rows, entry);
+        json_object *entry = forecast_json(&row->chosen);
+        ft_json_set(entry, "ranks", ft_json_integer(row->ranks));
+        ft_json_set(entry, "bound_s", ft_json_number(row->bound_s));
+        ft_json_set(entry, "balancers", balancers);
+        ft_json_append(rows, entry);
     }
-    json_t *result =
-        json_pack("{so si sf sf sf so}", "predictions", rows, "recommended_ranks",
-                  predictions->rows[predictions->recommended].ranks, "serial_s",
-                  predictions->serial_s, "work_s", study->graph.work_s, "critical_path_s",
-                  study->graph.critical_path_s, "settings", ft_json_settings(settings));
-    ft_json_set(&result, "held_back", json_boolean(predictions->is_held_back));
-    ft_json_set(&result, "nothing_moves",
+    json_object *result = FT_JSON_OBJECT(
+        {"predictions", rows},
+        {"recommended_ranks", ft_json_integer(predictions->rows[predictions->recommended].ranks)},
+        {"serial_s", ft_json_number(predictions->serial_s)},
+        {"work_s", ft_json_number(study->graph.work_s)},
+        {"critical_path_s", ft_json_number(study->graph.critical_path_s)},
+        {"settings", ft_json_settings(settings)});
+    ft_json_set(result, "held_back", ft_json_bool(predictions->is_held_back));
+    ft_json_set(result, "nothing_moves",
                 predictions->stall == FT_REASON_MOVED
-                    ? json_null()
-                    : json_string(ft_reason_name(predictions->stall)));
-    cli_add_model(&result, study, farthest_ranks(&study->graph, predictions));
+                    ? NULL
+                    : ft_json_text(ft_reason_name(predictions->stall)));
+    cli_add_model(result, study, farthest_ranks(&study->graph, predictions));
     return cli_print_json(result);
 }
 

@@ -11,6 +11,7 @@
 #include "common/units.h"
 #include "launch/launch.h"
 #include "launch/preload.h"
+#include "launch/programs.h"
 #include "launch/run_variables.h"
 #include "trace/folder.h"
 #include "trace/variables.h"

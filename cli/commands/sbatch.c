@@ -98,11 +98,14 @@ static int write_script(const cli_arguments *arguments, const ft_estimates *esti
         (path && save(path, text, &script, &error) != 0)) {
         status = cli_fail(&error);
     } else if (cli_wants_json(arguments)) {
-        status = cli_print_json(json_pack(
-            "{si si sf sb sf sI so}", "ranks", script.tasks, "cpus_per_task", script.cpus_per_task,
-            "elapsed_s", script.expected_s, "predicted", estimates->predicted, "margin",
-            script.margin, "time_limit_s", (json_int_t)ft_slurm_limit_minutes(&script) * 60,
-            "script", ft_json_text(text)));
+        status = cli_print_json(FT_JSON_OBJECT(
+            {"ranks", ft_json_integer(script.tasks)},
+            {"cpus_per_task", ft_json_integer(script.cpus_per_task)},
+            {"elapsed_s", ft_json_number(script.expected_s)},
+            {"predicted", ft_json_bool(estimates->predicted)},
+            {"margin", ft_json_number(script.margin)},
+            {"time_limit_s", ft_json_integer((int64_t)ft_slurm_limit_minutes(&script) * 60)},
+            {"script", ft_json_text(text)}));
     } else if (!path) {
         fputs(text, stdout);
     }

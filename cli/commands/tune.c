@@ -22,54 +22,61 @@ static void show_run(void *context, const char *message)
 
 /* ---- JSON ---- */
 
-static json_t *candidate_json(const ft_candidate *candidate)
+static json_object *candidate_json(const ft_candidate *candidate)
 {
-    return json_pack("{sf sf sf so}", "elapsed_s", candidate->elapsed_s, "spread_s",
-                     candidate->spread_s, "migrations", candidate->migrations, "settings",
-                     ft_json_settings(&candidate->settings));
+    return FT_JSON_OBJECT({"elapsed_s", ft_json_number(candidate->elapsed_s)},
+                          {"spread_s", ft_json_number(candidate->spread_s)},
+                          {"migrations", ft_json_number(candidate->migrations)},
+                          {"settings", ft_json_settings(&candidate->settings)});
 }
 
-static json_t *landscape_json(const ft_landscape *landscape)
+static json_object *landscape_json(const ft_landscape *landscape)
 {
-    json_t *cells = json_array();
+    json_object *cells = ft_json_array();
     for (size_t i = 0; i < FT_LANDSCAPE_CELLS; i++) {
         const ft_landscape_cell *cell = ft_landscape_at(landscape, ft_landscape_place(i));
         const ft_settings settings = ft_landscape_settings(landscape, ft_landscape_place(i));
-        ft_json_append(&cells, json_pack("{ss sf sf sf sf sb}", "plan", ft_plan_name(settings.plan),
-                                         "threshold_s", settings.threshold_s, "ratio",
-                                         settings.ratio, "elapsed_s", cell->elapsed_s, "migrations",
-                                         cell->migrations, "interpolated", cell->interpolated));
+        ft_json_append(cells, FT_JSON_OBJECT({"plan", ft_json_text(ft_plan_name(settings.plan))},
+                                             {"threshold_s", ft_json_number(settings.threshold_s)},
+                                             {"ratio", ft_json_number(settings.ratio)},
+                                             {"elapsed_s", ft_json_number(cell->elapsed_s)},
+                                             {"migrations", ft_json_number(cell->migrations)},
+                                             {"interpolated", ft_json_bool(cell->interpolated)}));
     }
     return cells;
 }
 
-static json_t *verification_json(const ft_verification *verification)
+static json_object *verification_json(const ft_verification *verification)
 {
-    json_t *runs = json_array();
+    json_object *runs = ft_json_array();
     for (size_t i = 0; i < verification->count; i++) {
-        json_t *entry = ft_comparison_json(&verification->measured[i]);
-        ft_json_set(&entry, "settings", ft_json_settings(&verification->candidates[i].settings));
-        ft_json_append(&runs, entry);
+        json_object *entry = ft_comparison_json(&verification->measured[i]);
+        ft_json_set(entry, "settings", ft_json_settings(&verification->candidates[i].settings));
+        ft_json_append(runs, entry);
     }
-    return json_pack("{so si sb}", "candidates", runs, "chosen", (int)verification->chosen,
-                     "confirmed", verification->confirmed);
+    return FT_JSON_OBJECT({"candidates", runs},
+                          {"chosen", ft_json_integer((int)verification->chosen)},
+                          {"confirmed", ft_json_bool(verification->confirmed)});
 }
 
 static int print_json(const ft_study *study, const ft_tuning *tuning,
                       const ft_verification *verification, const char *summary)
 {
-    json_t *finalists = json_array();
+    json_object *finalists = ft_json_array();
     for (size_t i = 0; i < tuning->finalist_count; i++) {
-        ft_json_append(&finalists, candidate_json(&tuning->finalists[i]));
+        ft_json_append(finalists, candidate_json(&tuning->finalists[i]));
     }
-    json_t *result = json_pack(
-        "{si ss ss so so so sf so so si so}", "ranks", tuning->ranks, "verdict",
-        ft_tune_verdict_name(tuning->verdict), "summary", summary, "baseline",
-        candidate_json(&tuning->baseline), "best", candidate_json(&tuning->best), "unbalanced",
-        candidate_json(&tuning->unbalanced), "bound_s", tuning->bound_s, "finalists", finalists,
-        "landscape", landscape_json(&tuning->landscape), "replays", (int)tuning->replays,
-        "verification", verification->count ? verification_json(verification) : json_null());
-    cli_add_model(&result, study, tuning->ranks);
+    json_object *result = FT_JSON_OBJECT(
+        {"ranks", ft_json_integer(tuning->ranks)},
+        {"verdict", ft_json_text(ft_tune_verdict_name(tuning->verdict))},
+        {"summary", ft_json_text(summary)}, {"baseline", candidate_json(&tuning->baseline)},
+        {"best", candidate_json(&tuning->best)},
+        {"unbalanced", candidate_json(&tuning->unbalanced)},
+        {"bound_s", ft_json_number(tuning->bound_s)}, {"finalists", finalists},
+        {"landscape", landscape_json(&tuning->landscape)},
+        {"replays", ft_json_integer((int)tuning->replays)},
+        {"verification", verification->count ? verification_json(verification) : NULL});
+    cli_add_model(result, study, tuning->ranks);
     return cli_print_json(result);
 }
 

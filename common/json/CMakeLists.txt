@@ -1,1 +1,1 @@
-fragtune_add_module(ft_json DEPENDS ft_common deps::jansson)
+fragtune_add_module(ft_json DEPENDS ft_common deps::json)

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "common/text.h"
+#include "common/utf8.h"
 
 static _Thread_local ft_error last_error;
 _Thread_local const fragtune_call *ft_running_call;

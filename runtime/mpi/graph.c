@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "common/text.h"
+#include "common/suggestion.h"
 #include "runtime/mpi/errors.h"
 #include "runtime/mpi/thread_pool.h"
 

@@ -3,6 +3,7 @@
 #define FRAGTUNE_TESTS_FUZZ_JOB_LIST_H
 
 #include "tests/fuzz/fuzz.h"
+#include "tests/support/text_input.h"
 #include "tuner/batch/jobs/read.h"
 #include "tuner/batch/schedule/schedule.h"
 
@@ -12,8 +13,10 @@ static inline void fuzz_job_list(ft_job_format format, const uint8_t *data, size
         PROCS = 64
     };
     ft_error error;
-    ft_job_list list;
-    if (ft_job_list_parse(&list, format, "input", data, size, NULL, &error) == 0 &&
+    ft_job_list list = {0};
+    ft_text_file file;
+    if (decode_text(&file, "input", data, size, &error) == 0 &&
+        ft_job_list_parse(&list, format, "input", &file, NULL, &error) == 0 &&
         ft_job_list_prepare(&list, PROCS, NULL, &error) == 0) {
         const ft_schedule_request request = {list.jobs.items, list.jobs.count, PROCS, 1, 1e-5};
         ft_schedule schedule;
@@ -25,6 +28,7 @@ static inline void fuzz_job_list(ft_job_format format, const uint8_t *data, size
         ft_schedule_free(&schedule);
     }
     ft_job_list_free(&list);
+    ft_text_file_free(&file);
 }
 
 #endif

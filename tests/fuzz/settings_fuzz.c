@@ -3,12 +3,13 @@
 
 #include "common/settings.h"
 #include "tests/fuzz/fuzz.h"
+#include "tests/support/text_input.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     ft_error error;
     ft_text_file file;
-    if (ft_text_file_decode(&file, "fuzz", data, size, &error) != 0) {
+    if (decode_text(&file, "fuzz", data, size, &error) != 0) {
         return 0;
     }
     ft_assignments list = {0};

@@ -7,7 +7,7 @@ dpkg --search "$(realpath "$(command -v mpirun)")" >/dev/null 2>&1 || skip "this
 
 expect_status 0 cpack --config "$BUILD_DIR/CPackConfig.cmake" -B packages
 dpkg-deb --field packages/fragtune_*.deb Depends >depends
-for package in libopenmpi openmpi-bin libsqlite3 libncursesw libnlopt libjansson; do
+for package in libopenmpi openmpi-bin libsqlite3 libncursesw libnlopt libjson-c; do
     expect_contains depends $package
 done
 expect_lacks depends mpich

@@ -1,5 +1,6 @@
 #include "tests/sim/program.h"
 
+#include "tests/support/normal.h"
 #include "tests/support/unit.h"
 
 const char *const sim_group_names[SIM_GROUPS] = {"multiply", "add", "split", "relax"};

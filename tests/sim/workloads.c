@@ -1,4 +1,5 @@
 #include "tests/sim/workloads.h"
+#include "tests/support/normal.h"
 
 #include <math.h>
 

@@ -1,3 +1,4 @@
+#include <math.h>
 #include <stdio.h>
 
 #include "common/heap.h"

@@ -127,7 +127,7 @@ static void bad_documents_are_refused_with_their_cause(void)
         {"{\n'workflow':{", "cut short"},
         {"{'name':'caf\xe9'}", "UTF-8"},
         {"{'a':1,'a':2}", "duplicate"},
-        {"PK\x03\x04", "zip archive"},
+        {"{} {}", "not valid JSON"},
         {"{'schemaVersion':'2.0','workflow':{}}", "newer"},
         {"{'workflow':{'tasks':{}}}", "\"tasks\" must be a list"},
         {"{'workflow':{'specification':{'tasks':[{'id':'a'}]}}}", "no times"},
@@ -135,7 +135,7 @@ static void bad_documents_are_refused_with_their_cause(void)
         {TASKS("7"), "task number 1 has no \"name\""},
         {TASKS("{'name':'a'}"), "task \"a\": \"runtimeInSeconds\" is missing"},
         {TASKS("{'name':'a','runtime':-1}"), "\"runtime\" is -1"},
-        {TASKS("{'name':'a','runtime':NaN}"), "NaN"},
+        {TASKS("{'name':'a','runtime':NaN}"), "is nan"},
         {TASKS("{'name':'a','runtime':'nan'}"), "nan"},
         {TASKS("{'name':'a','runtime':'1,500'}"), "1,500"},
         {TASKS("{'name':'a','runtime':1e300}"), "must lie between"},
@@ -245,7 +245,7 @@ static void gzip_is_read_whole_and_within_the_limit(void)
     CHECK_TEXT(file.text + 999, "x\nend");
     ft_text_file_free(&file);
     CU_ASSERT_EQUAL(ft_compressed_text_read(&file, "packed", 1004, &error), -1);
-    CHECK_CONTAINS(error.message, "decompresses to more than");
+    CHECK_CONTAINS(error.message, "larger than the limit");
     REQUIRE(truncate("packed", 20) == 0);
     check_refusal("packed", "truncated gzip");
 }

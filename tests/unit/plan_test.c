@@ -1,7 +1,9 @@
 #include "runtime/balance/plan.h"
 
 #include "common/random.h"
+#include "tests/support/normal.h"
 #include "tests/support/unit.h"
+#include <math.h>
 
 enum {
     MOST_RANKS = 8,

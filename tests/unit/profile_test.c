@@ -64,9 +64,9 @@ static const char *read_all(const char *path, ft_graph *kept)
     error.message[0] = '\0';
     if (ft_open_run(path, &profile, &error) == 0 &&
         ft_summary_compute(profile, NULL, &summary, &error) == 0) {
-        json_t *json = ft_report_json(&summary);
+        json_object *json = ft_report_json(&summary);
         CU_ASSERT_PTR_NOT_NULL(json);
-        json_decref(json);
+        json_object_put(json);
         ft_summary_free(&summary);
         if (ft_summary_compute(profile, &(ft_window){0, 6}, &summary, &error) == 0) {
             ft_summary_free(&summary);

@@ -4,6 +4,7 @@
 #include "tuner/replay/predict.h"
 
 #include "common/random.h"
+#include <math.h>
 
 static ft_error error;
 

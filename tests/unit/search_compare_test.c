@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "common/random.h"
+#include "tests/support/normal.h"
 #include "tests/support/unit.h"
 #include "tuner/search/compare.h"
 

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "common/random.h"
+#include "tests/support/normal.h"
 #include "tests/support/unit.h"
 
 enum {

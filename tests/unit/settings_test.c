@@ -1,7 +1,8 @@
 #include <string.h>
 
 #include "common/settings.h"
-#include "common/text.h"
+#include "common/utf8.h"
+#include "tests/support/text_input.h"
 #include "tests/support/unit.h"
 
 static void reads_files_as_people_save_them(void)
@@ -30,10 +31,10 @@ static void reads_utf16(void)
                                 "A\0=\0\xe9\0\r\0\n\0";
     ft_error error;
     ft_text_file file;
-    REQUIRE_OK(ft_text_file_decode(&file, "a.conf", BYTES, sizeof BYTES - 1, &error), &error);
+    REQUIRE_OK(decode_text(&file, "a.conf", BYTES, sizeof BYTES - 1, &error), &error);
     CHECK_TEXT(file.text, "A=\xc3\xa9\n");
     ft_text_file_free(&file);
-    CU_ASSERT_EQUAL(ft_text_file_decode(&file, "a.db", "SQLite\0\0", 8, &error), -1);
+    CU_ASSERT_EQUAL(decode_text(&file, "a.db", "SQLite\0\0", 8, &error), -1);
     CHECK_TEXT(error.message, "a.db is not a text file");
 }
 

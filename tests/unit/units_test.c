@@ -2,6 +2,7 @@
 
 #include "common/random.h"
 #include "common/units.h"
+#include "tests/support/normal.h"
 #include "tests/support/unit.h"
 
 typedef int (*parser)(const char *text, double *value, ft_error *error);

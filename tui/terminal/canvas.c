@@ -7,7 +7,7 @@
 #include <wchar.h>
 
 #include "common/array.h"
-#include "common/text.h"
+#include "common/utf8.h"
 
 enum {
     TEXT_CAPACITY = 2048,

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <wchar.h>
 
-#include "common/text.h"
+#include "common/utf8.h"
 #include "tui/terminal/terminal.h"
 
 void tui_prompt_open(tui_prompt *prompt, tui_prompt_kind kind, tui_action action,

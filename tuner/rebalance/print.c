@@ -5,6 +5,7 @@
 #include "common/json/values.h"
 #include "common/text.h"
 #include "common/units.h"
+#include "common/utf8.h"
 
 enum {
     MOST_PHASE_ROWS = 30,
@@ -131,47 +132,55 @@ void ft_rebalance_print(FILE *stream, const ft_rebalance *result, const char *pa
     }
 }
 
-/* Jansson's integers are signed, so the rare id past them is a string of digits. */
-static json_t *label_json(uint64_t label)
+/* Many readers of JSON hold only signed integers, so the rare id past them is a string. */
+static json_object *label_json(uint64_t label)
 {
-    return label <= INT64_MAX ? json_integer((json_int_t)label) : json_sprintf("%" PRIu64, label);
+    char digits[24];
+    snprintf(digits, sizeof digits, "%" PRIu64, label);
+    return label <= INT64_MAX ? ft_json_count(label) : ft_json_text(digits);
 }
 
-static json_t *move_json(const ft_graph *graph, const ft_rebalance_move *move)
+static json_object *move_json(const ft_graph *graph, const ft_rebalance_move *move)
 {
     const ft_graph_fragment *fragment = &graph->fragments[move->fragment];
-    json_t *object =
-        json_pack("{so sI sI so sf}", "fragment", label_json(fragment->label), "from",
-                  (json_int_t)move->from, "to", (json_int_t)move->to, "group",
-                  ft_json_text(graph->groups[fragment->group]), "time_s", move->weight_s);
+    json_object *object = FT_JSON_OBJECT(
+        {"fragment", label_json(fragment->label)}, {"from", ft_json_count(move->from)},
+        {"to", ft_json_count(move->to)}, {"group", ft_json_text(graph->groups[fragment->group])},
+        {"time_s", ft_json_number(move->weight_s)});
     if (fragment->item_count > 0) {
-        ft_json_set(&object, "items",
-                    json_pack("{sI sI sI}", "rank", (json_int_t)fragment->birth_rank, "first",
-                              (json_int_t)fragment->first_item, "count",
-                              (json_int_t)fragment->item_count));
+        ft_json_set(object, "items",
+                    FT_JSON_OBJECT({"rank", ft_json_count(fragment->birth_rank)},
+                                   {"first", ft_json_count(fragment->first_item)},
+                                   {"count", ft_json_count(fragment->item_count)}));
     }
     return object;
 }
 
-static json_t *phase_json(const ft_rebalance *result, const ft_rebalance_phase *phase)
+static json_object *phase_json(const ft_rebalance *result, const ft_rebalance_phase *phase)
 {
-    json_t *moves = json_array();
+    json_object *moves = ft_json_array();
     for (size_t i = 0; i < phase->move_count; i++) {
-        ft_json_append(&moves,
+        ft_json_append(moves,
                        move_json(result->graph, &result->moves.items[phase->first_move + i]));
     }
-    return json_pack("{sI sf sf sf sf ss so}", "id", (json_int_t)phase->id, "work_s", phase->work_s,
-                     "before", phase->before, "after", phase->after, "saved_s", phase->saved_s,
-                     "stop", ft_reason_name(phase->stop), "moves", moves);
+    return FT_JSON_OBJECT(
+        {"id", ft_json_integer((int64_t)phase->id)}, {"work_s", ft_json_number(phase->work_s)},
+        {"before", ft_json_number(phase->before)}, {"after", ft_json_number(phase->after)},
+        {"saved_s", ft_json_number(phase->saved_s)},
+        {"stop", ft_json_text(ft_reason_name(phase->stop))}, {"moves", moves});
 }
 
-json_t *ft_rebalance_json(const ft_rebalance *result)
+json_object *ft_rebalance_json(const ft_rebalance *result)
 {
-    json_t *phases = json_array();
+    json_object *phases = ft_json_array();
     for (size_t i = 0; i < result->phases.count; i++) {
-        ft_json_append(&phases, phase_json(result, &result->phases.items[i]));
+        ft_json_append(phases, phase_json(result, &result->phases.items[i]));
     }
-    return json_pack("{so sf s{sf sf sf} so}", "settings", ft_json_settings(&result->settings),
-                     "saved_s", result->saved_s, "median", "before", result->median_before, "after",
-                     result->median_after, "moves", result->median_moves, "phases", phases);
+    return FT_JSON_OBJECT(
+        {"settings", ft_json_settings(&result->settings)},
+        {"saved_s", ft_json_number(result->saved_s)},
+        {"median", FT_JSON_OBJECT({"before", ft_json_number(result->median_before)},
+                                  {"after", ft_json_number(result->median_after)},
+                                  {"moves", ft_json_number(result->median_moves)})},
+        {"phases", phases});
 }

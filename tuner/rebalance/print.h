@@ -2,7 +2,7 @@
 #ifndef FRAGTUNE_TUNER_REBALANCE_PRINT_H
 #define FRAGTUNE_TUNER_REBALANCE_PRINT_H
 
-#include <jansson.h>
+#include <json-c/json.h>
 #include <stdio.h>
 
 #include "tuner/rebalance/rebalance.h"
@@ -11,6 +11,6 @@
 void ft_rebalance_print(FILE *stream, const ft_rebalance *result, const char *path);
 
 /* NULL when out of memory. */
-json_t *ft_rebalance_json(const ft_rebalance *result);
+json_object *ft_rebalance_json(const ft_rebalance *result);
 
 #endif

@@ -1,6 +1,7 @@
 #include "tuner/rehearse/calibrate.h"
 
 #include <limits.h>
+#include <math.h>
 #include <sched.h>
 #include <string.h>
 

@@ -1,12 +1,13 @@
 /* fragtune-rehearse: runs a profile's graph on the real runtime, or calibrates the replay's model.
  */
 #include <getopt.h>
-#include <jansson.h>
 #include <string.h>
 
 #include "common/array.h"
+#include "common/json/values.h"
 #include "common/output_file.h"
-#include "common/text.h"
+#include "common/suggestion.h"
+#include "common/utf8.h"
 #include "tuner/rehearse/calibrate.h"
 #include "tuner/rehearse/play.h"
 #include "tuner/rehearse/together.h"
@@ -111,11 +112,10 @@ static int agree(int exit_status, ft_error *error)
     return (int)worst[0];
 }
 
-static int print_json(json_t *value, ft_error *error)
+static int print_json(json_object *value, ft_error *error)
 {
-    bool printed = value && json_dumpf(value, stdout, JSON_INDENT(2)) == 0 && putchar('\n') != EOF;
-    json_decref(value);
-    return printed ? 0 : ft_fail(error, "cannot print the result");
+    int status = ft_json_write(stdout, value, error);
+    return status == 0 && putchar('\n') == EOF ? ft_fail(error, "cannot print the result") : status;
 }
 
 /* The runtime carries out a program's fetches as fragments, which nobody counts as the program's.
@@ -149,11 +149,12 @@ static int print_rehearsal(const request *asked, const ft_graph *graph, fragtune
     }
     sums[FRAGMENTS] -= count_fetches(graph);
     if (asked->wants_json) {
-        return print_json(json_pack("{sf sI sI sI sf si}", "elapsed_s", elapsed_s, "fragments",
-                                    (json_int_t)sums[FRAGMENTS], "migrations",
-                                    (json_int_t)sums[MIGRATIONS], "sent_bytes",
-                                    (json_int_t)sums[SENT_BYTES], "work_s", sums[WORK_S], "ranks",
-                                    rank_count()),
+        return print_json(FT_JSON_OBJECT({"elapsed_s", ft_json_number(elapsed_s)},
+                                         {"fragments", ft_json_integer((int64_t)sums[FRAGMENTS])},
+                                         {"migrations", ft_json_integer((int64_t)sums[MIGRATIONS])},
+                                         {"sent_bytes", ft_json_integer((int64_t)sums[SENT_BYTES])},
+                                         {"work_s", ft_json_number(sums[WORK_S])},
+                                         {"ranks", ft_json_integer(rank_count())}),
                           error);
     }
     printf("%s fragments that %s for %s took %s on %d rank%s, with %s migrations and %s sent.\n",

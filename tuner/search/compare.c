@@ -175,11 +175,12 @@ size_t ft_compare_winner(const ft_comparison *results, size_t count)
     return winner;
 }
 
-json_t *ft_comparison_json(const ft_comparison *comparison)
+json_object *ft_comparison_json(const ft_comparison *comparison)
 {
-    return json_pack("{sI sb so so so so}", "runs", (json_int_t)comparison->runs, "failed",
-                     comparison->failed, "elapsed_s", ft_json_number(comparison->median_s), "gain",
-                     ft_json_number(comparison->gain), "gain_low",
-                     ft_json_number(comparison->gain_low), "gain_high",
-                     ft_json_number(comparison->gain_high));
+    return FT_JSON_OBJECT({"runs", ft_json_count(comparison->runs)},
+                          {"failed", ft_json_bool(comparison->failed)},
+                          {"elapsed_s", ft_json_number(comparison->median_s)},
+                          {"gain", ft_json_number(comparison->gain)},
+                          {"gain_low", ft_json_number(comparison->gain_low)},
+                          {"gain_high", ft_json_number(comparison->gain_high)});
 }

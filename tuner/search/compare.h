@@ -6,7 +6,7 @@
 #ifndef FRAGTUNE_TUNER_SEARCH_COMPARE_H
 #define FRAGTUNE_TUNER_SEARCH_COMPARE_H
 
-#include <jansson.h>
+#include <json-c/json.h>
 
 #include "tuner/search/measure.h"
 
@@ -59,6 +59,6 @@ bool ft_comparison_is_faster(const ft_comparison *comparison);
 size_t ft_compare_winner(const ft_comparison *results, size_t count);
 
 /* {runs, failed, elapsed_s, gain, gain_low, gain_high}; NULL when out of memory. */
-json_t *ft_comparison_json(const ft_comparison *comparison);
+json_object *ft_comparison_json(const ft_comparison *comparison);
 
 #endif

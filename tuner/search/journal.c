@@ -9,7 +9,9 @@
 #include "common/bounds.h"
 #include "common/hash.h"
 #include "common/text.h"
+#include "common/utf8.h"
 #include "launch/launch.h"
+#include "launch/programs.h"
 
 static const char SCHEMA[] =
     "CREATE TABLE searches (\n"

@@ -7,6 +7,7 @@
 
 #include "common/text.h"
 #include "common/units.h"
+#include "common/utf8.h"
 #include "launch/launch.h"
 
 const char *const ft_outcome_names[] = {"ok", "failed", "overlong"};

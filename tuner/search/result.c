@@ -8,6 +8,7 @@
 #include "common/settings.h"
 #include "common/text.h"
 #include "common/units.h"
+#include "common/utf8.h"
 
 static size_t count_outcome(const ft_search *search, ft_trial_outcome outcome)
 {
@@ -150,58 +151,67 @@ void ft_search_print(FILE *stream, const ft_search *search, const ft_search_opti
 }
 
 /* A value that reads as a number is one, as in the settings that `tune` prints. */
-static json_t *value_json(const char *text)
+static json_object *value_json(const char *text)
 {
-    json_t *value = json_loads(text, JSON_DECODE_ANY, NULL);
-    if (json_is_number(value)) {
+    json_object *value = json_tokener_parse(text);
+    bool is_number =
+        json_object_is_type(value, json_type_int) || json_object_is_type(value, json_type_double);
+    if (is_number && isfinite(json_object_get_double(value)) &&
+        strcmp(json_object_to_json_string(value), text) == 0) {
         return value;
     }
-    json_decref(value);
+    json_object_put(value);
     return ft_json_text(text);
 }
 
-static json_t *settings_json(const ft_assignments *variables)
+static json_object *settings_json(const ft_assignments *variables)
 {
-    json_t *object = json_object();
+    json_object *object = ft_json_object(NULL);
     for (size_t i = 0; i < variables->count; i++) {
         if (is_result(&variables->items[i])) {
-            ft_json_set(&object, variables->items[i].key, value_json(variables->items[i].value));
+            ft_json_set(object, variables->items[i].key, value_json(variables->items[i].value));
         }
     }
     return object;
 }
 
-static json_t *candidate_json(const ft_comparison *comparison, const ft_assignments *variables)
+static json_object *candidate_json(const ft_comparison *comparison, const ft_assignments *variables)
 {
-    json_t *object = ft_comparison_json(comparison);
-    ft_json_set(&object, "settings", settings_json(variables));
+    json_object *object = ft_comparison_json(comparison);
+    ft_json_set(object, "settings", settings_json(variables));
     return object;
 }
 
-json_t *ft_search_json(const ft_search *search, const ft_search_options *options)
+json_object *ft_search_json(const ft_search *search, const ft_search_options *options)
 {
     ft_assignments variables = {0};
     const ft_comparison *best = search->winner ? &search->winner->comparison : &search->baseline;
-    json_t *best_json = best_variables(search, options, &variables, NULL) == 0
-                            ? candidate_json(best, &variables)
-                            : NULL;
+    if (best_variables(search, options, &variables, NULL) != 0) {
+        ft_assignments_free(&variables);
+        return NULL;
+    }
+    json_object *best_json = candidate_json(best, &variables);
     ft_assignments_free(&variables);
-    json_t *finalists = json_array();
+    json_object *finalists = ft_json_array();
     for (size_t i = 0; i < search->finalist_count; i++) {
         const ft_finalist *finalist = &search->finalists[i];
-        ft_json_append(&finalists,
+        ft_json_append(finalists,
                        candidate_json(&finalist->comparison, &finalist->trial->settings));
     }
-    json_t *trials = json_array();
+    json_object *trials = ft_json_array();
     for (size_t i = 0; i < search->trials.count; i++) {
         const ft_trial *trial = &search->trials.items[i];
-        ft_json_append(&trials, json_pack("{so ss sf}", "settings", settings_json(&trial->settings),
-                                          "outcome", ft_outcome_names[trial->measurement.outcome],
-                                          "elapsed_s", trial->measurement.elapsed_s));
+        ft_json_append(
+            trials,
+            FT_JSON_OBJECT({"settings", settings_json(&trial->settings)},
+                           {"outcome", ft_json_text(ft_outcome_names[trial->measurement.outcome])},
+                           {"elapsed_s", ft_json_number(trial->measurement.elapsed_s)}));
     }
-    return json_pack("{sb sb so so so so sI sI sf}", "keep_defaults", !search->winner, "confirmed",
-                     ft_comparison_is_faster(best), "baseline",
-                     candidate_json(&search->baseline, options->baseline), "best", best_json,
-                     "finalists", finalists, "trials", trials, "runs", (json_int_t)search->runs,
-                     "stored_runs", (json_int_t)search->stored_runs, "spent_s", search->spent_s);
+    return FT_JSON_OBJECT({"keep_defaults", ft_json_bool(!search->winner)},
+                          {"confirmed", ft_json_bool(ft_comparison_is_faster(best))},
+                          {"baseline", candidate_json(&search->baseline, options->baseline)},
+                          {"best", best_json}, {"finalists", finalists}, {"trials", trials},
+                          {"runs", ft_json_count(search->runs)},
+                          {"stored_runs", ft_json_count(search->stored_runs)},
+                          {"spent_s", ft_json_number(search->spent_s)});
 }

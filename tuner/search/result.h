@@ -13,6 +13,6 @@ void ft_search_print(FILE *stream, const ft_search *search, const ft_search_opti
                      const char *path);
 
 /* NULL when out of memory. */
-json_t *ft_search_json(const ft_search *search, const ft_search_options *options);
+json_object *ft_search_json(const ft_search *search, const ft_search_options *options);
 
 #endif

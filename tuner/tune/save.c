@@ -1,5 +1,5 @@
 #include "common/output_file.h"
-#include "common/text.h"
+#include "common/utf8.h"
 #include "tuner/tune/tune.h"
 
 int ft_tune_save(const ft_settings *settings, const char *comment, const char *path,

@@ -1,5 +1,5 @@
 add_executable(dump_trace dump_trace.c)
-target_link_libraries(dump_trace PRIVATE ft_trace deps::jansson)
+target_link_libraries(dump_trace PRIVATE ft_trace ft_json)
 
 foreach(name messages collectives access scenarios overhead annotated)
     add_executable(collector_${name} ${name}.c)

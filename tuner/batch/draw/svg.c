@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "common/text.h"
+#include "common/utf8.h"
 
 enum {
     LEFT = 76,

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "common/bounds.h"
+#include "common/suggestion.h"
 #include "common/text.h"
 #include "common/units.h"
 #include "tuner/batch/jobs/csv_rows.h"

@@ -51,25 +51,11 @@ static int detect_format(const char *name, const char *text, ft_job_format *form
                    name);
 }
 
-static int parse(ft_job_list *list, const char *name, ft_text_file *file,
-                 const ft_warnings *warnings, ft_error *error)
+int ft_job_list_parse(ft_job_list *list, ft_job_format format, const char *name, ft_text_file *file,
+                      const ft_warnings *warnings, ft_error *error)
 {
-    list->name = strdup(name);
-    return list->name ? FORMATS[list->format].parse(list, file, warnings, error)
-                      : ft_fail_memory(error);
-}
-
-int ft_job_list_parse(ft_job_list *list, ft_job_format format, const char *name, const void *bytes,
-                      size_t size, const ft_warnings *warnings, ft_error *error)
-{
-    ft_text_file file;
-    *list = (ft_job_list){.format = format};
-    if (ft_text_file_decode(&file, name, bytes, size, error) != 0) {
-        return -1;
-    }
-    int status = parse(list, name, &file, warnings, error);
-    ft_text_file_free(&file);
-    return status;
+    *list = (ft_job_list){.format = format, .name = strdup(name)};
+    return list->name ? FORMATS[format].parse(list, file, warnings, error) : ft_fail_memory(error);
 }
 
 int ft_job_list_read(ft_job_list *list, const char *path, const ft_warnings *warnings,
@@ -82,7 +68,7 @@ int ft_job_list_read(ft_job_list *list, const char *path, const ft_warnings *war
     }
     int status = detect_format(path, file.text, &list->format, error);
     if (status == 0) {
-        status = parse(list, path, &file, warnings, error);
+        status = ft_job_list_parse(list, list->format, path, &file, warnings, error);
     }
     ft_text_file_free(&file);
     return status;

@@ -125,7 +125,7 @@ void ft_place_report_print(FILE *stream, const ft_place_request *request,
     print_clusters(stream, request);
 }
 
-static json_t *placement_json(const ft_sites *sites, const ft_placement *placement)
+static json_object *placement_json(const ft_sites *sites, const ft_placement *placement)
 {
     const struct {
         const char *key;
@@ -143,52 +143,55 @@ static json_t *placement_json(const ft_sites *sites, const ft_placement *placeme
         {"exchange_cost", placement->exchange_cost},
         {"pair_volume_bytes", placement->size.pair_bytes},
     };
-    json_t *split = json_object();
+    json_object *split = ft_json_object(NULL);
     for (size_t i = 0; i < sites->count; i++) {
         if (placement->split[i] > 0) {
-            ft_json_set(&split, sites->clusters[i].name, json_integer(placement->split[i]));
+            ft_json_set(split, sites->clusters[i].name, ft_json_integer(placement->split[i]));
         }
     }
-    json_t *object = json_pack("{ss si so}", "mode", MODE_NAMES[placement->mode], "nodes",
-                               placement->size.nodes, "split", split);
+    json_object *object =
+        FT_JSON_OBJECT({"mode", ft_json_text(MODE_NAMES[placement->mode])},
+                       {"nodes", ft_json_integer(placement->size.nodes)}, {"split", split});
     for (size_t i = 0; i < FT_COUNT_OF(figures); i++) {
-        ft_json_set(&object, figures[i].key,
+        ft_json_set(object, figures[i].key,
                     ft_json_number(placement->mode == FT_PLACE_WAIT ? NAN : figures[i].value));
     }
     return object;
 }
 
-static json_t *clusters_json(const ft_place_request *request)
+static json_object *clusters_json(const ft_place_request *request)
 {
-    json_t *clusters = json_array();
+    json_object *clusters = ft_json_array();
     for (size_t i = 0; i < request->sites->count; i++) {
         const ft_cluster *cluster = &request->sites->clusters[i];
-        ft_json_append(&clusters,
-                       json_pack("{ss si si so so}", "name", cluster->name, "free",
-                                 cluster->free_nodes, "usable", ft_place_usable_nodes(request, i),
-                                 "bandwidth_bytes_per_s",
-                                 ft_json_number(bandwidth_from_home(request, i, false)),
-                                 "bandwidth_per_free_node_bytes_per_s",
-                                 ft_json_number(bandwidth_from_home(request, i, true))));
+        ft_json_append(
+            clusters, FT_JSON_OBJECT({"name", ft_json_text(cluster->name)},
+                                     {"free", ft_json_integer(cluster->free_nodes)},
+                                     {"usable", ft_json_integer(ft_place_usable_nodes(request, i))},
+                                     {"bandwidth_bytes_per_s",
+                                      ft_json_number(bandwidth_from_home(request, i, false))},
+                                     {"bandwidth_per_free_node_bytes_per_s",
+                                      ft_json_number(bandwidth_from_home(request, i, true))}));
     }
     return clusters;
 }
 
-json_t *ft_place_report_json(const ft_place_request *request, const ft_place_result *result)
+json_object *ft_place_report_json(const ft_place_request *request, const ft_place_result *result)
 {
     static const ft_placement WAITING = {.mode = FT_PLACE_WAIT};
-    json_t *object = placement_json(request->sites, result->count ? &result->ranked[0] : &WAITING);
+    json_object *object =
+        placement_json(request->sites, result->count ? &result->ranked[0] : &WAITING);
     if (result->count == 0) {
         ft_error reason;
         ft_place_explain_wait(request, result, &reason);
-        ft_json_set(&object, "reason", ft_json_text(reason.message));
+        ft_json_set(object, "reason", ft_json_text(reason.message));
     }
-    json_t *runners_up = json_array();
+    json_object *runners_up = ft_json_array();
     for (size_t i = 1; i < result->count; i++) {
-        ft_json_append(&runners_up, placement_json(request->sites, &result->ranked[i]));
+        ft_json_append(runners_up, placement_json(request->sites, &result->ranked[i]));
     }
-    ft_json_set(&object, "exact", json_boolean(result->exact));
-    ft_json_set(&object, "runners_up", runners_up);
-    ft_json_set(&object, "clusters", clusters_json(request));
+    ft_json_set(object, "exact", ft_json_bool(result->exact));
+    ft_json_set(object, "runners_up", runners_up);
+    ft_json_set(object, "clusters", clusters_json(request));
     return object;
 }

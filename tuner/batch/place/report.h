@@ -2,7 +2,7 @@
 #ifndef FRAGTUNE_TUNER_BATCH_PLACE_REPORT_H
 #define FRAGTUNE_TUNER_BATCH_PLACE_REPORT_H
 
-#include <jansson.h>
+#include <json-c/json.h>
 #include <stdio.h>
 
 #include "tuner/batch/place/search.h"
@@ -12,7 +12,7 @@ void ft_place_report_print(FILE *stream, const ft_place_request *request,
                            const ft_place_result *result, bool searched);
 
 /* NULL when out of memory. */
-json_t *ft_place_report_json(const ft_place_request *request, const ft_place_result *result);
+json_object *ft_place_report_json(const ft_place_request *request, const ft_place_result *result);
 
 /* Says why a job for which the search found nothing must wait. */
 void ft_place_explain_wait(const ft_place_request *request, const ft_place_result *result,

@@ -5,9 +5,11 @@
 #include <strings.h>
 
 #include "common/bounds.h"
+#include "common/suggestion.h"
 #include "common/text.h"
 #include "common/text_file.h"
 #include "common/units.h"
+#include "common/utf8.h"
 #include "tuner/batch/place/hosts.h"
 
 /* Slurm states memory in bare megabytes, and its largest nodes have tens of millions of them. */

@@ -6,7 +6,7 @@
 #ifndef FRAGTUNE_TUNER_BATCH_PLACE_SWEEP_H
 #define FRAGTUNE_TUNER_BATCH_PLACE_SWEEP_H
 
-#include <jansson.h>
+#include <json-c/json.h>
 #include <stdio.h>
 
 #include "tuner/batch/place/model.h"
@@ -39,6 +39,6 @@ void ft_sweep_print(FILE *stream, const ft_sweep *sweep);
 void ft_sweep_draw_svg(FILE *stream, const ft_sweep *sweep);
 
 /* NULL when out of memory. */
-json_t *ft_sweep_json(const ft_sweep *sweep);
+json_object *ft_sweep_json(const ft_sweep *sweep);
 
 #endif

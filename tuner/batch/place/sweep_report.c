@@ -134,31 +134,33 @@ void ft_sweep_draw_svg(FILE *stream, const ft_sweep *sweep)
     ft_svg_end(stream);
 }
 
-static json_t *curve_json(const ft_sweep *sweep, const ft_sweep_curve *curve)
+static json_object *curve_json(const ft_sweep *sweep, const ft_sweep_curve *curve)
 {
-    json_t *object =
-        json_pack("{ss ss so}", "split", curve->split, "topology",
-                  ft_topology_names[curve->topology], "factor", ft_json_number(curve->factor));
+    json_object *object =
+        FT_JSON_OBJECT({"split", ft_json_text(curve->split)},
+                       {"topology", ft_json_text(ft_topology_names[curve->topology])},
+                       {"factor", ft_json_number(curve->factor)});
     for (size_t volume = 0; volume < FT_SWEEP_VOLUMES; volume++) {
-        json_t *speedups = json_array();
+        json_object *speedups = ft_json_array();
         for (size_t i = 0; i < sweep->point_count; i++) {
-            ft_json_append(&speedups, ft_json_number(curve->speedups[volume][i]));
+            ft_json_append(speedups, ft_json_number(curve->speedups[volume][i]));
         }
-        ft_json_set(&object, VOLUME_KEYS[volume], speedups);
+        ft_json_set(object, VOLUME_KEYS[volume], speedups);
     }
     return object;
 }
 
-json_t *ft_sweep_json(const ft_sweep *sweep)
+json_object *ft_sweep_json(const ft_sweep *sweep)
 {
-    json_t *nodes = json_array();
-    json_t *curves = json_array();
+    json_object *nodes = ft_json_array();
+    json_object *curves = ft_json_array();
     for (size_t i = 0; i < sweep->point_count; i++) {
-        ft_json_append(&nodes, json_integer(sweep->nodes[i]));
+        ft_json_append(nodes, ft_json_integer(sweep->nodes[i]));
     }
     for (size_t i = 0; i < FT_SWEEP_CURVES; i++) {
-        ft_json_append(&curves, curve_json(sweep, &sweep->curves[i]));
+        ft_json_append(curves, curve_json(sweep, &sweep->curves[i]));
     }
-    return json_pack("{sf sb so so}", "bandwidth_bytes_per_s", sweep->bandwidth_bytes_per_s,
-                     "exact", sweep->exact, "nodes", nodes, "curves", curves);
+    return FT_JSON_OBJECT({"bandwidth_bytes_per_s", ft_json_number(sweep->bandwidth_bytes_per_s)},
+                          {"exact", ft_json_bool(sweep->exact)}, {"nodes", nodes},
+                          {"curves", curves});
 }

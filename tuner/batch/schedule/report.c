@@ -6,8 +6,8 @@
 #include <time.h>
 
 #include "common/json/values.h"
-#include "common/text.h"
 #include "common/units.h"
+#include "common/utf8.h"
 #include "tuner/batch/schedule/draw.h"
 
 enum {
@@ -141,7 +141,7 @@ int ft_schedule_report_print(FILE *stream, const ft_schedule_report *report, boo
     return 0;
 }
 
-static void add_policy(json_t **object, const ft_schedule_report *report, size_t index)
+static void add_policy(json_object *object, const ft_schedule_report *report, size_t index)
 {
     const ft_schedule *schedule = &report->schedules[index];
     const struct {
@@ -155,47 +155,40 @@ static void add_policy(json_t **object, const ft_schedule_report *report, size_t
         {"makespan_s", schedule->metrics.makespan_s},
         {"lower_bound_s", schedule->lower_bound_s},
     };
-    ft_json_set(object, "policy", json_string(ft_policy_names[schedule->policy]));
+    ft_json_set(object, "policy", ft_json_text(ft_policy_names[schedule->policy]));
     for (size_t i = 0; i < FT_COUNT_OF(figures); i++) {
         ft_json_set(object, figures[i].key, ft_json_number(figures[i].value));
     }
     if (report->new_job.procs > 0) {
         int64_t start_us = report->new_starts_us[index];
-        ft_json_set(object, "new_job",
-                    json_pack("{sf sf sf}", "submit_s", ft_job_seconds(report->new_submit_us),
-                              "start_s", ft_job_seconds(start_us), "wait_s",
-                              ft_job_seconds(start_us - report->new_submit_us)));
+        ft_json_set(
+            object, "new_job",
+            FT_JSON_OBJECT(
+                {"submit_s", ft_json_number(ft_job_seconds(report->new_submit_us))},
+                {"start_s", ft_json_number(ft_job_seconds(start_us))},
+                {"wait_s", ft_json_number(ft_job_seconds(start_us - report->new_submit_us))}));
     }
 }
 
-static json_t *summary_json(const ft_schedule_report *report)
+static json_object *summary_json(const ft_schedule_report *report)
 {
     const ft_job_list *list = report->list;
-    json_t *result =
-        json_pack("{sI sI si ss?}", "jobs", (json_int_t)list->jobs.count, "dropped",
-                  (json_int_t)list->dropped, "procs", report->schedules[0].request.procs, "origin",
-                  list->dated ? date(list, 0).text : NULL);
+    json_object *result = FT_JSON_OBJECT(
+        {"jobs", ft_json_count(list->jobs.count)}, {"dropped", ft_json_count(list->dropped)},
+        {"procs", ft_json_integer(report->schedules[0].request.procs)},
+        {"origin", ft_json_text(list->dated ? date(list, 0).text : NULL)});
     if (report->count == 1) {
-        add_policy(&result, report, 0);
+        add_policy(result, report, 0);
         return result;
     }
-    json_t *policies = json_array();
+    json_object *policies = ft_json_array();
     for (size_t i = 0; i < report->count; i++) {
-        json_t *policy = json_object();
-        add_policy(&policy, report, i);
-        ft_json_append(&policies, policy);
+        json_object *policy = ft_json_object(NULL);
+        add_policy(policy, report, i);
+        ft_json_append(policies, policy);
     }
-    ft_json_set(&result, "policies", policies);
+    ft_json_set(result, "policies", policies);
     return result;
-}
-
-/* Takes the value. A failed write is left for the stream's owner to find. */
-static int dump(FILE *stream, json_t *value, size_t flags, ft_error *error)
-{
-    int status =
-        value ? json_dumpf(value, stream, flags | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15)) : -1;
-    json_decref(value);
-    return status == 0 || ferror(stream) ? 0 : ft_fail_memory(error);
 }
 
 static void write_seconds(FILE *stream, const char *key, int64_t time_us)
@@ -213,24 +206,33 @@ static int write_starts(FILE *stream, const ft_schedule *schedule, ft_error *err
     for (size_t i = 0; i < schedule->request.count; i++) {
         const ft_slot *slot = &schedule->slots[i];
         fputs(i == 0 ? "\n    {\"id\": " : ",\n    {\"id\": ", stream);
-        if (dump(stream, ft_json_text(schedule->request.jobs[i].id), JSON_ENCODE_ANY, error) != 0) {
+        if (ft_json_write(stream, ft_json_text(schedule->request.jobs[i].id), error) != 0) {
             return -1;
         }
         write_seconds(stream, "start_s", slot->start_us);
         write_seconds(stream, "end_s", ft_slot_end_us(slot));
         fprintf(stream, ", \"procs\": %d}", slot->shape.procs);
     }
-    fputs("\n  ],", stream);
+    fputs("\n  ]", stream);
     return 0;
 }
 
 int ft_schedule_report_write_json(FILE *stream, const ft_schedule_report *report, ft_error *error)
 {
-    fputc('{', stream);
-    if ((report->count == 1 && write_starts(stream, &report->schedules[0], error) != 0) ||
-        dump(stream, summary_json(report), JSON_EMBED | JSON_INDENT(2), error) != 0) {
-        return -1;
+    json_object *summary = summary_json(report);
+    if (report->count > 1 || !summary) {
+        int status = ft_json_write(stream, summary, error);
+        fputc('\n', stream);
+        return status;
     }
-    fputs("}\n", stream);
-    return 0;
+    fputc('{', stream);
+    int status = write_starts(stream, &report->schedules[0], error);
+    json_object_iter member;
+    json_object_object_foreachC (summary, member) {
+        fprintf(stream, ",\n  \"%s\": ", member.key);
+        status |= ft_json_write(stream, json_object_get(member.val), error);
+    }
+    fputs("\n}\n", stream);
+    json_object_put(summary);
+    return status;
 }

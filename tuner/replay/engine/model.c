@@ -3,7 +3,7 @@
 #include "common/assignments.h"
 #include "common/json/values.h"
 #include "common/output_file.h"
-#include "common/text.h"
+#include "common/suggestion.h"
 
 #include <math.h>
 #include <strings.h>
@@ -131,15 +131,17 @@ const char *ft_source_name(ft_source source)
     return names[source];
 }
 
-json_t *ft_model_json(const ft_model *model)
+json_object *ft_model_json(const ft_model *model)
 {
-    json_t *figures = json_object();
+    json_object *figures = ft_json_object(NULL);
     for (ft_figure figure = 0; figure < FT_FIGURE_LIMIT; figure++) {
-        json_t *value = ft_figures[figure].choices ? json_string(ft_model_text(model, figure).text)
-                                                   : ft_json_number(model->values[figure]);
+        json_object *value = ft_figures[figure].choices
+                                 ? ft_json_text(ft_model_text(model, figure).text)
+                                 : ft_json_number(model->values[figure]);
         ft_json_set(
-            &figures, ft_figures[figure].key,
-            json_pack("{so ss}", "value", value, "source", ft_source_name(model->sources[figure])));
+            figures, ft_figures[figure].key,
+            FT_JSON_OBJECT({"value", value},
+                           {"source", ft_json_text(ft_source_name(model->sources[figure]))}));
     }
     return figures;
 }

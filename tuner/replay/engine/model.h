@@ -80,8 +80,8 @@ ft_formatted ft_model_text(const ft_model *model, ft_figure figure);
 /* "default", "inferred", "recording", "calibration" or "flag". */
 const char *ft_source_name(ft_source source);
 
-/* Each figure's {value, source} by key. A new reference; NULL when out of memory. */
-struct json_t *ft_model_json(const ft_model *model);
+/* Each figure's {value, source} by key. */
+struct json_object *ft_model_json(const ft_model *model);
 
 /* Calibration files hold KEY=value lines. Saving leaves out the figures that are defaults, and
  * reading changes only those that the file names. */

@@ -1,5 +1,7 @@
 #include "tuner/replay/fragments/simulation.h"
 
+#include <math.h>
+
 #include "common/bounds.h"
 
 static void take_model(ft_simulation *simulation, const ft_model *model)

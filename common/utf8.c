@@ -1,0 +1,58 @@
+#include "common/utf8.h"
+
+#include <iconv.h>
+#include <stdbool.h>
+#include <string.h>
+
+size_t ft_text_convert(const char *to_encoding, void *to, size_t to_size, const char *from_encoding,
+                       const void *from, size_t *from_size)
+{
+    size_t room = to_size;
+    iconv_t converter = iconv_open(to_encoding, from_encoding);
+    if ((intptr_t)converter != -1) {
+        iconv(converter, &(char *){(char *)from}, from_size, &(char *){to}, &room);
+        iconv_close(converter);
+    }
+    return to_size - room;
+}
+
+uint32_t ft_text_next(const char **text)
+{
+    uint32_t code = (unsigned char)**text;
+    if (code < 0x80) {
+        ++*text;
+        return code;
+    }
+    const size_t offered = strnlen(*text, 4);
+    size_t unread = offered;
+    bool is_valid = ft_text_convert("WCHAR_T", &code, sizeof code, "UTF-8", *text, &unread) > 0 &&
+                    code <= 0x10ffff;
+    *text += is_valid ? offered - unread : 1;
+    return is_valid ? code : FT_REPLACEMENT_CHARACTER;
+}
+
+static bool is_safe(uint32_t code)
+{
+    bool control = code < 0x20 || (code >= 0x7f && code < 0xa0);
+    bool reorders = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+    return !control && !reorders && code != FT_REPLACEMENT_CHARACTER;
+}
+
+char *ft_text_sanitize(char *safe, size_t size, const char *text)
+{
+    size_t length = 0;
+    while (*text) {
+        const char *start = text;
+        bool keep = is_safe(ft_text_next(&text));
+        size_t width = keep ? (size_t)(text - start) : 1;
+        if (length + width >= size) {
+            break;
+        }
+        memmove(safe + length, keep ? start : "?", width);
+        length += width;
+    }
+    if (size > 0) {
+        safe[length] = '\0';
+    }
+    return safe;
+}

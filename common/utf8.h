@@ -1,0 +1,27 @@
+/* The characters of UTF-8 text, and showing text that came from outside. */
+#ifndef FRAGTUNE_COMMON_UTF8_H
+#define FRAGTUNE_COMMON_UTF8_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    FT_REPLACEMENT_CHARACTER = 0xfffd
+};
+
+/* Decodes one character and steps over it. A byte that is not UTF-8 gives the replacement. */
+uint32_t ft_text_next(const char **text);
+
+/*
+ * Copies text from outside (a name in a profile, a line of a file) for showing. Control codes,
+ * marks that reorder text and bytes that are not UTF-8 become '?'. Text that does not fit is cut
+ * between characters. Returns `safe`, which may be `text` itself.
+ */
+char *ft_text_sanitize(char *safe, size_t size, const char *text);
+
+/* One call of iconv, which stops at the first fault or when `to` is full. Returns the bytes
+ * written, and leaves in `*from_size` how many were not read. */
+size_t ft_text_convert(const char *to_encoding, void *to, size_t to_size, const char *from_encoding,
+                       const void *from, size_t *from_size);
+
+#endif
