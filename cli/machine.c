@@ -3,6 +3,7 @@
 #include "cli/print.h"
 #include "common/json/values.h"
 #include "common/text.h"
+#include "common/text_table.h"
 
 static const char *const FIGURE_OPTIONS[FT_FIGURE_LIMIT] = {
     [FT_FIGURE_LATENCY] = "latency",
@@ -73,12 +74,13 @@ void cli_print_machine_options(const cli_arguments *arguments)
 
 void cli_print_model(const ft_study *study, int ranks)
 {
-    printf("\n%-24s %-14s %s\n", "Model", "Value", "Source");
+    ft_text_table table = ft_text_table_start("<Model|<Value|<Source");
     for (ft_figure figure = 0; figure < FT_FIGURE_LIMIT; figure++) {
-        printf("  %-22s %-14s %s\n", ft_figures[figure].label,
-               ft_model_text(&study->model, figure).text,
-               ft_source_name(study->model.sources[figure]));
+        FT_TEXT_ROW(&table, ft_figures[figure].label, ft_model_text(&study->model, figure).text,
+                    ft_source_name(study->model.sources[figure]));
     }
+    putchar('\n');
+    ft_text_table_print(&table, stdout);
     const char *assumptions[FT_STUDY_MAX_ASSUMPTIONS];
     size_t count = ft_study_assumptions(study, ranks, assumptions);
     if (count > 0) {

@@ -31,6 +31,15 @@ uint32_t ft_text_next(const char **text)
     return is_valid ? code : FT_REPLACEMENT_CHARACTER;
 }
 
+int ft_text_width(const char *text)
+{
+    int width = 0;
+    for (; *text; width++) {
+        ft_text_next(&text);
+    }
+    return width;
+}
+
 static bool is_safe(uint32_t code)
 {
     bool control = code < 0x20 || (code >= 0x7f && code < 0xa0);

@@ -12,6 +12,9 @@ enum {
 /* Decodes one character and steps over it. A byte that is not UTF-8 gives the replacement. */
 uint32_t ft_text_next(const char **text);
 
+/* In characters. */
+int ft_text_width(const char *text);
+
 /*
  * Copies text from outside (a name in a profile, a line of a file) for showing. Control codes,
  * marks that reorder text and bytes that are not UTF-8 become '?'. Text that does not fit is cut

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/json/values.h"
+#include "common/text_table.h"
 #include "common/units.h"
 #include "common/utf8.h"
 
@@ -122,27 +123,21 @@ static void print_verdict(FILE *stream, const ft_diff *diff)
 
 static void print_figures(FILE *stream, const ft_diff *diff)
 {
-    fprintf(stream, "\n  %-20s %13s %13s %13s\n", "", "Before", "After", "Change");
+    ft_text_table table = ft_text_table_start("<|Before|After|Change");
     for (size_t i = 0; i < FT_FIGURE_COUNT; i++) {
         const struct figure *figure = &FIGURES[i];
         ft_change change = diff->figures[i];
-        if (!(change.before > 0) && !(change.after > 0)) {
-            continue;
-        }
-        fprintf(stream, "  %-20s %13s %13s", figure->label, figure->format(change.before).text,
-                figure->format(change.after).text);
         bool is_share = figure->format == ft_format_percent;
-        ft_formatted amount =
-            with_sign(is_share ? format_points : figure->format, difference(change));
-        ft_formatted ratio = with_sign(ft_format_percent, ft_change_ratio(change));
-        if (*amount.text) {
-            fprintf(stream, " %13s", amount.text);
+        if (change.before > 0 || change.after > 0) {
+            FT_TEXT_ROW(
+                &table, figure->label, figure->format(change.before).text,
+                figure->format(change.after).text,
+                with_sign(is_share ? format_points : figure->format, difference(change)).text,
+                is_share ? "" : with_sign(ft_format_percent, ft_change_ratio(change)).text);
         }
-        if (*ratio.text && !is_share) {
-            fprintf(stream, " %8s", ratio.text);
-        }
-        fputc('\n', stream);
     }
+    fputc('\n', stream);
+    ft_text_table_print(&table, stream);
 }
 
 static void print_settings(FILE *stream, const ft_diff *diff)
@@ -159,33 +154,25 @@ static void print_settings(FILE *stream, const ft_diff *diff)
     }
 }
 
-static void print_row(FILE *stream, const ft_diff_row *row)
-{
-    ft_formatted count = with_sign(format_count, difference(row->count));
-    const char *remark = row->in_before ? "gone" : "new";
-    fprintf(stream, "  %9s %9s %10s %9s  ",
-            row->in_before ? ft_format_duration(row->total_s.before).text : "-",
-            row->in_after ? ft_format_duration(row->total_s.after).text : "-",
-            with_sign(ft_format_duration, difference(row->total_s)).text,
-            row->in_before && row->in_after ? count.text : remark);
-    print_safe(stream, row->name);
-    if (*row->location) {
-        fputs("  ", stream);
-        print_safe(stream, row->location);
-    }
-    fputc('\n', stream);
-}
-
 static void print_rows(FILE *stream, const char *title, const ft_diff_rows *rows, size_t most)
 {
     if (rows->count == 0) {
         return;
     }
-    fprintf(stream, "\n%s, by the change of their time on all ranks:\n  %9s %9s %10s %9s  Name\n",
-            title, "Before", "After", "Change", "Count");
-    for (size_t i = 0; i < FT_MIN(rows->count, most); i++) {
-        print_row(stream, &rows->items[i]);
+    fprintf(stream, "\n%s, by the change of their time on all ranks:\n", title);
+    ft_text_table table = ft_text_table_start("Before|After|Change|Count|<Name");
+    for (const ft_diff_row *row = rows->items; row < rows->items + FT_MIN(rows->count, most);
+         row++) {
+        const char *remark = row->in_before ? "gone" : "new";
+        FT_TEXT_ROW(&table, row->in_before ? ft_format_duration(row->total_s.before).text : "-",
+                    row->in_after ? ft_format_duration(row->total_s.after).text : "-",
+                    with_sign(ft_format_duration, difference(row->total_s)).text,
+                    row->in_before && row->in_after
+                        ? with_sign(format_count, difference(row->count)).text
+                        : remark,
+                    row->name, row->location);
     }
+    ft_text_table_print(&table, stream);
     if (rows->count > most) {
         fprintf(stream, "  (and %zu more; --format json has all)\n", rows->count - most);
     }

@@ -1,6 +1,7 @@
 #include "analyzer/report/page.h"
 
 #include "common/array.h"
+#include "common/text_table.h"
 #include "common/units.h"
 #include "common/utf8.h"
 
@@ -23,7 +24,6 @@ void ft_line_add(ft_line *line, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(cell, FT_LINE_CELL_BYTES, format, arguments);
     va_end(arguments);
-    ft_text_sanitize(cell, FT_LINE_CELL_BYTES, cell);
 }
 
 void ft_line_time(ft_line *line, double time_s)
@@ -39,15 +39,6 @@ void ft_line_count(ft_line *line, uint64_t count)
 void ft_line_percent(ft_line *line, double fraction)
 {
     ft_line_add(line, "%s", ft_format_percent(fraction).text);
-}
-
-static int width_of(const char *text)
-{
-    int width = 0;
-    for (; *text; width++) {
-        ft_text_next(&text);
-    }
-    return width;
 }
 
 /* The rows that are shown, in order. */
@@ -82,64 +73,34 @@ static selection select_rows(const ft_page *page, const ft_page_table *table)
     return chosen;
 }
 
-typedef struct {
-    int widths[FT_LINE_COLUMNS];
-    bool is_text[FT_LINE_COLUMNS];
-} columns;
-
-static void split_headings(const char *headings, ft_line *line, columns *layout)
-{
-    for (line->count = 0; *headings && line->count < FT_LINE_COLUMNS;) {
-        layout->is_text[line->count] = *headings == '<';
-        headings += *headings == '<';
-        size_t length = strcspn(headings, "|");
-        ft_line_add(line, "%.*s", (int)length, headings);
-        headings += length + (headings[length] == '|');
-    }
-}
-
-static void measure(const ft_line *line, columns *layout)
+static bool add_line(ft_text_table *table, const ft_line *line)
 {
     for (size_t column = 0; column < line->count; column++) {
-        layout->widths[column] = FT_MAX(layout->widths[column], width_of(line->cells[column]));
+        ft_text_table_cell(table, "%s", line->cells[column]);
     }
-}
-
-static void draw_line(FILE *stream, const ft_line *line, const columns *layout)
-{
-    int owed = 0; /* spaces, which are never left at a line's end */
-    for (size_t column = 0; column < line->count; column++) {
-        const char *cell = line->cells[column];
-        int padding = layout->widths[column] - width_of(cell);
-        owed += 2 + (layout->is_text[column] ? 0 : padding);
-        if (cell[0]) {
-            fprintf(stream, "%*s%s", owed, "", cell);
-            owed = 0;
-        }
-        owed += layout->is_text[column] ? padding : 0;
+    if (line->count > 0) {
+        ft_text_table_row(table, NULL);
     }
-    fputs(line->count > 0 ? "\n" : "", stream);
-}
-
-static void fill_line(const ft_page *page, const ft_page_table *table, const selection *chosen,
-                      size_t place, ft_line *line)
-{
-    line->count = 0;
-    table->fill(page, chosen->is_all ? place : chosen->rows[place], line);
+    return line->count > 0;
 }
 
 void ft_page_draw(const ft_page *page, ft_page_table table)
 {
     selection chosen = select_rows(page, &table);
-    columns layout = {0};
-    ft_line line;
+    ft_text_table text = ft_text_table_start(table.headings);
+    ft_line line = {0};
+    if (table.fill_total && table.rows > 1) {
+        table.fill_total(page, &line);
+        add_line(&text, &line);
+    }
     bool has_rows = false;
     for (size_t place = 0; place < chosen.count; place++) {
-        fill_line(page, &table, &chosen, place, &line);
-        measure(&line, &layout);
-        has_rows |= line.count > 0;
+        line.count = 0;
+        table.fill(page, chosen.is_all ? place : chosen.rows[place], &line);
+        has_rows |= add_line(&text, &line);
     }
     if (!has_rows) {
+        ft_array_free(&text.text);
         return;
     }
     fprintf(page->stream, "\n%s", table.title);
@@ -148,19 +109,7 @@ void ft_page_draw(const ft_page *page, ft_page_table table)
                 ft_format_count(table.rows).text);
     }
     fputc('\n', page->stream);
-    ft_line total = {0};
-    if (table.fill_total && table.rows > 1) {
-        table.fill_total(page, &total);
-        measure(&total, &layout);
-    }
-    split_headings(table.headings, &line, &layout);
-    measure(&line, &layout);
-    draw_line(page->stream, &line, &layout);
-    draw_line(page->stream, &total, &layout);
-    for (size_t place = 0; place < chosen.count; place++) {
-        fill_line(page, &table, &chosen, place, &line);
-        draw_line(page->stream, &line, &layout);
-    }
+    ft_text_table_print(&text, page->stream);
 }
 
 void ft_page_text(const ft_page *page, const char *text)
@@ -173,17 +122,17 @@ void ft_page_paragraph(const ft_page *page, const char *lead, const char *text)
 {
     char safe[MOST_TEXT_BYTES];
     ft_text_sanitize(safe, sizeof safe, text);
-    int indent = width_of(lead);
+    int indent = ft_text_width(lead);
     int column = indent;
     fputs(lead, page->stream);
     char *rest = NULL;
     for (char *word = strtok_r(safe, " ", &rest); word; word = strtok_r(NULL, " ", &rest)) {
-        if (column > indent && column + 1 + width_of(word) > PAGE_WIDTH) {
+        if (column > indent && column + 1 + ft_text_width(word) > PAGE_WIDTH) {
             fprintf(page->stream, "\n%*s", indent, "");
             column = indent;
         }
         fprintf(page->stream, "%s%s", column > indent ? " " : "", word);
-        column += (column > indent) + width_of(word);
+        column += (column > indent) + ft_text_width(word);
     }
     fputc('\n', page->stream);
 }

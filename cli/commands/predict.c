@@ -6,6 +6,7 @@
 #include "common/bounds.h"
 #include "common/json/values.h"
 #include "common/text.h"
+#include "common/text_table.h"
 #include "tuner/replay/predict.h"
 
 typedef FT_ARRAY(int) rank_list;
@@ -124,21 +125,23 @@ static void print_times(const ft_predictions *predictions)
 
 static void print_losses(const ft_predictions *predictions)
 {
-    printf("\nWhere the time goes (%s)\n%6s %8s %8s %8s %8s %8s %11s %9s\n",
-           ft_balancer_name(predictions->rows[0].chosen.balancer), "Ranks", "Work", "Program",
-           "Idle", "Transfer", "Overhead", "Migrations", "Sent");
+    printf("\nWhere the time goes (%s)\n", ft_balancer_name(predictions->rows[0].chosen.balancer));
+    ft_text_table table =
+        ft_text_table_start("Ranks|Work|Program|Idle|Transfer|Overhead|Migrations|Sent");
     for (size_t row = 0; row < predictions->count; row++) {
         const ft_replay_result *replay = &predictions->rows[row].chosen.replay;
         const double parts_s[] = {replay->split.work_s, replay->split.program_s,
                                   replay->split.idle_s, replay->split.transfer_s,
                                   replay->split.overhead_s};
-        printf("%6d", predictions->rows[row].ranks);
+        ft_text_table_cell(&table, "%d", predictions->rows[row].ranks);
         for (size_t i = 0; i < FT_COUNT_OF(parts_s); i++) {
-            printf(" %8s", ft_format_percent(parts_s[i] / replay->elapsed_s).text);
+            ft_text_table_cell(&table, "%s",
+                               ft_format_percent(parts_s[i] / replay->elapsed_s).text);
         }
-        printf(" %11s %9s\n", ft_format_count(replay->migrations).text,
-               ft_format_bytes((double)replay->sent_bytes).text);
+        FT_TEXT_ROW(&table, ft_format_count(replay->migrations).text,
+                    ft_format_bytes((double)replay->sent_bytes).text);
     }
+    ft_text_table_print(&table, stdout);
 }
 
 static void print_next_step(const cli_arguments *arguments, const ft_predictions *predictions)

@@ -6,6 +6,7 @@
 #include "common/bounds.h"
 #include "common/json/values.h"
 #include "common/text.h"
+#include "common/text_table.h"
 #include "tuner/tune/verify.h"
 
 static void show_progress(void *context, const ft_landscape *landscape, double share_done)
@@ -82,23 +83,25 @@ static int print_json(const ft_study *study, const ft_tuning *tuning,
 
 /* ---- Text ---- */
 
-static void print_candidate(const ft_candidate *candidate, const char *role)
+static void add_candidate(ft_text_table *table, const ft_candidate *candidate, const char *role)
 {
-    printf("  %-8s %9s %11s  %s\n", role, ft_format_duration(candidate->elapsed_s).text,
-           ft_format_count((uint64_t)llround(candidate->migrations)).text,
-           cli_describe_settings(&candidate->settings).text);
+    FT_TEXT_ROW(table, role, ft_format_duration(candidate->elapsed_s).text,
+                ft_format_count((uint64_t)llround(candidate->migrations)).text,
+                cli_describe_settings(&candidate->settings).text);
 }
 
 static void print_candidates(const ft_tuning *tuning)
 {
-    printf("\n%-10s %9s %11s  %s\n", "Predicted", "Time", "Migrations", "Settings");
-    print_candidate(&tuning->baseline, "defaults");
+    ft_text_table table = ft_text_table_start("<Predicted|Time|Migrations|<Settings");
+    add_candidate(&table, &tuning->baseline, "defaults");
     for (size_t i = 0; i < tuning->finalist_count; i++) {
         const ft_candidate *finalist = &tuning->finalists[i];
         bool is_chosen = ft_tune_same_settings(&finalist->settings, &tuning->best.settings);
-        print_candidate(finalist, is_chosen ? "chosen" : "");
+        add_candidate(&table, finalist, is_chosen ? "chosen" : "");
     }
-    printf("  %-8s %9s\n", "bound", ft_format_duration(tuning->bound_s).text);
+    FT_TEXT_ROW(&table, "bound", ft_format_duration(tuning->bound_s).text);
+    putchar('\n');
+    ft_text_table_print(&table, stdout);
 }
 
 static void print_landscape(const ft_tuning *tuning)
@@ -128,23 +131,15 @@ static void print_landscape(const ft_tuning *tuning)
 
 static void print_verification(const ft_verification *verification)
 {
-    printf("\n%-10s %9s %7s %-18s %s\n", "Measured", "Time", "Gain", " 95% interval", "Settings");
+    ft_text_table table = ft_text_table_start("<Measured|" FT_COMPARISON_HEADINGS "|<Settings");
     for (size_t i = 0; i < verification->count; i++) {
-        const ft_comparison *measured = &verification->measured[i];
-        char interval[sizeof(ft_formatted) * 2 + 8] = "";
-        if (measured->failed) {
-            snprintf(interval, sizeof interval, " a run failed");
-        } else if (i > 0) {
-            snprintf(interval, sizeof interval, " %s to %s",
-                     ft_format_percent(measured->gain_low).text,
-                     ft_format_percent(measured->gain_high).text);
-        }
         const char *role = i == verification->chosen ? "chosen" : "";
-        printf("  %-8s %9s %7s %-18s %s\n", i == 0 ? "defaults" : role,
-               ft_format_duration(measured->median_s).text,
-               i > 0 ? ft_format_percent(measured->gain).text : "", interval,
-               cli_describe_settings(&verification->candidates[i].settings).text);
+        ft_text_table_cell(&table, "%s", i == 0 ? "defaults" : role);
+        ft_comparison_add_cells(&table, &verification->measured[i], i == 0);
+        FT_TEXT_ROW(&table, cli_describe_settings(&verification->candidates[i].settings).text);
     }
+    putchar('\n');
+    ft_text_table_print(&table, stdout);
 }
 
 static void print_text(const ft_study *study, const ft_tuning *tuning,

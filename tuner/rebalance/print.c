@@ -4,8 +4,8 @@
 
 #include "common/json/values.h"
 #include "common/text.h"
+#include "common/text_table.h"
 #include "common/units.h"
-#include "common/utf8.h"
 
 enum {
     MOST_PHASE_ROWS = 30,
@@ -53,44 +53,49 @@ static void print_phases(FILE *stream, const ft_rebalance *result)
 {
     /* Evenly spaced rows show how the imbalance develops over a long run. */
     size_t stride = (result->phases.count + MOST_PHASE_ROWS - 1) / MOST_PHASE_ROWS;
-    fprintf(stream, "\n  %8s  %9s  %8s  %8s  %9s  %6s\n", "Phase", "Work", "Before", "After",
-            "Saves", "Moves");
+    ft_text_table table = ft_text_table_start("Phase|Work|Before|After|Saves|Moves");
     for (size_t i = 0; i < result->phases.count; i += stride) {
         const ft_rebalance_phase *phase = &result->phases.items[i];
-        fprintf(stream, "  %8" PRId64 "  %9s  %8s  %8s  %9s  %6zu\n", phase->id,
-                ft_format_duration(phase->work_s).text, ft_format_percent(phase->before).text,
-                ft_format_percent(phase->after).text, ft_format_duration(phase->saved_s).text,
-                phase->move_count);
+        ft_text_table_cell(&table, "%" PRId64, phase->id);
+        FT_TEXT_ROW(&table, ft_format_duration(phase->work_s).text,
+                    ft_format_percent(phase->before).text, ft_format_percent(phase->after).text,
+                    ft_format_duration(phase->saved_s).text,
+                    ft_format_count(phase->move_count).text);
     }
+    fputc('\n', stream);
+    ft_text_table_print(&table, stream);
     if (stride > 1) {
         fprintf(stream, "  (one in %zu of %zu phases; --format json has all)\n", stride,
                 result->phases.count);
     }
 }
 
-static void print_move(FILE *stream, const ft_graph *graph, const ft_rebalance_move *move)
+static void add_move(ft_text_table *table, const ft_graph *graph, const ft_rebalance_move *move)
 {
     const ft_graph_fragment *fragment = &graph->fragments[move->fragment];
-    char group[80];
-    fprintf(stream, "  %12" PRIu64 "  %5u  %5u  %9s  %s", fragment->label, move->from, move->to,
-            ft_format_duration(move->weight_s).text,
-            ft_text_sanitize(group, sizeof group, graph->groups[fragment->group]));
-    if (fragment->item_count > 0) {
-        fprintf(stream, ", items %" PRIu64 " to %" PRIu64 " of rank %u", fragment->first_item,
-                fragment->first_item + fragment->item_count - 1, fragment->birth_rank);
-    }
-    fputc('\n', stream);
+    ft_text_table_cell(table, "%" PRIu64, fragment->label);
+    ft_text_table_cell(table, "%u", move->from);
+    ft_text_table_cell(table, "%u", move->to);
+    ft_text_table_cell(table, "%s", ft_format_duration(move->weight_s).text);
+    ft_text_table_cell(table,
+                       fragment->item_count ? "%.79s, items %" PRIu64 " to %" PRIu64 " of rank %u"
+                                            : "%.79s",
+                       graph->groups[fragment->group], fragment->first_item,
+                       fragment->first_item + fragment->item_count - 1, fragment->birth_rank);
+    ft_text_table_row(table, NULL);
 }
 
 static void print_moves(FILE *stream, const ft_rebalance *result, const ft_rebalance_phase *phase)
 {
     bool is_alone = result->phases.count == 1;
     size_t shown = is_alone ? phase->move_count : FT_MIN(phase->move_count, MOST_MOVE_ROWS);
-    fprintf(stream, "\nThe moves of phase %" PRId64 "%s:\n  %12s  %5s  %5s  %9s  %s\n", phase->id,
-            is_alone ? "" : ", which wins most", "Fragment", "From", "To", "Time", "Group");
+    fprintf(stream, "\nThe moves of phase %" PRId64 "%s:\n", phase->id,
+            is_alone ? "" : ", which wins most");
+    ft_text_table table = ft_text_table_start("Fragment|From|To|Time|<Group");
     for (size_t i = 0; i < shown; i++) {
-        print_move(stream, result->graph, &result->moves.items[phase->first_move + i]);
+        add_move(&table, result->graph, &result->moves.items[phase->first_move + i]);
     }
+    ft_text_table_print(&table, stream);
     if (shown < phase->move_count) {
         fprintf(stream, "  (and %zu lighter ones; --phase %" PRId64 " lists all)\n",
                 phase->move_count - shown, phase->id);

@@ -4,6 +4,7 @@
 
 #include "common/json/values.h"
 #include "common/statistics.h"
+#include "common/units.h"
 
 static const double CONFIDENCE = 0.95;
 
@@ -173,6 +174,20 @@ size_t ft_compare_winner(const ft_comparison *results, size_t count)
         }
     }
     return winner;
+}
+
+void ft_comparison_add_cells(ft_text_table *table, const ft_comparison *comparison,
+                             bool is_baseline)
+{
+    ft_text_table_cell(table, "%s", ft_format_duration(comparison->median_s).text);
+    ft_text_table_cell(table, "%zu", comparison->runs);
+    ft_text_table_cell(table, "%s", is_baseline ? "" : ft_format_percent(comparison->gain).text);
+    if (is_baseline || comparison->failed || isnan(comparison->gain_low)) {
+        ft_text_table_cell(table, "%s", comparison->failed ? "a run failed" : "");
+    } else {
+        ft_text_table_cell(table, "%s to %s", ft_format_percent(comparison->gain_low).text,
+                           ft_format_percent(comparison->gain_high).text);
+    }
 }
 
 json_object *ft_comparison_json(const ft_comparison *comparison)

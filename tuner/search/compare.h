@@ -8,6 +8,7 @@
 
 #include <json-c/json.h>
 
+#include "common/text_table.h"
 #include "tuner/search/measure.h"
 
 enum {
@@ -60,5 +61,9 @@ size_t ft_compare_winner(const ft_comparison *results, size_t count);
 
 /* {runs, failed, elapsed_s, gain, gain_low, gain_high}; NULL when out of memory. */
 json_object *ft_comparison_json(const ft_comparison *comparison);
+
+#define FT_COMPARISON_HEADINGS "Median|Runs|Gain|<95% confidence"
+void ft_comparison_add_cells(ft_text_table *table, const ft_comparison *comparison,
+                             bool is_baseline);
 
 #endif

@@ -8,7 +8,6 @@
 #include "common/settings.h"
 #include "common/text.h"
 #include "common/units.h"
-#include "common/utf8.h"
 
 static size_t count_outcome(const ft_search *search, ft_trial_outcome outcome)
 {
@@ -82,23 +81,6 @@ int ft_search_save(const ft_search *search, const ft_search_options *options, co
     return status;
 }
 
-static void print_row(FILE *stream, const ft_comparison *comparison, bool is_baseline,
-                      const char *settings)
-{
-    char interval[2 * sizeof(ft_formatted) + 8] = "";
-    if (!is_baseline && comparison->failed) {
-        snprintf(interval, sizeof interval, "a run failed");
-    } else if (!is_baseline && !isnan(comparison->gain_low)) {
-        snprintf(interval, sizeof interval, "%s to %s",
-                 ft_format_percent(comparison->gain_low).text,
-                 ft_format_percent(comparison->gain_high).text);
-    }
-    char safe[1024];
-    fprintf(stream, "  %9s  %4zu  %7s  %-18s  %s\n", ft_format_duration(comparison->median_s).text,
-            comparison->runs, is_baseline ? "" : ft_format_percent(comparison->gain).text, interval,
-            ft_text_sanitize(safe, sizeof safe, settings));
-}
-
 static void print_next_command(FILE *stream, const ft_search *search,
                                const ft_search_options *options, const char *path)
 {
@@ -124,13 +106,15 @@ void ft_search_print(FILE *stream, const ft_search *search, const ft_search_opti
                      const char *path)
 {
     write_verdict(stream, search);
-    fprintf(stream, "\n  %9s  %4s  %7s  %-18s  %s\n", "Median", "Runs", "Gain", "95% confidence",
-            "Settings");
-    print_row(stream, &search->baseline, true, "the baseline");
+    ft_text_table table = ft_text_table_start(FT_COMPARISON_HEADINGS "|<Settings");
+    ft_comparison_add_cells(&table, &search->baseline, true);
+    FT_TEXT_ROW(&table, "the baseline");
     for (size_t i = 0; i < search->finalist_count; i++) {
-        const ft_finalist *finalist = &search->finalists[i];
-        print_row(stream, &finalist->comparison, false, finalist->trial->text);
+        ft_comparison_add_cells(&table, &search->finalists[i].comparison, false);
+        FT_TEXT_ROW(&table, search->finalists[i].trial->text);
     }
+    fputc('\n', stream);
+    ft_text_table_print(&table, stream);
     fprintf(stream, "\n%zu runs took %s", search->runs, ft_format_duration(search->spent_s).text);
     if (search->stored_runs > 0) {
         fprintf(stream, " (%zu of them in an earlier session)", search->stored_runs);

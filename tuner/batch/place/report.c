@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "common/json/values.h"
+#include "common/text_table.h"
 #include "common/units.h"
 
 static const char *const MODE_NAMES[] = {"local", "migrate", "coallocate", "wait"};
@@ -67,19 +68,20 @@ static double bandwidth_from_home(const ft_place_request *request, size_t cluste
 
 static void print_clusters(FILE *stream, const ft_place_request *request)
 {
-    fprintf(stream, "\n%-16s %6s %10s %16s %16s\n", "cluster", "free", "wait", "link from home",
-            "per free node");
+    ft_text_table table = ft_text_table_start("<cluster|free|wait|link from home|per free node|<");
     for (size_t i = 0; i < request->sites->count; i++) {
         const ft_cluster *cluster = &request->sites->clusters[i];
-        const char *note = cluster->memory_bytes < request->memory_bytes   ? "  too little memory"
-                           : i == request->home                            ? "  home"
-                           : !request->sites->links[request->home][i].line ? "  no link"
+        const char *note = cluster->memory_bytes < request->memory_bytes   ? "too little memory"
+                           : i == request->home                            ? "home"
+                           : !request->sites->links[request->home][i].line ? "no link"
                                                                            : "";
-        fprintf(stream, "%-16s %6d %10s %16s %16s%s\n", cluster->name, cluster->free_nodes,
-                ft_format_duration(cluster->wait_s).text,
-                ft_format_bandwidth(bandwidth_from_home(request, i, false)).text,
-                ft_format_bandwidth(bandwidth_from_home(request, i, true)).text, note);
+        FT_TEXT_ROW(&table, cluster->name, ft_format_count((uint64_t)cluster->free_nodes).text,
+                    ft_format_duration(cluster->wait_s).text,
+                    ft_format_bandwidth(bandwidth_from_home(request, i, false)).text,
+                    ft_format_bandwidth(bandwidth_from_home(request, i, true)).text, note);
     }
+    fputc('\n', stream);
+    ft_text_table_print(&table, stream);
 }
 
 static void print_choice(FILE *stream, const ft_place_request *request,

@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "common/json/values.h"
+#include "common/text_table.h"
 #include "common/units.h"
 #include "tuner/batch/draw/canvas.h"
 #include "tuner/batch/draw/svg.h"
@@ -56,26 +57,19 @@ static void plot(FILE *stream, const ft_sweep *sweep, size_t volume)
     ft_canvas_print(stream, &canvas, top, right);
 }
 
-static void print_curve(FILE *stream, const ft_sweep *sweep, size_t index)
+static void add_curve(ft_text_table *table, const ft_sweep *sweep, size_t index)
 {
     const ft_sweep_curve *curve = &sweep->curves[index];
-    fprintf(stream, "%c %-12s %-7s ", MARKS[index], curve->split,
-            ft_topology_names[curve->topology]);
-    if (isnan(curve->factor)) {
-        fprintf(stream, "%7s", "");
-    } else {
-        fprintf(stream, "%7.4f", curve->factor);
-    }
+    ft_text_table_cell(table, "%c %s", MARKS[index], curve->split);
+    ft_text_table_cell(table, "%s", ft_topology_names[curve->topology]);
+    ft_text_table_cell(table, isnan(curve->factor) ? "-" : "%.4f", curve->factor);
     for (size_t volume = 0; volume < FT_SWEEP_VOLUMES; volume++) {
         size_t peak = peak_of(sweep, curve->speedups[volume]);
-        char text[64] = "never fits";
-        if (!isnan(curve->speedups[volume][peak])) {
-            snprintf(text, sizeof text, "%.4g on %d nodes", curve->speedups[volume][peak],
-                     sweep->nodes[peak]);
-        }
-        fprintf(stream, " %23s", text);
+        double speedup = curve->speedups[volume][peak];
+        ft_text_table_cell(table, isnan(speedup) ? "never fits" : "%.4g on %d nodes", speedup,
+                           sweep->nodes[peak]);
     }
-    fputc('\n', stream);
+    ft_text_table_row(table, NULL);
 }
 
 void ft_sweep_print(FILE *stream, const ft_sweep *sweep)
@@ -85,11 +79,12 @@ void ft_sweep_print(FILE *stream, const ft_sweep *sweep)
             "Curve * is the choice on these sites, with both%s.\n\n",
             ft_format_bandwidth(sweep->bandwidth_bytes_per_s).text,
             sweep->exact ? "" : "; its searches were not all exact");
-    fprintf(stream, "  %-12s %-7s %7s %23s %23s\n", "split", "network", "factor",
-            "peak, volume fixed", "peak, volume divided");
+    ft_text_table table =
+        ft_text_table_start("<  split|<network|factor|peak, volume fixed|peak, volume divided");
     for (size_t i = 0; i < FT_SWEEP_CURVES; i++) {
-        print_curve(stream, sweep, i);
+        add_curve(&table, sweep, i);
     }
+    ft_text_table_print(&table, stream);
     for (size_t volume = 0; volume < FT_SWEEP_VOLUMES; volume++) {
         plot(stream, sweep, volume);
     }

@@ -6,13 +6,9 @@
 #include <time.h>
 
 #include "common/json/values.h"
+#include "common/text_table.h"
 #include "common/units.h"
-#include "common/utf8.h"
 #include "tuner/batch/schedule/draw.h"
-
-enum {
-    WIDEST_ID = 24
-};
 
 static ft_formatted duration(int64_t time_us)
 {
@@ -65,17 +61,19 @@ static void print_verdict(FILE *stream, const ft_schedule_report *report)
 
 static void print_metrics(FILE *stream, const ft_schedule_report *report)
 {
-    fprintf(stream, "\n%-10s %12s %12s %12s %12s %12s\n", "policy", "mean wait", "worst wait",
-            "slowdown", "utilization", "makespan");
+    ft_text_table table =
+        ft_text_table_start("<policy|mean wait|worst wait|slowdown|utilization|makespan");
     for (size_t i = 0; i < report->count; i++) {
         const ft_schedule_metrics *metrics = &report->schedules[i].metrics;
-        fprintf(stream, "%-10s %12s %12s %12.3f %12s %12s\n",
-                ft_policy_names[report->schedules[i].policy],
-                ft_format_duration(metrics->mean_wait_s).text,
-                ft_format_duration(metrics->worst_wait_s).text, metrics->mean_bounded_slowdown,
-                ft_format_percent(metrics->utilization).text,
-                ft_format_duration(metrics->makespan_s).text);
+        ft_text_table_cell(&table, "%s", ft_policy_names[report->schedules[i].policy]);
+        ft_text_table_cell(&table, "%s", ft_format_duration(metrics->mean_wait_s).text);
+        ft_text_table_cell(&table, "%s", ft_format_duration(metrics->worst_wait_s).text);
+        ft_text_table_cell(&table, "%.3f", metrics->mean_bounded_slowdown);
+        FT_TEXT_ROW(&table, ft_format_percent(metrics->utilization).text,
+                    ft_format_duration(metrics->makespan_s).text);
     }
+    fputc('\n', stream);
+    ft_text_table_print(&table, stream);
 }
 
 static ft_formatted moment(const ft_job_list *list, int64_t time_us)
@@ -103,17 +101,18 @@ static void print_new_job(FILE *stream, const ft_schedule_report *report)
 /* The id comes last, so that no width of its characters can upset the columns. */
 static void print_jobs(FILE *stream, const ft_job_list *list, const ft_schedule *schedule)
 {
-    int width = list->dated ? 20 : 12;
-    fprintf(stream, "\n  %8s %*s %*s %12s  job\n", "procs", width, "start", width, "end", "wait");
+    ft_text_table table = ft_text_table_start("|procs|start|end|wait|<job");
     for (size_t i = 0; i < schedule->request.count; i++) {
         const ft_job *job = &schedule->request.jobs[i];
         const ft_slot *slot = &schedule->slots[i];
-        char id[4 * WIDEST_ID];
-        fprintf(stream, "%c %8d %*s %*s %12s  %s\n", ft_job_letter(i), slot->shape.procs, width,
-                moment(list, slot->start_us).text, width, moment(list, ft_slot_end_us(slot)).text,
-                duration(slot->start_us - job->submit_us).text,
-                ft_text_sanitize(id, sizeof id, job->id));
+        ft_text_table_cell(&table, "%c", ft_job_letter(i));
+        ft_text_table_cell(&table, "%d", slot->shape.procs);
+        FT_TEXT_ROW(&table, moment(list, slot->start_us).text,
+                    moment(list, ft_slot_end_us(slot)).text,
+                    duration(slot->start_us - job->submit_us).text, job->id);
     }
+    fputc('\n', stream);
+    ft_text_table_print(&table, stream);
 }
 
 int ft_schedule_report_print(FILE *stream, const ft_schedule_report *report, bool draw_all,
