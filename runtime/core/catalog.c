@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "common/hash.h"
-#include "runtime/core/state.h"
 
 typedef struct {
     uint32_t uses;
@@ -31,46 +30,44 @@ static ft_catalog_entry *add(ft_catalog *catalog, uint32_t id, const char *text)
     return entry;
 }
 
-static ft_catalog_entry *enter(ft_core *core, const char *text)
+static ft_catalog_entry *enter(ft_catalog *catalog, const char *text)
 {
     uint32_t id = ft_name_id(text);
-    ft_catalog_entry *entry = find(&core->catalog, id);
+    ft_catalog_entry *entry = find(catalog, id);
     if (!entry) {
-        entry = add(&core->catalog, id, text);
+        entry = add(catalog, id, text);
     }
     if (!entry) {
-        ft_fail_for_memory(core);
+        ft_fail_for_memory(catalog->context);
     } else if (strncmp(entry->text, text, FT_NAME_CAPACITY - 1) != 0) {
         char clash[FT_FAULT_TEXT_CAPACITY];
         snprintf(clash, sizeof clash, "the names %.80s and %.80s have the same hash; change one",
                  entry->text, text);
-        ft_core_fail(core, FT_FAILURE_USAGE, clash);
+        ft_fail_saying(catalog->context, FT_FAILURE_USAGE, clash);
     }
     return entry;
 }
 
-static void observe_name(ft_core *core, ft_event_kind kind, const ft_catalog_entry *entry)
+static void observe_name(ft_catalog *catalog, ft_event_kind kind, const ft_catalog_entry *entry)
 {
     ft_event_name name = {.id = entry->id, .length = (uint32_t)strlen(entry->text)};
     memcpy(name.text, entry->text, name.length);
-    if (core->driver.observe) {
+    if (catalog->context->driver.observe) {
         ft_event event = {.name = name};
-        ft_observe(core, kind, &event);
+        ft_observe(catalog->context, kind, &event);
     }
 }
 
-static uint32_t register_name(ft_core *core, int64_t now_ns, const char *text, uint32_t use)
+uint32_t ft_catalog_register(ft_catalog *catalog, const char *text, uint32_t use)
 {
-    core->now_ns = now_ns;
-    ft_catalog *catalog = &core->catalog;
-    ft_catalog_entry *entry = enter(core, text);
+    ft_catalog_entry *entry = enter(catalog, text);
     if (!entry || entry->uses & use) {
         return entry ? entry->id : 0;
     }
     uint32_t group_uses = FT_NAME_OF_KERNEL | FT_NAME_OF_MAP;
     bool is_group = use & group_uses;
     if (is_group) {
-        ft_kernel_group *group = ft_group_get(core, entry->id);
+        ft_kernel_group *group = ft_group_get(catalog->groups, entry->id);
         if (!group) {
             return 0;
         }
@@ -80,7 +77,7 @@ static uint32_t register_name(ft_core *core, int64_t now_ns, const char *text, u
         catalog->kernel_digest += ft_hash_mix(entry->id);
     }
     if (!(entry->uses & (is_group ? group_uses : ~group_uses))) {
-        observe_name(core, is_group ? FT_EVENT_GROUP_NAME : FT_EVENT_DATA_NAME, entry);
+        observe_name(catalog, is_group ? FT_EVENT_GROUP_NAME : FT_EVENT_DATA_NAME, entry);
     }
     entry->uses |= use;
     catalog->announced_count =
@@ -88,48 +85,28 @@ static uint32_t register_name(ft_core *core, int64_t now_ns, const char *text, u
     return entry->id;
 }
 
-uint32_t ft_core_group(ft_core *core, int64_t now_ns, const char *name)
-{
-    return register_name(core, now_ns, name, FT_NAME_OF_KERNEL);
-}
-
-uint32_t ft_core_map_group(ft_core *core, int64_t now_ns, const char *name)
-{
-    return register_name(core, now_ns, name, FT_NAME_OF_MAP);
-}
-
-uint32_t ft_core_name(ft_core *core, int64_t now_ns, const char *name)
-{
-    return register_name(core, now_ns, name, FT_NAME_OF_DATA);
-}
-
-uint32_t ft_core_homed_name(ft_core *core, int64_t now_ns, const char *name)
-{
-    return register_name(core, now_ns, name, FT_NAME_OF_HOMED_DATA);
-}
-
-static bool take_uses(ft_core *core, ft_catalog_entry *entry, uint32_t uses, int rank)
+static bool take_uses(ft_catalog *catalog, ft_catalog_entry *entry, uint32_t uses, int rank)
 {
     entry->heard_uses |= uses;
     if (!(uses & FT_NAME_OF_KERNEL) || ft_rank_set_has(entry->registrants, rank)) {
         return true;
     }
     if (ft_rank_set_add(&entry->registrants, rank) != 0) {
-        ft_fail_for_memory(core);
+        ft_fail_for_memory(catalog->context);
         return false;
     }
     entry->registrant_count++;
     return true;
 }
 
-static bool announce(ft_core *core, ft_catalog_entry *entry)
+static bool announce(ft_catalog *catalog, ft_catalog_entry *entry)
 {
-    if (core->config.rank == FT_COORDINATOR) {
-        return take_uses(core, entry, entry->uses, FT_COORDINATOR);
+    if (catalog->context->config.rank == FT_COORDINATOR) {
+        return take_uses(catalog, entry, entry->uses, FT_COORDINATOR);
     }
     size_t size = strlen(entry->text) + 1;
     name_record *record =
-        ft_outbox_add(core, FT_COORDINATOR, FT_RECORD_NAME, sizeof *record + size, NULL);
+        ft_outbox_add(catalog->outbox, FT_COORDINATOR, FT_RECORD_NAME, sizeof *record + size, NULL);
     if (record) {
         record->uses = entry->uses;
         memcpy(record->text, entry->text, size);
@@ -137,12 +114,11 @@ static bool announce(ft_core *core, ft_catalog_entry *entry)
     return record != NULL;
 }
 
-bool ft_catalog_announce(ft_core *core)
+bool ft_catalog_announce(ft_catalog *catalog)
 {
-    ft_catalog *catalog = &core->catalog;
     for (; catalog->announced_count < catalog->entries.count; catalog->announced_count++) {
         ft_catalog_entry *entry = &catalog->entries.items[catalog->announced_count];
-        if (entry->uses != entry->announced_uses && !announce(core, entry)) {
+        if (entry->uses != entry->announced_uses && !announce(catalog, entry)) {
             return false;
         }
         entry->announced_uses = entry->uses;
@@ -150,12 +126,12 @@ bool ft_catalog_announce(ft_core *core)
     return true;
 }
 
-void ft_catalog_receive(ft_core *core, const ft_record *record)
+void ft_catalog_receive(ft_catalog *catalog, const ft_record *record)
 {
     const name_record *name = record->body;
-    ft_catalog_entry *entry = enter(core, name->text);
+    ft_catalog_entry *entry = enter(catalog, name->text);
     if (entry) {
-        take_uses(core, entry, name->uses, record->source);
+        take_uses(catalog, entry, name->uses, record->source);
     }
 }
 
@@ -171,11 +147,12 @@ bool ft_catalog_has_homes(const ft_catalog *catalog, uint32_t id)
     return entry && entry->heard_uses & FT_NAME_OF_HOMED_DATA;
 }
 
-const char *ft_catalog_find_uneven(const ft_core *core, int *having_rank, int *lacking_rank)
+const char *ft_catalog_find_uneven(const ft_catalog *catalog, int *having_rank, int *lacking_rank)
 {
-    for (size_t i = 0; i < core->catalog.entries.count; i++) {
-        const ft_catalog_entry *entry = &core->catalog.entries.items[i];
-        if (entry->registrant_count > 0 && entry->registrant_count < core->config.rank_count) {
+    for (size_t i = 0; i < catalog->entries.count; i++) {
+        const ft_catalog_entry *entry = &catalog->entries.items[i];
+        if (entry->registrant_count > 0 &&
+            entry->registrant_count < catalog->context->config.rank_count) {
             *having_rank = ft_rank_set_next(entry->registrants, 0);
             *lacking_rank = 0;
             while (ft_rank_set_has(entry->registrants, *lacking_rank)) {

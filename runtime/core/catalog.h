@@ -5,8 +5,9 @@
 
 #include "common/array.h"
 #include "common/id_map.h"
+#include "runtime/core/group.h"
+#include "runtime/core/outbox.h"
 #include "runtime/core/rank_set.h"
-#include "runtime/core/records.h"
 
 enum {
     FT_NAME_OF_KERNEL = 1,
@@ -26,15 +27,21 @@ typedef struct {
 } ft_catalog_entry;
 
 typedef struct {
+    ft_context *context;
+    ft_outbox *outbox;
+    ft_kernel_groups *groups;
     FT_ARRAY(ft_catalog_entry) entries;
     ft_id_map entry_of;
     size_t announced_count; /* the entries before this have nothing to announce */
     uint64_t kernel_digest;
 } ft_catalog;
 
+/* Returns the name's id; 0, and the phase has failed, when out of memory. */
+uint32_t ft_catalog_register(ft_catalog *catalog, const char *text, uint32_t use);
+
 /* Tells the coordinator of new names; false when out of memory. */
-bool ft_catalog_announce(ft_core *core);
-void ft_catalog_receive(ft_core *core, const ft_record *record);
+bool ft_catalog_announce(ft_catalog *catalog);
+void ft_catalog_receive(ft_catalog *catalog, const ft_record *record);
 
 /* A name's text, or "?". */
 const char *ft_catalog_text(const ft_catalog *catalog, uint32_t id);
@@ -43,7 +50,7 @@ const char *ft_catalog_text(const ft_catalog *catalog, uint32_t id);
 bool ft_catalog_has_homes(const ft_catalog *catalog, uint32_t id);
 
 /* On the coordinator: a kernel that some ranks have and others lack, or NULL. */
-const char *ft_catalog_find_uneven(const ft_core *core, int *having_rank, int *lacking_rank);
+const char *ft_catalog_find_uneven(const ft_catalog *catalog, int *having_rank, int *lacking_rank);
 
 void ft_catalog_free(ft_catalog *catalog);
 

@@ -1,6 +1,6 @@
 #include "runtime/core/choice.h"
 
-#include "runtime/core/state.h"
+#include "runtime/core/data.h"
 
 /* Bounds on one choice: the bins tried, and the inputs looked at in each. */
 enum {
@@ -12,7 +12,7 @@ enum {
 static const double negligible_transfer = 0.002;
 
 /* Fills in the prospect's sizes. With FT_NO_RANK, the receiver holds nothing. */
-static void measure(const ft_core *core, const ft_pending *fragment, int receiver,
+static void measure(const ft_context *context, const ft_pending *fragment, int receiver,
                     ft_prospect *prospect)
 {
     double own_bytes = fragment->argument_bytes;
@@ -26,7 +26,7 @@ static void measure(const ft_core *core, const ft_pending *fragment, int receive
         const ft_datum *input = ft_pending_inputs(fragment)[i];
         if (receiver == FT_NO_RANK || !ft_data_is_held(input, receiver)) {
             double bytes = (double)input->payload.size_bytes;
-            double sharers = (double)input->users / core->config.rank_count;
+            double sharers = (double)input->users / context->config.rank_count;
             prospect->lacking_bytes += bytes;
             prospect->shared_bytes += sharers > 1 ? bytes / sharers : bytes;
         }
@@ -35,13 +35,13 @@ static void measure(const ft_core *core, const ft_pending *fragment, int receive
 
 /* ---- For a load report ---- */
 
-static ft_lot lot_of(const ft_core *core, const ft_bin *bin)
+static ft_lot lot_of(const ft_context *context, const ft_bin *bin)
 {
     ft_prospect sample = {0};
-    measure(core, bin->last, FT_NO_RANK, &sample);
+    measure(context, bin->last, FT_NO_RANK, &sample);
     double bytes = sample.shared_bytes + sample.return_bytes;
-    double bandwidth = core->config.bandwidth_bytes_per_s;
-    ft_lot lot = {.weight_s = ft_bin_weight_s(core, bin),
+    double bandwidth = context->config.bandwidth_bytes_per_s;
+    ft_lot lot = {.weight_s = ft_bin_weight_s(bin),
                   .transfer_s = bytes / bandwidth,
                   .count = (uint32_t)FT_MIN(bin->count, UINT32_MAX / 2)};
     if (!ft_worth_sending(lot.weight_s, bytes, bandwidth)) {
@@ -59,15 +59,15 @@ static void merge_lots(ft_lot *into, const ft_lot *lot)
     into->count = (uint32_t)FT_MIN(count, UINT32_MAX / 2);
 }
 
-size_t ft_choice_summarize(const ft_core *core, ft_lot *lots)
+size_t ft_choice_summarize(const ft_context *context, const ft_ready *ready, ft_lot *lots)
 {
     size_t count = 0;
-    for (const ft_bin *bin = core->ready.filled_bins; bin; bin = bin->next_filled) {
+    for (const ft_bin *bin = ready->filled_bins; bin; bin = bin->next_filled) {
         if (!bin->movable) {
             continue;
         }
         /* An insertion sort, in which what falls off the end joins the lightest lot. */
-        ft_lot lot = lot_of(core, bin);
+        ft_lot lot = lot_of(context, bin);
         for (size_t i = 0; i < count; i++) {
             if (lot.weight_s > lots[i].weight_s) {
                 ft_lot lighter = lots[i];
@@ -87,25 +87,25 @@ size_t ft_choice_summarize(const ft_core *core, ft_lot *lots)
 /* ---- For one receiver ---- */
 
 /* The classic plan goes by weight alone; the other takes off the time on the link. */
-static double appeal_s(const ft_core *core, const ft_bin *bin, int receiver)
+static double appeal_s(const ft_context *context, const ft_bin *bin, int receiver)
 {
-    double weight_s = ft_bin_weight_s(core, bin);
-    if (ft_orders_are_exact(core)) {
+    double weight_s = ft_bin_weight_s(bin);
+    if (ft_orders_are_exact(context)) {
         return weight_s;
     }
     ft_prospect sample = {0};
-    measure(core, bin->last, receiver, &sample);
+    measure(context, bin->last, receiver, &sample);
     return weight_s -
-           (sample.shared_bytes + sample.return_bytes) / core->config.bandwidth_bytes_per_s;
+           (sample.shared_bytes + sample.return_bytes) / context->config.bandwidth_bytes_per_s;
 }
 
-static ft_bin *best_untried_bin(const ft_core *core, int receiver)
+static ft_bin *best_untried_bin(const ft_context *context, const ft_ready *ready, int receiver)
 {
     ft_bin *best = NULL;
     double best_s = 0;
-    for (ft_bin *bin = core->ready.filled_bins; bin; bin = bin->next_filled) {
-        if (bin->movable && bin->tried != core->donor.picks) {
-            double bin_s = appeal_s(core, bin, receiver);
+    for (ft_bin *bin = ready->filled_bins; bin; bin = bin->next_filled) {
+        if (bin->movable && bin->tried != ready->choices) {
+            double bin_s = appeal_s(context, bin, receiver);
             if (!best || bin_s > best_s) {
                 best = bin;
                 best_s = bin_s;
@@ -117,43 +117,44 @@ static ft_bin *best_untried_bin(const ft_core *core, int receiver)
 
 /* Searches from the end that this rank would come to last, where a recursion's largest parts are.
  * Of a map it takes the next batch, which is the most like those that have just been timed. */
-static ft_choice nearest_in_bin(const ft_core *core, const ft_bin *bin, const ft_demand *demand)
+static ft_choice nearest_in_bin(const ft_context *context, const ft_bin *bin,
+                                const ft_demand *demand)
 {
     ft_choice best = {.fragment = bin->first->is_batch ? bin->first : bin->last,
                       .prospect = demand->prospect};
-    measure(core, best.fragment, demand->receiver, &best.prospect);
+    measure(context, best.fragment, demand->receiver, &best.prospect);
     double enough_bytes =
-        negligible_transfer * ft_bin_weight_s(core, bin) * core->config.bandwidth_bytes_per_s;
+        negligible_transfer * ft_bin_weight_s(bin) * context->config.bandwidth_bytes_per_s;
     size_t scanned = 0;
     for (ft_pending *fragment = best.fragment->previous_in_bin;
          fragment && fragment->input_count > 0 && scanned < MOST_INPUTS_SCANNED &&
          best.prospect.lacking_bytes > enough_bytes + best.fragment->argument_bytes;
          fragment = fragment->previous_in_bin) {
         ft_prospect prospect = demand->prospect;
-        measure(core, fragment, demand->receiver, &prospect);
+        measure(context, fragment, demand->receiver, &prospect);
         if (prospect.lacking_bytes < best.prospect.lacking_bytes) {
             best.fragment = fragment;
             best.prospect = prospect;
         }
         scanned += fragment->input_count;
     }
-    best.is_guess = ft_weight_is_guess(core, best.fragment);
-    best.prospect.weight_s = ft_pending_weight_s(core, best.fragment);
-    best.prospect.donor_start_s -= best.prospect.weight_s / core->config.settings.workers;
+    best.is_guess = ft_weight_is_guess(best.fragment);
+    best.prospect.weight_s = ft_pending_weight_s(best.fragment);
+    best.prospect.donor_start_s -= best.prospect.weight_s / context->config.settings.workers;
     return best;
 }
 
-ft_choice ft_choose(ft_core *core, const ft_demand *demand)
+ft_choice ft_choose(const ft_context *context, ft_ready *ready, const ft_demand *demand)
 {
     ft_choice refused = {.refusal = FT_REASON_NOTHING_MOVABLE, .prospect = demand->prospect};
-    core->donor.picks++;
+    ready->choices++;
     for (int tries = 0; tries < MOST_BINS_TRIED; tries++) {
-        ft_bin *bin = best_untried_bin(core, demand->receiver);
+        ft_bin *bin = best_untried_bin(context, ready, demand->receiver);
         if (!bin) {
             break;
         }
-        bin->tried = core->donor.picks;
-        ft_choice choice = nearest_in_bin(core, bin, demand);
+        bin->tried = ready->choices;
+        ft_choice choice = nearest_in_bin(context, bin, demand);
         bool fits = choice.prospect.weight_s <= demand->heaviest_s || choice.is_guess;
         if (fits && ft_prospect_gains(&choice.prospect)) {
             return choice;

@@ -1,29 +1,55 @@
 #include "runtime/core/core.h"
 
 #include "common/hash.h"
-#include "runtime/core/state.h"
+#include "runtime/core/balancing.h"
+#include "runtime/core/diagnosis.h"
+#include "runtime/core/failure.h"
 
-/* Memory that an empty pool may keep for the next phase. */
+/* While a fragment shorter than this is running, polls do their work only this often. */
 enum {
-    KEPT_POOL_BYTES = 16 << 20
+    SHORT_FRAGMENT_NS = 20000
+};
+
+/* Each part points only at parts above it in this list. */
+struct ft_core {
+    ft_context context;
+    ft_outbox outbox;
+    ft_kernel_groups groups;
+    ft_catalog catalog;
+    ft_directory directory;
+    ft_fragments fragments;
+    ft_workers workers;
+    ft_balancing balancing;
+    ft_ending ending;
+    ft_failing failing;
+
+    bool runs_short_fragment;
+    int64_t polled_ns;
+    ft_message *early; /* of the next phase, newest first */
+    bool early_is_due; /* that phase has begun */
+    bool is_cleared;   /* a failure has freed the fragments and data */
+    uint32_t diagnosis_stage;
 };
 
 /* Stands in for a bandwidth that the driver could not measure. */
 static const double default_bandwidth_bytes_per_s = 1e9;
 
-void ft_observe(const ft_core *core, ft_event_kind kind, ft_event *event)
+static void connect_parts(ft_core *core)
 {
-    event->kind = kind;
-    event->phase = core->phase;
-    event->time_ns = core->now_ns;
-    core->driver.observe(core->driver.context, event);
-}
-
-void ft_observe_use(const ft_core *core, ft_event_kind kind, uint64_t fragment, const ft_key *key)
-{
-    FT_OBSERVE(core, kind, use,
-               {fragment, ft_key_digest(key), key->has_home ? key->home : 0, key->has_home != 0,
-                key->name});
+    ft_context *context = &core->context;
+    ft_outbox *outbox = &core->outbox;
+    outbox->context = core->groups.context = context;
+    core->catalog = (ft_catalog){.context = context, .outbox = outbox, .groups = &core->groups};
+    core->directory =
+        (ft_directory){.context = context, .outbox = outbox, .store.context = context};
+    core->fragments = (ft_fragments){.context = context,
+                                     .outbox = outbox,
+                                     .groups = &core->groups,
+                                     .directory = &core->directory};
+    core->workers =
+        (ft_workers){.context = context, .outbox = outbox, .fragments = &core->fragments};
+    core->ending = (ft_ending){.context = context, .outbox = outbox};
+    core->failing = (ft_failing){.context = context, .outbox = outbox};
 }
 
 ft_core *ft_core_create(const ft_core_config *config, const ft_driver *driver, int64_t now_ns)
@@ -32,27 +58,23 @@ ft_core *ft_core_create(const ft_core_config *config, const ft_driver *driver, i
     if (!core) {
         return NULL;
     }
-    core->config = *config;
-    core->driver = *driver;
-    core->now_ns = now_ns;
-    ft_settings *settings = &core->config.settings;
+    core->context = (ft_context){.config = *config, .driver = *driver, .now_ns = now_ns};
+    connect_parts(core);
+    ft_settings *settings = &core->context.config.settings;
     settings->workers = FT_MAX(settings->workers, 1);
     if (!(config->bandwidth_bytes_per_s > 0)) {
-        core->config.bandwidth_bytes_per_s = default_bandwidth_bytes_per_s;
+        core->context.config.bandwidth_bytes_per_s = default_bandwidth_bytes_per_s;
     }
-    core->workers = calloc((size_t)settings->workers, sizeof *core->workers);
-    if (!core->workers) {
-        free(core);
-        return NULL;
-    }
+    core->workers.items = calloc((size_t)settings->workers, sizeof *core->workers.items);
     if (config->rank == FT_COORDINATOR) {
         core->ending.ranks = calloc((size_t)config->rank_count, sizeof *core->ending.ranks);
     }
-    if ((config->rank == FT_COORDINATOR && !core->ending.ranks) || !ft_balancing_create(core)) {
+    if (!ft_balancing_create(&core->balancing, &core->workers) || !core->workers.items ||
+        (config->rank == FT_COORDINATOR && !core->ending.ranks)) {
         ft_core_destroy(core);
         return NULL;
     }
-    FT_OBSERVE(core, FT_EVENT_START, start,
+    FT_OBSERVE(&core->context, FT_EVENT_START, start,
                {config->rank, config->rank_count, settings->workers, settings->balancer,
                 settings->plan, config->has_helper, settings->threshold_s, settings->ratio,
                 config->latency_s, config->bandwidth_bytes_per_s});
@@ -67,46 +89,121 @@ void ft_core_destroy(ft_core *core)
     while (core->early) {
         ft_message *message = core->early;
         core->early = *ft_message_link(message);
-        ft_message_discard(core, message);
+        ft_message_discard(&core->context, message);
     }
-    ft_clear_graph(core);
-    ft_outbox_free(core);
-    ft_balancing_destroy(core);
+    ft_workers_free(&core->workers);
+    ft_fragments_clear(&core->fragments);
+    ft_outbox_free(&core->outbox);
+    ft_balancing_destroy(&core->balancing);
     ft_groups_free(&core->groups);
     ft_catalog_free(&core->catalog);
-    for (int i = 0; i < core->config.settings.workers; i++) {
-        ft_array_free(&core->workers[i].payloads);
-    }
-    free(core->workers);
     free(core->ending.ranks);
     free(core);
+}
+
+/* ---- Building a phase ---- */
+
+static uint32_t register_name(ft_core *core, int64_t now_ns, const char *name, uint32_t use)
+{
+    core->context.now_ns = now_ns;
+    return ft_catalog_register(&core->catalog, name, use);
+}
+
+uint32_t ft_core_group(ft_core *core, int64_t now_ns, const char *name)
+{
+    return register_name(core, now_ns, name, FT_NAME_OF_KERNEL);
+}
+
+uint32_t ft_core_map_group(ft_core *core, int64_t now_ns, const char *name)
+{
+    return register_name(core, now_ns, name, FT_NAME_OF_MAP);
+}
+
+uint32_t ft_core_name(ft_core *core, int64_t now_ns, const char *name)
+{
+    return register_name(core, now_ns, name, FT_NAME_OF_DATA);
+}
+
+uint32_t ft_core_homed_name(ft_core *core, int64_t now_ns, const char *name)
+{
+    return register_name(core, now_ns, name, FT_NAME_OF_HOMED_DATA);
+}
+
+uint64_t ft_core_spawn(ft_core *core, int64_t now_ns, const ft_spawn *spawn)
+{
+    core->context.now_ns = now_ns;
+    return ft_fragments_spawn(&core->fragments, spawn);
+}
+
+static ft_datum *program_entry(ft_core *core, int64_t now_ns, const ft_key *key)
+{
+    core->context.now_ns = now_ns;
+    return ft_key_is_valid(&core->context, key) && !ft_has_failed(&core->context)
+               ? ft_store_get(&core->directory.store, key)
+               : NULL;
+}
+
+void ft_core_put(ft_core *core, int64_t now_ns, uint64_t producer, const ft_output *output,
+                 ft_payload payload)
+{
+    ft_datum *datum = program_entry(core, now_ns, &output->key);
+    if (!datum) {
+        ft_payload_release(&core->context, payload);
+        return;
+    }
+    ft_producer writer = {producer, ft_workers_group_of(&core->workers, producer), output->reads,
+                          output->keep, core->fragments.ready.count == 0};
+    ft_data_expect(&core->directory, datum, writer.group);
+    ft_data_write(&core->directory, datum, &writer, payload);
+    ft_fragments_wake(&core->fragments, datum);
+}
+
+void ft_core_drop(ft_core *core, int64_t now_ns, const ft_key *key)
+{
+    ft_datum *datum = program_entry(core, now_ns, key);
+    if (datum) {
+        ft_observe_use(&core->context, FT_EVENT_DROP, 0, key);
+        ft_data_drop(&core->directory, datum);
+    }
+}
+
+uint64_t ft_core_batch_items(ft_core *core, uint32_t group, uint64_t item_count)
+{
+    ft_kernel_group *known = ft_group_get(&core->groups, group);
+    return known ? ft_group_batch_items(known, item_count) : FT_MAX(item_count, 1);
 }
 
 /* ---- Messages ---- */
 
 static void dispatch(ft_core *core, const ft_record *record)
 {
-    static void (*const receivers[FT_RECORD_LIMIT])(ft_core *, const ft_record *) = {
-        [FT_RECORD_FRAGMENT] = ft_pending_receive,
-        [FT_RECORD_RESULT] = ft_workers_receive_result,
-        [FT_RECORD_TIME] = ft_workers_receive_time,
-        [FT_RECORD_NOTE] = ft_balancing_receive,
-        [FT_RECORD_ORDER] = ft_balancing_receive,
-        [FT_RECORD_PULL] = ft_balancing_receive,
-        [FT_RECORD_GRANT] = ft_balancing_receive,
-        [FT_RECORD_PROBE] = ft_diagnosis_receive_probe,
-        [FT_RECORD_NAME] = ft_catalog_receive,
-        [FT_RECORD_FAILURE] = ft_failure_receive,
-        [FT_RECORD_STATUS] = ft_ending_receive_status,
-        [FT_RECORD_END] = ft_ending_receive_end,
-    };
-    if (ft_has_failed(core) && record->kind < FT_RECORD_NAME) {
+    ft_message_record_kind kind = record->kind;
+    if (ft_has_failed(&core->context) && kind < FT_RECORD_NAME) {
         return;
     }
-    if (record->kind < FT_RECORD_FRAGMENT) {
-        ft_data_receive(core, record);
+    if (kind < FT_RECORD_CLAIM) {
+        ft_datum *datum = ft_data_receive(&core->directory, record);
+        if (datum) {
+            ft_fragments_wake(&core->fragments, datum);
+        }
+    } else if (kind <= FT_RECORD_PROBE) {
+        ft_diagnosis_receive(&core->fragments, record);
+    } else if (kind == FT_RECORD_FRAGMENT) {
+        ft_fragments_receive(&core->fragments, record);
+    } else if (kind == FT_RECORD_RESULT) {
+        ft_workers_receive_result(&core->workers, record);
+    } else if (kind == FT_RECORD_TIME) {
+        ft_workers_receive_time(&core->workers, record);
+    } else if (kind < FT_RECORD_NAME) {
+        ft_balancing_receive(&core->balancing, record);
+    } else if (kind == FT_RECORD_NAME) {
+        ft_catalog_receive(&core->catalog, record);
+    } else if (kind == FT_RECORD_FAILURE) {
+        ft_failure_receive(&core->failing, record);
+    } else if (kind == FT_RECORD_STATUS) {
+        ft_ending_receive_status(&core->ending, record);
     } else {
-        receivers[record->kind](core, record);
+        ft_ending_receive_end(&core->ending, record);
     }
 }
 
@@ -114,9 +211,9 @@ static void take_message(ft_core *core, ft_message *message)
 {
     core->ending.received++;
     core->ending.is_dormant = false;
-    core->ending.active_ns = core->now_ns;
+    core->ending.active_ns = core->context.now_ns;
     if (message->damaged) {
-        ft_fail_for_memory(core);
+        ft_fail_for_memory(&core->context);
     }
     size_t payload_index = 0;
     for (size_t offset = sizeof(ft_message_header); offset < message->record_bytes;) {
@@ -128,7 +225,7 @@ static void take_message(ft_core *core, ft_message *message)
         dispatch(core, &record);
         offset += sizeof *head + head->body_bytes;
     }
-    ft_message_discard(core, message);
+    ft_message_discard(&core->context, message);
 }
 
 static void take_early_messages(ft_core *core)
@@ -147,25 +244,25 @@ static void take_early_messages(ft_core *core)
     while (oldest) {
         ft_message *message = oldest;
         oldest = *ft_message_link(message);
-        ft_observe_transfer(core, FT_EVENT_RECEIVE, message, message->source);
+        ft_observe_transfer(&core->context, FT_EVENT_RECEIVE, message, message->source);
         take_message(core, message);
     }
 }
 
 void ft_core_receive(ft_core *core, int64_t now_ns, ft_message *message)
 {
-    core->now_ns = now_ns;
+    core->context.now_ns = now_ns;
     take_early_messages(core);
     uint32_t phase = ((const ft_message_header *)(const void *)message->records)->phase;
-    if (phase == core->phase + 1) {
+    if (phase == core->context.phase + 1) {
         *ft_message_link(message) = core->early;
         core->early = message;
-    } else if (phase == core->phase && !core->ending.is_over) {
-        ft_observe_transfer(core, FT_EVENT_RECEIVE, message, message->source);
+    } else if (phase == core->context.phase && !core->ending.is_over) {
+        ft_observe_transfer(&core->context, FT_EVENT_RECEIVE, message, message->source);
         take_message(core, message);
     } else {
         /* Only a driver's failure on a dormant rank can miss the end of its phase. */
-        ft_message_discard(core, message);
+        ft_message_discard(&core->context, message);
     }
 }
 
@@ -173,95 +270,193 @@ void ft_core_receive(ft_core *core, int64_t now_ns, ft_message *message)
 
 void ft_core_wait(ft_core *core, int64_t now_ns, uint32_t map_group, uint64_t digest)
 {
-    core->now_ns = now_ns;
+    core->context.now_ns = now_ns;
     take_early_messages(core);
-    core->in_wait = true;
-    core->map_group = map_group;
-    core->digest = ft_hash_combine(ft_hash_combine(core->catalog.kernel_digest, map_group), digest);
-    core->ending.begin_ns = core->ending.active_ns = now_ns;
-    FT_OBSERVE(core, FT_EVENT_WAIT_BEGIN, wait, {map_group, 0});
+    core->context.in_wait = true;
+    core->context.map_group = map_group;
+    core->ending.digest =
+        ft_hash_combine(ft_hash_combine(core->catalog.kernel_digest, map_group), digest);
+    core->context.wait_begin_ns = core->ending.active_ns = now_ns;
+    FT_OBSERVE(&core->context, FT_EVENT_WAIT_BEGIN, wait, {map_group, 0});
+}
+
+bool ft_core_start(ft_core *core, int64_t now_ns, int worker, ft_execution *job)
+{
+    core->context.now_ns = now_ns;
+    if (!ft_workers_start(&core->workers, worker, job)) {
+        return false;
+    }
+    const ft_worker *started = &core->workers.items[worker];
+    core->runs_short_fragment =
+        started->estimate_s < ft_seconds(SHORT_FRAGMENT_NS) &&
+        ft_group_knows(started->fragment->group, started->fragment->bin->estimator);
+    return true;
+}
+
+/* Completes a fault that names only a datum. Call it before any fragment is freed. */
+static void find_culprit(ft_core *core)
+{
+    ft_fault *fault = &core->context.fault;
+    if (fault->culprit != FT_CULPRIT_KNOWN) {
+        bool writes = fault->culprit == FT_CULPRIT_WRITER;
+        const ft_datum *datum = ft_store_get(&core->directory.store, &fault->key);
+        const ft_pending *user = ft_fragments_find_user(&core->fragments, datum, writes);
+        user = user ? user : ft_workers_find_user(&core->workers, datum, writes);
+        fault->group = user ? user->group->id : 0;
+        fault->culprit = FT_CULPRIT_KNOWN;
+    }
+}
+
+void ft_core_finish(ft_core *core, int64_t now_ns, int worker, const ft_result *result)
+{
+    core->context.now_ns = now_ns;
+    core->runs_short_fragment = false;
+    find_culprit(core);
+    ft_run_time time = ft_workers_finish(&core->workers, worker, result);
+    if (time.donor_weight_s > 0 && !ft_has_failed(&core->context)) {
+        ft_receiver_compare(&core->balancing.receiver, time.duration_s, time.donor_weight_s);
+    }
+}
+
+void ft_core_fail(ft_core *core, ft_failure_kind failure, const char *text)
+{
+    ft_fail_saying(&core->context, failure, text);
+    core->ending.is_dormant = false;
+}
+
+/* On the coordinator, when nothing runs and nothing is in flight: either that is the end, or
+ * something is wrong. */
+static void conclude(ft_core *core)
+{
+    ft_ending *ending = &core->ending;
+    if (ft_has_failed(&core->context)) {
+        ft_failure_describe(&core->catalog, ending->ranks, &ending->outcome);
+        ending->is_over = true;
+        return;
+    }
+    int waiting_rank = FT_NO_RANK;
+    for (int rank = 0; rank < core->context.config.rank_count; rank++) {
+        if (ending->ranks[rank].digest != ending->ranks[0].digest) {
+            ft_fail_with(&core->context, &(ft_fault){.kind = FT_FAILURE_MISMATCH, .rank = rank});
+            return;
+        }
+        waiting_rank = ending->ranks[rank].has_waiting ? rank : waiting_rank;
+    }
+    if (waiting_rank == FT_NO_RANK) {
+        ending->is_over = true;
+    } else {
+        ft_diagnosis_begin(&core->fragments, ++core->diagnosis_stage, waiting_rank);
+    }
+}
+
+static bool flush(ft_core *core)
+{
+    bool all_sent = ft_outbox_flush(&core->outbox);
+    /* A dormant rank has reported that it will send nothing new, so it only tries again. */
+    if (!all_sent && !core->ending.is_dormant) {
+        ft_fail_for_memory(&core->context);
+    }
+    return all_sent;
+}
+
+/* Frees what it can, and spreads the failure; false if some of that could not be sent. */
+static bool poll_failure(ft_core *core)
+{
+    find_culprit(core);
+    if (!core->is_cleared && core->workers.running_count == 0) {
+        ft_fragments_clear(&core->fragments);
+        core->is_cleared = true;
+    }
+    bool is_spread = ft_failure_spread(&core->failing);
+    /* A draft left over from a shortage must go before a status is added to it. */
+    return flush(core) && is_spread;
 }
 
 /* Lets the balancer and termination have their turns. */
 static int64_t poll_wait(ft_core *core, bool has_unsent)
 {
     int64_t balance_ns = FT_NEVER;
-    bool had_failed = ft_has_failed(core);
+    bool had_failed = ft_has_failed(&core->context);
     if (core->balancing.policy && !had_failed && !core->ending.is_dormant) {
-        balance_ns = ft_balancing_poll(core);
+        balance_ns = ft_balancing_poll(&core->balancing);
     }
-    bool is_busy = has_unsent || core->running_count > 0 || core->ready.count > 0 ||
-                   ft_has_failed(core) != had_failed ||
-                   (balance_ns != FT_NEVER && core->config.rank != FT_COORDINATOR);
-    int64_t ending_ns = ft_ending_poll(core, is_busy);
+    bool is_busy = has_unsent || core->workers.running_count > 0 ||
+                   core->fragments.ready.count > 0 || ft_has_failed(&core->context) != had_failed ||
+                   (balance_ns != FT_NEVER && core->context.config.rank != FT_COORDINATOR);
+    int64_t ending_ns = ft_ending_poll(&core->ending, is_busy, core->fragments.waiting_count > 0);
+    if (!is_busy && ft_ending_is_quiet(&core->ending)) {
+        conclude(core);
+        return core->context.now_ns + 1;
+    }
     return FT_MIN(balance_ns, ending_ns);
 }
 
 int64_t ft_core_poll(ft_core *core, int64_t now_ns)
 {
-    if (core->is_brisk && now_ns < core->polled_ns + FT_BRISK_NS) {
-        return core->polled_ns + FT_BRISK_NS;
+    if (core->runs_short_fragment && now_ns < core->polled_ns + SHORT_FRAGMENT_NS &&
+        !ft_has_failed(&core->context)) {
+        return core->polled_ns + SHORT_FRAGMENT_NS;
     }
-    core->now_ns = core->polled_ns = now_ns;
+    core->context.now_ns = core->polled_ns = now_ns;
     take_early_messages(core);
     int64_t deadline_ns = FT_NEVER;
     if (!core->ending.is_over) {
-        bool all_sent = ft_catalog_announce(core);
-        bool had_failed = ft_has_failed(core);
-        all_sent = (!had_failed || ft_failure_poll(core)) && all_sent;
-        /* A draft left over from a shortage must go before a status is added to it. */
-        all_sent = (!had_failed || ft_outbox_flush(core)) && all_sent;
-        if (core->in_wait) {
+        bool all_sent = ft_catalog_announce(&core->catalog);
+        bool had_failed = ft_has_failed(&core->context);
+        all_sent = (!had_failed || poll_failure(core)) && all_sent;
+        if (core->context.in_wait) {
             deadline_ns = poll_wait(core, !all_sent);
         }
-        if (!ft_outbox_flush(core) || !all_sent || ft_has_failed(core) != had_failed) {
+        if (!flush(core) || !all_sent || ft_has_failed(&core->context) != had_failed) {
             deadline_ns = FT_MIN(deadline_ns, now_ns + FT_RETRY_NS);
         }
     }
     if (core->ending.is_over) {
-        return ft_ending_spread(core) ? FT_NEVER : now_ns + FT_RETRY_NS;
+        return ft_ending_spread(&core->ending) ? FT_NEVER : now_ns + FT_RETRY_NS;
     }
     return FT_MAX(deadline_ns, now_ns + 1);
 }
 
 bool ft_core_phase_ended(ft_core *core, int64_t now_ns, ft_outcome *outcome)
 {
-    if (!core->ending.is_over || !ft_ending_spread(core)) {
+    if (!core->ending.is_over || !ft_ending_spread(&core->ending)) {
         return false;
     }
-    core->now_ns = now_ns;
+    core->context.now_ns = now_ns;
     *outcome = core->ending.outcome;
-    if (outcome->failure == FT_FAILURE_NONE && core->failing.is_cleared) {
-        /* The driver's failure came too late for the other ranks, but has cost this one its data.
-         */
-        ft_failure_describe(core, outcome);
+    if (outcome->failure == FT_FAILURE_NONE && core->is_cleared) {
+        /* The driver's failure came too late for the others, but has cost this rank its data. */
+        ft_failure_describe(&core->catalog, core->ending.ranks, outcome);
     }
-    FT_OBSERVE(core, FT_EVENT_WAIT_END, wait, {core->map_group, outcome->failure});
+    FT_OBSERVE(&core->context, FT_EVENT_WAIT_END, wait,
+               {core->context.map_group, outcome->failure});
     if (outcome->failure != FT_FAILURE_NONE) {
-        ft_clear_graph(core);
+        ft_fragments_clear(&core->fragments);
     }
-    ft_store_sweep(core);
-    ft_pool_trim(&core->fragment_pool, KEPT_POOL_BYTES);
-    ft_pool_trim(&core->data_pool, KEPT_POOL_BYTES);
+    ft_store_sweep(&core->directory.store);
+    ft_pool_trim(&core->fragments.pool, FT_POOL_KEPT_BYTES);
     ft_groups_end_phase(&core->groups);
-    ft_balancing_end_phase(core);
-    ft_ending_reset(core);
-    if (ft_has_failed(core)) {
-        core->failing = (ft_failing){0};
+    ft_balancing_end_phase(&core->balancing);
+    ft_ending_reset(&core->ending);
+    if (ft_has_failed(&core->context)) {
+        core->context.fault = (ft_fault){0};
+        core->failing = (ft_failing){.context = &core->context, .outbox = &core->outbox};
+        core->is_cleared = false;
     }
-    core->ready.arrivals = 0;
-    core->in_wait = false;
-    core->phase++;
+    core->diagnosis_stage = 0;
+    core->fragments.ready.arrivals = 0;
+    core->context.in_wait = false;
+    core->context.phase++;
     core->early_is_due = core->early != NULL;
     return true;
 }
 
 size_t ft_core_ready_count(const ft_core *core)
 {
-    return ft_has_failed(core) ? 0 : core->ready.count;
+    return ft_has_failed(&core->context) ? 0 : core->fragments.ready.count;
 }
 
 const ft_core_counters *ft_core_get_counters(const ft_core *core)
 {
-    return &core->counters;
+    return &core->context.counters;
 }

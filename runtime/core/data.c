@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "runtime/core/state.h"
-
 /* Data this small goes along with its publication when latency matters, and its home serves it. */
 enum {
     SMALL_BYTES = 1024,
@@ -19,26 +17,28 @@ typedef struct {
     ft_payload payload;
 } notice;
 
-static void handle(ft_core *core, ft_message_record_kind kind, ft_datum *datum, const notice *news);
+static void handle(ft_directory *directory, ft_message_record_kind kind, ft_datum *datum,
+                   const notice *news);
 
 /* Nobody waits for news of reads, or for the publication of data that has found all its readers. */
-static void *add_record(ft_core *core, int destination, ft_message_record_kind kind,
+static void *add_record(ft_directory *directory, int destination, ft_message_record_kind kind,
                         const ft_datum *datum, const ft_payload *payload)
 {
     size_t size = offsetof(ft_data_record, key) + ft_key_size(&datum->key);
-    if (kind == FT_RECORD_PUBLISH && datum->flags & FT_DATUM_BESPOKEN) {
-        return ft_outbox_defer(core, destination, kind, size, 0);
+    if (kind == FT_RECORD_PUBLISH && datum->flags & FT_DATUM_ALL_READS_KNOWN) {
+        return ft_outbox_defer(directory->outbox, destination, kind, size, 0);
     }
     if ((kind == FT_RECORD_READ || kind == FT_RECORD_SPENT) && datum->flags & FT_DATUM_PRESENT) {
-        return ft_outbox_defer(core, destination, kind, size, datum->payload.size_bytes);
+        return ft_outbox_defer(directory->outbox, destination, kind, size,
+                               datum->payload.size_bytes);
     }
-    return ft_outbox_add(core, destination, kind, size, payload);
+    return ft_outbox_add(directory->outbox, destination, kind, size, payload);
 }
 
-static void post(ft_core *core, int destination, ft_message_record_kind kind, const ft_datum *datum,
-                 const notice *news, const ft_payload *payload)
+static void post(ft_directory *directory, int destination, ft_message_record_kind kind,
+                 const ft_datum *datum, const notice *news, const ft_payload *payload)
 {
-    ft_data_record *record = add_record(core, destination, kind, datum, payload);
+    ft_data_record *record = add_record(directory, destination, kind, datum, payload);
     if (record) {
         record->rank = news->rank;
         record->group = news->group;
@@ -47,31 +47,48 @@ static void post(ft_core *core, int destination, ft_message_record_kind kind, co
     }
 }
 
-void ft_data_tell(ft_core *core, int destination, ft_message_record_kind kind, ft_datum *datum,
-                  int rank, uint32_t group)
+/* Sends a record, or handles it at once if `destination` is this rank. */
+static void tell(ft_directory *directory, int destination, ft_message_record_kind kind,
+                 ft_datum *datum, int rank, uint32_t group)
 {
-    notice news = {core->config.rank, rank, group, datum->flags & TERMS, {0}};
-    if (destination == core->config.rank) {
-        handle(core, kind, datum, &news);
+    notice news = {directory->context->config.rank, rank, group, datum->flags & TERMS, {0}};
+    if (destination == directory->context->config.rank) {
+        handle(directory, kind, datum, &news);
     } else {
-        post(core, destination, kind, datum, &news, NULL);
-        ft_outbox_flush_if_large(core, destination);
+        post(directory, destination, kind, datum, &news, NULL);
+        ft_outbox_flush_if_large(directory->outbox, destination);
     }
 }
 
-static void tell_holders(ft_core *core, ft_message_record_kind kind, ft_datum *datum)
+void ft_data_post(ft_directory *directory, int destination, ft_message_record_kind kind,
+                  const ft_datum *datum, int rank)
+{
+    post(directory, destination, kind, datum, &(notice){.rank = rank}, NULL);
+}
+
+static void tell_holders(ft_directory *directory, ft_message_record_kind kind, ft_datum *datum)
 {
     for (int rank = ft_rank_set_next(datum->holders, 0); rank >= 0;
          rank = ft_rank_set_next(datum->holders, rank + 1)) {
-        ft_data_tell(core, rank, kind, datum, 0, 0);
+        tell(directory, rank, kind, datum, 0, 0);
     }
 }
 
-static void fail_on(ft_core *core, ft_failure_kind kind, const ft_datum *datum, uint32_t group,
-                    int rank)
+static void fail_on(ft_directory *directory, ft_failure_kind kind, const ft_datum *datum,
+                    uint32_t group, int rank)
 {
     ft_fault fault = {.kind = kind, .rank = rank, .group = group, .key = ft_key_copy(&datum->key)};
-    ft_fail_with(core, &fault);
+    ft_fail_with(directory->context, &fault);
+}
+
+static void fail_on_user(ft_directory *directory, ft_failure_kind kind, const ft_datum *datum,
+                         ft_fault_culprit culprit)
+{
+    ft_fault fault = {.kind = kind,
+                      .rank = directory->context->config.rank,
+                      .culprit = culprit,
+                      .key = ft_key_copy(&datum->key)};
+    ft_fail_with(directory->context, &fault);
 }
 
 /* ---- Copies ---- */
@@ -81,303 +98,274 @@ bool ft_data_is_held(const ft_datum *datum, int rank)
     return rank == datum->origin || ft_rank_set_has(datum->holders, rank);
 }
 
-static void add_holder(ft_core *core, ft_datum *datum, int rank)
+static void add_holder(ft_directory *directory, ft_datum *datum, int rank)
 {
     if (ft_data_is_held(datum, rank)) {
         return;
     }
     if (ft_rank_set_add(&datum->holders, rank) != 0) {
-        ft_fail_for_memory(core);
+        ft_fail_for_memory(directory->context);
     }
     if (datum->flags & FT_DATUM_ORIGIN && datum->flags & FT_DATUM_DROPPED) {
-        post(core, rank, FT_RECORD_DROP, datum, &(notice){0}, NULL);
+        ft_data_post(directory, rank, FT_RECORD_DROP, datum, 0);
     }
 }
 
-void ft_data_send(ft_core *core, ft_datum *datum, int rank)
+void ft_data_send(ft_directory *directory, ft_datum *datum, int rank)
 {
-    if (rank == core->config.rank || ft_data_is_held(datum, rank)) {
+    if (rank == directory->context->config.rank || ft_data_is_held(datum, rank)) {
         return;
     }
-    post(core, rank, FT_RECORD_COPY, datum, &(notice){.rank = datum->origin}, &datum->payload);
-    ft_outbox_label(core, rank, FT_TRANSFER_DATA, ft_key_digest(&datum->key));
-    add_holder(core, datum, rank);
+    post(directory, rank, FT_RECORD_COPY, datum, &(notice){.rank = datum->origin}, &datum->payload);
+    ft_outbox_label(directory->outbox, rank, FT_TRANSFER_DATA, ft_key_digest(&datum->key));
+    add_holder(directory, datum, rank);
 }
 
-static void store_payload(ft_core *core, ft_datum *datum, ft_payload payload, uint32_t flags)
+static void store_payload(ft_datum *datum, ft_payload payload, uint32_t flags)
 {
     datum->payload = payload;
     datum->flags &= ~(uint32_t)FT_DATUM_EXPECTED;
     datum->flags |= FT_DATUM_PRESENT | flags;
-    ft_pending_wake(core, datum);
 }
 
-static void on_copy(ft_core *core, ft_datum *datum, const notice *news)
+static void on_copy(ft_directory *directory, ft_datum *datum, const notice *news)
 {
     if (datum->flags & FT_DATUM_EXPECTED) {
-        fail_on(core, FT_FAILURE_SECOND_WRITE, datum, ft_pending_group_using(core, datum, true),
-                core->config.rank);
+        fail_on_user(directory, FT_FAILURE_SECOND_WRITE, datum, FT_CULPRIT_WRITER);
         return;
     }
     if (datum->flags & (FT_DATUM_PRESENT | FT_DATUM_SPENT)) {
         return;
     }
     datum->origin = news->rank;
-    ft_payload_retain(core, news->payload);
-    store_payload(core, datum, news->payload, news->flags);
-    add_holder(core, datum, news->source);
+    ft_payload_retain(directory->context, news->payload);
+    store_payload(datum, news->payload, news->flags);
+    add_holder(directory, datum, news->source);
     if (news->source != datum->origin && datum->flags & FT_DATUM_KEPT) {
-        ft_data_tell(core, datum->origin, FT_RECORD_HOLD, datum, 0, 0);
+        tell(directory, datum->origin, FT_RECORD_HOLD, datum, 0, 0);
     }
 }
 
 /* Gets a written datum to a rank that asked for it, by the shortest way that this rank knows. */
-static void serve(ft_core *core, ft_datum *datum, int rank)
+static void serve(ft_directory *directory, ft_datum *datum, int rank)
 {
     bool has_small_copy =
         datum->flags & FT_DATUM_PRESENT && datum->payload.size_bytes <= SMALL_BYTES;
     if (datum->flags & FT_DATUM_SPENT) {
-        ft_data_tell(core, rank, FT_RECORD_SPENT, datum, 0, 0);
+        tell(directory, rank, FT_RECORD_SPENT, datum, 0, 0);
     } else if (datum->flags & FT_DATUM_ORIGIN || has_small_copy) {
-        ft_data_send(core, datum, rank);
-        ft_outbox_flush_if_large(core, rank);
+        ft_data_send(directory, datum, rank);
+        ft_outbox_flush_if_large(directory->outbox, rank);
     } else if (rank != datum->origin) {
-        ft_data_tell(core, datum->origin, FT_RECORD_FORWARD, datum, rank, 0);
+        tell(directory, datum->origin, FT_RECORD_FORWARD, datum, rank, 0);
     }
 }
 
-static void serve_subscribers(ft_core *core, ft_datum *datum)
+static void serve_subscribers(ft_directory *directory, ft_datum *datum)
 {
     if (ft_rank_set_is_empty(datum->subscribers)) {
         return;
     }
     for (int rank = ft_rank_set_next(datum->subscribers, 0); rank >= 0;
          rank = ft_rank_set_next(datum->subscribers, rank + 1)) {
-        serve(core, datum, rank);
+        serve(directory, datum, rank);
     }
     ft_rank_set_clear(&datum->subscribers);
 }
 
 /* ---- The home ---- */
 
-static void on_publish(ft_core *core, ft_datum *datum, const notice *news)
+static void on_publish(ft_directory *directory, ft_datum *datum, const notice *news)
 {
     if (datum->flags & FT_DATUM_PUBLISHED ||
-        (datum->flags & FT_DATUM_ORIGIN && news->source != core->config.rank)) {
-        fail_on(core, FT_FAILURE_SECOND_WRITE, datum, news->group, news->source);
+        (datum->flags & FT_DATUM_ORIGIN && news->source != directory->context->config.rank)) {
+        fail_on(directory, FT_FAILURE_SECOND_WRITE, datum, news->group, news->source);
         return;
     }
     datum->flags |= FT_DATUM_PUBLISHED | news->flags;
     datum->origin = news->source;
-    serve_subscribers(core, datum);
+    serve_subscribers(directory, datum);
     if (datum->flags & FT_DATUM_DROPPED) {
-        ft_data_tell(core, datum->origin, FT_RECORD_DROP, datum, 0, 0);
+        tell(directory, datum->origin, FT_RECORD_DROP, datum, 0, 0);
     }
 }
 
-static void on_subscribe(ft_core *core, ft_datum *datum, const notice *news)
+static void on_subscribe(ft_directory *directory, ft_datum *datum, const notice *news)
 {
     if (datum->flags & (FT_DATUM_PUBLISHED | FT_DATUM_ORIGIN)) {
-        serve(core, datum, news->source);
+        serve(directory, datum, news->source);
         return;
     }
     datum->reads_left += (uint32_t)news->rank;
     if (ft_rank_set_add(&datum->subscribers, news->source) != 0) {
-        ft_fail_for_memory(core);
+        ft_fail_for_memory(directory->context);
     }
 }
 
-static void on_forward(ft_core *core, ft_datum *datum, const notice *news)
+static void on_forward(ft_directory *directory, ft_datum *datum, const notice *news)
 {
-    serve(core, datum, news->rank);
+    serve(directory, datum, news->rank);
 }
 
 /* ---- Freeing ---- */
 
-static void on_spent(ft_core *core, ft_datum *datum, const notice *news)
+static void on_spent(ft_directory *directory, ft_datum *datum, const notice *news)
 {
     (void)news;
     if (datum->users > 0) {
-        fail_on(core, FT_FAILURE_EXCESS_READ, datum, ft_pending_group_using(core, datum, false),
-                core->config.rank);
+        fail_on_user(directory, FT_FAILURE_EXCESS_READ, datum, FT_CULPRIT_READER);
         return;
     }
     if (datum->flags & FT_DATUM_PRESENT) {
-        ft_payload_release(core, datum->payload);
+        ft_payload_release(directory->context, datum->payload);
     }
     datum->flags &= ~(uint32_t)FT_DATUM_PRESENT;
     datum->flags |= FT_DATUM_SPENT;
-    ft_store_list(&core->store, datum);
+    ft_store_list(&directory->store, datum);
 }
 
-static void on_hold(ft_core *core, ft_datum *datum, const notice *news)
+static void on_hold(ft_directory *directory, ft_datum *datum, const notice *news)
 {
     if (datum->flags & FT_DATUM_SPENT) {
-        ft_data_tell(core, news->source, FT_RECORD_SPENT, datum, 0, 0);
+        tell(directory, news->source, FT_RECORD_SPENT, datum, 0, 0);
     } else {
-        add_holder(core, datum, news->source);
+        add_holder(directory, datum, news->source);
     }
 }
 
-static void on_read(ft_core *core, ft_datum *datum, const notice *news)
+static void on_read(ft_directory *directory, ft_datum *datum, const notice *news)
 {
     if (datum->reads_left == 0) {
-        fail_on(core, FT_FAILURE_EXCESS_READ, datum, news->group, news->source);
+        fail_on(directory, FT_FAILURE_EXCESS_READ, datum, news->group, news->source);
         return;
     }
-    add_holder(core, datum, news->source);
+    add_holder(directory, datum, news->source);
     if (--datum->reads_left > 0) {
         return;
     }
     if (!ft_rank_set_is_empty(datum->holders)) {
-        tell_holders(core, FT_RECORD_SPENT, datum);
+        tell_holders(directory, FT_RECORD_SPENT, datum);
     }
-    if (datum->flags & FT_DATUM_KEPT && !ft_data_is_held(datum, ft_datum_home(core, datum))) {
-        ft_data_tell(core, ft_datum_home(core, datum), FT_RECORD_SPENT, datum, 0, 0);
+    if (datum->flags & FT_DATUM_KEPT &&
+        !ft_data_is_held(datum, ft_datum_home(directory->context, datum))) {
+        tell(directory, ft_datum_home(directory->context, datum), FT_RECORD_SPENT, datum, 0, 0);
     }
-    on_spent(core, datum, news);
+    on_spent(directory, datum, news);
 }
 
 /* A drop goes from the program to the home, from there to the origin, and on to the holders. */
-static void on_drop(ft_core *core, ft_datum *datum, const notice *news)
+static void on_drop(ft_directory *directory, ft_datum *datum, const notice *news)
 {
     (void)news;
     if (datum->flags & FT_DATUM_DROPPED) {
         return;
     }
     datum->flags |= FT_DATUM_DROPPED;
-    ft_store_list(&core->store, datum);
+    ft_store_list(&directory->store, datum);
     if (datum->flags & FT_DATUM_ORIGIN) {
-        tell_holders(core, FT_RECORD_DROP, datum);
+        tell_holders(directory, FT_RECORD_DROP, datum);
     } else if (datum->flags & FT_DATUM_PUBLISHED) {
-        ft_data_tell(core, datum->origin, FT_RECORD_DROP, datum, 0, 0);
+        tell(directory, datum->origin, FT_RECORD_DROP, datum, 0, 0);
     }
 }
 
-static void handle(ft_core *core, ft_message_record_kind kind, ft_datum *datum, const notice *news)
+static void handle(ft_directory *directory, ft_message_record_kind kind, ft_datum *datum,
+                   const notice *news)
 {
-    static void (*const handlers[FT_RECORD_CLAIM])(ft_core *, ft_datum *, const notice *) = {
+    static void (*const handlers[FT_RECORD_CLAIM])(ft_directory *, ft_datum *, const notice *) = {
         [FT_RECORD_PUBLISH] = on_publish, [FT_RECORD_SUBSCRIBE] = on_subscribe,
         [FT_RECORD_FORWARD] = on_forward, [FT_RECORD_COPY] = on_copy,
         [FT_RECORD_HOLD] = on_hold,       [FT_RECORD_READ] = on_read,
         [FT_RECORD_SPENT] = on_spent,     [FT_RECORD_DROP] = on_drop,
     };
     /* After a failure the entries may contradict each other, and be passed round for ever. */
-    if (ft_has_failed(core)) {
-        return;
-    }
-    if (kind < FT_RECORD_CLAIM) {
-        handlers[kind](core, datum, news);
-    } else {
-        ft_diagnosis_handle(core, kind, datum, news->source, news->rank);
+    if (!ft_has_failed(directory->context)) {
+        handlers[kind](directory, datum, news);
     }
 }
 
-void ft_data_receive(ft_core *core, const ft_record *record)
+ft_datum *ft_data_receive(ft_directory *directory, const ft_record *record)
 {
     const ft_data_record *body = record->body;
-    ft_datum *datum = ft_store_get(core, &body->key);
+    ft_datum *datum = ft_store_get(&directory->store, &body->key);
     if (datum) {
         notice news = {record->source, body->rank, body->group, body->flags, record->payload};
-        handle(core, record->kind, datum, &news);
+        handle(directory, record->kind, datum, &news);
     }
+    return datum;
 }
 
 /* ---- This rank's fragments ---- */
 
-void ft_data_need(ft_core *core, ft_datum *datum, uint32_t group)
+void ft_data_need(ft_directory *directory, ft_datum *datum, uint32_t group)
 {
     datum->users++;
     if (datum->flags & FT_DATUM_SPENT) {
-        fail_on(core, FT_FAILURE_EXCESS_READ, datum, group, core->config.rank);
+        fail_on(directory, FT_FAILURE_EXCESS_READ, datum, group, directory->context->config.rank);
     } else if (!(datum->flags & (FT_DATUM_PRESENT | FT_DATUM_EXPECTED | FT_DATUM_REQUESTED))) {
         datum->flags |= FT_DATUM_REQUESTED;
-        ft_data_tell(core, ft_datum_home(core, datum), FT_RECORD_SUBSCRIBE, datum, 0, 0);
+        tell(directory, ft_datum_home(directory->context, datum), FT_RECORD_SUBSCRIBE, datum, 0, 0);
     }
 }
 
-void ft_data_expect(ft_core *core, ft_datum *datum, uint32_t group)
+void ft_data_expect(ft_directory *directory, ft_datum *datum, uint32_t group)
 {
     if (datum->flags &
         (FT_DATUM_PRESENT | FT_DATUM_EXPECTED | FT_DATUM_SPENT | FT_DATUM_PUBLISHED)) {
-        fail_on(core, FT_FAILURE_SECOND_WRITE, datum, group, core->config.rank);
+        fail_on(directory, FT_FAILURE_SECOND_WRITE, datum, group, directory->context->config.rank);
     } else {
         datum->flags |= FT_DATUM_EXPECTED;
     }
 }
 
-void ft_data_hand_over(ft_core *core, ft_datum *datum, int rank)
+void ft_data_hand_over(ft_directory *directory, ft_datum *datum, int rank)
 {
     datum->flags &= ~(uint32_t)FT_DATUM_EXPECTED;
     if (datum->users > 0) {
         datum->flags |= FT_DATUM_REQUESTED;
-        post(core, rank, FT_RECORD_SUBSCRIBE, datum, &(notice){.rank = (int)datum->users}, NULL);
+        ft_data_post(directory, rank, FT_RECORD_SUBSCRIBE, datum, (int)datum->users);
     }
 }
 
-void ft_data_read(ft_core *core, ft_datum *datum, uint32_t group)
+void ft_data_read(ft_directory *directory, ft_datum *datum, uint32_t group)
 {
     datum->users--;
     if (datum->flags & FT_DATUM_COUNTED) {
-        ft_data_tell(core, datum->origin, FT_RECORD_READ, datum, 0, group);
+        tell(directory, datum->origin, FT_RECORD_READ, datum, 0, group);
     }
 }
 
-void ft_data_write(ft_core *core, ft_datum *datum, const ft_producer *writer, ft_payload payload)
+void ft_data_write(ft_directory *directory, ft_datum *datum, const ft_producer *writer,
+                   ft_payload payload)
 {
-    if (ft_has_failed(core)) {
-        ft_payload_release(core, payload);
+    if (ft_has_failed(directory->context)) {
+        ft_payload_release(directory->context, payload);
         return;
     }
-    FT_OBSERVE(core, FT_EVENT_DATA, data,
+    FT_OBSERVE(directory->context, FT_EVENT_DATA, data,
                {ft_key_digest(&datum->key), writer->producer, payload.size_bytes, writer->reads,
                 writer->keep, ft_key_copy(&datum->key)});
-    datum->origin = core->config.rank;
+    datum->origin = directory->context->config.rank;
     if (writer->reads > 0 && datum->users + datum->reads_left >= writer->reads) {
-        datum->flags |= FT_DATUM_BESPOKEN;
+        datum->flags |= FT_DATUM_ALL_READS_KNOWN;
     }
     datum->reads_left = writer->reads;
-    store_payload(core, datum, payload,
+    store_payload(datum, payload,
                   FT_DATUM_ORIGIN | (writer->keep ? FT_DATUM_KEPT : 0U) |
                       (writer->reads > 0 ? FT_DATUM_COUNTED : 0U));
     /* With no reader known and nothing else to do, this rank may well be holding up another. */
-    bool is_awaited =
-        core->in_wait && datum->users == 0 && core->ready.count == 0 && writer->producer != 0;
+    bool is_awaited = directory->context->in_wait && datum->users == 0 && writer->is_idle &&
+                      writer->producer != 0;
     bool is_unclaimed = ft_rank_set_is_empty(datum->subscribers);
-    serve_subscribers(core, datum);
-    int home = ft_datum_home(core, datum);
+    serve_subscribers(directory, datum);
+    int home = ft_datum_home(directory->context, datum);
     if (is_awaited && is_unclaimed && payload.size_bytes <= SMALL_BYTES) {
-        ft_data_send(core, datum, home);
+        ft_data_send(directory, datum, home);
     }
-    ft_data_tell(core, home, FT_RECORD_PUBLISH, datum, 0, writer->group);
+    tell(directory, home, FT_RECORD_PUBLISH, datum, 0, writer->group);
 }
 
-/* ---- The program's calls ---- */
-
-static ft_datum *program_entry(ft_core *core, int64_t now_ns, const ft_key *key)
+void ft_data_drop(ft_directory *directory, ft_datum *datum)
 {
-    core->now_ns = now_ns;
-    return ft_key_is_valid(core, key) && !ft_has_failed(core) ? ft_store_get(core, key) : NULL;
-}
-
-void ft_core_put(ft_core *core, int64_t now_ns, uint64_t producer, const ft_output *output,
-                 ft_payload payload)
-{
-    ft_datum *datum = program_entry(core, now_ns, &output->key);
-    if (!datum) {
-        ft_payload_release(core, payload);
-        return;
-    }
-    ft_producer writer = {producer, ft_running_group(core, producer), output->reads, output->keep};
-    ft_data_expect(core, datum, writer.group);
-    ft_data_write(core, datum, &writer, payload);
-}
-
-void ft_core_drop(ft_core *core, int64_t now_ns, const ft_key *key)
-{
-    ft_datum *datum = program_entry(core, now_ns, key);
-    if (datum) {
-        ft_observe_use(core, FT_EVENT_DROP, 0, key);
-        ft_data_tell(core, ft_datum_home(core, datum), FT_RECORD_DROP, datum, 0, 0);
-    }
+    tell(directory, ft_datum_home(directory->context, datum), FT_RECORD_DROP, datum, 0, 0);
 }

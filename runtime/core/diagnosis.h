@@ -7,15 +7,12 @@
 #ifndef FRAGTUNE_RUNTIME_CORE_DIAGNOSIS_H
 #define FRAGTUNE_RUNTIME_CORE_DIAGNOSIS_H
 
-#include "runtime/core/records.h"
-#include "runtime/core/store.h"
+#include "runtime/core/fragments.h"
 
 /* On the coordinator: starts a stage, from 1. `waiting_rank` has a fragment that waits. */
-void ft_diagnosis_begin(ft_core *core, uint32_t stage, int waiting_rank);
-void ft_diagnosis_receive_probe(ft_core *core, const ft_record *record);
+void ft_diagnosis_begin(ft_fragments *fragments, uint32_t stage, int waiting_rank);
 
-/* FT_RECORD_CLAIM, FT_RECORD_BLAME or FT_RECORD_TRACE. */
-void ft_diagnosis_handle(ft_core *core, ft_message_record_kind kind, ft_datum *datum, int source,
-                         int hops);
+/* FT_RECORD_PROBE, FT_RECORD_CLAIM, FT_RECORD_BLAME or FT_RECORD_TRACE. */
+void ft_diagnosis_receive(ft_fragments *fragments, const ft_record *record);
 
 #endif

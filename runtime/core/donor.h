@@ -5,10 +5,17 @@
 #include "runtime/core/stream.h"
 #include "runtime/core/workers.h"
 
-/* Counts bytes that the link has to carry before any that are sent later. */
-void ft_link_occupy(ft_core *core, double bytes);
+typedef struct {
+    ft_context *context;
+    ft_outbox *outbox;
+    ft_fragments *fragments;
+    ft_streams streams;
+    /* After an order that moved nothing, the rank offers no work for a while, longer each time. */
+    int64_t pause_until_ns;
+    int64_t pause_ns;
+} ft_donor;
 
-/* Serves the hungry streams in turn, as far as the link has room. Returns when to go on. */
-int64_t ft_donor_poll(ft_core *core, const ft_outlook *outlook);
+/* Serves the queued streams in turn, as far as the link has room. Returns when to go on. */
+int64_t ft_donor_poll(ft_donor *donor, const ft_outlook *outlook);
 
 #endif

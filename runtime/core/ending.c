@@ -2,14 +2,12 @@
 
 #include <string.h>
 
-#include "runtime/core/state.h"
-
 enum {
     FAN_OUT = 16, /* of the tree that spreads the end */
-    /* A rank whose fragments wait for inputs is almost never at the end of the phase, so it speaks
+    /* A rank whose fragments wait for inputs is almost never at the end of the phase, so it reports
      * only when that starts to look like a deadlock. */
     STALL_NS = 30000000,
-    /* An idle rank that messages keep waking speaks ever more rarely as the phase goes on. */
+    /* An idle rank that messages keep waking reports ever more rarely as the phase goes on. */
     PAUSE_PER_PHASE = 256,
     LONGEST_PAUSE_NS = 500000,
     PAUSE_PER_RANK_NS = 2000,
@@ -55,144 +53,116 @@ static void take_status(ft_ending *ending, int source, const status_record *stat
     ending->settled_count += is_settled(rank);
 }
 
-void ft_ending_receive_status(ft_core *core, const ft_record *record)
+void ft_ending_receive_status(ft_ending *ending, const ft_record *record)
 {
     const status_record *status = record->body;
-    take_status(&core->ending, record->source, status, (const ft_rank_count *)(status + 1));
+    take_status(ending, record->source, status, (const ft_rank_count *)(status + 1));
 }
 
-/* Nothing runs and nothing is in flight: either that is the end, or something is wrong. */
-static void conclude(ft_core *core)
+bool ft_ending_is_quiet(const ft_ending *ending)
 {
-    ft_ending *ending = &core->ending;
-    if (ft_has_failed(core)) {
-        ft_failure_describe(core, &ending->outcome);
-        ending->is_over = true;
-        return;
-    }
-    int waiting_rank = FT_NO_RANK;
-    for (int rank = 0; rank < core->config.rank_count; rank++) {
-        if (ending->ranks[rank].digest != ending->ranks[0].digest) {
-            ft_fail_with(core, &(ft_fault){.kind = FT_FAILURE_MISMATCH, .rank = rank});
-            return;
-        }
-        waiting_rank = ending->ranks[rank].has_waiting ? rank : waiting_rank;
-    }
-    if (waiting_rank == FT_NO_RANK) {
-        ending->is_over = true;
-    } else {
-        ft_diagnosis_begin(core, ++ending->diagnosis_stage, waiting_rank);
-    }
+    return ending->settled_count == ending->context->config.rank_count;
 }
 
 /* ---- Every rank ---- */
 
-static status_record own_status(ft_core *core)
+static status_record own_status(ft_ending *ending, bool has_waiting)
 {
-    return (status_record){.received = core->ending.received,
-                           .digest = core->digest,
-                           .serial = ++core->ending.serial,
-                           .map_group = core->map_group,
-                           .has_waiting = core->waiting_count > 0,
-                           .tally_count = core->outbox.tallies.count};
-}
-
-static int64_t poll_coordinator(ft_core *core)
-{
-    ft_ending *ending = &core->ending;
-    status_record status = own_status(core);
-    take_status(ending, FT_COORDINATOR, &status, core->outbox.tallies.items);
-    ft_outbox_clear_tallies(&core->outbox);
-    if (ending->settled_count < core->config.rank_count) {
-        return FT_NEVER;
-    }
-    conclude(core);
-    return ending->is_over ? FT_NEVER : core->now_ns + 1;
+    return (status_record){.received = ending->received,
+                           .digest = ending->digest,
+                           .serial = ++ending->serial,
+                           .map_group = ending->context->map_group,
+                           .has_waiting = has_waiting,
+                           .tally_count = ending->outbox->tallies.count};
 }
 
 /* The tallies count drafts, so the status counts the message that it goes in. */
-static bool send_status(ft_core *core)
+static bool send_status(ft_ending *ending, bool has_waiting)
 {
-    if (!ft_outbox_open(core, FT_COORDINATOR)) {
+    if (!ft_outbox_open(ending->outbox, FT_COORDINATOR)) {
         return false;
     }
-    ft_outbox_hasten(&core->outbox);
-    size_t tally_bytes = core->outbox.tallies.count * sizeof(ft_rank_count);
-    status_record *status =
-        ft_outbox_add(core, FT_COORDINATOR, FT_RECORD_STATUS, sizeof *status + tally_bytes, NULL);
+    ft_outbox_hasten(ending->outbox);
+    size_t tally_bytes = ending->outbox->tallies.count * sizeof(ft_rank_count);
+    status_record *status = ft_outbox_add(ending->outbox, FT_COORDINATOR, FT_RECORD_STATUS,
+                                          sizeof *status + tally_bytes, NULL);
     if (!status) {
         return false;
     }
-    *status = own_status(core);
+    *status = own_status(ending, has_waiting);
     if (tally_bytes > 0) {
-        memcpy(status + 1, core->outbox.tallies.items, tally_bytes);
+        memcpy(status + 1, ending->outbox->tallies.items, tally_bytes);
     }
-    ft_outbox_clear_tallies(&core->outbox);
+    ft_outbox_clear_tallies(ending->outbox);
     return true;
 }
 
-int64_t ft_ending_poll(ft_core *core, bool is_busy)
+int64_t ft_ending_poll(ft_ending *ending, bool is_busy, bool has_waiting)
 {
-    ft_ending *ending = &core->ending;
     if (is_busy) {
-        ending->active_ns = core->now_ns;
+        ending->active_ns = ending->context->now_ns;
     }
     if (is_busy || ending->is_dormant) {
         return FT_NEVER;
     }
-    if (core->config.rank == FT_COORDINATOR || core->waiting_count == 0) {
-        ft_outbox_hasten(&core->outbox);
+    if (ending->context->config.rank == FT_COORDINATOR || !has_waiting) {
+        ft_outbox_hasten(ending->outbox);
     }
-    if (core->config.rank == FT_COORDINATOR) {
-        return poll_coordinator(core);
+    if (ending->context->config.rank == FT_COORDINATOR) {
+        status_record status = own_status(ending, has_waiting);
+        take_status(ending, FT_COORDINATOR, &status, ending->outbox->tallies.items);
+        ft_outbox_clear_tallies(ending->outbox);
+        return FT_NEVER;
     }
     int64_t due_ns = ending->earliest_ns;
-    if (core->waiting_count > 0) {
+    if (has_waiting) {
         due_ns = FT_MAX(due_ns, ending->active_ns + STALL_NS);
     }
-    if (ending->serial + core->waiting_count > 0 && core->now_ns < due_ns) {
+    if ((ending->serial > 0 || has_waiting) && ending->context->now_ns < due_ns) {
         return due_ns;
     }
-    if (!send_status(core)) {
-        return core->now_ns + FT_RETRY_NS;
+    if (!send_status(ending, has_waiting)) {
+        return ending->context->now_ns + FT_RETRY_NS;
     }
-    int64_t longest_ns = LONGEST_PAUSE_NS + (int64_t)PAUSE_PER_RANK_NS * core->config.rank_count;
+    int64_t longest_ns =
+        LONGEST_PAUSE_NS + (int64_t)PAUSE_PER_RANK_NS * ending->context->config.rank_count;
     ending->earliest_ns =
-        core->now_ns + FT_MIN((core->now_ns - ending->begin_ns) / PAUSE_PER_PHASE, longest_ns);
+        ending->context->now_ns +
+        FT_MIN((ending->context->now_ns - ending->context->wait_begin_ns) / PAUSE_PER_PHASE,
+               longest_ns);
     ending->is_dormant = true;
     return FT_NEVER;
 }
 
-void ft_ending_receive_end(ft_core *core, const ft_record *record)
+void ft_ending_receive_end(ft_ending *ending, const ft_record *record)
 {
     const ft_outcome *outcome = record->body;
-    core->ending.is_over = true;
-    core->ending.outcome.failure = outcome->failure;
-    memcpy(core->ending.outcome.text, outcome->text, strlen(outcome->text) + 1);
+    ending->is_over = true;
+    ending->outcome.failure = outcome->failure;
+    memcpy(ending->outcome.text, outcome->text, strlen(outcome->text) + 1);
 }
 
-bool ft_ending_spread(ft_core *core)
+bool ft_ending_spread(ft_ending *ending)
 {
-    ft_ending *ending = &core->ending;
     size_t size = offsetof(ft_outcome, text) + strlen(ending->outcome.text) + 1;
     for (; ending->children_told < FAN_OUT; ending->children_told++) {
-        int child = core->config.rank * FAN_OUT + 1 + ending->children_told;
-        if (child >= core->config.rank_count) {
+        int child = ending->context->config.rank * FAN_OUT + 1 + ending->children_told;
+        if (child >= ending->context->config.rank_count) {
             break;
         }
-        if (!ft_outbox_post(core, child, FT_RECORD_END, &ending->outcome, size)) {
+        if (!ft_outbox_post(ending->outbox, child, FT_RECORD_END, &ending->outcome, size)) {
             return false;
         }
     }
-    return ft_outbox_flush(core);
+    return ft_outbox_flush(ending->outbox);
 }
 
-void ft_ending_reset(ft_core *core)
+void ft_ending_reset(ft_ending *ending)
 {
-    ft_rank_status *ranks = core->ending.ranks;
+    ft_rank_status *ranks = ending->ranks;
     if (ranks) {
-        memset(ranks, 0, (size_t)core->config.rank_count * sizeof *ranks);
+        memset(ranks, 0, (size_t)ending->context->config.rank_count * sizeof *ranks);
     }
-    core->ending = (ft_ending){.ranks = ranks};
-    ft_outbox_clear_tallies(&core->outbox);
+    *ending = (ft_ending){.context = ending->context, .outbox = ending->outbox, .ranks = ranks};
+    ft_outbox_clear_tallies(ending->outbox);
 }

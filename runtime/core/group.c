@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "runtime/core/state.h"
-
 /* The least weight of a fragment of which nothing is known. */
 static const double first_guess_s = 1e-3;
 
@@ -31,26 +29,26 @@ static ft_kernel_group *add(ft_kernel_groups *groups, uint32_t id)
         return NULL;
     }
     group->id = id;
+    group->overall = &groups->overall;
     group->output_bytes = -1;
     groups->all.items[groups->all.count++] = group;
     return group;
 }
 
-ft_kernel_group *ft_group_get(ft_core *core, uint32_t id)
+ft_kernel_group *ft_group_get(ft_kernel_groups *groups, uint32_t id)
 {
-    ft_kernel_groups *groups = &core->groups;
     if (!groups->last_used || groups->last_used->id != id) {
         const uint64_t *index = ft_id_map_find(&groups->index_of, id);
         groups->last_used = index ? groups->all.items[*index] : add(groups, id);
     }
     if (!groups->last_used) {
-        ft_fail_for_memory(core);
+        ft_fail_for_memory(groups->context);
     }
     return groups->last_used;
 }
 
-double ft_group_weigh(const ft_core *core, const ft_kernel_group *group, ft_estimator estimator,
-                      double units, double count)
+double ft_group_weigh(const ft_kernel_group *group, ft_estimator estimator, double units,
+                      double count)
 {
     if (estimator == FT_ESTIMATOR_PREVIOUS) {
         return units;
@@ -62,7 +60,7 @@ double ft_group_weigh(const ft_core *core, const ft_kernel_group *group, ft_esti
     }
     double guess_s = units;
     if (estimator == FT_ESTIMATOR_MEAN) {
-        const ft_rate *overall = &core->groups.overall;
+        const ft_rate *overall = group->overall;
         double typical_s = overall->units > 0 ? overall->seconds / overall->units : 0;
         guess_s = count * FT_MAX(typical_s, first_guess_s);
     }
@@ -78,13 +76,13 @@ static void mark_ran(ft_kernel_groups *groups, ft_kernel_group *group)
     }
 }
 
-void ft_group_learn(ft_core *core, ft_kernel_group *group, const ft_traits *traits,
+void ft_group_learn(ft_kernel_groups *groups, ft_kernel_group *group, const ft_traits *traits,
                     double duration_s)
 {
-    mark_ran(&core->groups, group);
+    mark_ran(groups, group);
     ft_weights_learn(&group->weights, traits, duration_s);
-    core->groups.overall.seconds += duration_s;
-    core->groups.overall.units++;
+    groups->overall.seconds += duration_s;
+    groups->overall.units++;
 }
 
 void ft_group_borrow(ft_kernel_group *group, const ft_traits *traits, double duration_s)
@@ -94,21 +92,21 @@ void ft_group_borrow(ft_kernel_group *group, const ft_traits *traits, double dur
     }
 }
 
-void ft_group_remember(ft_core *core, ft_kernel_group *group, uint64_t recurrence,
+void ft_group_remember(ft_kernel_groups *groups, ft_kernel_group *group, uint64_t recurrence,
                        const ft_traits *traits, double duration_s)
 {
     if (traits->item_count == 0 &&
-        ft_group_weigh(core, group, FT_ESTIMATOR_MEAN, 1, 1) < least_remembered_s) {
+        ft_group_weigh(group, FT_ESTIMATOR_MEAN, 1, 1) < least_remembered_s) {
         return;
     }
-    mark_ran(&core->groups, group);
+    mark_ran(groups, group);
     if (traits->item_count > 0) {
         double item_s = duration_s / traits->item_count;
         group->peak_item_s = FT_MAX(group->peak_item_s, FT_MIN(item_s, group->latest_item_s));
         group->latest_item_s = item_s;
     }
     if (ft_id_map_put(&group->times, recurrence, (uint64_t)ft_capped_ns(duration_s) + 1) != 0) {
-        ft_fail_for_memory(core);
+        ft_fail_for_memory(groups->context);
     }
 }
 
@@ -118,15 +116,11 @@ double ft_group_recall(const ft_kernel_group *group, uint64_t recurrence)
     return time_ns ? ft_seconds((int64_t)*time_ns) : 0;
 }
 
-uint64_t ft_core_batch_items(ft_core *core, uint32_t group_id, uint64_t item_count)
+uint64_t ft_group_batch_items(ft_kernel_group *group, uint64_t item_count)
 {
-    ft_kernel_group *group = ft_group_get(core, group_id);
-    if (!group) {
-        return FT_MAX(item_count, 1);
-    }
     double items = (double)item_count / FIRST_BATCHES;
     if (ft_group_knows(group, FT_ESTIMATOR_MEAN)) {
-        double item_s = ft_group_weigh(core, group, FT_ESTIMATOR_MEAN, 1, 1);
+        double item_s = ft_group_weigh(group, FT_ESTIMATOR_MEAN, 1, 1);
         items = FT_MIN(batch_s / item_s, (double)item_count / FEWEST_BATCHES);
         items = FT_MAX(
             items, FT_MIN(shortest_batch_s / item_s, (double)item_count / FEWEST_LIGHT_BATCHES));

@@ -6,7 +6,7 @@
 #include "common/array.h"
 #include "common/id_map.h"
 #include "runtime/balance/weights.h"
-#include "runtime/core/core.h"
+#include "runtime/core/context.h"
 
 typedef struct ft_kernel_group {
     uint32_t id;
@@ -14,6 +14,7 @@ typedef struct ft_kernel_group {
     bool ran;        /* in this phase */
     bool ran_lately; /* since the groups were last tidied */
     ft_weights weights;
+    const ft_rate *overall; /* of all groups, for a first guess */
     /* Until an estimator has learned: the seconds per unit that a running fragment has shown. */
     double least_rate[FT_ESTIMATOR_LIMIT];
     double output_bytes; /* a recent mean; negative until one has run */
@@ -21,8 +22,8 @@ typedef struct ft_kernel_group {
     ft_id_map previous_times;
     ft_id_map times;
     uint64_t batch_items;
-    /* A map's seconds per item: in its latest batch, and the most in two batches running (one alone
-     * may just have been interrupted), in this phase and in the one before. */
+    /* A map's seconds per item: in its latest batch, and the peak in this phase and the one before.
+     * A peak must last for two batches in a row, since a single one may have been interrupted. */
     double latest_item_s;
     double peak_item_s;
     double previous_peak_item_s;
@@ -35,6 +36,7 @@ typedef struct ft_kernel_group {
 } ft_kernel_group;
 
 typedef struct {
+    ft_context *context;
     FT_ARRAY(ft_kernel_group *) all;
     ft_id_map index_of;
     ft_kernel_group *last_used;
@@ -44,7 +46,7 @@ typedef struct {
 } ft_kernel_groups;
 
 /* Finds or adds the group. NULL, and the phase has failed, when out of memory. */
-ft_kernel_group *ft_group_get(ft_core *core, uint32_t id);
+ft_kernel_group *ft_group_get(ft_kernel_groups *groups, uint32_t id);
 
 /* What an estimator's rate is multiplied by: items, the hint, or the previous time. */
 static inline double ft_traits_units(const ft_traits *traits, ft_estimator estimator)
@@ -64,20 +66,23 @@ static inline bool ft_group_knows(const ft_kernel_group *group, ft_estimator est
 }
 
 /* The weight of `count` fragments that have `units` between them. Never 0 for one or more. */
-double ft_group_weigh(const ft_core *core, const ft_kernel_group *group, ft_estimator estimator,
-                      double units, double count);
+double ft_group_weigh(const ft_kernel_group *group, ft_estimator estimator, double units,
+                      double count);
 
 /* Takes in a time measured on this rank. */
-void ft_group_learn(ft_core *core, ft_kernel_group *group, const ft_traits *traits,
+void ft_group_learn(ft_kernel_groups *groups, ft_kernel_group *group, const ft_traits *traits,
                     double duration_s);
 
 /* Takes in a time measured on another rank, if the group has none of its own to go by. */
 void ft_group_borrow(ft_kernel_group *group, const ft_traits *traits, double duration_s);
 
 /* A recurring fragment's time: for the next phase, and from the previous one (0 if unknown). */
-void ft_group_remember(ft_core *core, ft_kernel_group *group, uint64_t recurrence,
+void ft_group_remember(ft_kernel_groups *groups, ft_kernel_group *group, uint64_t recurrence,
                        const ft_traits *traits, double duration_s);
 double ft_group_recall(const ft_kernel_group *group, uint64_t recurrence);
+
+/* As ft_core_batch_items. */
+uint64_t ft_group_batch_items(ft_kernel_group *group, uint64_t item_count);
 
 void ft_groups_end_phase(ft_kernel_groups *groups);
 void ft_groups_free(ft_kernel_groups *groups);

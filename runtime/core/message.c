@@ -1,6 +1,7 @@
-#include <string.h>
+#include "runtime/core/message.h"
 
-#include "runtime/core/state.h"
+#include <stdlib.h>
+#include <string.h>
 
 /* One allocation: this, the payloads, the records. */
 typedef struct {
@@ -32,10 +33,10 @@ void ft_message_destroy(ft_message *message)
     free(message);
 }
 
-void ft_message_discard(ft_core *core, ft_message *message)
+void ft_message_discard(const ft_context *context, ft_message *message)
 {
     for (size_t i = 0; i < message->payload_count; i++) {
-        ft_payload_release(core, message->payloads[i]);
+        ft_payload_release(context, message->payloads[i]);
     }
     ft_message_destroy(message);
 }
@@ -54,11 +55,12 @@ uint64_t ft_message_size_bytes(const ft_message *message)
     return size_bytes;
 }
 
-void ft_observe_transfer(ft_core *core, ft_event_kind kind, const ft_message *message, int peer)
+void ft_observe_transfer(const ft_context *context, ft_event_kind kind, const ft_message *message,
+                         int peer)
 {
     const ft_message_header *header = (const void *)message->records;
     if (header->transfer) {
-        FT_OBSERVE(core, kind, transfer,
+        FT_OBSERVE(context, kind, transfer,
                    {header->number, ft_message_size_bytes(message), header->subject, peer,
                     header->transfer});
     }

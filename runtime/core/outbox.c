@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "runtime/core/state.h"
-
 /* A draft is large at either of these; the receiver should not wait for more to arrive. */
 enum {
     LARGE_RECORD_BYTES = 32 << 10,
@@ -41,9 +39,8 @@ static ft_rank_count *find_tally(ft_outbox *outbox, int destination)
     return tally;
 }
 
-static ft_draft *open_draft(ft_core *core, int destination)
+static ft_draft *open_draft(ft_outbox *outbox, int destination)
 {
-    ft_outbox *outbox = &core->outbox;
     ft_draft *draft = find_draft(outbox, destination);
     if (draft) {
         return draft;
@@ -52,7 +49,7 @@ static ft_draft *open_draft(ft_core *core, int destination)
     ft_rank_count *tally = find_tally(outbox, destination);
     if (!tally || ft_array_reserve(&outbox->drafts, index + 1) != 0 || !outbox->drafts.items ||
         ft_id_map_put(&outbox->draft_of, (uint64_t)destination, index) != 0) {
-        ft_fail_for_memory(core);
+        ft_fail_for_memory(outbox->context);
         return NULL;
     }
     tally->count++;
@@ -62,7 +59,7 @@ static ft_draft *open_draft(ft_core *core, int destination)
         outbox->drafts.count++;
     }
     draft->destination = destination;
-    draft->header = (ft_message_header){.phase = core->phase};
+    draft->header = (ft_message_header){.phase = outbox->context->phase};
     return draft;
 }
 
@@ -92,13 +89,13 @@ void ft_outbox_hasten(ft_outbox *outbox)
     outbox->due_count = outbox->open_count;
 }
 
-bool ft_outbox_open(ft_core *core, int destination)
+bool ft_outbox_open(ft_outbox *outbox, int destination)
 {
-    return open_draft(core, destination) != NULL;
+    return open_draft(outbox, destination) != NULL;
 }
 
-static void *append(ft_core *core, ft_draft *draft, ft_message_record_kind kind, size_t body_bytes,
-                    const ft_payload *payload)
+static void *append(ft_outbox *outbox, ft_draft *draft, ft_message_record_kind kind,
+                    size_t body_bytes, const ft_payload *payload)
 {
     if (!draft) {
         return NULL;
@@ -107,11 +104,11 @@ static void *append(ft_core *core, ft_draft *draft, ft_message_record_kind kind,
     size_t end = draft->records.count + sizeof(ft_record_head) + body_bytes;
     if (ft_array_reserve(&draft->records, end) != 0 ||
         (payload && ft_array_push(&draft->payloads, *payload) != 0)) {
-        ft_fail_for_memory(core);
+        ft_fail_for_memory(outbox->context);
         return NULL;
     }
     if (payload) {
-        ft_payload_retain(core, *payload);
+        ft_payload_retain(outbox->context, *payload);
         draft->payload_bytes += payload->size_bytes;
     }
     ft_record_head *head = (void *)(draft->records.items + draft->records.count);
@@ -120,18 +117,17 @@ static void *append(ft_core *core, ft_draft *draft, ft_message_record_kind kind,
     return memset(head + 1, 0, body_bytes);
 }
 
-void *ft_outbox_add(ft_core *core, int destination, ft_message_record_kind kind, size_t body_bytes,
-                    const ft_payload *payload)
+void *ft_outbox_add(ft_outbox *outbox, int destination, ft_message_record_kind kind,
+                    size_t body_bytes, const ft_payload *payload)
 {
-    return append(core, make_due(&core->outbox, open_draft(core, destination)), kind, body_bytes,
+    return append(outbox, make_due(outbox, open_draft(outbox, destination)), kind, body_bytes,
                   payload);
 }
 
-void *ft_outbox_defer(ft_core *core, int destination, ft_message_record_kind kind,
+void *ft_outbox_defer(ft_outbox *outbox, int destination, ft_message_record_kind kind,
                       size_t body_bytes, uint64_t held_bytes)
 {
-    ft_outbox *outbox = &core->outbox;
-    ft_draft *draft = open_draft(core, destination);
+    ft_draft *draft = open_draft(outbox, destination);
     if (draft) {
         draft->held_bytes += held_bytes;
         if (draft->held_bytes > MOST_HELD_BYTES || draft->records.count >= LARGE_RECORD_BYTES ||
@@ -139,19 +135,19 @@ void *ft_outbox_defer(ft_core *core, int destination, ft_message_record_kind kin
             draft = make_due(outbox, draft);
         }
     }
-    return append(core, draft, kind, body_bytes, NULL);
+    return append(outbox, draft, kind, body_bytes, NULL);
 }
 
-bool ft_outbox_post(ft_core *core, int destination, ft_message_record_kind kind, const void *body,
-                    size_t body_bytes)
+bool ft_outbox_post(ft_outbox *outbox, int destination, ft_message_record_kind kind,
+                    const void *body, size_t body_bytes)
 {
-    void *copy = ft_outbox_add(core, destination, kind, body_bytes, NULL);
+    void *copy = ft_outbox_add(outbox, destination, kind, body_bytes, NULL);
     return copy && memcpy(copy, body, body_bytes);
 }
 
-void ft_outbox_label(ft_core *core, int destination, ft_transfer_kind kind, uint64_t subject)
+void ft_outbox_label(ft_outbox *outbox, int destination, ft_transfer_kind kind, uint64_t subject)
 {
-    ft_draft *draft = find_draft(&core->outbox, destination);
+    ft_draft *draft = find_draft(outbox, destination);
     if (!draft) {
         return;
     }
@@ -174,20 +170,24 @@ static void close_draft(ft_outbox *outbox, ft_draft *draft)
     ft_id_map_remove(&outbox->draft_of, (uint64_t)draft->destination);
 }
 
-static bool send_draft(ft_core *core, ft_draft *draft)
+void ft_outbox_occupy_link(ft_outbox *outbox, double bytes)
+{
+    if (bytes > 0) {
+        outbox->link_free_ns = FT_MAX(outbox->link_free_ns, outbox->context->now_ns) +
+                               ft_capped_ns(bytes / outbox->context->config.bandwidth_bytes_per_s);
+    }
+}
+
+static bool send_draft(ft_outbox *outbox, ft_draft *draft)
 {
     ft_message *message =
         ft_message_create(sizeof draft->header + draft->records.count, draft->payloads.count);
     if (!message) {
-        /* A dormant rank has vouched that it will send nothing new, so it only tries again. */
-        if (!core->ending.is_dormant) {
-            ft_fail_for_memory(core);
-        }
         return false;
     }
-    message->source = core->config.rank;
+    message->source = outbox->context->config.rank;
     message->destination = draft->destination;
-    draft->header.number = core->counters.messages_sent++;
+    draft->header.number = outbox->context->counters.messages_sent++;
     memcpy(message->records, &draft->header, sizeof draft->header);
     if (draft->records.count > 0) {
         memcpy(message->records + sizeof draft->header, draft->records.items, draft->records.count);
@@ -195,37 +195,36 @@ static bool send_draft(ft_core *core, ft_draft *draft)
     for (size_t i = 0; i < draft->payloads.count; i++) {
         message->payloads[i] = draft->payloads.items[i];
     }
-    core->counters.bytes_sent += message->record_bytes + draft->payload_bytes;
-    ft_link_occupy(core, (double)draft->payload_bytes);
-    close_draft(&core->outbox, draft);
-    ft_observe_transfer(core, FT_EVENT_SEND, message, message->destination);
-    core->driver.send(core->driver.context, message);
+    outbox->context->counters.bytes_sent += message->record_bytes + draft->payload_bytes;
+    ft_outbox_occupy_link(outbox, (double)draft->payload_bytes);
+    close_draft(outbox, draft);
+    ft_observe_transfer(outbox->context, FT_EVENT_SEND, message, message->destination);
+    outbox->context->driver.send(outbox->context->driver.context, message);
     return true;
 }
 
-void ft_outbox_flush_to(ft_core *core, int destination)
+void ft_outbox_flush_to(ft_outbox *outbox, int destination)
 {
-    ft_draft *draft = find_draft(&core->outbox, destination);
+    ft_draft *draft = find_draft(outbox, destination);
     if (draft) {
-        send_draft(core, draft);
+        send_draft(outbox, draft);
     }
 }
 
-void ft_outbox_flush_if_large(ft_core *core, int destination)
+void ft_outbox_flush_if_large(ft_outbox *outbox, int destination)
 {
-    ft_draft *draft = find_draft(&core->outbox, destination);
+    ft_draft *draft = find_draft(outbox, destination);
     if (draft && (draft->records.count >= LARGE_RECORD_BYTES ||
                   draft->payload_bytes >= LARGE_PAYLOAD_BYTES)) {
-        send_draft(core, draft);
+        send_draft(outbox, draft);
     }
 }
 
-bool ft_outbox_flush(ft_core *core)
+bool ft_outbox_flush(ft_outbox *outbox)
 {
-    ft_outbox *outbox = &core->outbox;
     /* The oldest goes first: it is likely to carry a result, and the others only bookkeeping. */
     while (outbox->due_count > 0) {
-        if (!send_draft(core, &outbox->drafts.items[0])) {
+        if (!send_draft(outbox, &outbox->drafts.items[0])) {
             return false;
         }
     }
@@ -240,13 +239,12 @@ void ft_outbox_clear_tallies(ft_outbox *outbox)
     outbox->tallies.count = 0;
 }
 
-void ft_outbox_free(ft_core *core)
+void ft_outbox_free(ft_outbox *outbox)
 {
-    ft_outbox *outbox = &core->outbox;
     for (size_t i = 0; i < outbox->drafts.count; i++) {
         ft_draft *draft = &outbox->drafts.items[i];
         for (size_t j = 0; j < draft->payloads.count; j++) {
-            ft_payload_release(core, draft->payloads.items[j]);
+            ft_payload_release(outbox->context, draft->payloads.items[j]);
         }
         ft_array_free(&draft->records);
         ft_array_free(&draft->payloads);

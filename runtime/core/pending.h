@@ -3,7 +3,7 @@
 #define FRAGTUNE_RUNTIME_CORE_PENDING_H
 
 #include "runtime/core/group.h"
-#include "runtime/core/records.h"
+
 #include "runtime/core/store.h"
 
 /* Ready fragments of the default priority run lane by lane. */
@@ -84,26 +84,15 @@ static inline int ft_spawning_rank(uint64_t fragment_id)
     return (int)(fragment_id % FT_CORE_MAX_RANKS);
 }
 
-/* Fails the phase if not. */
-bool ft_key_is_valid(ft_core *core, const ft_key *key);
-
-/* The datum has become present: its waiters go on to their next missing input, or are ready. */
-void ft_pending_wake(ft_core *core, ft_datum *datum);
-
-/* Sends a fragment that is no longer among the ready ones to `rank`, with the inputs that it lacks
- * there, and frees it here. */
-void ft_pending_migrate(ft_core *core, ft_pending *fragment, int rank, double weight_s);
-
-void ft_pending_receive(ft_core *core, const ft_record *record);
-
-void ft_pending_free(ft_core *core, ft_pending *fragment);
-
-/* Visits the waiting fragments, or all. The visitor may free the one that it is given. */
-typedef void (*ft_pending_visitor)(ft_core *core, ft_pending *fragment, void *context);
-void ft_pending_visit_waiting(ft_core *core, ft_pending_visitor visit, void *context);
-void ft_pending_visit_all(ft_core *core, ft_pending_visitor visit, void *context);
-
-/* For wording a failure: the group of a fragment here that reads, or writes, the datum; or 0. */
-uint32_t ft_pending_group_using(ft_core *core, const ft_datum *datum, bool writes);
+static inline bool ft_pending_uses(const ft_pending *fragment, const ft_datum *datum, bool writes)
+{
+    for (size_t i = 0; i < (writes ? fragment->output_count : fragment->input_count); i++) {
+        if (datum ==
+            (writes ? ft_pending_outputs(fragment)[i].datum : ft_pending_inputs(fragment)[i])) {
+            return true;
+        }
+    }
+    return false;
+}
 
 #endif

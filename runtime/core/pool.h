@@ -6,7 +6,8 @@
 
 enum {
     FT_POOL_GRAIN = 8,
-    FT_POOL_LARGEST = 512
+    FT_POOL_LARGEST = 512,
+    FT_POOL_KEPT_BYTES = 16 << 20, /* what an empty pool may keep for the next phase */
 };
 
 typedef struct ft_pool_link {

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "runtime/core/state.h"
-
 /* ---- Bins ---- */
 
 static double units_of(const ft_pending *fragment, ft_estimator estimator)
@@ -89,18 +87,18 @@ static void remove_from_bin(ft_ready *ready, const ft_pending *fragment)
     }
 }
 
-static double usual_weight_s(const ft_core *core, const ft_pending *fragment)
+static double usual_weight_s(const ft_pending *fragment)
 {
     ft_estimator estimator = fragment->bin->estimator;
-    return ft_group_weigh(core, fragment->group, estimator, units_of(fragment, estimator), 1);
+    return ft_group_weigh(fragment->group, estimator, units_of(fragment, estimator), 1);
 }
 
-double ft_surge_item_s(const ft_core *core, const ft_pending *fragment, double duration_s)
+double ft_surge_item_s(const ft_pending *fragment, double duration_s)
 {
     if (!fragment->is_batch || !ft_group_knows(fragment->group, fragment->bin->estimator)) {
         return 0;
     }
-    double usual_s = usual_weight_s(core, fragment);
+    double usual_s = usual_weight_s(fragment);
     return duration_s > 2 * usual_s ? (duration_s - usual_s) / items_of(fragment) : 0;
 }
 
@@ -111,35 +109,35 @@ static double surge_s(const ft_kernel_group *group, double items)
     return items * FT_MAX(group->surge_item_s, group->running_surge_item_s);
 }
 
-double ft_pending_weight_s(const ft_core *core, const ft_pending *fragment)
+double ft_pending_weight_s(const ft_pending *fragment)
 {
-    return usual_weight_s(core, fragment) + surge_s(fragment->group, items_of(fragment));
+    return usual_weight_s(fragment) + surge_s(fragment->group, items_of(fragment));
 }
 
-bool ft_weight_is_guess(const ft_core *core, const ft_pending *fragment)
+bool ft_weight_is_guess(const ft_pending *fragment)
 {
     const ft_kernel_group *group = fragment->group;
     return !ft_group_knows(group, fragment->bin->estimator) ||
            (group->running_surge_item_s - group->surge_item_s) * items_of(fragment) >
-               ft_pending_weight_s(core, fragment) / 2;
+               ft_pending_weight_s(fragment) / 2;
 }
 
-static double total_weight_s(const ft_core *core, const ft_bin *bin)
+static double total_weight_s(const ft_bin *bin)
 {
-    return ft_group_weigh(core, bin->group, bin->estimator, bin->units, (double)bin->count) +
+    return ft_group_weigh(bin->group, bin->estimator, bin->units, (double)bin->count) +
            surge_s(bin->group, bin->items);
 }
 
-double ft_bin_weight_s(const ft_core *core, const ft_bin *bin)
+double ft_bin_weight_s(const ft_bin *bin)
 {
-    return total_weight_s(core, bin) / (double)bin->count;
+    return total_weight_s(bin) / (double)bin->count;
 }
 
-ft_ready_load ft_ready_weigh(const ft_core *core)
+ft_ready_load ft_ready_weigh(const ft_ready *ready)
 {
     ft_ready_load load = {0};
-    for (const ft_bin *bin = core->ready.filled_bins; bin; bin = bin->next_filled) {
-        double weight_s = total_weight_s(core, bin);
+    for (const ft_bin *bin = ready->filled_bins; bin; bin = bin->next_filled) {
+        double weight_s = total_weight_s(bin);
         load.all_s += weight_s;
         load.movable_s += bin->movable ? weight_s : 0;
     }
@@ -180,11 +178,11 @@ static void settle(ft_ready *ready, size_t index, ft_pending *fragment)
 
 /* Within a priority, the heap follows the lanes' order; plain fragments go heaviest first, which
  * leaves the light ones for evening out the end. */
-static int64_t heap_order(ft_core *core, const ft_pending *fragment, ft_ready_queue lane)
+static int64_t heap_order(ft_ready *ready, const ft_pending *fragment, ft_ready_queue lane)
 {
-    int64_t arrival = ++core->ready.arrivals;
+    int64_t arrival = ++ready->arrivals;
     int64_t size_class = lane == FT_LANE_PLAIN && fragment->bin->estimator != FT_ESTIMATOR_MEAN
-                             ? size_class_of(ft_pending_weight_s(core, fragment))
+                             ? size_class_of(ft_pending_weight_s(fragment))
                              : 0;
     return (int64_t)(FT_LANE_COUNT - lane) * (INT64_C(1) << 60) + size_class * (INT64_C(1) << 50) +
            (lane == FT_LANE_FRESH ? arrival : -arrival);
@@ -214,29 +212,27 @@ static void add_to_lane(ft_ready *ready, ft_pending *fragment, ft_ready_queue la
     *(fragment->previous ? &fragment->previous->next : first) = fragment;
 }
 
-void ft_ready_add(ft_core *core, ft_pending *fragment, bool is_fresh)
+bool ft_ready_add(ft_ready *ready, ft_pending *fragment, bool is_fresh)
 {
-    ft_ready *ready = &core->ready;
     ft_ready_queue lane = lane_of(fragment, is_fresh);
     ft_bin *bin = find_bin(fragment);
     bool needs_heap = fragment->priority != 0 ||
                       (bin && lane == FT_LANE_PLAIN && bin->estimator != FT_ESTIMATOR_MEAN);
     if (!bin || (needs_heap && ft_array_reserve(&ready->heap, ready->heap.count + 1) != 0)) {
-        ft_pending_free(core, fragment);
-        ft_fail_for_memory(core);
-        return;
+        return false;
     }
     fragment->bin = bin;
     add_to_bin(ready, fragment, lane == FT_LANE_FRESH);
     if (needs_heap) {
         fragment->lane = FT_LANE_HEAP;
-        fragment->heap_order = heap_order(core, fragment, lane);
+        fragment->heap_order = heap_order(ready, fragment, lane);
         settle(ready, ready->heap.count++, fragment);
     } else {
         add_to_lane(ready, fragment, lane);
     }
     ready->count++;
     ready->movable_count += bin->movable;
+    return true;
 }
 
 ft_pending *ft_ready_next(const ft_ready *ready)
@@ -271,16 +267,16 @@ void ft_ready_remove(ft_ready *ready, ft_pending *fragment)
     ready->movable_count -= fragment->bin->movable;
 }
 
-void ft_ready_clear(ft_core *core)
+void ft_ready_clear(ft_ready *ready, const ft_kernel_groups *groups)
 {
-    for (size_t i = 0; i < core->groups.all.count; i++) {
-        ft_kernel_group *group = core->groups.all.items[i];
+    for (size_t i = 0; i < groups->all.count; i++) {
+        ft_kernel_group *group = groups->all.items[i];
         while (group->bins) {
             ft_bin *bin = group->bins;
             group->bins = bin->next_of_group;
             free(bin);
         }
     }
-    ft_array_free(&core->ready.heap);
-    core->ready = (ft_ready){0};
+    ft_array_free(&ready->heap);
+    *ready = (ft_ready){0};
 }

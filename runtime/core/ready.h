@@ -17,7 +17,7 @@ typedef struct ft_bin {
     uint64_t count;
     double units;
     double items;   /* of a map's batches */
-    uint64_t tried; /* the donor's mark */
+    uint64_t tried; /* the latest choice that looked at it */
     uint32_t size_class;
     ft_estimator estimator;
     bool movable;
@@ -30,6 +30,7 @@ typedef struct {
     } lanes[FT_LANE_COUNT];
     FT_ARRAY(ft_pending *) heap;
     int64_t arrivals;
+    uint64_t choices; /* counts the searches for a fragment to give away */
     ft_bin *filled_bins;
     size_t count;
     size_t movable_count;
@@ -40,27 +41,27 @@ typedef struct {
     double movable_s;
 } ft_ready_load;
 
-/* If memory runs out, frees the fragment and fails the phase. */
-void ft_ready_add(ft_core *core, ft_pending *fragment, bool is_fresh);
+/* False when out of memory. */
+bool ft_ready_add(ft_ready *ready, ft_pending *fragment, bool is_fresh);
 
 /* The fragment to run next, or NULL. It stays ready until it is removed. */
 ft_pending *ft_ready_next(const ft_ready *ready);
 void ft_ready_remove(ft_ready *ready, ft_pending *fragment);
 
 /* Of a fragment that is or has been ready. */
-double ft_pending_weight_s(const ft_core *core, const ft_pending *fragment);
+double ft_pending_weight_s(const ft_pending *fragment);
 /* The mean weight of a filled bin's fragments. */
-double ft_bin_weight_s(const ft_core *core, const ft_bin *bin);
-ft_ready_load ft_ready_weigh(const ft_core *core);
+double ft_bin_weight_s(const ft_bin *bin);
+ft_ready_load ft_ready_weigh(const ft_ready *ready);
 
 /* Whether its weight rests on no fragment that has ended. */
-bool ft_weight_is_guess(const ft_core *core, const ft_pending *fragment);
+bool ft_weight_is_guess(const ft_pending *fragment);
 
-/* By how many seconds per item a map's batch that takes this long belies what was known of it
- * before the phase; 0 if by little, and for any other fragment. */
-double ft_surge_item_s(const ft_core *core, const ft_pending *fragment, double duration_s);
+/* By how many seconds per item a map's batch that takes this long exceeds its usual weight; 0 if
+ * by little, and for any other fragment. */
+double ft_surge_item_s(const ft_pending *fragment, double duration_s);
 
 /* Frees the bins and forgets the fragments, which the caller has freed. */
-void ft_ready_clear(ft_core *core);
+void ft_ready_clear(ft_ready *ready, const ft_kernel_groups *groups);
 
 #endif

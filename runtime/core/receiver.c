@@ -1,7 +1,5 @@
 #include "runtime/core/receiver.h"
 
-#include "runtime/core/state.h"
-
 /* The weight of the past in the comparison of speeds, and the bounds on what it may conclude. */
 static const double speed_memory = 15.0 / 16;
 static const double least_slowness = 0.5;
@@ -13,11 +11,10 @@ static double slowness(const ft_receiver *receiver)
     return FT_MAX(least_slowness, FT_MIN(ratio, most_slowness));
 }
 
-void ft_receiver_take_grant(ft_core *core, const ft_record *record)
+void ft_receiver_take_grant(ft_receiver *receiver, const ft_record *record)
 {
     const ft_grant_record *grant = record->body;
-    ft_receiver *receiver = &core->receiver;
-    core->ordered_ns += grant->ordered_ns;
+    receiver->ordered_ns += grant->ordered_ns;
     receiver->answers++;
     receiver->asking &= receiver->asked != record->source;
     for (size_t i = 0; i < receiver->supplies.count; i++) {
@@ -27,9 +24,9 @@ void ft_receiver_take_grant(ft_core *core, const ft_record *record)
         }
     }
     ft_supply supply = {record->source, grant->remaining_s, grant->donor_load_s,
-                        grant->lead_s,  grant->low_count,   core->now_ns};
+                        grant->lead_s,  grant->low_count,   receiver->context->now_ns};
     if (grant->open && ft_array_push(&receiver->supplies, supply) != 0) {
-        ft_fail_for_memory(core);
+        ft_fail_for_memory(receiver->context);
     }
 }
 
@@ -67,31 +64,30 @@ void ft_receiver_compare(ft_receiver *receiver, double duration_s, double donor_
     receiver->expected_s = speed_memory * receiver->expected_s + donor_weight_s;
 }
 
-int64_t ft_receiver_poll(ft_core *core, const ft_outlook *outlook, double ready_s)
+int64_t ft_receiver_poll(ft_receiver *receiver, const ft_outlook *outlook, double ready_s)
 {
-    ft_receiver *receiver = &core->receiver;
     const ft_supply *supply = receiver->asking ? NULL : ft_receiver_best_supply(receiver);
-    if (!supply || core->ready.count > supply->low_count) {
+    if (!supply || receiver->ready->count > supply->low_count) {
         return FT_NEVER;
     }
-    int workers = core->config.settings.workers;
+    int workers = receiver->context->config.settings.workers;
     double queued_s = ready_s / workers;
     double backlog_s = outlook->soonest_s + queued_s;
-    size_t busy_count = (size_t)core->running_count + core->ready.count;
+    size_t busy_count = (size_t)receiver->workers->running_count + receiver->ready->count;
     int free_workers = busy_count < (size_t)workers ? workers - (int)busy_count : 0;
     /* With no helper, the next chance to ask comes only when a fragment ends. */
-    double slack_s = (core->config.has_helper ? backlog_s : queued_s) - supply->lead_s;
+    double slack_s = (receiver->context->config.has_helper ? backlog_s : queued_s) - supply->lead_s;
     if (free_workers == 0 && slack_s > 0) {
-        return supply->lead_s > 0
-                   ? core->now_ns + ft_capped_ns(FT_MAX(slack_s, supply->lead_s / 4)) + 1000
-                   : FT_NEVER;
+        return supply->lead_s > 0 ? receiver->context->now_ns +
+                                        ft_capped_ns(FT_MAX(slack_s, supply->lead_s / 4)) + 1000
+                                  : FT_NEVER;
     }
     ft_pull_record pull = {free_workers > 0 ? 0 : backlog_s, slowness(receiver),
-                           ft_seconds(core->now_ns - supply->granted_ns), free_workers,
-                           (uint32_t)core->ready.count};
+                           ft_seconds(receiver->context->now_ns - supply->granted_ns), free_workers,
+                           (uint32_t)receiver->ready->count};
     receiver->asking = true;
     receiver->asked = supply->donor;
-    ft_outbox_post(core, supply->donor, FT_RECORD_PULL, &pull, sizeof pull);
+    ft_outbox_post(receiver->outbox, supply->donor, FT_RECORD_PULL, &pull, sizeof pull);
     return FT_NEVER;
 }
 
@@ -100,6 +96,7 @@ void ft_receiver_end_phase(ft_receiver *receiver)
     receiver->supplies.count = 0;
     receiver->asking = false;
     receiver->answers = 0;
+    receiver->ordered_ns = 0;
     /* A rank thought too slow to be given anything must get the chance to show otherwise. */
     receiver->taken_s += (receiver->expected_s - receiver->taken_s) / 4;
 }

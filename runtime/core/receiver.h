@@ -15,8 +15,13 @@ typedef struct {
 } ft_supply;
 
 typedef struct {
+    ft_context *context;
+    ft_outbox *outbox;
+    const ft_workers *workers;
+    const ft_ready *ready;
     FT_ARRAY(ft_supply) supplies;
-    bool asking; /* a pull is out */
+    int64_t ordered_ns; /* the sum of the orders that this phase's grants have reported */
+    bool asking;        /* a pull is out */
     int asked;
     uint32_t answers;
     /* Recent fragments from other ranks: their times here, and their donors' weights. */
@@ -24,10 +29,10 @@ typedef struct {
     double expected_s;
 } ft_receiver;
 
-void ft_receiver_take_grant(ft_core *core, const ft_record *record);
+void ft_receiver_take_grant(ft_receiver *receiver, const ft_record *record);
 
 /* Pulls if it is time. Returns when it will be. */
-int64_t ft_receiver_poll(ft_core *core, const ft_outlook *outlook, double ready_s);
+int64_t ft_receiver_poll(ft_receiver *receiver, const ft_outlook *outlook, double ready_s);
 
 /* The donor to pull from next, or NULL. */
 const ft_supply *ft_receiver_best_supply(const ft_receiver *receiver);

@@ -4,7 +4,7 @@
 #ifndef FRAGTUNE_RUNTIME_CORE_RECORDS_H
 #define FRAGTUNE_RUNTIME_CORE_RECORDS_H
 
-#include "runtime/core/core.h"
+#include "runtime/core/context.h"
 
 typedef struct {
     uint32_t phase;
@@ -29,20 +29,20 @@ typedef enum {
     FT_RECORD_BLAME, /* home to subscriber: nothing would write it */
     FT_RECORD_TRACE, /* towards its would-be producer; `rank` counts the hops */
     /* The rest have bodies of their own. */
+    FT_RECORD_PROBE,
     FT_RECORD_FRAGMENT, /* a map batch carries its items as the payload */
     FT_RECORD_RESULT,   /* with the payload */
     FT_RECORD_TIME,
+    /* For balancing.c */
     FT_RECORD_NOTE,
     FT_RECORD_ORDER,
     FT_RECORD_PULL,
     FT_RECORD_GRANT,
-    FT_RECORD_PROBE,
     /* These also count in a phase that has failed. */
     FT_RECORD_NAME,
     FT_RECORD_FAILURE,
     FT_RECORD_STATUS,
     FT_RECORD_END,
-    FT_RECORD_LIMIT
 } ft_message_record_kind;
 
 typedef struct {
@@ -102,7 +102,7 @@ typedef struct {
     uint32_t padding;
 } ft_time_record;
 
-/* Receiver to donor: more, please. */
+/* Receiver to donor: a request for more fragments. */
 typedef struct {
     double backlog_s; /* until one of its workers has nothing to do */
     double slowness;

@@ -1,9 +1,10 @@
 #include "runtime/core/store.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "common/hash.h"
-#include "runtime/core/state.h"
+#include "runtime/core/records.h"
 
 enum {
     FIRST_BUCKETS = 64,
@@ -27,13 +28,13 @@ static uint32_t hash_of(const ft_key *key)
     return (uint32_t)hash ^ (uint32_t)(last & ((1U << RUN_BITS) - 1));
 }
 
-int ft_datum_home(const ft_core *core, const ft_datum *datum)
+int ft_datum_home(const ft_context *context, const ft_datum *datum)
 {
     if (datum->key.has_home) {
-        return ft_hint_rank(datum->key.home, core->config.rank_count);
+        return ft_hint_rank(datum->key.home, context->config.rank_count);
     }
     uint64_t fraction = datum->hash >> RUN_BITS << RUN_BITS;
-    return (int)(fraction * (uint64_t)core->config.rank_count >> 32);
+    return (int)(fraction * (uint64_t)context->config.rank_count >> 32);
 }
 
 static bool same_key(const ft_key *left, const ft_key *right)
@@ -124,19 +125,18 @@ void ft_store_list(ft_store *store, ft_datum *datum)
     }
 }
 
-ft_datum *ft_store_get(ft_core *core, const ft_key *key)
+ft_datum *ft_store_get(ft_store *store, const ft_key *key)
 {
-    ft_store *store = &core->store;
     uint32_t hash = hash_of(key);
     ft_datum *datum = find(store, key, hash);
     if (datum) {
         return datum;
     }
-    if (core->counters.data_entries < store->bucket_count || grow(store)) {
-        datum = ft_pool_take(&core->data_pool, entry_size(key));
+    if (store->context->counters.data_entries < store->bucket_count || grow(store)) {
+        datum = ft_pool_take(&store->pool, entry_size(key));
     }
     if (!datum) {
-        ft_fail_for_memory(core);
+        ft_fail_for_memory(store->context);
         return NULL;
     }
     memset(datum, 0, offsetof(ft_datum, key));
@@ -144,30 +144,31 @@ ft_datum *ft_store_get(ft_core *core, const ft_key *key)
     datum->hash = hash;
     insert(store, datum);
     ft_store_list(store, datum);
-    core->counters.data_entries++;
+    store->context->counters.data_entries++;
     return datum;
 }
 
-static void free_entry(ft_core *core, ft_datum *datum)
+static void free_entry(ft_store *store, ft_datum *datum)
 {
     if (datum->flags & FT_DATUM_PRESENT) {
-        ft_payload_release(core, datum->payload);
+        ft_payload_release(store->context, datum->payload);
     }
     ft_rank_set_clear(&datum->holders);
     ft_rank_set_clear(&datum->subscribers);
-    ft_pool_give(&core->data_pool, datum, entry_size(&datum->key));
-    core->counters.data_entries--;
+    ft_pool_give(&store->pool, datum, entry_size(&datum->key));
+    store->context->counters.data_entries--;
 }
 
 static void free_buckets(ft_store *store)
 {
     free((void *)store->buckets);
-    *store = (ft_store){0};
+    store->buckets = NULL;
+    store->bucket_count = 0;
+    store->listed = NULL;
 }
 
-void ft_store_sweep(ft_core *core)
+void ft_store_sweep(ft_store *store)
 {
-    ft_store *store = &core->store;
     while (store->listed) {
         ft_datum *datum = store->listed;
         store->listed = datum->next_listed;
@@ -180,22 +181,23 @@ void ft_store_sweep(ft_core *core)
             link = &(*link)->next;
         }
         *link = datum->next;
-        free_entry(core, datum);
+        free_entry(store, datum);
     }
-    if (core->counters.data_entries == 0 && store->bucket_count > KEPT_BUCKETS) {
+    if (store->context->counters.data_entries == 0 && store->bucket_count > KEPT_BUCKETS) {
         free_buckets(store);
     }
+    ft_pool_trim(&store->pool, FT_POOL_KEPT_BYTES);
 }
 
-void ft_store_clear(ft_core *core)
+void ft_store_clear(ft_store *store)
 {
-    ft_store *store = &core->store;
     for (size_t i = 0; i < store->bucket_count; i++) {
         while (store->buckets[i]) {
             ft_datum *datum = store->buckets[i];
             store->buckets[i] = datum->next;
-            free_entry(core, datum);
+            free_entry(store, datum);
         }
     }
     free_buckets(store);
+    ft_pool_trim(&store->pool, 0);
 }

@@ -4,7 +4,8 @@
 #ifndef FRAGTUNE_RUNTIME_CORE_STORE_H
 #define FRAGTUNE_RUNTIME_CORE_STORE_H
 
-#include "runtime/core/core.h"
+#include "runtime/core/context.h"
+#include "runtime/core/pool.h"
 #include "runtime/core/rank_set.h"
 
 enum {
@@ -17,9 +18,9 @@ enum {
     FT_DATUM_REQUESTED = 1 << 6, /* it will be sent here once it is written */
     FT_DATUM_SPENT = 1 << 7,     /* its last read is done */
     FT_DATUM_DROPPED = 1 << 8,
-    FT_DATUM_CLAIMED = 1 << 9,   /* in a diagnosis, on its home: `origin` would write it */
-    FT_DATUM_BESPOKEN = 1 << 10, /* on its origin: all its stated reads were known when written */
-    FT_DATUM_LISTED = 1 << 11,   /* for the sweep at the phase's end */
+    FT_DATUM_CLAIMED = 1 << 9,          /* in a diagnosis, on its home: `origin` would write it */
+    FT_DATUM_ALL_READS_KNOWN = 1 << 10, /* on its origin, when it was written */
+    FT_DATUM_LISTED = 1 << 11,          /* for the sweep at the phase's end */
 };
 
 typedef struct ft_datum {
@@ -41,26 +42,28 @@ typedef struct ft_datum {
 } ft_datum;
 
 typedef struct {
+    ft_context *context;
+    ft_pool pool;
     ft_datum **buckets;
     size_t bucket_count; /* zero or a power of two */
     ft_datum *listed;    /* made in this phase, or kept and since spent or dropped */
 } ft_store;
 
 /* Finds or adds the entry. NULL, and the phase has failed, when out of memory. */
-ft_datum *ft_store_get(ft_core *core, const ft_key *key);
+ft_datum *ft_store_get(ft_store *store, const ft_key *key);
 
-int ft_datum_home(const ft_core *core, const ft_datum *datum);
+int ft_datum_home(const ft_context *context, const ft_datum *datum);
 
 /* A whole key, with zeros past its indices. */
 ft_key ft_key_copy(const ft_key *key);
 
-/* Has the sweep look at an entry that may have outlived an earlier one. */
+/* Has the next sweep look at an entry, which may date from an earlier phase. */
 void ft_store_list(ft_store *store, ft_datum *datum);
 
 /* At the end of a phase: frees all but the kept data. */
-void ft_store_sweep(ft_core *core);
+void ft_store_sweep(ft_store *store);
 
 /* Frees everything. No fragment may be left. */
-void ft_store_clear(ft_core *core);
+void ft_store_clear(ft_store *store);
 
 #endif

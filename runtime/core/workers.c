@@ -3,8 +3,6 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "runtime/core/state.h"
-
 /* How much of a group's recent output size, and of a map's surge, is the latest fragment's. */
 static const double output_gain = 0.25;
 static const double surge_gain = 0.5;
@@ -14,17 +12,18 @@ static const double surge_gain = 0.5;
 static const double least_review_s = 200e-6;
 static const double least_routine_review_s = 1e-3;
 
-static bool prepare(ft_core *core, ft_worker *worker, const ft_pending *fragment)
+static bool prepare(ft_workers *workers, ft_worker *worker, const ft_pending *fragment)
 {
     if (!fragment->group->registered) {
-        ft_fault fault = {
-            .kind = FT_FAILURE_MISMATCH, .rank = core->config.rank, .group = fragment->group->id};
-        ft_fail_with(core, &fault);
+        ft_fault fault = {.kind = FT_FAILURE_MISMATCH,
+                          .rank = workers->context->config.rank,
+                          .group = fragment->group->id};
+        ft_fail_with(workers->context, &fault);
         return false;
     }
     if (ft_array_reserve(&worker->payloads,
                          (size_t)fragment->input_count + fragment->output_count + 1) != 0) {
-        ft_fail_for_memory(core);
+        ft_fail_for_memory(workers->context);
         return false;
     }
     ft_payload *payload = worker->payloads.items;
@@ -37,21 +36,18 @@ static bool prepare(ft_core *core, ft_worker *worker, const ft_pending *fragment
     return true;
 }
 
-bool ft_core_start(ft_core *core, int64_t now_ns, int worker_index, ft_execution *job)
+bool ft_workers_start(ft_workers *workers, int worker_index, ft_execution *job)
 {
-    core->now_ns = now_ns;
-    ft_worker *worker = &core->workers[worker_index];
-    ft_pending *fragment = ft_ready_next(&core->ready);
-    if (!fragment || ft_has_failed(core) || !prepare(core, worker, fragment)) {
+    ft_worker *worker = &workers->items[worker_index];
+    ft_pending *fragment = ft_ready_next(&workers->fragments->ready);
+    if (!fragment || ft_has_failed(workers->context) || !prepare(workers, worker, fragment)) {
         return false;
     }
-    ft_ready_remove(&core->ready, fragment);
+    ft_ready_remove(&workers->fragments->ready, fragment);
     worker->fragment = fragment;
-    worker->start_ns = now_ns;
-    worker->estimate_s = ft_pending_weight_s(core, fragment);
-    core->running_count++;
-    core->is_brisk = worker->estimate_s < ft_seconds(FT_BRISK_NS) &&
-                     ft_group_knows(fragment->group, fragment->bin->estimator);
+    worker->start_ns = workers->context->now_ns;
+    worker->estimate_s = ft_pending_weight_s(fragment);
+    workers->running_count++;
     *job =
         (ft_execution){.id = fragment->id,
                        .group = fragment->group->id,
@@ -66,10 +62,10 @@ bool ft_core_start(ft_core *core, int64_t now_ns, int worker_index, ft_execution
     return true;
 }
 
-static void fail_kernel(ft_core *core, const ft_pending *fragment, const ft_result *result)
+static void fail_kernel(ft_workers *workers, const ft_pending *fragment, const ft_result *result)
 {
     ft_fault fault = {.kind = FT_FAILURE_KERNEL,
-                      .rank = core->config.rank,
+                      .rank = workers->context->config.rank,
                       .group = fragment->group->id,
                       .status = result->status,
                       .is_input = fragment->output_count == 0};
@@ -79,25 +75,23 @@ static void fail_kernel(ft_core *core, const ft_pending *fragment, const ft_resu
         fault.key = ft_key_copy(&ft_pending_inputs(fragment)[0]->key);
     }
     snprintf(fault.text, sizeof fault.text, "%s", result->text ? result->text : "");
-    ft_fail_with(core, &fault);
+    ft_fail_with(workers->context, &fault);
 }
 
-static void learn(ft_core *core, const ft_pending *fragment, double duration_s)
+static void learn(ft_workers *workers, const ft_pending *fragment, double duration_s)
 {
     ft_traits traits = ft_pending_traits(fragment);
     if (fragment->is_batch) {
         double *surge_item_s = &fragment->group->surge_item_s;
-        *surge_item_s += surge_gain * (ft_surge_item_s(core, fragment, duration_s) - *surge_item_s);
+        *surge_item_s += surge_gain * (ft_surge_item_s(fragment, duration_s) - *surge_item_s);
     }
-    ft_group_learn(core, fragment->group, &traits, duration_s);
+    ft_group_learn(workers->fragments->groups, fragment->group, &traits, duration_s);
     if (fragment->donor == FT_NO_RANK) {
         if (fragment->recurrence != 0) {
-            ft_group_remember(core, fragment->group, fragment->recurrence, &traits, duration_s);
+            ft_group_remember(workers->fragments->groups, fragment->group, fragment->recurrence,
+                              &traits, duration_s);
         }
         return;
-    }
-    if (fragment->donor_weight_s > 0) {
-        ft_receiver_compare(&core->receiver, duration_s, fragment->donor_weight_s);
     }
     if (fragment->recurrence != 0 || fragment->donor_weight_s == 0) {
         ft_time_record time = {fragment->recurrence, traits.item_count,   traits.cost_hint,
@@ -105,38 +99,42 @@ static void learn(ft_core *core, const ft_pending *fragment, double duration_s)
         /* A donor that is still guessing can use it at once; otherwise it is for the next phase. */
         ft_time_record *record =
             fragment->donor_weight_s == 0
-                ? ft_outbox_add(core, fragment->donor, FT_RECORD_TIME, sizeof time, NULL)
-                : ft_outbox_defer(core, fragment->donor, FT_RECORD_TIME, sizeof time, 0);
+                ? ft_outbox_add(workers->outbox, fragment->donor, FT_RECORD_TIME, sizeof time, NULL)
+                : ft_outbox_defer(workers->outbox, fragment->donor, FT_RECORD_TIME, sizeof time, 0);
         if (record) {
             *record = time;
         }
     }
 }
 
-static void return_results(ft_core *core, const ft_pending *fragment, ft_payload results)
+static void return_results(ft_workers *workers, const ft_pending *fragment, ft_payload results)
 {
     int rank = ft_spawning_rank(fragment->id);
-    if (!fragment->is_batch || rank == core->config.rank || ft_has_failed(core)) {
+    if (!fragment->is_batch || rank == workers->context->config.rank ||
+        ft_has_failed(workers->context)) {
         return;
     }
     ft_result_record *record =
-        ft_outbox_add(core, rank, FT_RECORD_RESULT, sizeof *record, &results);
+        ft_outbox_add(workers->outbox, rank, FT_RECORD_RESULT, sizeof *record, &results);
     if (record) {
         const ft_batch *batch = ft_pending_batch(fragment);
         *record = (ft_result_record){batch->first_item, batch->item_count};
-        ft_outbox_label(core, rank, FT_TRANSFER_RESULT, fragment->id);
+        ft_outbox_label(workers->outbox, rank, FT_TRANSFER_RESULT, fragment->id);
     }
 }
 
-static void pass_on_data(ft_core *core, const ft_pending *fragment, const ft_payload *payloads)
+static void pass_on_data(ft_workers *workers, const ft_pending *fragment,
+                         const ft_payload *payloads)
 {
     ft_kernel_group *group = fragment->group;
     double output_bytes = 0;
     for (size_t i = 0; i < fragment->output_count; i++) {
         const ft_pending_output *output = &ft_pending_outputs(fragment)[i];
-        ft_producer writer = {fragment->id, group->id, output->reads, output->keep};
+        ft_producer writer = {fragment->id, group->id, output->reads, output->keep,
+                              workers->fragments->ready.count == 0};
         output_bytes += (double)payloads[i].size_bytes;
-        ft_data_write(core, output->datum, &writer, payloads[i]);
+        ft_data_write(workers->fragments->directory, output->datum, &writer, payloads[i]);
+        ft_fragments_wake(workers->fragments, output->datum);
     }
     /* Whole bytes, so that a mean that falls to nothing gets there. */
     group->output_bytes =
@@ -145,45 +143,45 @@ static void pass_on_data(ft_core *core, const ft_pending *fragment, const ft_pay
             : (double)(uint64_t)(group->output_bytes +
                                  output_gain * (output_bytes - group->output_bytes));
     for (size_t i = 0; i < fragment->input_count; i++) {
-        ft_data_read(core, ft_pending_inputs(fragment)[i], group->id);
+        ft_data_read(workers->fragments->directory, ft_pending_inputs(fragment)[i], group->id);
     }
 }
 
-void ft_core_finish(ft_core *core, int64_t now_ns, int worker_index, const ft_result *result)
+ft_run_time ft_workers_finish(ft_workers *workers, int worker_index, const ft_result *result)
 {
-    core->now_ns = now_ns;
-    ft_worker *worker = &core->workers[worker_index];
+    ft_worker *worker = &workers->items[worker_index];
     ft_pending *fragment = worker->fragment;
     int64_t start_ns = result->start_ns != 0 ? result->start_ns : worker->start_ns;
     worker->fragment = NULL;
     fragment->group->running_surge_item_s = 0;
-    core->running_count--;
-    core->is_brisk = false;
-    core->counters.fragments_run++;
-    FT_OBSERVE(core, FT_EVENT_RUN, run,
+    workers->running_count--;
+    workers->context->counters.fragments_run++;
+    FT_OBSERVE(workers->context, FT_EVENT_RUN, run,
                {fragment->id, start_ns, worker->estimate_s, fragment->group->id, worker_index,
                 result->status, fragment->donor != FT_NO_RANK});
     if (result->status != 0) {
-        fail_kernel(core, fragment, result);
+        fail_kernel(workers, fragment, result);
     }
-    pass_on_data(core, fragment, worker->payloads.items + fragment->input_count);
-    return_results(core, fragment, result->results);
-    ft_payload_release(core, result->results);
-    if (!ft_has_failed(core)) {
-        learn(core, fragment, ft_seconds(now_ns - start_ns));
+    pass_on_data(workers, fragment, worker->payloads.items + fragment->input_count);
+    return_results(workers, fragment, result->results);
+    ft_payload_release(workers->context, result->results);
+    ft_run_time time = {ft_seconds(workers->context->now_ns - start_ns), fragment->donor_weight_s};
+    if (!ft_has_failed(workers->context)) {
+        learn(workers, fragment, time.duration_s);
     }
-    ft_pending_free(core, fragment);
+    ft_fragments_free(workers->fragments, fragment);
+    return time;
 }
 
-/* A fragment that has outrun its weight is taken to go on for as long again as its overrun, and the
- * first of a group for as long again as it has run. In a group whose times scatter, no fragment is
- * ever taken to be on the point of ending. */
-static double left_of(ft_core *core, const ft_worker *worker, ft_outlook *outlook)
+/* The time that a running fragment has left. One that is overdue is expected to need its overrun
+ * once more, and the first of a group its time so far. The estimate never falls below a share of
+ * the group's typical error. */
+static double left_of(ft_workers *workers, const ft_worker *worker, ft_outlook *outlook)
 {
     const ft_pending *fragment = worker->fragment;
     ft_kernel_group *group = fragment->group;
     ft_estimator estimator = fragment->bin->estimator;
-    double run_s = ft_seconds(core->now_ns - worker->start_ns);
+    double run_s = ft_seconds(workers->context->now_ns - worker->start_ns);
     bool is_known = ft_group_knows(group, estimator);
     if (!is_known) {
         outlook->has_guess = true;
@@ -192,13 +190,12 @@ static double left_of(ft_core *core, const ft_worker *worker, ft_outlook *outloo
         group->least_rate[estimator] = FT_MAX(group->least_rate[estimator], rate);
     }
     /* A running batch is itself the evidence for a surge, and must not be weighed by it. */
-    double weight_s = is_known && group->running_surge_item_s > 0
-                          ? worker->estimate_s
-                          : ft_pending_weight_s(core, fragment);
+    double weight_s = is_known && group->running_surge_item_s > 0 ? worker->estimate_s
+                                                                  : ft_pending_weight_s(fragment);
     double review_s = is_known && run_s < weight_s
                           ? FT_MAX(1.25 * weight_s - run_s, least_routine_review_s)
                           : run_s / 2;
-    int64_t review_ns = core->now_ns + ft_capped_ns(FT_MAX(review_s, least_review_s));
+    int64_t review_ns = workers->context->now_ns + ft_capped_ns(FT_MAX(review_s, least_review_s));
     outlook->review_ns = FT_MIN(outlook->review_ns, review_ns);
     outlook->longest_s = FT_MAX(outlook->longest_s, weight_s);
     double least_s = is_known ? group->weights.error_s[estimator] / 8 : run_s;
@@ -206,37 +203,38 @@ static double left_of(ft_core *core, const ft_worker *worker, ft_outlook *outloo
 }
 
 /* A map need not wait for a batch to end to see that the items have turned heavy. */
-static void note_running_surge(ft_core *core)
+static void note_running_surge(ft_workers *workers)
 {
-    for (int i = 0; i < core->config.settings.workers; i++) {
-        const ft_worker *worker = &core->workers[i];
+    for (int i = 0; i < workers->context->config.settings.workers; i++) {
+        const ft_worker *worker = &workers->items[i];
         if (worker->fragment) {
             ft_kernel_group *group = worker->fragment->group;
-            double run_s = ft_seconds(core->now_ns - worker->start_ns);
-            double item_s = surge_gain * ft_surge_item_s(core, worker->fragment, run_s);
+            double run_s = ft_seconds(workers->context->now_ns - worker->start_ns);
+            double item_s = surge_gain * ft_surge_item_s(worker->fragment, run_s);
             group->running_surge_item_s = FT_MAX(group->running_surge_item_s, item_s);
         }
     }
 }
 
-ft_outlook ft_workers_outlook(ft_core *core)
+ft_outlook ft_workers_outlook(ft_workers *workers)
 {
-    if (core->map_group != 0) {
-        note_running_surge(core);
+    if (workers->context->map_group != 0) {
+        note_running_surge(workers);
     }
     ft_outlook outlook = {.soonest_s = INFINITY, .review_ns = FT_NEVER};
-    for (int i = 0; i < core->config.settings.workers; i++) {
-        double left_s = core->workers[i].fragment ? left_of(core, &core->workers[i], &outlook) : 0;
+    for (int i = 0; i < workers->context->config.settings.workers; i++) {
+        double left_s =
+            workers->items[i].fragment ? left_of(workers, &workers->items[i], &outlook) : 0;
         outlook.left_s += left_s;
         outlook.soonest_s = FT_MIN(outlook.soonest_s, left_s);
     }
     return outlook;
 }
 
-uint32_t ft_running_group(const ft_core *core, uint64_t fragment_id)
+uint32_t ft_workers_group_of(const ft_workers *workers, uint64_t fragment_id)
 {
-    for (int i = 0; i < core->config.settings.workers && fragment_id != 0; i++) {
-        const ft_pending *fragment = core->workers[i].fragment;
+    for (int i = 0; i < workers->context->config.settings.workers && fragment_id != 0; i++) {
+        const ft_pending *fragment = workers->items[i].fragment;
         if (fragment && fragment->id == fragment_id) {
             return fragment->group->id;
         }
@@ -244,25 +242,48 @@ uint32_t ft_running_group(const ft_core *core, uint64_t fragment_id)
     return 0;
 }
 
-void ft_workers_receive_result(ft_core *core, const ft_record *record)
+ft_pending *ft_workers_find_user(const ft_workers *workers, const ft_datum *datum, bool writes)
+{
+    for (int i = 0; i < workers->context->config.settings.workers; i++) {
+        ft_pending *fragment = workers->items[i].fragment;
+        if (fragment && ft_pending_uses(fragment, datum, writes)) {
+            return fragment;
+        }
+    }
+    return NULL;
+}
+
+void ft_workers_receive_result(ft_workers *workers, const ft_record *record)
 {
     const ft_result_record *result = record->body;
-    if (core->driver.deliver) {
-        core->driver.deliver(core->driver.context, result->first_item, result->item_count,
-                             record->payload);
+    if (workers->context->driver.deliver) {
+        workers->context->driver.deliver(workers->context->driver.context, result->first_item,
+                                         result->item_count, record->payload);
     }
 }
 
-void ft_workers_receive_time(ft_core *core, const ft_record *record)
+void ft_workers_receive_time(ft_workers *workers, const ft_record *record)
 {
     const ft_time_record *time = record->body;
-    ft_kernel_group *group = ft_group_get(core, time->group);
+    ft_kernel_group *group = ft_group_get(workers->fragments->groups, time->group);
     if (!group) {
         return;
     }
     ft_traits traits = {.item_count = time->item_count, .cost_hint = time->cost_hint};
     ft_group_borrow(group, &traits, time->duration_s);
     if (time->recurrence != 0) {
-        ft_group_remember(core, group, time->recurrence, &traits, time->duration_s);
+        ft_group_remember(workers->fragments->groups, group, time->recurrence, &traits,
+                          time->duration_s);
     }
+}
+
+void ft_workers_free(ft_workers *workers)
+{
+    for (int i = 0; workers->items && i < workers->context->config.settings.workers; i++) {
+        if (workers->items[i].fragment) {
+            ft_fragments_free(workers->fragments, workers->items[i].fragment);
+        }
+        ft_array_free(&workers->items[i].payloads);
+    }
+    free(workers->items);
 }

@@ -2,7 +2,7 @@
 #ifndef FRAGTUNE_RUNTIME_CORE_WORKERS_H
 #define FRAGTUNE_RUNTIME_CORE_WORKERS_H
 
-#include "runtime/core/pending.h"
+#include "runtime/core/fragments.h"
 
 typedef struct {
     ft_pending *fragment; /* NULL while it is free */
@@ -10,6 +10,24 @@ typedef struct {
     double estimate_s;
     FT_ARRAY(ft_payload) payloads; /* the job's inputs, then its outputs */
 } ft_worker;
+
+typedef struct {
+    ft_context *context;
+    ft_outbox *outbox;
+    ft_fragments *fragments;
+    ft_worker *items;
+    int running_count;
+} ft_workers;
+
+/* How long a fragment took, and what its donor expected; 0 if it has not moved, or on a guess. */
+typedef struct {
+    double duration_s;
+    double donor_weight_s;
+} ft_run_time;
+
+/* As ft_core_start and ft_core_finish. */
+bool ft_workers_start(ft_workers *workers, int worker_index, ft_execution *job);
+ft_run_time ft_workers_finish(ft_workers *workers, int worker_index, const ft_result *result);
 
 /* What is expected of the running fragments. */
 typedef struct {
@@ -22,13 +40,19 @@ typedef struct {
 
 /* Also raises the guess for a group whose first fragment is still running, and for a map
  * whose running batches are long overdue. */
-ft_outlook ft_workers_outlook(ft_core *core);
+ft_outlook ft_workers_outlook(ft_workers *workers);
 
 /* The group of the running fragment with this id, or 0. */
-uint32_t ft_running_group(const ft_core *core, uint64_t fragment_id);
+uint32_t ft_workers_group_of(const ft_workers *workers, uint64_t fragment_id);
+
+/* A running fragment that reads, or writes, the datum; or NULL. */
+ft_pending *ft_workers_find_user(const ft_workers *workers, const ft_datum *datum, bool writes);
 
 /* FT_RECORD_RESULT and FT_RECORD_TIME. */
-void ft_workers_receive_result(ft_core *core, const ft_record *record);
-void ft_workers_receive_time(ft_core *core, const ft_record *record);
+void ft_workers_receive_result(ft_workers *workers, const ft_record *record);
+void ft_workers_receive_time(ft_workers *workers, const ft_record *record);
+
+/* Frees the running fragments too. */
+void ft_workers_free(ft_workers *workers);
 
 #endif

@@ -1,8 +1,6 @@
-#include "runtime/core/pending.h"
+#include "runtime/core/fragments.h"
 
 #include <string.h>
-
-#include "runtime/core/state.h"
 
 enum {
     MOST_USES = 1 << 24,
@@ -27,12 +25,12 @@ static size_t pending_size(bool is_batch, size_t output_count, size_t input_coun
            argument_bytes;
 }
 
-void ft_pending_free(ft_core *core, ft_pending *fragment)
+void ft_fragments_free(ft_fragments *fragments, ft_pending *fragment)
 {
     if (fragment->is_batch) {
-        ft_payload_release(core, ft_pending_batch(fragment)->items);
+        ft_payload_release(fragments->context, ft_pending_batch(fragment)->items);
     }
-    ft_pool_give(&core->fragment_pool, fragment,
+    ft_pool_give(&fragments->pool, fragment,
                  pending_size(fragment->is_batch, fragment->output_count, fragment->input_count,
                               fragment->argument_bytes));
 }
@@ -40,7 +38,7 @@ void ft_pending_free(ft_core *core, ft_pending *fragment)
 /* ---- Waiting ---- */
 
 /* Waits on one missing input at a time, so that an input needs no link of its own. */
-static void advance(ft_core *core, ft_pending *fragment, bool is_fresh)
+static void advance(ft_fragments *fragments, ft_pending *fragment, bool is_fresh)
 {
     ft_datum **inputs = ft_pending_inputs(fragment);
     for (; fragment->inputs_found < fragment->input_count; fragment->inputs_found++) {
@@ -48,50 +46,53 @@ static void advance(ft_core *core, ft_pending *fragment, bool is_fresh)
         if (!(input->flags & FT_DATUM_PRESENT)) {
             fragment->next = input->waiters;
             input->waiters = fragment;
-            core->waiting_count++;
+            fragments->waiting_count++;
             return;
         }
     }
-    ft_ready_add(core, fragment, is_fresh);
+    if (!ft_ready_add(&fragments->ready, fragment, is_fresh)) {
+        ft_fragments_free(fragments, fragment);
+        ft_fail_for_memory(fragments->context);
+    }
 }
 
-void ft_pending_wake(ft_core *core, ft_datum *datum)
+void ft_fragments_wake(ft_fragments *fragments, ft_datum *datum)
 {
-    while (datum->waiters) {
+    while (datum->waiters && datum->flags & FT_DATUM_PRESENT) {
         ft_pending *fragment = datum->waiters;
         datum->waiters = fragment->next;
-        core->waiting_count--;
-        advance(core, fragment, core->in_wait);
+        fragments->waiting_count--;
+        advance(fragments, fragment, fragments->context->in_wait);
     }
 }
 
 /* ---- Coming to a rank ---- */
 
-static bool link_data(ft_core *core, ft_pending *fragment, const ft_spawn *spawn)
+static bool link_data(ft_fragments *fragments, ft_pending *fragment, const ft_spawn *spawn)
 {
     ft_kernel_group *group = fragment->group;
     ft_pending_output *outputs = ft_pending_outputs(fragment);
     double output_bytes = 0;
     for (size_t i = 0; i < spawn->output_count; i++) {
         const ft_output *output = &spawn->outputs[i];
-        ft_datum *datum = ft_store_get(core, &output->key);
+        ft_datum *datum = ft_store_get(&fragments->directory->store, &output->key);
         if (!datum) {
             return false;
         }
         outputs[i] = (ft_pending_output){datum, output->reads, output->keep};
         output_bytes += (double)output->size_hint_bytes;
-        ft_data_expect(core, datum, group->id);
+        ft_data_expect(fragments->directory, datum, group->id);
     }
     if (output_bytes > 0 && group->output_bytes < 0) {
         group->output_bytes = output_bytes;
     }
     ft_datum **inputs = ft_pending_inputs(fragment);
     for (size_t i = 0; i < spawn->input_count; i++) {
-        inputs[i] = ft_store_get(core, &spawn->inputs[i]);
+        inputs[i] = ft_store_get(&fragments->directory->store, &spawn->inputs[i]);
         if (!inputs[i]) {
             return false;
         }
-        ft_data_need(core, inputs[i], group->id);
+        ft_data_need(fragments->directory, inputs[i], group->id);
     }
     return true;
 }
@@ -110,17 +111,17 @@ static void take_donors_weight(ft_pending *fragment, const arrival *how)
 }
 
 /* Takes a reference of its own to a batch's items. */
-static void place(ft_core *core, const ft_spawn *spawn, const arrival *how)
+static void place(ft_fragments *fragments, const ft_spawn *spawn, const arrival *how)
 {
     bool is_batch = spawn->batch.item_count > 0;
-    ft_kernel_group *group = ft_group_get(core, spawn->group);
+    ft_kernel_group *group = ft_group_get(fragments->groups, spawn->group);
     ft_pending *fragment =
-        group ? ft_pool_take(&core->fragment_pool,
+        group ? ft_pool_take(&fragments->pool,
                              pending_size(is_batch, spawn->output_count, spawn->input_count,
                                           spawn->argument_bytes))
               : NULL;
     if (!fragment) {
-        ft_fail_for_memory(core);
+        ft_fail_for_memory(fragments->context);
         return;
     }
     bool recurs_here = spawn->recurrence != 0 && how->donor == FT_NO_RANK;
@@ -141,7 +142,7 @@ static void place(ft_core *core, const ft_spawn *spawn, const arrival *how)
     };
     if (is_batch) {
         *ft_pending_batch(fragment) = spawn->batch;
-        ft_payload_retain(core, spawn->batch.items);
+        ft_payload_retain(fragments->context, spawn->batch.items);
     }
     if (spawn->argument_bytes > 0) {
         memcpy(ft_pending_arguments(fragment), spawn->arguments, spawn->argument_bytes);
@@ -149,10 +150,10 @@ static void place(ft_core *core, const ft_spawn *spawn, const arrival *how)
     if (how->donor != FT_NO_RANK) {
         take_donors_weight(fragment, how);
     }
-    if (link_data(core, fragment, spawn)) {
-        advance(core, fragment, how->is_fresh);
+    if (link_data(fragments, fragment, spawn)) {
+        advance(fragments, fragment, how->is_fresh);
     } else {
-        ft_pending_free(core, fragment);
+        ft_fragments_free(fragments, fragment);
     }
 }
 
@@ -174,12 +175,13 @@ static void *record_arguments(const ft_fragment_record *record)
 }
 
 /* Writes all of a record but its inputs and outputs, whose places it leaves cleared. */
-static ft_fragment_record *add_record(ft_core *core, int rank, const ft_spawn *spawn, uint64_t id)
+static ft_fragment_record *add_record(ft_fragments *fragments, int rank, const ft_spawn *spawn,
+                                      uint64_t id)
 {
     size_t size = sizeof(ft_fragment_record) + spawn->input_count * sizeof(ft_key) +
                   spawn->output_count * sizeof(ft_output) + spawn->argument_bytes;
     ft_fragment_record *record =
-        ft_outbox_add(core, rank, FT_RECORD_FRAGMENT, size,
+        ft_outbox_add(fragments->outbox, rank, FT_RECORD_FRAGMENT, size,
                       spawn->batch.item_count > 0 ? &spawn->batch.items : NULL);
     if (!record) {
         return NULL;
@@ -210,9 +212,9 @@ static void write_output(ft_output *to, const ft_key *key, uint32_t reads, bool 
     to->keep = keep;
 }
 
-static void send_to_hint(ft_core *core, int rank, const ft_spawn *spawn, uint64_t id)
+static void send_to_hint(ft_fragments *fragments, int rank, const ft_spawn *spawn, uint64_t id)
 {
-    ft_fragment_record *record = add_record(core, rank, spawn, id);
+    ft_fragment_record *record = add_record(fragments, rank, spawn, id);
     if (!record) {
         return;
     }
@@ -224,20 +226,21 @@ static void send_to_hint(ft_core *core, int rank, const ft_spawn *spawn, uint64_
         write_output(&record_outputs(record)[i], &output->key, output->reads, output->keep);
         record_outputs(record)[i].size_hint_bytes = output->size_hint_bytes;
     }
-    ft_outbox_label(core, rank, FT_TRANSFER_PLACEMENT, id);
-    ft_outbox_flush_if_large(core, rank);
+    ft_outbox_label(fragments->outbox, rank, FT_TRANSFER_PLACEMENT, id);
+    ft_outbox_flush_if_large(fragments->outbox, rank);
 }
 
-void ft_pending_migrate(ft_core *core, ft_pending *fragment, int rank, double weight_s)
+void ft_fragments_migrate(ft_fragments *fragments, ft_pending *fragment, int rank, double weight_s)
 {
+    ft_ready_remove(&fragments->ready, fragment);
     ft_datum **inputs = ft_pending_inputs(fragment);
     const ft_pending_output *outputs = ft_pending_outputs(fragment);
     for (size_t i = 0; i < fragment->input_count; i++) {
-        ft_data_send(core, inputs[i], rank);
+        ft_data_send(fragments->directory, inputs[i], rank);
         inputs[i]->users--;
     }
     for (size_t i = 0; i < fragment->output_count; i++) {
-        ft_data_hand_over(core, outputs[i].datum, rank);
+        ft_data_hand_over(fragments->directory, outputs[i].datum, rank);
     }
     ft_spawn spawn = {.group = fragment->group->id,
                       .arguments = ft_pending_arguments(fragment),
@@ -248,11 +251,11 @@ void ft_pending_migrate(ft_core *core, ft_pending *fragment, int rank, double we
                       .cost_hint = fragment->cost_hint,
                       .recurrence = fragment->recurrence,
                       .batch = fragment->is_batch ? *ft_pending_batch(fragment) : (ft_batch){0}};
-    ft_fragment_record *record = add_record(core, rank, &spawn, fragment->id);
+    ft_fragment_record *record = add_record(fragments, rank, &spawn, fragment->id);
     if (record) {
         record->previous_s = fragment->previous_s;
         record->weight_s = weight_s;
-        record->guessed = ft_weight_is_guess(core, fragment);
+        record->guessed = ft_weight_is_guess(fragment);
         for (size_t i = 0; i < fragment->input_count; i++) {
             record_inputs(record)[i] = ft_key_copy(&inputs[i]->key);
         }
@@ -260,12 +263,12 @@ void ft_pending_migrate(ft_core *core, ft_pending *fragment, int rank, double we
             write_output(&record_outputs(record)[i], &outputs[i].datum->key, outputs[i].reads,
                          outputs[i].keep);
         }
-        ft_outbox_label(core, rank, FT_TRANSFER_MIGRATION, fragment->id);
+        ft_outbox_label(fragments->outbox, rank, FT_TRANSFER_MIGRATION, fragment->id);
     }
-    ft_pending_free(core, fragment);
+    ft_fragments_free(fragments, fragment);
 }
 
-void ft_pending_receive(ft_core *core, const ft_record *record)
+void ft_fragments_receive(ft_fragments *fragments, const ft_record *record)
 {
     const ft_fragment_record *body = record->body;
     ft_spawn spawn = {
@@ -288,74 +291,135 @@ void ft_pending_receive(ft_core *core, const ft_record *record)
                    .donor_weight_s = body->weight_s,
                    .guessed = body->guessed,
                    .is_fresh = body->fresh};
-    place(core, &spawn, &how);
+    place(fragments, &spawn, &how);
 }
 
 /* ---- Spawning ---- */
 
-bool ft_key_is_valid(ft_core *core, const ft_key *key)
+bool ft_key_is_valid(ft_context *context, const ft_key *key)
 {
     if (key->index_count > FT_KEY_MAX_INDICES) {
-        ft_core_fail(core, FT_FAILURE_USAGE, "a data name may have at most 4 indices");
+        ft_fail_saying(context, FT_FAILURE_USAGE, "a data name may have at most 4 indices");
     }
     return key->index_count <= FT_KEY_MAX_INDICES;
 }
 
-static bool is_valid(ft_core *core, const ft_spawn *spawn)
+static bool is_valid(ft_context *context, const ft_spawn *spawn)
 {
     if (spawn->input_count > MOST_USES || spawn->output_count > MOST_USES ||
         spawn->argument_bytes > MOST_ARGUMENT_BYTES) {
-        ft_core_fail(core, FT_FAILURE_USAGE,
-                     "a fragment may have at most 2^24 inputs, as many outputs, and 1 GiB of "
-                     "arguments");
+        ft_fail_saying(context, FT_FAILURE_USAGE,
+                       "a fragment may have at most 2^24 inputs, as many outputs, and 1 GiB of "
+                       "arguments");
     } else if (!(spawn->cost_hint >= 0 && spawn->cost_hint <= 1e30)) {
-        ft_core_fail(core, FT_FAILURE_USAGE, "a cost hint must lie between 0 and 1e30");
+        ft_fail_saying(context, FT_FAILURE_USAGE, "a cost hint must lie between 0 and 1e30");
     }
-    for (size_t i = 0; i < spawn->input_count && !ft_has_failed(core); i++) {
-        ft_key_is_valid(core, &spawn->inputs[i]);
+    for (size_t i = 0; i < spawn->input_count && !ft_has_failed(context); i++) {
+        ft_key_is_valid(context, &spawn->inputs[i]);
     }
-    for (size_t i = 0; i < spawn->output_count && !ft_has_failed(core); i++) {
-        ft_key_is_valid(core, &spawn->outputs[i].key);
+    for (size_t i = 0; i < spawn->output_count && !ft_has_failed(context); i++) {
+        ft_key_is_valid(context, &spawn->outputs[i].key);
     }
-    return !ft_has_failed(core);
+    return !ft_has_failed(context);
 }
 
-static void observe_spawn(ft_core *core, const ft_spawn *spawn, uint64_t id)
+static void observe_spawn(ft_context *context, const ft_spawn *spawn, uint64_t id)
 {
     const ft_batch *batch = &spawn->batch;
     uint32_t flags = (spawn->has_hint ? FT_SPAWN_HINTED : 0U) |
                      (spawn->pinned ? FT_SPAWN_PINNED : 0U) |
                      (batch->item_count > 0 ? FT_SPAWN_MAP : 0U);
-    FT_OBSERVE(core, FT_EVENT_SPAWN, spawn,
+    FT_OBSERVE(context, FT_EVENT_SPAWN, spawn,
                {id, spawn->spawner, spawn->recurrence, spawn->hint, spawn->cost_hint, spawn->group,
                 flags, spawn->priority, (uint32_t)spawn->argument_bytes,
                 (uint32_t)spawn->input_count, (uint32_t)spawn->output_count, batch->first_item,
                 batch->item_count, batch->items.size_bytes, batch->result_bytes});
     for (size_t i = 0; i < spawn->input_count; i++) {
-        ft_observe_use(core, FT_EVENT_INPUT, id, &spawn->inputs[i]);
+        ft_observe_use(context, FT_EVENT_INPUT, id, &spawn->inputs[i]);
     }
     for (size_t i = 0; i < spawn->output_count; i++) {
-        ft_observe_use(core, FT_EVENT_OUTPUT, id, &spawn->outputs[i].key);
+        ft_observe_use(context, FT_EVENT_OUTPUT, id, &spawn->outputs[i].key);
     }
 }
 
-uint64_t ft_core_spawn(ft_core *core, int64_t now_ns, const ft_spawn *spawn)
+uint64_t ft_fragments_spawn(ft_fragments *fragments, const ft_spawn *spawn)
 {
-    core->now_ns = now_ns;
-    uint64_t id = ++core->spawned_count * FT_CORE_MAX_RANKS + (uint64_t)core->config.rank;
-    if (is_valid(core, spawn)) {
-        if (core->driver.observe) {
-            observe_spawn(core, spawn, id);
+    uint64_t id =
+        ++fragments->spawned_count * FT_CORE_MAX_RANKS + (uint64_t)fragments->context->config.rank;
+    if (is_valid(fragments->context, spawn)) {
+        if (fragments->context->driver.observe) {
+            observe_spawn(fragments->context, spawn, id);
         }
-        int rank = spawn->has_hint ? ft_hint_rank(spawn->hint, core->config.rank_count)
-                                   : core->config.rank;
-        if (rank == core->config.rank) {
-            place(core, spawn,
+        int rank = spawn->has_hint
+                       ? ft_hint_rank(spawn->hint, fragments->context->config.rank_count)
+                       : fragments->context->config.rank;
+        if (rank == fragments->context->config.rank) {
+            place(fragments, spawn,
                   &(arrival){.id = id, .donor = FT_NO_RANK, .is_fresh = spawn->spawner != 0});
         } else {
-            send_to_hint(core, rank, spawn, id);
+            send_to_hint(fragments, rank, spawn, id);
         }
     }
-    ft_payload_release(core, spawn->batch.items);
-    return ft_has_failed(core) ? 0 : id;
+    ft_payload_release(fragments->context, spawn->batch.items);
+    return ft_has_failed(fragments->context) ? 0 : id;
+}
+
+/* ---- Walks over all fragments, which only failures and diagnoses need ---- */
+
+ft_pending *ft_fragments_find(const ft_fragments *fragments, bool with_ready,
+                              bool (*visit)(ft_pending *fragment, void *argument), void *argument)
+{
+    const ft_store *store = &fragments->directory->store;
+    ft_pending *next = NULL;
+    for (size_t i = 0; i < store->bucket_count && fragments->waiting_count > 0; i++) {
+        for (const ft_datum *datum = store->buckets[i]; datum; datum = datum->next) {
+            for (ft_pending *fragment = datum->waiters; fragment; fragment = next) {
+                next = fragment->next;
+                if (visit(fragment, argument)) {
+                    return fragment;
+                }
+            }
+        }
+    }
+    for (const ft_bin *bin = fragments->ready.filled_bins; bin && with_ready;
+         bin = bin->next_filled) {
+        for (ft_pending *fragment = bin->first; fragment; fragment = next) {
+            next = fragment->next_in_bin;
+            if (visit(fragment, argument)) {
+                return fragment;
+            }
+        }
+    }
+    return NULL;
+}
+
+static bool reads_datum(ft_pending *fragment, void *datum)
+{
+    return ft_pending_uses(fragment, datum, false);
+}
+
+static bool writes_datum(ft_pending *fragment, void *datum)
+{
+    return ft_pending_uses(fragment, datum, true);
+}
+
+ft_pending *ft_fragments_find_user(const ft_fragments *fragments, const ft_datum *datum,
+                                   bool writes)
+{
+    return ft_fragments_find(fragments, true, writes ? writes_datum : reads_datum, (void *)datum);
+}
+
+static bool discard(ft_pending *fragment, void *fragments)
+{
+    ft_fragments_free(fragments, fragment);
+    return false;
+}
+
+void ft_fragments_clear(ft_fragments *fragments)
+{
+    ft_fragments_find(fragments, true, discard, fragments);
+    fragments->waiting_count = 0;
+    ft_ready_clear(&fragments->ready, fragments->groups);
+    ft_store_clear(&fragments->directory->store);
+    ft_pool_trim(&fragments->pool, 0);
 }

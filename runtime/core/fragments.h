@@ -1,0 +1,47 @@
+/* The fragments on one rank: how they come (spawned here, placed by a hint, or migrated), wait for
+ * their inputs, become ready, and leave for another rank. */
+#ifndef FRAGTUNE_RUNTIME_CORE_FRAGMENTS_H
+#define FRAGTUNE_RUNTIME_CORE_FRAGMENTS_H
+
+#include "runtime/core/data.h"
+#include "runtime/core/ready.h"
+
+typedef struct {
+    ft_context *context;
+    ft_outbox *outbox;
+    ft_kernel_groups *groups;
+    ft_directory *directory;
+    ft_pool pool;
+    ft_ready ready;
+    size_t waiting_count;
+    uint64_t spawned_count;
+} ft_fragments;
+
+/* Fails the phase if not. */
+bool ft_key_is_valid(ft_context *context, const ft_key *key);
+
+/* As ft_core_spawn. */
+uint64_t ft_fragments_spawn(ft_fragments *fragments, const ft_spawn *spawn);
+void ft_fragments_receive(ft_fragments *fragments, const ft_record *record);
+
+/* If the datum is present, its waiters go on to their next missing input, or become ready. */
+void ft_fragments_wake(ft_fragments *fragments, ft_datum *datum);
+
+/* Sends a ready fragment to `rank`, with the inputs that it lacks there, and frees it here. */
+void ft_fragments_migrate(ft_fragments *fragments, ft_pending *fragment, int rank, double weight_s);
+
+void ft_fragments_free(ft_fragments *fragments, ft_pending *fragment);
+
+/* Calls `visit` on the waiting fragments, and the ready ones if asked, until it returns true.
+ * Returns that fragment, or NULL. The visitor may free the one that it is given. */
+ft_pending *ft_fragments_find(const ft_fragments *fragments, bool with_ready,
+                              bool (*visit)(ft_pending *fragment, void *argument), void *argument);
+
+/* A waiting or ready fragment that reads, or writes, the datum; or NULL. */
+ft_pending *ft_fragments_find_user(const ft_fragments *fragments, const ft_datum *datum,
+                                   bool writes);
+
+/* Frees all fragments and data. None may be running. */
+void ft_fragments_clear(ft_fragments *fragments);
+
+#endif
