@@ -4,8 +4,8 @@
  * step, directly or not; messages and collectives carry these sets. A rank whose set is full goes
  * on only as far as another one needs it to. So a step ends on the earliest consistent cut that
  * holds all of those dependencies, whatever the timing was. */
-#include "analyzer/merge/rank_set.h"
 #include "analyzer/merge/stages.h"
+#include "common/rank_set.h"
 
 /* A set of ranks on its way to another rank. */
 typedef struct {
@@ -13,7 +13,8 @@ typedef struct {
     ft_flow flow;  /* the rest is for a collective's set */
     uint32_t came; /* the members at the positions below this have all come */
     uint32_t left;
-} carried_set; /* its ft_rank_set follows it */
+    ft_rank_set ranks;
+} carried_set;
 
 typedef struct {
     size_t send; /* the next of each kind to post or to complete */
@@ -28,10 +29,9 @@ typedef struct {
 typedef struct {
     ft_recording *recording;
     uint32_t step;
-    size_t words; /* of a set */
     rank_cursor *cursors;
-    uint64_t *heard; /* a set per rank */
-    FT_ARRAY(uint64_t) carried_sets;
+    ft_rank_set *heard; /* a set per rank */
+    FT_ARRAY(carried_set) carried_sets;
     FT_ARRAY(uint32_t) spare_carried_sets;
     uint32_t *send_carried_sets; /* these two hold handles: 0 for none, or SPENT */
     uint32_t *collective_carried_sets;
@@ -47,65 +47,47 @@ typedef struct {
 #define WENT_ON FT_NONE
 #define AT_END (FT_NONE - 1)
 
-static size_t carried_words(const replay *state)
-{
-    return sizeof(carried_set) / sizeof(uint64_t) + state->words;
-}
-
-static ft_rank_set *ranks_in(carried_set *carried)
-{
-    return (ft_rank_set *)(carried + 1);
-}
-
-static ft_rank_set *heard_by(const replay *state, uint32_t rank)
-{
-    return (ft_rank_set *)&state->heard[rank * state->words];
-}
-
 static carried_set *carried_at(const replay *state, uint32_t handle)
 {
-    return (carried_set *)&state->carried_sets.items[(handle - 1) * carried_words(state)];
+    return &state->carried_sets.items[handle - 1];
 }
 
 /* Gives SPENT when out of memory. */
 static uint32_t new_carried_set(replay *state)
 {
-    size_t words = carried_words(state);
-    uint32_t handle = (uint32_t)(state->carried_sets.count / words) + 1;
     if (state->spare_carried_sets.count > 0) {
-        handle = state->spare_carried_sets.items[--state->spare_carried_sets.count];
-    } else if (ft_array_reserve(&state->carried_sets, state->carried_sets.count + words) == 0) {
-        state->carried_sets.count += words;
-    } else {
+        return state->spare_carried_sets.items[--state->spare_carried_sets.count];
+    }
+    if (ft_array_push(&state->carried_sets, (carried_set){0}) != 0) {
         state->recording->failed = true;
         return SPENT;
     }
-    *carried_at(state, handle) = (carried_set){0};
-    return handle;
+    return (uint32_t)state->carried_sets.count;
 }
 
 static void release_carried_set(replay *state, uint32_t *handle)
 {
     if (*handle != 0 && *handle != SPENT) {
+        ft_rank_set_clear(&carried_at(state, *handle)->ranks);
+        *carried_at(state, *handle) = (carried_set){0};
         ft_recording_push(state->recording, &state->spare_carried_sets, *handle);
     }
     *handle = SPENT;
 }
 
-static void add_to_carried(const replay *state, carried_set *carried, const ft_rank_set *ranks)
+static void add_to_carried(const replay *state, carried_set *carried, ft_rank_set ranks)
 {
-    if (carried->step == state->step) {
-        ft_rank_set_add(ranks_in(carried), ranks);
-    } else {
-        ft_rank_set_copy(ranks_in(carried), ranks);
+    if (carried->step != state->step) {
+        ft_rank_set_clear(&carried->ranks);
     }
+    state->recording->failed |= ft_rank_set_unite(&carried->ranks, ranks) != 0;
     carried->step = state->step;
 }
 
 static void tell(replay *state, uint32_t rank, uint32_t handle)
 {
     if (handle != SPENT) {
-        add_to_carried(state, carried_at(state, handle), heard_by(state, rank));
+        add_to_carried(state, carried_at(state, handle), state->heard[rank]);
     }
 }
 
@@ -115,10 +97,10 @@ static void hear(replay *state, uint32_t rank, uint32_t handle)
         return;
     }
     if (!state->cursors[rank].has_heard_all) {
-        ft_rank_set *heard = heard_by(state, rank);
-        ft_rank_set_add(heard, ranks_in(carried_at(state, handle)));
+        ft_rank_set *heard = &state->heard[rank];
+        state->recording->failed |= ft_rank_set_unite(heard, carried_at(state, handle)->ranks) != 0;
         state->cursors[rank].has_heard_all =
-            ft_rank_set_is_full(heard, state->recording->rank_count);
+            ft_rank_set_count(*heard) == (int)state->recording->rank_count;
     }
 }
 
@@ -184,7 +166,7 @@ static uint32_t prefix_carried_set(const replay *state, uint32_t collective_call
 static void pass_up(replay *state, uint32_t lower, uint32_t upper)
 {
     if (lower != SPENT && upper != SPENT && carried_at(state, lower)->step == state->step) {
-        add_to_carried(state, carried_at(state, upper), ranks_in(carried_at(state, lower)));
+        add_to_carried(state, carried_at(state, upper), carried_at(state, lower)->ranks);
     }
 }
 
@@ -416,7 +398,8 @@ static void begin_step(replay *state)
 {
     state->step++;
     for (uint32_t rank = 0; rank < state->recording->rank_count; rank++) {
-        ft_rank_set_start(heard_by(state, rank), rank);
+        ft_rank_set_clear(&state->heard[rank]);
+        state->recording->failed |= ft_rank_set_add(&state->heard[rank], (int)rank) != 0;
         state->cursors[rank].has_heard_all = false;
         state->unfinished[rank] = rank;
     }
@@ -508,9 +491,9 @@ void ft_find_steps(ft_recording *recording)
             return; /* nobody can have heard from it */
         }
     }
-    replay state = {.recording = recording, .words = ft_rank_set_words(ranks)};
+    replay state = {.recording = recording};
     state.cursors = ft_recording_allocate(recording, ranks, sizeof *state.cursors);
-    state.heard = ft_recording_allocate(recording, ranks * state.words, sizeof *state.heard);
+    state.heard = ft_recording_allocate(recording, ranks, sizeof *state.heard);
     state.stack = ft_recording_allocate(recording, ranks, sizeof *state.stack);
     state.unfinished = ft_recording_allocate(recording, ranks, sizeof *state.unfinished);
     state.send_carried_sets =
@@ -527,6 +510,12 @@ void ft_find_steps(ft_recording *recording)
                                             .reached = FT_NONE};
     }
     while (!recording->failed && replay_step(&state)) {
+    }
+    for (size_t rank = 0; state.heard && rank < ranks; rank++) {
+        ft_rank_set_clear(&state.heard[rank]);
+    }
+    for (size_t i = 0; i < state.carried_sets.count; i++) {
+        ft_rank_set_clear(&state.carried_sets.items[i].ranks);
     }
     free(state.cursors);
     free(state.heard);

@@ -88,14 +88,10 @@ uint32_t ft_catalog_register(ft_catalog *catalog, const char *text, uint32_t use
 static bool take_uses(ft_catalog *catalog, ft_catalog_entry *entry, uint32_t uses, int rank)
 {
     entry->heard_uses |= uses;
-    if (!(uses & FT_NAME_OF_KERNEL) || ft_rank_set_has(entry->registrants, rank)) {
-        return true;
-    }
-    if (ft_rank_set_add(&entry->registrants, rank) != 0) {
+    if (uses & FT_NAME_OF_KERNEL && ft_rank_set_add(&entry->registrants, rank) != 0) {
         ft_fail_for_memory(catalog->context);
         return false;
     }
-    entry->registrant_count++;
     return true;
 }
 
@@ -151,8 +147,8 @@ const char *ft_catalog_find_uneven(const ft_catalog *catalog, int *having_rank, 
 {
     for (size_t i = 0; i < catalog->entries.count; i++) {
         const ft_catalog_entry *entry = &catalog->entries.items[i];
-        if (entry->registrant_count > 0 &&
-            entry->registrant_count < catalog->context->config.rank_count) {
+        int count = ft_rank_set_count(entry->registrants);
+        if (count > 0 && count < catalog->context->config.rank_count) {
             *having_rank = ft_rank_set_next(entry->registrants, 0);
             *lacking_rank = 0;
             while (ft_rank_set_has(entry->registrants, *lacking_rank)) {

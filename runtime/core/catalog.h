@@ -5,9 +5,9 @@
 
 #include "common/array.h"
 #include "common/id_map.h"
+#include "common/rank_set.h"
 #include "runtime/core/group.h"
 #include "runtime/core/outbox.h"
-#include "runtime/core/rank_set.h"
 
 enum {
     FT_NAME_OF_KERNEL = 1,
@@ -22,8 +22,7 @@ typedef struct {
     uint32_t uses;           /* what this rank has registered it as */
     uint32_t announced_uses; /* and has told the coordinator of */
     uint32_t heard_uses;     /* on the coordinator: what any rank has registered it as */
-    int registrant_count;    /* likewise: the ranks that have it as a kernel */
-    ft_rank_set registrants;
+    ft_rank_set registrants; /* likewise: the ranks that have it as a kernel */
 } ft_catalog_entry;
 
 typedef struct {

@@ -4,9 +4,9 @@
 #ifndef FRAGTUNE_RUNTIME_CORE_STORE_H
 #define FRAGTUNE_RUNTIME_CORE_STORE_H
 
+#include "common/rank_set.h"
 #include "runtime/core/context.h"
 #include "runtime/core/pool.h"
-#include "runtime/core/rank_set.h"
 
 enum {
     FT_DATUM_KEPT = 1 << 0,

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "runtime/core/rank_set.h"
+#include "common/rank_set.h"
 #include "tests/support/unit.h"
 
 typedef struct {
@@ -116,13 +116,20 @@ static void a_rank_set_outgrows_its_word(void)
     bool added[RANKS] = {0};
     for (int i = 0; i < 200; i++) {
         int rank = i < 20 ? 62 - 3 * i : i * i % RANKS;
-        REQUIRE(ft_rank_set_add(&set, rank) == 0);
-        added[rank] = true;
+        ft_rank_set pair = {0};
+        REQUIRE(ft_rank_set_add(i % 2 ? &set : &pair, rank) == 0);
+        REQUIRE(ft_rank_set_add(&pair, i < 20 ? 62 : RANKS - 1) == 0);
+        REQUIRE(ft_rank_set_unite(&set, pair) == 0);
+        ft_rank_set_clear(&pair);
+        added[rank] = added[i < 20 ? 62 : RANKS - 1] = true;
+        int count = 0;
         int next = -1;
         for (int other = RANKS - 1; other >= 0; other--) {
             next = added[other] ? other : next;
             REQUIRE(ft_rank_set_next(set, other) == next);
+            count += added[other];
         }
+        REQUIRE(ft_rank_set_count(set) == count);
     }
     ft_rank_set_clear(&set);
     CU_ASSERT(ft_rank_set_is_empty(set));
