@@ -11,7 +11,7 @@
 ft_communicator *ft_world;
 
 static ft_id_map by_handle;
-static ft_id_map namesake_counts;
+static ft_id_map adopted_counts;
 static uint32_t defined_count;
 
 FT_RARE static int32_t translate(MPI_Group group, int rank)
@@ -144,9 +144,9 @@ FT_RARE ft_communicator *ft_communicator_adopt(ft_handle comm, int tag)
         return NULL;
     }
     uint64_t name = ft_hash_combine(communicator->definition.key, (uint64_t)tag);
-    const uint64_t *earlier = ft_id_map_find(&namesake_counts, name);
+    const uint64_t *earlier = ft_id_map_find(&adopted_counts, name);
     uint64_t count = earlier != NULL ? *earlier + 1 : 1;
-    if (ft_id_map_put(&namesake_counts, name, count) != 0) {
+    if (ft_id_map_put(&adopted_counts, name, count) != 0) {
         ft_communicator_release(communicator);
         return NULL;
     }

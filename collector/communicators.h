@@ -41,7 +41,8 @@ bool ft_communicators_start(void);
 ft_communicator *ft_communicator_find(ft_handle handle);
 
 /* Defines a communicator that has no parent shared by its members, or whose making was not seen.
- * Members count such namesakes, which `tag` tells apart. NULL if memory is short. */
+ * Its key comes from its members, `tag`, and how many such were adopted before. NULL if memory is
+ * short. */
 ft_communicator *ft_communicator_adopt(ft_handle comm, int tag);
 
 /* For the valid handle of a communicator proper. NULL if memory is short. */

@@ -11,10 +11,12 @@ bool ft_counting;
 
 static const int64_t LONG_COMPUTATION_NS = 100000;
 static const int64_t SAMPLE_PERIOD_NS = 400000;
-/* An older reading does for a computation's start, if the computation is this much longer. */
+/* An older reading may serve as a computation's first, if the computation lasts this many times
+ * the reading's age. */
 static const int64_t LEAST_LENGTH_PER_SLACK = 20;
-/* Short and long computations may take turns after one site. */
-static const uint8_t OUTLOOK = 8;
+/* After a long computation, this many more from the same site are measured, since short and long
+ * ones may alternate there. */
+static const uint8_t READINGS_AFTER_LONG = 8;
 
 /* The events that count, and the place of each among the header's counters. */
 static char *events[FT_TRACE_MAX_COUNTERS];
@@ -78,7 +80,7 @@ FT_RARE int64_t ft_counters_start(ft_counters *counters, uint32_t place, int64_t
         return now_ns;
     }
     counters->place = place % FT_COUNTER_PLACES;
-    counters->read_at_start = counters->long_outlook[counters->place] > 0 ||
+    counters->read_at_start = counters->readings_left[counters->place] > 0 ||
                               now_ns - counters->reading_ns >= SAMPLE_PERIOD_NS;
     counters->start_ns = counters->read_at_start ? take_reading(counters, now_ns) : now_ns;
     return counters->start_ns;
@@ -86,8 +88,8 @@ FT_RARE int64_t ft_counters_start(ft_counters *counters, uint32_t place, int64_t
 
 void ft_counters_skip(ft_counters *counters)
 {
-    if (counters->long_outlook[counters->place] > 0) {
-        counters->long_outlook[counters->place]--;
+    if (counters->readings_left[counters->place] > 0) {
+        counters->readings_left[counters->place]--;
     }
     counters->start_ns = 0;
 }
@@ -103,7 +105,7 @@ FT_RARE void ft_counters_stop(ft_counters *counters, int64_t now_ns)
     ft_counters_skip(counters);
     bool is_long = length_ns >= LONG_COMPUTATION_NS;
     if (is_long) {
-        counters->long_outlook[counters->place] = OUTLOOK;
+        counters->readings_left[counters->place] = READINGS_AFTER_LONG;
     }
     if (!counters->read_at_start && !(is_long && length_ns >= LEAST_LENGTH_PER_SLACK * slack_ns)) {
         return;

@@ -25,8 +25,8 @@ typedef struct ft_counters {
     int64_t start_ns; /* of the computation under way, or 0 */
     bool read_at_start;
     uint32_t place;
-    uint8_t long_outlook[FT_COUNTER_PLACES]; /* by place: for how many more starts to read */
-    int64_t counted_ns;                      /* of the last computation; 0 if it was not measured */
+    uint8_t readings_left[FT_COUNTER_PLACES]; /* by place: for how many more starts to read */
+    int64_t counted_ns; /* of the last computation; 0 if it was not measured */
     uint64_t counts[FT_TRACE_MAX_COUNTERS];
 } ft_counters;
 

@@ -62,7 +62,7 @@ static void *beat(void *unused)
         ft_trace_record now = note_alive(records_clock);
         int64_t wait_ns = until_next_beat_ns(now.realtime_ns, period_ns);
         ft_timer_adjust(wait_ns);
-        /* Ever more seldom, so that a run of weeks has a few hundred. */
+        /* The interval grows with the run, so that a run of weeks has a few hundred readings. */
         if (records_clock) {
             next_clock_ns = now.begin_ns + FT_NS_PER_S + (now.begin_ns - start_ns) / 32;
         }

@@ -1,6 +1,6 @@
 /*
  * A thread that wakes four times a second, and calls no MPI. It notes that the rank is alive, so
- * that a killed rank's last call has a length; keeps the timer true; and records clock readings,
+ * that a killed rank's last call has a length; corrects the timer; and records clock readings,
  * from which the merge works out offsets and drift between hosts.
  */
 #ifndef FRAGTUNE_COLLECTOR_HEARTBEAT_H

@@ -4,7 +4,7 @@
 #include "collector/sums.h"
 #include "collector/thread.h"
 
-/* Kernels have no call site by which to foresee their length, so they share one that is unused. */
+/* The counters predict a computation's length from its call site. Kernels have none, and use 0. */
 static const uint32_t KERNEL_PLACE = 0;
 
 static void write_event(ft_thread *thread, const ft_event *event)

@@ -62,9 +62,9 @@ void ft_output_warn(const char *format, ...)
     dprintf(STDERR_FILENO, "fragtune: warning: %s\n", message);
 }
 
-/* Thousands of ranks meet the same full disk. The one that creates a certain file speaks for all,
- * or rank 0 if none can. */
-static bool speaks_for_launch(void)
+/* Whether this rank is to print a warning that thousands of ranks would repeat. The first to create
+ * a marker file does, or rank 0 if the file cannot be created. */
+static bool claim_warning(void)
 {
     char *path = output.launch_folder == NULL
                      ? NULL
@@ -78,7 +78,7 @@ static bool speaks_for_launch(void)
     return file >= 0 || (!taken && output.rank == 0);
 }
 
-/* Any failure shows when a file is created in it. */
+/* Errors are ignored here, since creating the trace file reports them. */
 static void make_folders(char *path)
 {
     for (char *slash = strchr(path + 1, '/'); slash != NULL; slash = strchr(slash + 1, '/')) {
@@ -97,8 +97,8 @@ static int make_launch_folder(char *path)
     return access(path, F_OK) == 0 ? 0 : errno;
 }
 
-/* Should two launches have one id, each rank of the second finds its file taken and moves on to the
- * same next folder. Like the next two, returns 0 or an errno. */
+/* If two launches have one id, each rank of the second finds that its file exists, and tries the
+ * next folder number. Returns 0 or an errno, like the next two functions. */
 static int create_trace_file(const char *folder, uint64_t launch_id, const ft_trace_header *header)
 {
     for (unsigned attempt = 1;; attempt++) {
@@ -192,7 +192,7 @@ bool ft_output_open(const char *folder, uint64_t launch_id, const ft_trace_heade
     }
     discard(output.trace_file, output.trace_path);
     discard(output.state_file, output.state_path);
-    if (speaks_for_launch()) {
+    if (claim_warning()) {
         ft_output_warn("cannot write traces to %s: %s; the job goes on unrecorded", folder,
                        strerror(failure));
     }
@@ -203,7 +203,7 @@ FT_RARE static void end_detail(ft_detail_end reason, int64_t now_ns)
 {
     ft_state->head.detail_end = reason;
     ft_state->head.detail_end_ns = now_ns;
-    if (reason == FT_DETAIL_WRITE_FAILED && speaks_for_launch()) {
+    if (reason == FT_DETAIL_WRITE_FAILED && claim_warning()) {
         ft_output_warn("cannot write %s: %s; the job goes on, and only totals are kept from here",
                        output.trace_path, strerror(output.encoder.failure));
     }
@@ -251,7 +251,7 @@ void ft_output_close(int64_t now_ns)
     output.closed = true;
     ft_state->head.finished_ns = now_ns;
     /* A network file system may tell only now that the disk is full. */
-    if (close(output.trace_file) != 0 && speaks_for_launch()) {
+    if (close(output.trace_file) != 0 && claim_warning()) {
         ft_output_warn("cannot write %s: %s; its end may be missing", output.trace_path,
                        strerror(errno));
     }

@@ -21,7 +21,7 @@ void ft_request_add(ft_handle handle, const ft_trace_operation *start,
     size_t position = first_free;
     uint64_t *newest = ft_id_map_find(&newest_by_handle, handle);
     size_t older = newest != NULL ? *newest : 0;
-    uint32_t namesakes = older != 0 ? entries.items[older - 1].namesakes + 1 : 0;
+    uint32_t older_count = older != 0 ? entries.items[older - 1].older_count + 1 : 0;
     if (newest != NULL) {
         *newest = position;
     } else if (ft_id_map_put(&newest_by_handle, handle, position) != 0) {
@@ -31,10 +31,10 @@ void ft_request_add(ft_handle handle, const ft_trace_operation *start,
     atomic_store_explicit(&ft_request_serial, serial, memory_order_relaxed);
     first_free = entries.items[position - 1].older;
     entries.items[position - 1] =
-        (ft_request){*start, communicator, persistent, namesakes, serial, older};
+        (ft_request){*start, communicator, persistent, older_count, serial, older};
     communicator->reference_count++;
-    if (namesakes == FT_MOST_NAMESAKES) {
-        entries.items[position - 1].namesakes--;
+    if (older_count == FT_MAX_ENTRIES_PER_HANDLE) {
+        entries.items[position - 1].older_count--;
         ft_request_remove(handle, &entries.items[older - 1]);
     }
 }

@@ -6,7 +6,8 @@
  * So a call sees only the entries that were there before it began, and of those the newest.
  *
  * A program that never waits for such sends costs MPI nothing, so it must not cost us memory
- * either: past FT_MOST_NAMESAKES entries for one handle, a new one takes the place of the newest.
+ * either: past FT_MAX_ENTRIES_PER_HANDLE entries for one handle, a new one takes the place of the
+ * newest.
  */
 #ifndef FRAGTUNE_COLLECTOR_REQUESTS_H
 #define FRAGTUNE_COLLECTOR_REQUESTS_H
@@ -16,14 +17,14 @@
 #include "collector/communicators.h"
 
 enum {
-    FT_MOST_NAMESAKES = 4096
+    FT_MAX_ENTRIES_PER_HANDLE = 4096
 };
 
 typedef struct ft_request {
     ft_trace_operation start; /* `request` is 0 while a persistent one is idle */
     ft_communicator *communicator;
     bool persistent;
-    uint32_t namesakes; /* the handle's older entries, when this one was added */
+    uint32_t older_count; /* the handle's older entries, when this one was added */
     uint64_t serial;
     size_t older; /* 1 + the index of the handle's next entry, or of the next free one; or 0 */
 } ft_request;

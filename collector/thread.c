@@ -56,7 +56,7 @@ FT_RARE ft_thread *ft_thread_create(void)
     }
     ft_lock();
     thread->slot = take_slot(thread);
-    /* Numbers come round again only after tens of thousands of threads, and 0 never does. */
+    /* Numbers wrap around after 65,535 threads. Only the first thread gets 0. */
     thread->slot->thread =
         thread_count == 0 ? 0 : (thread_count - 1) % (FT_TRACE_MAX_THREADS - 1) + 1;
     thread->slot->used = true;

@@ -1,4 +1,4 @@
-/* What the collector keeps for each thread, and the way of a thread's records into the trace. */
+/* What the collector keeps for each thread, and how a thread's records reach the trace. */
 #ifndef FRAGTUNE_COLLECTOR_THREAD_H
 #define FRAGTUNE_COLLECTOR_THREAD_H
 

@@ -8,7 +8,7 @@
 
 ft_timer_line ft_timer = {.version = 1};
 
-/* A larger error means that the machine slept or moved: jump, rather than bend. */
+/* A larger error means that the machine was suspended or migrated, so the line is fitted anew. */
 static const int64_t LARGEST_ERROR_NS = 200000;
 
 typedef struct sample {

@@ -1,7 +1,7 @@
 /*
  * CLOCK_MONOTONIC at less than half its cost. Where the kernel itself trusts the CPU's time-stamp
- * counter, readings are extrapolated from that, along a line that the heartbeat keeps bending
- * toward the real clock. Elsewhere, and until the line is known, the real clock is read.
+ * counter, readings are extrapolated from that, along a line whose slope the heartbeat keeps
+ * correcting. Elsewhere, and until the line is known, the real clock is read.
  */
 #ifndef FRAGTUNE_COLLECTOR_TIMER_H
 #define FRAGTUNE_COLLECTOR_TIMER_H

@@ -10,7 +10,7 @@
 
 #include "common/error.h"
 
-/* An empty file in a launch's folder: one of its ranks has warned the user, so no other need. */
+/* An empty file in a launch's folder: a rank has printed a warning, so the others stay silent. */
 #define FT_TRACE_WARNED_FILE "warned"
 
 typedef struct ft_trace_launch {

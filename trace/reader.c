@@ -13,23 +13,16 @@
 #include "trace/folder.h"
 #include "trace/recovery.h"
 
-/* A file, which is opened anew for each read, or bytes in memory. */
-typedef struct source {
-    char *path;
-    const uint8_t *bytes;
-    size_t size;
-} source;
-
 typedef enum stage {
     READING_BLOCKS,
     READING_LAST_BLOCK,
-    READING_REMAINS,
+    READING_STATE,
     DONE
 } stage;
 
 struct ft_trace_reader {
-    source trace;
-    source state;
+    char *trace_path;
+    char *state_path;
     ft_trace_mode mode;
     stage stage;
     bool finished;
@@ -47,25 +40,13 @@ struct ft_trace_reader {
     ft_trace_block block;
 };
 
-static const char *name_of(const source *from)
-{
-    return from->path != NULL ? from->path : "trace";
-}
-
-/* Returns how many bytes there were. errno is 0 unless the file could not be read. */
-static size_t read_at(const source *from, uint64_t offset, void *buffer, size_t size)
+/* Returns how many bytes there were. errno is 0 unless the file could not be read. The file is
+ * opened for each read, so that thousands of readers hold no descriptors. */
+static size_t read_at(const char *path, uint64_t offset, void *buffer, size_t size)
 {
     errno = 0;
-    if (from->path == NULL) {
-        if (offset >= from->size) {
-            return 0;
-        }
-        size = size < from->size - offset ? size : from->size - offset;
-        memcpy(buffer, from->bytes + offset, size);
-        return size;
-    }
     /* O_NONBLOCK: a pipe in a trace's place must not hang us. */
-    int file = open(from->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file < 0) {
         return 0;
     }
@@ -81,18 +62,17 @@ static size_t read_at(const source *from, uint64_t offset, void *buffer, size_t 
     return done;
 }
 
-static void give_up(ft_trace_reader *reader, const source *from, const char *problem)
+static void give_up(ft_trace_reader *reader, const char *path, const char *problem)
 {
     reader->stage = DONE;
-    reader->warning =
-        ft_text_format("%s: %s; only what comes before that was read", name_of(from), problem);
+    reader->warning = ft_text_format("%s: %s; only what comes before that was read", path, problem);
 }
 
 static void give_up_here(ft_trace_reader *reader, const char *problem)
 {
     char text[96];
     (void)snprintf(text, sizeof text, "%s after byte %" PRIu64, problem, reader->block_offset);
-    give_up(reader, &reader->trace, text);
+    give_up(reader, reader->trace_path, text);
 }
 
 typedef enum block_state {
@@ -106,7 +86,7 @@ typedef enum block_state {
 static block_state read_block(ft_trace_reader *reader)
 {
     ft_trace_block *block = &reader->block;
-    size_t size = read_at(&reader->trace, reader->block_offset, block, sizeof *block);
+    size_t size = read_at(reader->trace_path, reader->block_offset, block, sizeof *block);
     if (size < FT_BLOCK_HEADER_BYTES) {
         block->size = 0;
         return size == 0 ? BLOCK_MISSING : BLOCK_CUT;
@@ -124,7 +104,7 @@ static block_state read_block(ft_trace_reader *reader)
 
 static bool read_state_head(const ft_trace_reader *reader, ft_state_head *head)
 {
-    return read_at(&reader->state, 0, head, sizeof *head) == sizeof *head &&
+    return read_at(reader->state_path, 0, head, sizeof *head) == sizeof *head &&
            ft_state_head_is_valid(head, &reader->header);
 }
 
@@ -139,7 +119,7 @@ static bool read_staged_block(ft_trace_reader *reader)
     reader->block.size = size;
     /* The second look at the head tells whether the rank reused the block meanwhile. */
     return size <= FT_BLOCK_CAPACITY &&
-           read_at(&reader->state, offsetof(ft_trace_state, block.items), reader->block.items,
+           read_at(reader->state_path, offsetof(ft_trace_state, block.items), reader->block.items,
                    size) == size &&
            read_state_head(reader, &head) && head.staged >> 32 == reader->block_index;
 }
@@ -185,7 +165,7 @@ static ft_trace_state *copy_state(const ft_trace_reader *reader, bool with_sums)
                       : sizeof head + head.thread_count * sizeof(ft_state_thread);
     /* Pages that are not read into are never touched, so they cost nothing. */
     ft_trace_state *state = malloc(size > sizeof *state ? size : sizeof *state);
-    if (state == NULL || read_at(&reader->state, 0, state, size) != size) {
+    if (state == NULL || read_at(reader->state_path, 0, state, size) != size) {
         free(state);
         return NULL;
     }
@@ -208,9 +188,9 @@ static void leave_last_block(ft_trace_reader *reader)
     }
     reader->state_copy = copy_state(reader, true);
     reader->recovery.state = reader->state_copy;
-    reader->stage = READING_REMAINS;
+    reader->stage = READING_STATE;
     if (reader->state_copy == NULL) {
-        give_up(reader, &reader->state, "cut short");
+        give_up(reader, reader->state_path, "cut short");
     }
 }
 
@@ -241,7 +221,7 @@ static const ft_trace_record *next_from_blocks(ft_trace_reader *reader)
 const ft_trace_record *ft_trace_next(ft_trace_reader *reader)
 {
     const ft_trace_record *record = next_from_blocks(reader);
-    if (record == NULL && reader->stage == READING_REMAINS &&
+    if (record == NULL && reader->stage == READING_STATE &&
         ft_trace_recovery_next(&reader->recovery, &reader->decoder)) {
         record = &reader->decoder.record;
     }
@@ -254,9 +234,10 @@ const ft_trace_record *ft_trace_next(ft_trace_reader *reader)
 
 static int read_header(ft_trace_reader *reader, ft_error *error)
 {
-    const char *name = name_of(&reader->trace);
+    const char *name = reader->trace_path;
     ft_trace_preamble preamble;
-    if (read_at(&reader->trace, 0, &preamble, sizeof preamble) != sizeof preamble && errno != 0) {
+    if (read_at(reader->trace_path, 0, &preamble, sizeof preamble) != sizeof preamble &&
+        errno != 0) {
         return ft_fail_errno(error, "%s", name);
     }
     reader->block_offset = sizeof preamble;
@@ -290,18 +271,14 @@ static int read_header(ft_trace_reader *reader, ft_error *error)
     return 0;
 }
 
-/* Takes over the sources' paths. */
-static int open_sources(source trace, source state, ft_trace_mode mode, ft_trace_reader **result,
-                        ft_error *error)
+int ft_trace_open(const char *path, ft_trace_mode mode, ft_trace_reader **result, ft_error *error)
 {
     ft_trace_reader *reader = calloc(1, sizeof *reader);
-    if (reader == NULL) {
-        free(trace.path);
-        free(state.path);
-        return ft_fail(error, "out of memory");
+    if (reader == NULL || (reader->trace_path = strdup(path)) == NULL ||
+        (reader->state_path = ft_trace_state_path(path)) == NULL) {
+        ft_trace_close(reader);
+        return ft_fail(error, "%s: out of memory", path);
     }
-    reader->trace = trace;
-    reader->state = state;
     reader->mode = mode;
     if (read_header(reader, error) != 0) {
         ft_trace_close(reader);
@@ -309,26 +286,6 @@ static int open_sources(source trace, source state, ft_trace_mode mode, ft_trace
     }
     *result = reader;
     return 0;
-}
-
-int ft_trace_open(const char *path, ft_trace_mode mode, ft_trace_reader **reader, ft_error *error)
-{
-    source trace = {.path = strdup(path)};
-    source state = {.path = ft_trace_state_path(path)};
-    if (trace.path == NULL || state.path == NULL) {
-        free(trace.path);
-        free(state.path);
-        return ft_fail(error, "%s: out of memory", path);
-    }
-    return open_sources(trace, state, mode, reader, error);
-}
-
-int ft_trace_open_memory(const void *trace, size_t trace_size, const void *state, size_t state_size,
-                         ft_trace_reader **reader, ft_error *error)
-{
-    return open_sources((source){.bytes = trace, .size = trace_size},
-                        (source){.bytes = state, .size = state == NULL ? 0 : state_size},
-                        FT_TRACE_WHOLE, reader, error);
 }
 
 void ft_trace_close(ft_trace_reader *reader)
@@ -340,8 +297,8 @@ void ft_trace_close(ft_trace_reader *reader)
     free(reader->state_copy);
     free(reader->header_texts);
     free(reader->warning);
-    free(reader->trace.path);
-    free(reader->state.path);
+    free(reader->trace_path);
+    free(reader->state_path);
     free(reader);
 }
 

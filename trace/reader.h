@@ -24,12 +24,7 @@ typedef enum ft_trace_mode {
 
 /* Opens a rank-N.trace file. Fails if it is no trace, of a newer version, or has no whole header.
  */
-int ft_trace_open(const char *path, ft_trace_mode mode, ft_trace_reader **reader, ft_error *error);
-
-/* Reads the contents of a trace file and of its state file (NULL if none), which must outlive the
- * reader. */
-int ft_trace_open_memory(const void *trace, size_t trace_size, const void *state, size_t state_size,
-                         ft_trace_reader **reader, ft_error *error);
+int ft_trace_open(const char *path, ft_trace_mode mode, ft_trace_reader **result, ft_error *error);
 
 void ft_trace_close(ft_trace_reader *reader);
 

@@ -77,8 +77,8 @@ typedef enum ft_operation_kind {
     FT_OPERATION_GET,              /* one-sided: bytes come from peer */
     FT_OPERATION_FILE_READ,
     FT_OPERATION_FILE_WRITE,
-    /* Word between a window's target and origin, which is no traffic. Tag 0 says that the target
-     * has posted, and tag 1 that the origin has completed. */
+    /* Synchronization between a window's target and origin, which carries no data. Tag 0 says that
+     * the target has posted, and tag 1 that the origin has completed. */
     FT_OPERATION_SIGNAL,
     FT_OPERATION_SIGNALLED,
     FT_OPERATION_KIND_COUNT

@@ -9,7 +9,7 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "traces are little-endian");
 
-/* Keeps a function out of the way that each call takes, which is otherwise inlined whole. */
+/* Marks a slow path. The wrappers of frequent calls inline every other function that they use. */
 #define FT_RARE __attribute__((noinline))
 
 #define FT_TRACE_MAGIC "FTTRACE\n"

@@ -2,8 +2,11 @@
  * The input is read three ways: as a trace file; as the items of a block that gets a true checksum,
  * so that they reach the decoder; and as the start of each part of a killed rank's state file.
  */
+#include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/array.h"
 #include "tests/fuzz/fuzz.h"
@@ -34,10 +37,40 @@ static void check_call(const ft_trace_call *call, uint32_t rank_count, const uin
     }
 }
 
+static char folder[] = "/tmp/fragtune-fuzz-XXXXXX";
+
+static const char *path_of(const char *name)
+{
+    static char path[sizeof folder + 32];
+    snprintf(path, sizeof path, "%s/%s", folder, name);
+    return path;
+}
+
+static void remove_folder(void)
+{
+    unlink(path_of("rank-0.trace"));
+    unlink(path_of("rank-0.state"));
+    rmdir(folder);
+}
+
+static void save(const char *name, const void *bytes, size_t size)
+{
+    static bool has_folder;
+    if (!has_folder) {
+        require(mkdtemp(folder) != NULL && atexit(remove_folder) == 0);
+        has_folder = true;
+    }
+    int file = open(path_of(name), O_WRONLY | O_CREAT | O_TRUNC, 0600);
+    require(file >= 0 && (size == 0 || write(file, bytes, size) == (ssize_t)size));
+    close(file);
+}
+
 static void read_all(const void *trace, size_t size, const void *state, size_t state_size)
 {
     ft_trace_reader *reader = NULL;
-    if (ft_trace_open_memory(trace, size, state, state_size, &reader, NULL) != 0) {
+    save("rank-0.trace", trace, size);
+    save("rank-0.state", state, state_size);
+    if (ft_trace_open(path_of("rank-0.trace"), FT_TRACE_WHOLE, &reader, NULL) != 0) {
         return;
     }
     uint32_t defined[FT_RECORD_END + 1] = {0};

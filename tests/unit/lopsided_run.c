@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "common/array.h"
-#include "trace/writer.h"
+#include "tests/unit/trace_writer.h"
 
 #define MS INT64_C(1000000)
 #define START_NS (1000 * MS)

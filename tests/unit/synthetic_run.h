@@ -5,7 +5,7 @@
 #define FRAGTUNE_TESTS_UNIT_SYNTHETIC_RUN_H
 
 #include "analyzer/metrics/summary.h"
-#include "trace/writer.h"
+#include "tests/unit/trace_writer.h"
 
 #define US INT64_C(1000)
 #define MS INT64_C(1000000)

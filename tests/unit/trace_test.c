@@ -7,11 +7,11 @@
 
 #include "common/random.h"
 #include "tests/support/unit.h"
+#include "tests/unit/trace_writer.h"
 #include "trace/encoder.h"
 #include "trace/folder.h"
 #include "trace/reader.h"
 #include "trace/state.h"
-#include "trace/writer.h"
 
 enum {
     RANKS = 5,
@@ -175,12 +175,19 @@ static size_t write_trace(size_t record_count)
     return size;
 }
 
+static int open_bytes(size_t size, ft_trace_reader **reader, ft_error *error)
+{
+    FILE *file = fopen("changed.trace", "wb");
+    REQUIRE(file != NULL && fwrite(bytes, 1, size, file) == size && fclose(file) == 0);
+    return ft_trace_open("changed.trace", FT_TRACE_WHOLE, reader, error);
+}
+
 /* Returns how many records were whole, or 0 if the trace was refused. */
 static size_t read_damaged(size_t size, const char *problem)
 {
     ft_error error;
     ft_trace_reader *reader = NULL;
-    if (ft_trace_open_memory(bytes, size, NULL, 0, &reader, &error) != 0) {
+    if (open_bytes(size, &reader, &error) != 0) {
         return 0;
     }
     restart(&expected);
@@ -240,7 +247,7 @@ static void refuses_other_files_and_versions(void)
     ft_trace_reader *reader = NULL;
     size_t size = write_trace(5);
     bytes[offsetof(ft_trace_preamble, version)]++;
-    CU_ASSERT_EQUAL(ft_trace_open_memory(bytes, size, NULL, 0, &reader, &error), -1);
+    CU_ASSERT_EQUAL(open_bytes(size, &reader, &error), -1);
     CHECK_CONTAINS(error.message, "use a newer fragtune");
     unit_write_file("notes", "a text that is longer than the preamble");
     CU_ASSERT_EQUAL(ft_trace_open("notes", FT_TRACE_WHOLE, &reader, &error), -1);

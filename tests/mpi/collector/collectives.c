@@ -107,7 +107,7 @@ static void across_groups(int rank)
 }
 
 /* Communicators with equal members, and ones that leave a rank out. */
-static void namesakes(int rank)
+static void groups_with_equal_members(int rank)
 {
     MPI_Comm comm;
     MPI_Group all;
@@ -143,7 +143,7 @@ int main(int argc, char **argv)
     without_blocking();
     among_neighbors(rank);
     across_groups(rank);
-    namesakes(rank);
+    groups_with_equal_members(rank);
     MPI_Finalize();
     return 0;
 }

@@ -1,4 +1,4 @@
-#include "trace/writer.h"
+#include "tests/unit/trace_writer.h"
 
 #include <errno.h>
 #include <fcntl.h>

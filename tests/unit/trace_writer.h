@@ -5,8 +5,8 @@
  * Keep the promises of records.h (define sites, names and communicators first, numbered from 1),
  * and end with FT_RECORD_END unless the rank is to look cut short.
  */
-#ifndef FRAGTUNE_TRACE_WRITER_H
-#define FRAGTUNE_TRACE_WRITER_H
+#ifndef FRAGTUNE_TESTS_UNIT_TRACE_WRITER_H
+#define FRAGTUNE_TESTS_UNIT_TRACE_WRITER_H
 
 #include "common/error.h"
 #include "trace/records.h"
