@@ -4,7 +4,6 @@
 
 enum {
     PARTS = 4, /* useful, waiting, transfer, overhead */
-    TIMELINE_KEY_COLUMNS = 4,
     /* The bins of all ranks together are few enough to be read in a moment. */
     MOST_CELLS = 1 << 18,
     ENTRIES_PER_CELL = 16,
@@ -45,7 +44,7 @@ void ft_sink_open(ft_sink *sink, ft_recording *recording, ft_writer *writer, ft_
     if (!state) {
         return;
     }
-    state->timeline = ft_writer_sorted_table(writer, "timeline", TIMELINE_KEY_COLUMNS);
+    state->timeline = ft_writer_table(writer, "timeline");
     state->previous.rank = FT_NONE;
     state->bins = ft_recording_allocate(recording, sink->bin_count, sizeof *state->bins);
     if (ft_fragment_kind(recording->kind) != FT_GROUP_KERNEL) {

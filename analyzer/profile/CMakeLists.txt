@@ -1,1 +1,1 @@
-fragtune_add_module(ft_profile DEPENDS ft_common deps::sqlite)
+fragtune_add_module(ft_profile DEPENDS ft_common ft_trace deps::sqlite Threads::Threads)

@@ -1,5 +1,6 @@
 /* Writes the rows of a new profile, which appears at its path whole or not at all. A writer keeps
- * its first failure, ignores rows after it, and reports it on closing. */
+ * its first failure, ignores rows after it, and reports it on closing. One thread at a time may use
+ * it. */
 #ifndef FRAGTUNE_ANALYZER_PROFILE_WRITER_H
 #define FRAGTUNE_ANALYZER_PROFILE_WRITER_H
 
@@ -13,11 +14,13 @@ typedef enum {
     FT_CELL_NULL,
     FT_CELL_INTEGER,
     FT_CELL_REAL,
-    FT_CELL_TEXT
+    FT_CELL_TEXT,
+    FT_CELL_BLOB
 } ft_cell_type;
 
 typedef struct {
     ft_cell_type type;
+    uint32_t size; /* of a blob */
     union {
         int64_t integer;
         double real;
@@ -46,6 +49,13 @@ static inline ft_cell ft_cell_text(const char *text)
     return (ft_cell){text ? FT_CELL_TEXT : FT_CELL_NULL, .text = text};
 }
 
+/* NULL if it is empty. */
+static inline ft_cell ft_cell_blob(const void *bytes, size_t size)
+{
+    return (ft_cell){size > 0 ? FT_CELL_BLOB : FT_CELL_NULL, (uint32_t)size,
+                     .text = size > 0 ? bytes : NULL};
+}
+
 /* The cell, or NULL unless `is_known`. */
 static inline ft_cell ft_cell_if(bool is_known, ft_cell cell)
 {
@@ -63,11 +73,7 @@ int ft_writer_open(const char *path, ft_writer **writer, ft_error *error);
 /* `name` is one of the schema's. The table belongs to the writer. */
 ft_table *ft_writer_table(ft_writer *writer, const char *name);
 
-/* The same for the one largest table, which is written far faster. It must be WITHOUT ROWID, hold
- * only integers, and get its rows in the order of its key, which is its first `key_columns`. */
-ft_table *ft_writer_sorted_table(ft_writer *writer, const char *name, size_t key_columns);
-
-/* Appends a row, given as one cell per column. */
+/* Appends a row, given as one cell per column. It copies texts and blobs. */
 #define ft_table_add(table, ...)                        \
     ft_table_add_cells(table, (ft_cell[]){__VA_ARGS__}, \
                        sizeof((ft_cell[]){__VA_ARGS__}) / sizeof(ft_cell))
