@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <iconv.h>
 #include <stdbool.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -9,7 +10,6 @@
 
 #include "common/array.h"
 #include "common/units.h"
-#include "common/utf8.h"
 
 int ft_read_source(ft_byte_source pull, void *source, const char *path, size_t most_bytes,
                    char **bytes, size_t *size, ft_error *error)
@@ -86,8 +86,15 @@ int ft_text_file_adopt(ft_text_file *file, const char *name, char *bytes, size_t
         size_t room = size / 2 * 3;
         unread = size;
         file->text = malloc(room + 1);
-        file->size =
-            file->text ? ft_text_convert("UTF-8", file->text, room, "UTF-16", bytes, &unread) : 0;
+        iconv_t converter = iconv_open("UTF-8", "UTF-16");
+        char *end = file->text;
+        if ((intptr_t)converter != -1) {
+            if (end) {
+                iconv(converter, &(char *){bytes}, &unread, &end, &room);
+            }
+            iconv_close(converter);
+        }
+        file->size = (size_t)(end - file->text);
         free(bytes);
     }
     if (!file->text) {

@@ -4,18 +4,6 @@
 #include <stdbool.h>
 #include <string.h>
 
-size_t ft_text_convert(const char *to_encoding, void *to, size_t to_size, const char *from_encoding,
-                       const void *from, size_t *from_size)
-{
-    size_t room = to_size;
-    iconv_t converter = iconv_open(to_encoding, from_encoding);
-    if ((intptr_t)converter != -1) {
-        iconv(converter, &(char *){(char *)from}, from_size, &(char *){to}, &room);
-        iconv_close(converter);
-    }
-    return to_size - room;
-}
-
 uint32_t ft_text_next(const char **text)
 {
     uint32_t code = (unsigned char)**text;
@@ -23,10 +11,16 @@ uint32_t ft_text_next(const char **text)
         ++*text;
         return code;
     }
+    /* Opening a converter costs as much as fifty characters, so each thread keeps one. */
+    static _Thread_local iconv_t decoder;
+    decoder = decoder ? decoder : iconv_open("WCHAR_T", "UTF-8");
     const size_t offered = strnlen(*text, 4);
     size_t unread = offered;
-    bool is_valid = ft_text_convert("WCHAR_T", &code, sizeof code, "UTF-8", *text, &unread) > 0 &&
-                    code <= 0x10ffff;
+    size_t room = sizeof code;
+    if ((intptr_t)decoder != -1) {
+        iconv(decoder, &(char *){(char *)*text}, &unread, &(char *){(char *)&code}, &room);
+    }
+    bool is_valid = room == 0 && code <= 0x10ffff;
     *text += is_valid ? offered - unread : 1;
     return is_valid ? code : FT_REPLACEMENT_CHARACTER;
 }

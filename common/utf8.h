@@ -22,9 +22,4 @@ int ft_text_width(const char *text);
  */
 char *ft_text_sanitize(char *safe, size_t size, const char *text);
 
-/* One call of iconv, which stops at the first fault or when `to` is full. Returns the bytes
- * written, and leaves in `*from_size` how many were not read. */
-size_t ft_text_convert(const char *to_encoding, void *to, size_t to_size, const char *from_encoding,
-                       const void *from, size_t *from_size);
-
 #endif

@@ -82,8 +82,9 @@ int ft_compressed_text_read(ft_text_file *file, const char *path, size_t most_by
         return -1;
     }
     if (ft_text_file_adopt(file, path, bytes, size, NULL) != 0) {
-        return ft_fail(error, "%s %s; unpack an archive first. A profile needs no import", path,
-                       NOT_TEXT);
+        return ft_fail(
+            error, "%s %s; save it as UTF-8, or unpack an archive first. A profile needs no import",
+            path, NOT_TEXT);
     }
     return 0;
 }

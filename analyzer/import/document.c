@@ -35,14 +35,34 @@ static int refuse_syntax(json_tokener *parser, const char *text, const char *nam
                    json_tokener_error_desc(fault), advice);
 }
 
-/* json-c keeps the last of two members with one key, and so gives back fewer colons than it got. */
-static int check_keys(json_object *document, const char *text, const char *name, ft_error *error)
+static size_t count_words(const char *text, const char *word)
+{
+    size_t count = 0;
+    for (; (text = strcasestr(text, word)); text++) {
+        count++;
+    }
+    return count;
+}
+
+/* json-c silently keeps the last of two members with one key, and clamps an integer to 64 bits.
+ * Both show when the document is written out again. */
+static int check_losses(json_object *document, const char *text, const char *name, ft_error *error)
 {
     const char *kept = json_object_to_json_string_ext(document, JSON_C_TO_STRING_PLAIN);
-    if (kept && count_characters(kept, ":") < count_characters(text, ":")) {
+    if (!kept) {
+        return ft_fail_memory(error);
+    }
+    if (count_words(text, "\\u0000") > count_words(text, "\\\\u0000")) {
+        return ft_fail(error, "%s has a string with a NUL character", name);
+    }
+    if (count_characters(kept, ":") + count_words(kept, "\\u003a") <
+        count_characters(text, ":") + count_words(text, "\\u003a")) {
         return ft_fail(error, "%s has an object with a duplicate key", name);
     }
-    return kept ? 0 : ft_fail_memory(error);
+    if (count_words(kept, "18446744073709551615") > count_words(text, "18446744073709551615")) {
+        return ft_fail(error, "%s has an integer that does not fit in 64 bits", name);
+    }
+    return 0;
 }
 
 int ft_document_parse(const char *text, const char *name, json_object **document, ft_error *error)
@@ -62,7 +82,7 @@ int ft_document_parse(const char *text, const char *name, json_object **document
     json_tokener_set_flags(parser, JSON_TOKENER_STRICT | JSON_TOKENER_VALIDATE_UTF8);
     *document = json_tokener_parse_ex(parser, text, -1);
     int status = json_tokener_get_error(parser) == json_tokener_success
-                     ? check_keys(*document, text, name, error)
+                     ? check_losses(*document, text, name, error)
                      : refuse_syntax(parser, text, name, error);
     json_tokener_free(parser);
     return status;

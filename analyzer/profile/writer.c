@@ -22,7 +22,7 @@ enum {
 
 typedef struct {
     ft_table *table;
-    FT_ARRAY(ft_cell) cells; /* the `integer` of a text or a blob is its offset in `bytes` */
+    FT_ARRAY(ft_cell) cells; /* the `integer` of a text is its offset in `bytes` */
     FT_ARRAY(char) bytes;
 } row_batch;
 
@@ -72,9 +72,11 @@ static int prepare_insert(const ft_table *table, size_t rows, sqlite3_stmt **sta
 {
     sqlite3_str *text = sqlite3_str_new(NULL);
     /* OR FAIL spares the journal that would undo a half-done statement. */
-    sqlite3_str_appendf(text, "INSERT OR FAIL INTO %s VALUES (?", table->name);
-    for (size_t cell = 1; cell < rows * table->columns; cell++) {
-        sqlite3_str_appendall(text, cell % table->columns == 0 ? "),(?" : ",?");
+    sqlite3_str_appendf(text, "INSERT OR FAIL INTO %s VALUES ", table->name);
+    for (size_t row = 0; row < rows; row++) {
+        for (size_t column = 0; column < table->columns; column++) {
+            sqlite3_str_appendall(text, column > 0 ? ",?" : row > 0 ? "),(?" : "(?");
+        }
     }
     sqlite3_str_appendall(text, ")");
     char *sql = sqlite3_str_finish(text);
@@ -93,9 +95,6 @@ static int bind_cell(sqlite3_stmt *statement, int parameter, const ft_cell *cell
         return sqlite3_bind_double(statement, parameter, cell->real);
     case FT_CELL_TEXT:
         return sqlite3_bind_text(statement, parameter, bytes + cell->integer, (int)cell->size,
-                                 SQLITE_STATIC);
-    case FT_CELL_BLOB:
-        return sqlite3_bind_blob(statement, parameter, bytes + cell->integer, (int)cell->size,
                                  SQLITE_STATIC);
     default:
         return sqlite3_bind_null(statement, parameter);
@@ -180,7 +179,7 @@ static void hand_over(ft_table *table)
 /* Each takes a byte more than its size, so that no two have the same offset. */
 static bool keep_bytes(row_batch *batch, ft_cell *cell)
 {
-    size_t size = cell->type == FT_CELL_TEXT ? strlen(cell->text) : cell->size;
+    size_t size = strlen(cell->text);
     if (size > INT32_MAX || ft_array_reserve(&batch->bytes, batch->bytes.count + size + 1) != 0) {
         return false;
     }
@@ -193,7 +192,7 @@ static bool keep_bytes(row_batch *batch, ft_cell *cell)
 
 void ft_table_add_cells(ft_table *table, const ft_cell *cells, size_t count)
 {
-    assert(count <= MOST_COLUMNS);
+    assert(count <= MOST_COLUMNS && (table->columns == 0 || table->columns == count));
     row_batch *batch = &table->filling;
     if (table->columns == 0) {
         table->columns = count;
@@ -202,7 +201,7 @@ void ft_table_add_cells(ft_table *table, const ft_cell *cells, size_t count)
     for (size_t column = 0; column < count && has_room; column++) {
         ft_cell *cell = &batch->cells.items[batch->cells.count + column];
         *cell = cells[column];
-        has_room = cell->type < FT_CELL_TEXT || keep_bytes(batch, cell);
+        has_room = cell->type != FT_CELL_TEXT || keep_bytes(batch, cell);
     }
     if (!has_room) {
         table->writer->status = SQLITE_NOMEM;

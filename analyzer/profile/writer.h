@@ -14,13 +14,12 @@ typedef enum {
     FT_CELL_NULL,
     FT_CELL_INTEGER,
     FT_CELL_REAL,
-    FT_CELL_TEXT,
-    FT_CELL_BLOB
+    FT_CELL_TEXT
 } ft_cell_type;
 
 typedef struct {
     ft_cell_type type;
-    uint32_t size; /* of a blob */
+    uint32_t size; /* of a text; the writer sets it */
     union {
         int64_t integer;
         double real;
@@ -49,13 +48,6 @@ static inline ft_cell ft_cell_text(const char *text)
     return (ft_cell){text ? FT_CELL_TEXT : FT_CELL_NULL, .text = text};
 }
 
-/* NULL if it is empty. */
-static inline ft_cell ft_cell_blob(const void *bytes, size_t size)
-{
-    return (ft_cell){size > 0 ? FT_CELL_BLOB : FT_CELL_NULL, (uint32_t)size,
-                     .text = size > 0 ? bytes : NULL};
-}
-
 /* The cell, or NULL unless `is_known`. */
 static inline ft_cell ft_cell_if(bool is_known, ft_cell cell)
 {
@@ -73,7 +65,7 @@ int ft_writer_open(const char *path, ft_writer **writer, ft_error *error);
 /* `name` is one of the schema's. The table belongs to the writer. */
 ft_table *ft_writer_table(ft_writer *writer, const char *name);
 
-/* Appends a row, given as one cell per column. It copies texts and blobs. */
+/* Appends a row, given as one cell per column. It copies texts. */
 #define ft_table_add(table, ...)                        \
     ft_table_add_cells(table, (ft_cell[]){__VA_ARGS__}, \
                        sizeof((ft_cell[]){__VA_ARGS__}) / sizeof(ft_cell))
