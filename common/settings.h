@@ -13,6 +13,12 @@
 /* Names the settings file. */
 #define FT_CONFIG_VARIABLE "FRAGTUNE_CONFIG"
 
+/* In a settings file, its format. A file without this key is of version 1. */
+#define FT_CONFIG_VERSION_KEY "FRAGTUNE_CONFIG_VERSION"
+
+/* The value of a setting that the runtime chooses during the run. Traces store this number. */
+#define FT_AUTO (-1.0)
+
 /* Traces and profiles store these numbers. */
 typedef enum ft_balancer_kind {
     FT_BALANCER_CENTRAL,
@@ -25,13 +31,21 @@ typedef enum ft_plan_kind {
     FT_PLAN_CLASSIC,
 } ft_plan_kind;
 
-/* Holds no pointer, so it can be broadcast as bytes. */
-typedef struct ft_settings {
+/* The central balancer's two parameters, as numbers. */
+typedef struct ft_parameters {
     double threshold_s;
     double ratio;
+} ft_parameters;
+
+/* Holds no pointer, so it can be broadcast as bytes. */
+typedef struct ft_settings {
+    double threshold_s;    /* or FT_AUTO */
+    double ratio;          /* or FT_AUTO */
+    ft_parameters learned; /* what FT_AUTO stood for in a run, or else what it starts from */
     ft_balancer_kind balancer;
     ft_plan_kind plan;
     int workers;
+    int batch_items; /* of a map; 0 is auto */
     bool quiet;
 } ft_settings;
 
@@ -41,6 +55,7 @@ typedef enum ft_setting_id {
     FT_SETTING_BALANCER,
     FT_SETTING_PLAN,
     FT_SETTING_WORKERS,
+    FT_SETTING_MAP_BATCH,
     FT_SETTING_QUIET,
     FT_SETTING_COUNT,
 } ft_setting_id;
@@ -48,7 +63,7 @@ typedef enum ft_setting_id {
 typedef struct ft_setting {
     const char *key;
     const char *help;
-    double default_value; /* for a choice, its index */
+    double default_value; /* for a choice, its index; FT_AUTO where "auto" is allowed */
     double least;
     double most;
     const char *const *choices; /* ends with NULL; itself NULL for a number */
@@ -58,6 +73,14 @@ typedef struct ft_setting {
 extern const ft_setting ft_setting_table[FT_SETTING_COUNT];
 
 ft_settings ft_settings_default(void);
+
+/* The defaults, with the LuNA study's threshold of 5 s and ratio of 0.5. */
+ft_settings ft_settings_study(void);
+
+/* Each parameter as it was set or, where it is auto, as it was learned. */
+ft_parameters ft_settings_in_force(const ft_settings *settings);
+
+bool ft_settings_is_auto(const ft_settings *settings, ft_setting_id id);
 
 /* Where a replay starts from. Whoever changes the settings of an unbalanced recording means to
  * balance, unless the change itself says otherwise. */
@@ -72,7 +95,7 @@ ft_suggestion ft_setting_suggest(const char *key);
 const char *ft_balancer_name(ft_balancer_kind balancer);
 const char *ft_plan_name(ft_plan_kind plan);
 
-/* A setting's value as a number (a choice's index), and as the text that sets it. */
+/* A setting's value as a number (a choice's index, or FT_AUTO), and as the text that sets it. */
 double ft_settings_value(const ft_settings *settings, ft_setting_id id);
 ft_formatted ft_settings_text(const ft_settings *settings, ft_setting_id id);
 
@@ -95,6 +118,9 @@ int ft_settings_read(ft_settings *settings, const char *path, ft_error *error);
 
 /* Applies the file that FRAGTUNE_CONFIG names, if any, and then the environment. */
 int ft_settings_read_environment(ft_settings *settings, ft_error *error);
+
+/* Writes the line that a settings file begins with. */
+void ft_settings_write_version(FILE *stream);
 
 /* Writes one setting as a comment with its help, and a KEY=value line. */
 void ft_settings_write(FILE *stream, const ft_settings *settings, ft_setting_id id);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "common/settings.h"
 
@@ -62,7 +63,7 @@ static int add_all(ft_assignments *variables, const ft_assignments *lines, const
         ft_setting_id id = ft_setting_find(lines->items[i].key);
         if (id < FT_SETTING_COUNT) {
             in_file[id] = true;
-        } else {
+        } else if (strcasecmp(lines->items[i].key, FT_CONFIG_VERSION_KEY) != 0) {
             status = add_other(variables, &lines->items[i], warnings, error);
         }
     }

@@ -38,6 +38,7 @@ typedef enum {
     FT_EVENT_WAIT_END = 16,   /* .wait; the next phase begins here */
     FT_EVENT_INIT = 17,       /* .call: the driver's, on return from fragtune_init */
     FT_EVENT_FINALIZE = 18,   /* .call: likewise from fragtune_finalize */
+    FT_EVENT_PARAMETERS = 19, /* .parameters, on the coordinator, when auto changes them */
     FT_EVENT_KIND_LIMIT
 } ft_event_kind;
 
@@ -48,10 +49,11 @@ typedef struct {
     uint32_t balancer; /* ft_settings.balancer */
     uint32_t plan;     /* ft_settings.plan */
     uint32_t has_helper;
-    double threshold_s;
-    double ratio;
-    double latency_s; /* as measured by the driver; 0 on one rank */
+    double threshold_s; /* -1 is auto */
+    double ratio;       /* likewise */
+    double latency_s;   /* as measured by the driver; 0 on one rank */
     double bandwidth_bytes_per_s;
+    uint64_t batch_items; /* 0 is auto */
 } ft_event_start;
 
 typedef struct {
@@ -153,6 +155,14 @@ typedef struct {
     uint32_t fragment_count;
 } ft_event_decision;
 
+/* The values in force from now on, and what they were learned from. */
+typedef struct {
+    double threshold_s;
+    double ratio;
+    double cost_s; /* that balancing adds to a phase like this one; 0 until it is measured */
+    double win_s;  /* that perfect balance would take off it */
+} ft_event_parameters;
+
 typedef struct {
     uint32_t map_group; /* the map's group; 0 for a graph's wait */
     uint32_t failure;   /* WAIT_END: ft_failure_kind of core.h; 0 is success */
@@ -177,6 +187,7 @@ typedef struct {
         ft_event_migration migration;
         ft_event_load load;
         ft_event_decision decision;
+        ft_event_parameters parameters;
         ft_event_wait wait;
         ft_event_call call;
     };
@@ -205,6 +216,7 @@ static inline size_t ft_event_size(uint32_t kind)
         [FT_EVENT_WAIT_END] = sizeof(ft_event_wait),
         [FT_EVENT_INIT] = sizeof(ft_event_call),
         [FT_EVENT_FINALIZE] = sizeof(ft_event_call),
+        [FT_EVENT_PARAMETERS] = sizeof(ft_event_parameters),
     };
     if (kind == 0 || kind >= FT_EVENT_KIND_LIMIT) {
         return 0;

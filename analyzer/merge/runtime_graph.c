@@ -256,9 +256,11 @@ static void describe_run(const builder *state)
         isfinite(start->bandwidth_bytes_per_s) ? start->bandwidth_bytes_per_s : 0;
     graph->settings = (ft_settings){.threshold_s = start->threshold_s,
                                     .ratio = start->ratio,
+                                    .learned = ft_settings_default().learned,
                                     .balancer = start->balancer,
                                     .plan = start->plan,
-                                    .workers = start->workers};
+                                    .workers = start->workers,
+                                    .batch_items = (int)FT_MIN(start->batch_items, INT32_MAX)};
     graph->has_settings =
         state->log->started_ranks > 0 && ft_settings_check(&graph->settings, NULL) == 0;
 }

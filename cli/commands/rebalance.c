@@ -25,7 +25,7 @@ static int rebalance_graph(const cli_arguments *arguments, const ft_graph *graph
 
 static int run(const cli_arguments *arguments)
 {
-    ft_settings settings = ft_settings_default();
+    ft_settings settings = ft_settings_study();
     settings.threshold_s = 0;
     int status = cli_read_settings(arguments, &settings);
     if (status != CLI_SUCCESS) {

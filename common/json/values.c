@@ -39,17 +39,24 @@ json_object *ft_json_bool(bool value)
 
 json_object *ft_json_settings(const ft_settings *settings)
 {
+    ft_parameters in_force = ft_settings_in_force(settings);
+    json_object *values[FT_SETTING_QUIET] = {
+        [FT_SETTING_THRESHOLD] = ft_json_number(in_force.threshold_s),
+        [FT_SETTING_RATIO] = ft_json_number(in_force.ratio),
+        [FT_SETTING_BALANCER] = ft_json_text(ft_balancer_name(settings->balancer)),
+        [FT_SETTING_PLAN] = ft_json_text(ft_plan_name(settings->plan)),
+        [FT_SETTING_WORKERS] = ft_json_integer(settings->workers),
+        [FT_SETTING_MAP_BATCH] =
+            settings->batch_items > 0 ? ft_json_integer(settings->batch_items) : NULL};
     json_object *object = ft_json_object(NULL);
-    for (ft_setting_id id = 0; id < FT_SETTING_COUNT; id++) {
-        const char *key = ft_setting_table[id].key;
-        if (ft_setting_table[id].choices) {
-            ft_json_set(object, key, ft_json_text(ft_settings_text(settings, id).text));
-        } else if (id == FT_SETTING_WORKERS) {
-            ft_json_set(object, key, ft_json_integer(settings->workers));
-        } else if (id != FT_SETTING_QUIET) {
-            ft_json_set(object, key, ft_json_number(ft_settings_value(settings, id)));
+    json_object *auto_keys = ft_json_array();
+    for (ft_setting_id id = 0; id < FT_SETTING_QUIET; id++) {
+        ft_json_set(object, ft_setting_table[id].key, values[id]);
+        if (ft_settings_is_auto(settings, id)) {
+            ft_json_append(auto_keys, ft_json_text(ft_setting_table[id].key));
         }
     }
+    ft_json_set(object, "auto", auto_keys);
     return object;
 }
 

@@ -19,7 +19,8 @@ json_object *ft_json_integer(int64_t value);
 json_object *ft_json_count(uint64_t value);
 json_object *ft_json_bool(bool value);
 
-/* An object of the settings by key, with numbers as numbers. */
+/* The settings by key. A parameter is the number that was in force, and "auto" lists the keys that
+ * set themselves. */
 json_object *ft_json_settings(const ft_settings *settings);
 
 json_object *ft_json_array(void);

@@ -95,7 +95,8 @@ static void answer_thieves(decentral *policy, const ft_standing *standing)
                                 .from_load_s = standing->load_s};
         if (standing->movable_s <= 0) {
             decision.reason = FT_REASON_NOTHING_MOVABLE;
-        } else if (!ft_loads_differ(standing->load_s, 0, host->settings->ratio)) {
+        } else if (!ft_loads_differ(standing->load_s, 0,
+                                    ft_settings_in_force(host->settings).ratio)) {
             decision.reason = FT_REASON_RATIO;
         }
         if (decision.reason == FT_REASON_MOVED) {
@@ -120,7 +121,7 @@ static void wake_waiting_thieves(decentral *policy, const ft_standing *standing)
         policy->phase.told = 0;
     }
     const ft_policy_host *host = policy->host;
-    bool has_spare = standing->movable_s > 0 && host->settings->ratio < 1;
+    bool has_spare = standing->movable_s > 0 && ft_settings_in_force(host->settings).ratio < 1;
     if (!has_spare && standing->supplier == FT_NO_RANK) {
         return;
     }

@@ -36,7 +36,7 @@ static ft_reason level(ft_planner *planner)
     while (!planner->out_of_memory) {
         ft_extremes pair = planner->tournament.items[1];
         if (pair.most < 0 ||
-            !ft_loads_differ(loads_s[pair.most], loads_s[pair.least], settings->ratio)) {
+            !ft_loads_differ(loads_s[pair.most], loads_s[pair.least], planner->parameters.ratio)) {
             break;
         }
         ft_reason reason = FT_REASON_NOTHING_MOVABLE;
@@ -91,7 +91,7 @@ int ft_plan_make(ft_plan *plan, const ft_plan_input *input, ft_error *error)
         plan->total_s += planner->loads_s.items[rank];
     }
     planner->mean_s = plan->total_s / input->rank_count;
-    if (plan->total_s >= input->settings->threshold_s) {
+    if (plan->total_s >= planner->parameters.threshold_s) {
         plan->stop = level(planner);
     }
     if (planner->may_revise) {

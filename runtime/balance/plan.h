@@ -35,7 +35,7 @@ typedef struct {
 } ft_lot;
 
 typedef struct {
-    const ft_settings *settings; /* plan, threshold_s, ratio and workers */
+    const ft_settings *settings; /* the plan, the workers and the parameters in force */
     int rank_count;
     const double *fixed_s; /* per rank, the load that cannot move */
     const ft_lot *lots;    /* in any order */

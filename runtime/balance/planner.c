@@ -154,6 +154,7 @@ int ft_planner_load(ft_planner *planner, const ft_plan_input *input)
         return -1;
     }
     planner->input = input;
+    planner->parameters = ft_settings_in_force(input->settings);
     planner->moves.count = 0;
     planner->out_of_memory = false;
     planner->may_revise = input->allow_swaps && input->settings->plan == FT_PLAN_REFINE;

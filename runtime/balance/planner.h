@@ -29,6 +29,7 @@ typedef struct {
 
 typedef struct ft_planner {
     const ft_plan_input *input;
+    ft_parameters parameters;
     FT_ARRAY(ft_planned_rank) ranks;
     FT_ARRAY(double) loads_s;
     FT_ARRAY(ft_extremes) tournament;

@@ -95,7 +95,7 @@ static bool swap_best(ft_planner *planner, int from, int least)
     for (int offset = stride; offset < ranks; offset += stride) {
         int to = (from + offset) % ranks;
         if (ft_loads_differ(planner->loads_s.items[from], planner->loads_s.items[to],
-                            planner->input->settings->ratio)) {
+                            planner->parameters.ratio)) {
             consider_swaps(planner, from, to, &best);
         }
     }

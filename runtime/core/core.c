@@ -77,7 +77,7 @@ ft_core *ft_core_create(const ft_core_config *config, const ft_driver *driver, i
     FT_OBSERVE(&core->context, FT_EVENT_START, start,
                {config->rank, config->rank_count, settings->workers, settings->balancer,
                 settings->plan, config->has_helper, settings->threshold_s, settings->ratio,
-                config->latency_s, config->bandwidth_bytes_per_s});
+                config->latency_s, config->bandwidth_bytes_per_s, (uint64_t)settings->batch_items});
     return core;
 }
 
@@ -169,6 +169,9 @@ void ft_core_drop(ft_core *core, int64_t now_ns, const ft_key *key)
 
 uint64_t ft_core_batch_items(ft_core *core, uint32_t group, uint64_t item_count)
 {
+    if (core->context.config.settings.batch_items > 0) {
+        return (uint64_t)core->context.config.settings.batch_items;
+    }
     ft_kernel_group *known = ft_group_get(&core->groups, group);
     return known ? ft_group_batch_items(known, item_count) : FT_MAX(item_count, 1);
 }

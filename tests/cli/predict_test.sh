@@ -9,8 +9,11 @@ predict() {
     expect_status 0 fragtune predict pile.db --format json "$@"
 }
 
-# The defaults never balance 2 s of work.
-predict --ranks 2,4,16
+predict --ranks 4
+expect_json "$STDOUT" '.predictions[0].elapsed_s < 0.6 and (.held_back | not)'
+
+# The study's threshold never balances 2 s of work.
+predict --ranks 2,4,16 --set JOBS_LEFT_THRESHOLD=5
 expect_json "$STDOUT" '[.predictions[].ranks] == [2, 4, 16]'
 expect_json "$STDOUT" 'all(.predictions[]; (.elapsed_s | near(2; 0.05)) and .migrations == 0)'
 expect_json "$STDOUT" '.recommended_ranks == 2 and .model.bandwidth_bytes_per_s.source == "default"'
@@ -50,7 +53,7 @@ expect_json "$STDOUT" '.model.links.value == "per-rank"'
 expect_status 0 fragtune predict pile.db --ranks 4 "${eager[@]}"
 expect_contains "$STDOUT" "Recommended: "
 expect_lacks "$STDOUT" "hold the balancer back"
-expect_status 0 fragtune predict pile.db --ranks 1,8 --bandwidth 10Gbit/s
+expect_status 0 fragtune predict pile.db --ranks 1,8 --bandwidth 10Gbit/s --set JOBS_LEFT_THRESHOLD=5
 expect_contains "$STDOUT" "moves nothing: the total load was below JOBS_LEFT_THRESHOLD"
 expect_contains "$STDOUT" "hold the balancer back: 8 ranks"
 expect_contains "$STDOUT" "Next: fragtune tune pile.db --ranks 8 --bandwidth 10Gbit/s -o"

@@ -122,7 +122,7 @@ static void a_first_fragment_is_weighed_while_it_runs(void)
 {
     expect_speedup(bag(8, 100, 8), sim_default_options(8), 7.9);
     sim_options options = sim_default_options(8);
-    options.settings = ft_settings_default();
+    options.settings = ft_settings_study();
     expect_speedup(bag(8, 100, 8), options, 7.9);
 }
 

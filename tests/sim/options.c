@@ -21,8 +21,8 @@ sim_options sim_random_options(ft_random *random)
                                                  FT_BALANCER_CENTRAL,   FT_BALANCER_DECENTRAL,
                                                  FT_BALANCER_DECENTRAL, FT_BALANCER_NONE};
     static const ft_plan_kind plans[] = {FT_PLAN_REFINE, FT_PLAN_CLASSIC};
-    static const double thresholds_s[] = {0, 0, 0, 0.01, 5};
-    static const double ratios[] = {0, 0.1, 0.1, 0.5, 1};
+    static const double thresholds_s[] = {FT_AUTO, FT_AUTO, 0, 0, 0.01, 5};
+    static const double ratios[] = {FT_AUTO, FT_AUTO, 0, 0.1, 0.5, 1};
     static const double delays_s[] = {0, 1e-6, 1e-5, 1e-3, 0.1};
     static const double bandwidths[] = {1.25e8, 1e10};
     sim_options options = sim_default_options(PICK(random, rank_counts));

@@ -20,7 +20,7 @@ static void reads_files_as_people_save_them(void)
         unit_write_file("tuned.conf", FILES[i]);
         REQUIRE_OK(ft_settings_read(&settings, "tuned.conf", &error), &error);
         CHECK_NEAR(settings.threshold_s, 0.25, 0);
-        CHECK_NEAR(settings.ratio, 0.5, 0);
+        CHECK_NEAR(settings.ratio, FT_AUTO, 0);
         CU_ASSERT_EQUAL(settings.plan, FT_PLAN_CLASSIC);
     }
 }
@@ -45,6 +45,11 @@ static void names_the_line_and_the_cause(void)
          "tuned.conf:3: JOBS_DIFFERENCE_RATIO is 5, but must lie between 0 and 1"},
         {"JOBS_LEFT_THRESHOLD=-1", "JOBS_LEFT_THRESHOLD is -1, but must be"},
         {"JOBS_LEFT_THRESHOLD=nan", "tuned.conf:1: JOBS_LEFT_THRESHOLD: 'nan' is not a number"},
+        {"JOBS_LEFT_THRESHOLD=atuo", "did you mean auto?"},
+        {"FRAGTUNE_WORKERS=auto", "is not a number"},
+        {"FRAGTUNE_MAP_BATCH=0", "must lie between 1 and"},
+        {"FRAGTUNE_CONFIG_VERSION=3", "tuned.conf:1: the file is of version 3"},
+        {"FRAGTUNE_CONFIG_VERSION=two", "which is no version"},
         {"JOBS_LEFT_THRESHOLD=", "is not a number"},
         {"JOBS_LEFT_TRESHOLD=1", "did you mean JOBS_LEFT_THRESHOLD?"},
         {"JOB_DIFFERENCE_RATIO=1", "did you mean JOBS_DIFFERENCE_RATIO?"},
@@ -83,6 +88,32 @@ static void environment_wins_over_file_over_options(void)
     CHECK_NEAR(settings.ratio, 0.4, 0);
 }
 
+static void auto_is_written_and_read_like_a_number(void)
+{
+    ft_settings written = ft_settings_default();
+    written.ratio = 0.25;
+    written.batch_items = 16;
+    FILE *stream = fopen("tuned.conf", "we");
+    REQUIRE(stream);
+    ft_settings_write_version(stream);
+    for (ft_setting_id id = 0; id < FT_SETTING_COUNT; id++) {
+        ft_settings_write(stream, &written, id);
+    }
+    REQUIRE(fclose(stream) == 0);
+
+    ft_error error;
+    ft_settings settings = ft_settings_study();
+    REQUIRE_OK(ft_settings_read(&settings, "tuned.conf", &error), &error);
+    REQUIRE_OK(ft_settings_check(&settings, &error), &error);
+    CU_ASSERT(ft_settings_is_auto(&settings, FT_SETTING_THRESHOLD));
+    CU_ASSERT_EQUAL(settings.batch_items, 16);
+    settings.learned = (ft_parameters){0.002, 0.1};
+    CHECK_NEAR(ft_settings_in_force(&settings).threshold_s, 0.002, 0);
+    CHECK_NEAR(ft_settings_in_force(&settings).ratio, 0.25, 0);
+    REQUIRE_OK(ft_settings_assign(&settings, "fragtune_map_batch=AUTO", &error), &error);
+    CU_ASSERT_EQUAL(settings.batch_items, 0);
+}
+
 static void written_values_read_back(void)
 {
     static const char *const VALUES[] = {"",    "plain", "a b", "it's", "$HOME `id`",
@@ -110,5 +141,6 @@ static void outside_text_is_made_safe(void)
 
 UNIT_MAIN(UNIT_CASE(reads_files_as_people_save_them), UNIT_CASE(reads_utf16),
           UNIT_CASE(names_the_line_and_the_cause),
-          UNIT_CASE(environment_wins_over_file_over_options), UNIT_CASE(written_values_read_back),
+          UNIT_CASE(environment_wins_over_file_over_options),
+          UNIT_CASE(auto_is_written_and_read_like_a_number), UNIT_CASE(written_values_read_back),
           UNIT_CASE(outside_text_is_made_safe))

@@ -93,7 +93,7 @@ static void one_rank_is_tuned_for_only_on_request(void)
 
 static void the_grid_follows_the_profile(void)
 {
-    const ft_settings defaults = ft_settings_default();
+    const ft_settings defaults = ft_settings_study();
     for (int decade = -6; decade <= 4; decade++) {
         ft_study study = study_of((sample_shape){.fragments = 300, .duration_s = pow(10, decade)});
         ft_landscape landscape;

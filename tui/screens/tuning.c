@@ -145,8 +145,9 @@ static tui_pen describe(tui_box *box, const char *label, const ft_settings *sett
         return pen;
     }
     tui_write(&pen, TUI_PLAIN, "threshold %s, ratio %.3g, %s, %s",
-              ft_format_duration(settings->threshold_s).text, settings->ratio,
-              ft_plan_name(settings->plan), ft_balancer_name(settings->balancer));
+              ft_format_duration(ft_settings_in_force(settings).threshold_s).text,
+              ft_settings_in_force(settings).ratio, ft_plan_name(settings->plan),
+              ft_balancer_name(settings->balancer));
     return pen;
 }
 

@@ -14,11 +14,15 @@ int ft_tune_save(const ft_settings *settings, const char *comment, const char *p
         char line[2 * FT_TUNE_TEXT_CAPACITY];
         fprintf(output.stream, "# %s\n\n", ft_text_sanitize(line, sizeof line, comment));
     }
+    ft_settings_write_version(output.stream);
     for (ft_setting_id id = FT_SETTING_THRESHOLD; id <= FT_SETTING_PLAN; id++) {
         ft_settings_write(output.stream, settings, id);
     }
     if (settings->workers > 1) {
         ft_settings_write(output.stream, settings, FT_SETTING_WORKERS);
+    }
+    if (settings->batch_items > 0) {
+        ft_settings_write(output.stream, settings, FT_SETTING_MAP_BATCH);
     }
     return ft_output_commit(&output, error);
 }

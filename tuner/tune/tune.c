@@ -224,7 +224,7 @@ int ft_tune(const ft_study *study, const ft_tune_request *request, ft_tuning *tu
                        "MPI_Init_thread with MPI_THREAD_SERIALIZED, and give --helper yes",
                        request->workers);
     }
-    ft_settings defaults = ft_settings_default();
+    ft_settings defaults = ft_settings_study();
     if (has_threads) {
         defaults.workers = request->workers > 0 ? request->workers : (int)graph->workers;
     }

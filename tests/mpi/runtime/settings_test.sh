@@ -35,7 +35,7 @@ expect_equal "$(<"$STDERR")" \
     "fragtune: bad.conf:2: JOBS_DIFFERENCE_RATIO is 5, but must lie between 0 and 1"
 
 # Idleness under the threshold is named at the exit, and only then.
-expect_status 0 mpi_run 2 runtime-start threads
+JOBS_LEFT_THRESHOLD=5 expect_status 0 mpi_run 2 runtime-start threads
 expect_advice 1 "only because the load .* was under JOBS_LEFT_THRESHOLD=5"
 FRAGTUNE_BALANCER=none expect_status 0 mpi_run 2 runtime-start threads
 expect_advice 0 ""

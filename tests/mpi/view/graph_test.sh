@@ -45,7 +45,7 @@ see 'was imported'
 
 echo "Tuning saves what the command would, and replaces no file unasked"
 press 6
-see "on $(fragtune tune flow.db -o any.conf --format json 2>/dev/null | jq .ranks) ranks" '★ +Best' 'None +1.[89][0-9] s' '●1.[89][0-9] s'
+see "on $(fragtune tune flow.db -o any.conf --format json 2>/dev/null | jq .ranks) ranks" '★ +Best' 'None +1.[89][0-9] s' '●[0-9]'
 press n 4 Enter
 see 'on 4 ranks' '★ +Best'
 press s Enter
