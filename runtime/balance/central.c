@@ -62,7 +62,11 @@ static bool exceeds(double larger_s, double smaller_s, double share, double negl
 
 static bool forecast_is_wrong(central *policy, int64_t now_ns, const ft_standing *standing)
 {
-    double negligible_s = ft_negligible_load_s(policy->host);
+    double negligible_s = ft_negligible_load_s(policy->host->latency_s);
+    if (standing->load_s < standing->quiet_s * policy->host->settings->workers) {
+        /* An idle rank's report travels with its status, and lets it help if another is late. */
+        return policy->phase.serial == 0 && standing->load_s == 0;
+    }
     if (policy->phase.serial == 0) {
         /* A rank with a tiny load makes its first report when it has run out of work. */
         return standing->starving || standing->load_s > negligible_s;

@@ -22,7 +22,6 @@ typedef struct {
 /* What the threshold held back in the latest round. */
 typedef struct {
     int idle_ranks;
-    double work_s;
     double total_load_s;
 } held_back;
 
@@ -241,7 +240,6 @@ static void find_held_back(ft_coordinator *coordinator)
         if (entry->serial > 0 && entry->forecast.load_s == 0 &&
             coordinator->plan.loads_s[rank] > 0) {
             held->idle_ranks++;
-            held->work_s += coordinator->plan.loads_s[rank];
         }
     }
 }
@@ -252,7 +250,7 @@ static void count_idle_time(ft_coordinator *coordinator, int64_t now_ns)
     const held_back *held = &coordinator->phase.held;
     if (held->idle_ranks > 0) {
         double idle_s = held->idle_ranks * ft_seconds(now_ns - coordinator->phase.round_ns);
-        host->idled(host->context, fmin(idle_s, 2 * held->work_s), held->total_load_s);
+        host->idled(host->context, idle_s, held->total_load_s);
     }
     coordinator->phase.held = (held_back){0};
 }
@@ -267,7 +265,7 @@ static void run_round(ft_coordinator *coordinator, int64_t now_ns)
     coordinator->phase.earliest_ns =
         now_ns + 1 + (now_ns - coordinator->phase.begin_ns) / PAUSE_PER_PHASE;
     ft_decision extremes = update_forecasts(coordinator, now_ns);
-    double negligible_s = ft_negligible_load_s(host);
+    double negligible_s = ft_negligible_load_s(host->latency_s);
     if (extremes.from_load_s < negligible_s || !make_plan(coordinator, host->settings)) {
         return;
     }

@@ -34,12 +34,6 @@ static inline void ft_forecast_order(ft_load_forecast *forecast, int64_t amount_
     }
 }
 
-/* Differences in load that are too small to be worth a message. */
-static inline double ft_negligible_load_s(const ft_policy_host *host)
-{
-    return 50e-6 + 4 * host->latency_s;
-}
-
 typedef struct {
     uint32_t serial; /* from 1 in each phase */
     uint32_t lot_count;

@@ -15,7 +15,7 @@ typedef enum {
     FT_REASON_MOVED = 0,
     FT_REASON_THRESHOLD = 1,       /* the total load is below JOBS_LEFT_THRESHOLD */
     FT_REASON_RATIO = 2,           /* the loads differ by no more than JOBS_DIFFERENCE_RATIO */
-    FT_REASON_NOTHING_MOVABLE = 3, /* the loaded ranks' work is pinned, running or has moved */
+    FT_REASON_NOTHING_MOVABLE = 3, /* the loaded ranks' work is pinned, running or has just moved */
     FT_REASON_NOTHING_FITS = 4,    /* every movable fragment is too heavy to help */
     FT_REASON_NO_GAIN = 5,         /* moving would cost more time than it wins */
     FT_REASON_LIMIT
@@ -43,7 +43,8 @@ typedef struct {
     bool allow_swaps; /* lets `refine` exchange two fragments where no single move helps */
 } ft_plan_input;
 
-/* No fragment moves twice, so `from` is always the lot's rank. Moves are sorted by rank pair. */
+/* A plan moves no fragment twice, so `from` is always the lot's rank. Moves are sorted by rank
+ * pair. */
 typedef struct {
     size_t lot; /* index into the input's lots */
     uint32_t count;

@@ -21,6 +21,7 @@ typedef struct {
     bool starving;      /* a worker is free, and nothing is ready */
     int supplier;       /* a rank that is serving an order to this one, or FT_NO_RANK */
     uint32_t answers;   /* counts the times that a donor has answered this rank */
+    double quiet_s;     /* if its work will be done within this time, balancing does not pay */
     int64_t ordered_ns; /* over the orders that it has heard of: amounts in, less amounts out */
 } ft_standing;
 
@@ -77,6 +78,12 @@ typedef struct {
 
 extern const ft_policy ft_central_policy;
 extern const ft_policy ft_decentral_policy;
+
+/* Differences in load that are too small to be worth a message. */
+static inline double ft_negligible_load_s(double latency_s)
+{
+    return 50e-6 + 4 * latency_s;
+}
 
 /* Seconds as nanoseconds, capped at about 11 days so that sums of estimates cannot overflow. */
 static inline int64_t ft_capped_ns(double seconds)

@@ -50,7 +50,6 @@ static void planned(void *context, const ft_plan *plan)
 {
     ft_core_counters *counters = &((ft_balancing *)context)->context->counters;
     counters->plan_steps += plan->steps;
-    counters->largest_load_s = FT_MAX(counters->largest_load_s, plan->total_s);
 }
 
 static void idled(void *context, double rank_seconds, double total_load_s)
@@ -69,7 +68,7 @@ bool ft_balancing_create(ft_balancing *balancing, ft_workers *workers)
     };
     ft_context *context = workers->context;
     ft_outbox *outbox = workers->outbox;
-    const ft_ready *ready = &workers->fragments->ready;
+    ft_ready *ready = &workers->fragments->ready;
     *balancing = (ft_balancing){
         .context = context,
         .outbox = outbox,
@@ -128,6 +127,8 @@ static ft_standing standing_of(const ft_balancing *balancing, const ft_outlook *
                     balancing->workers->running_count < balancing->context->config.settings.workers,
         .supplier = supply ? supply->donor : FT_NO_RANK,
         .answers = balancing->receiver.answers,
+        .quiet_s = balancing->context->quiet_s -
+                   ft_seconds(balancing->context->now_ns - balancing->context->wait_begin_ns),
         .ordered_ns = balancing->receiver.ordered_ns - balancing->donor.streams.ordered_ns,
     };
 }
@@ -157,6 +158,7 @@ int64_t ft_balancing_poll(ft_balancing *balancing)
     }
     balancing->skip_until_ns = 0;
     ft_outlook outlook = ft_workers_outlook(balancing->workers);
+    ft_receiver_review(&balancing->receiver, &outlook);
     int64_t serve_ns = ft_donor_poll(&balancing->donor, &outlook);
     ft_ready_load ready = ft_ready_weigh(balancing->ready);
     ft_standing standing = standing_of(balancing, &outlook, &ready);
@@ -174,8 +176,9 @@ int64_t ft_balancing_poll(ft_balancing *balancing)
         return skip_polls(balancing, ready.all_s, deadline_ns);
     }
     /* An overrun matters only to a rank that has something to give. */
-    return balancing->ready->movable_count > 0 ? FT_MIN(deadline_ns, outlook.review_ns)
-                                               : deadline_ns;
+    return balancing->ready->movable_count + balancing->ready->moved_count > 0
+               ? FT_MIN(deadline_ns, outlook.review_ns)
+               : deadline_ns;
 }
 
 void ft_balancing_receive(ft_balancing *balancing, const ft_record *record)

@@ -139,6 +139,7 @@ static ft_choice nearest_in_bin(const ft_context *context, const ft_bin *bin,
         scanned += fragment->input_count;
     }
     best.is_guess = ft_weight_is_guess(best.fragment);
+    best.is_surge = ft_weight_is_surge(best.fragment);
     best.prospect.weight_s = ft_pending_weight_s(best.fragment);
     best.prospect.donor_start_s -= best.prospect.weight_s / context->config.settings.workers;
     return best;
@@ -163,6 +164,7 @@ ft_choice ft_choose(const ft_context *context, ft_ready *ready, const ft_demand 
             refused.refusal = fits ? FT_REASON_NO_GAIN : FT_REASON_NOTHING_FITS;
             refused.prospect = choice.prospect;
             refused.is_guess = choice.is_guess;
+            refused.is_surge = choice.is_surge;
         }
     }
     return refused;

@@ -28,6 +28,7 @@ typedef struct {
     ft_reason refusal;
     ft_prospect prospect; /* of that fragment, or of the first one considered */
     bool is_guess;        /* no fragment like it has ended yet */
+    bool is_surge;        /* as ft_weight_is_surge */
 } ft_choice;
 
 /* The heaviest fragment that passes the gain check; among fragments of similar weight, the one for

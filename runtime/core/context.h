@@ -4,6 +4,7 @@
 #define FRAGTUNE_RUNTIME_CORE_CONTEXT_H
 
 #include "common/clock.h"
+#include "runtime/balance/usage.h"
 #include "runtime/core/core.h"
 
 enum {
@@ -39,7 +40,10 @@ typedef struct {
     uint32_t phase;
     bool in_wait;
     uint32_t map_group;
+    int64_t phase_begin_ns;
     int64_t wait_begin_ns;
+    double quiet_s; /* as in ft_payoff, for this wait */
+    ft_usage usage; /* of this phase so far */
     ft_fault fault; /* the first of this phase */
 } ft_context;
 

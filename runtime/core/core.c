@@ -1,6 +1,7 @@
 #include "runtime/core/core.h"
 
 #include "common/hash.h"
+#include "runtime/core/adaptation.h"
 #include "runtime/core/balancing.h"
 #include "runtime/core/diagnosis.h"
 #include "runtime/core/failure.h"
@@ -8,6 +9,11 @@
 /* While a fragment shorter than this is running, polls do their work only this often. */
 enum {
     SHORT_FRAGMENT_NS = 20000
+};
+
+enum {
+    DEFAULT_WINDOW_BYTES = 8 << 20,
+    DEFAULT_ARCHIVE_NAMES = 4096
 };
 
 /* Each part points only at parts above it in this list. */
@@ -20,6 +26,7 @@ struct ft_core {
     ft_fragments fragments;
     ft_workers workers;
     ft_balancing balancing;
+    ft_adaptation adaptation;
     ft_ending ending;
     ft_failing failing;
 
@@ -40,14 +47,16 @@ static void connect_parts(ft_core *core)
     ft_outbox *outbox = &core->outbox;
     outbox->context = core->groups.context = context;
     core->catalog = (ft_catalog){.context = context, .outbox = outbox, .groups = &core->groups};
-    core->directory =
-        (ft_directory){.context = context, .outbox = outbox, .store.context = context};
+    core->directory = (ft_directory){.context = context,
+                                     .outbox = outbox,
+                                     .store.context = context,
+                                     .flow = {.context = context, .outbox = outbox}};
     core->fragments = (ft_fragments){.context = context,
                                      .outbox = outbox,
                                      .groups = &core->groups,
                                      .directory = &core->directory};
-    core->workers =
-        (ft_workers){.context = context, .outbox = outbox, .fragments = &core->fragments};
+    core->workers = (ft_workers){
+        .context = context, .outbox = outbox, .fragments = &core->fragments, .followed_ns = -1};
     core->ending = (ft_ending){.context = context, .outbox = outbox};
     core->failing = (ft_failing){.context = context, .outbox = outbox};
 }
@@ -58,19 +67,26 @@ ft_core *ft_core_create(const ft_core_config *config, const ft_driver *driver, i
     if (!core) {
         return NULL;
     }
-    core->context = (ft_context){.config = *config, .driver = *driver, .now_ns = now_ns};
+    core->context = (ft_context){
+        .config = *config, .driver = *driver, .now_ns = now_ns, .phase_begin_ns = now_ns};
     connect_parts(core);
     ft_settings *settings = &core->context.config.settings;
     settings->workers = FT_MAX(settings->workers, 1);
     if (!(config->bandwidth_bytes_per_s > 0)) {
         core->context.config.bandwidth_bytes_per_s = default_bandwidth_bytes_per_s;
     }
+    core->context.config.window_bytes =
+        config->window_bytes ? config->window_bytes : DEFAULT_WINDOW_BYTES;
+    core->context.config.archive_names =
+        config->archive_names ? config->archive_names : DEFAULT_ARCHIVE_NAMES;
     core->workers.items = calloc((size_t)settings->workers, sizeof *core->workers.items);
     if (config->rank == FT_COORDINATOR) {
         core->ending.ranks = calloc((size_t)config->rank_count, sizeof *core->ending.ranks);
+        core->ending.usages = calloc((size_t)config->rank_count, sizeof *core->ending.usages);
     }
-    if (!ft_balancing_create(&core->balancing, &core->workers) || !core->workers.items ||
-        (config->rank == FT_COORDINATOR && !core->ending.ranks)) {
+    if (!ft_balancing_create(&core->balancing, &core->workers) ||
+        !ft_adaptation_create(&core->adaptation, &core->context) || !core->workers.items ||
+        (config->rank == FT_COORDINATOR && (!core->ending.ranks || !core->ending.usages))) {
         ft_core_destroy(core);
         return NULL;
     }
@@ -93,10 +109,14 @@ void ft_core_destroy(ft_core *core)
     }
     ft_workers_free(&core->workers);
     ft_fragments_clear(&core->fragments);
+    ft_flow_reset(&core->directory.flow);
+    ft_id_map_free(&core->directory.readers.credits);
     ft_outbox_free(&core->outbox);
     ft_balancing_destroy(&core->balancing);
     ft_groups_free(&core->groups);
     ft_catalog_free(&core->catalog);
+    ft_adaptation_destroy(&core->adaptation);
+    free(core->ending.usages);
     free(core->ending.ranks);
     free(core);
 }
@@ -132,7 +152,12 @@ uint32_t ft_core_homed_name(ft_core *core, int64_t now_ns, const char *name)
 uint64_t ft_core_spawn(ft_core *core, int64_t now_ns, const ft_spawn *spawn)
 {
     core->context.now_ns = now_ns;
-    return ft_fragments_spawn(&core->fragments, spawn);
+    const ft_pending *spawner = ft_workers_find(&core->workers, spawn->spawner);
+    if (!spawner && core->context.usage.kind == 0) {
+        core->context.usage.kind = spawn->group;
+    }
+    return ft_fragments_spawn(&core->fragments, spawn,
+                              spawner ? spawner->owner : core->context.config.rank);
 }
 
 static ft_datum *program_entry(ft_core *core, int64_t now_ns, const ft_key *key)
@@ -151,8 +176,9 @@ void ft_core_put(ft_core *core, int64_t now_ns, uint64_t producer, const ft_outp
         ft_payload_release(&core->context, payload);
         return;
     }
-    ft_producer writer = {producer, ft_workers_group_of(&core->workers, producer), output->reads,
-                          output->keep, core->fragments.ready.count == 0};
+    const ft_pending *fragment = ft_workers_find(&core->workers, producer);
+    ft_producer writer = {producer, fragment ? fragment->group->id : 0, output->reads, output->keep,
+                          core->fragments.ready.count == 0};
     ft_data_expect(&core->directory, datum, writer.group);
     ft_data_write(&core->directory, datum, &writer, payload);
     ft_fragments_wake(&core->fragments, datum);
@@ -197,6 +223,8 @@ static void dispatch(ft_core *core, const ft_record *record)
         ft_workers_receive_result(&core->workers, record);
     } else if (kind == FT_RECORD_TIME) {
         ft_workers_receive_time(&core->workers, record);
+    } else if (kind <= FT_RECORD_GO_ON) {
+        ft_flow_receive(&core->directory.flow, record);
     } else if (kind < FT_RECORD_NAME) {
         ft_balancing_receive(&core->balancing, record);
     } else if (kind == FT_RECORD_NAME) {
@@ -276,11 +304,17 @@ void ft_core_wait(ft_core *core, int64_t now_ns, uint32_t map_group, uint64_t di
     core->context.now_ns = now_ns;
     take_early_messages(core);
     core->context.in_wait = true;
+    /* What the program has just named has yet to be used. */
+    core->directory.store.unfinished_count = core->directory.store.listed_count;
     core->context.map_group = map_group;
     core->ending.digest =
         ft_hash_combine(ft_hash_combine(core->catalog.kernel_digest, map_group), digest);
     core->context.wait_begin_ns = core->ending.active_ns = now_ns;
     FT_OBSERVE(&core->context, FT_EVENT_WAIT_BEGIN, wait, {map_group, 0});
+    ft_usage *usage = &core->context.usage;
+    usage->entry_s = ft_seconds(now_ns - core->context.phase_begin_ns);
+    usage->kind = map_group != 0 ? map_group : usage->kind;
+    ft_adaptation_begin_wait(&core->adaptation);
 }
 
 bool ft_core_start(ft_core *core, int64_t now_ns, int worker, ft_execution *job)
@@ -346,6 +380,7 @@ static void conclude(ft_core *core)
         waiting_rank = ending->ranks[rank].has_waiting ? rank : waiting_rank;
     }
     if (waiting_rank == FT_NO_RANK) {
+        ending->payoff = ft_adaptation_learn(&core->adaptation, ending->usages);
         ending->is_over = true;
     } else {
         ft_diagnosis_begin(&core->fragments, ++core->diagnosis_stage, waiting_rank);
@@ -380,24 +415,34 @@ static int64_t poll_wait(ft_core *core, bool has_unsent)
 {
     int64_t balance_ns = FT_NEVER;
     bool had_failed = ft_has_failed(&core->context);
+    size_t ready_before = ft_core_ready_count(core);
+    if (!had_failed && !core->ending.is_dormant) {
+        ft_fragments_regulate(&core->fragments);
+        ft_store_compact(&core->directory.store);
+    }
     if (core->balancing.policy && !had_failed && !core->ending.is_dormant) {
         balance_ns = ft_balancing_poll(&core->balancing);
     }
     bool is_busy = has_unsent || core->workers.running_count > 0 ||
-                   core->fragments.ready.count > 0 || ft_has_failed(&core->context) != had_failed ||
+                   core->fragments.ready.count > 0 || core->fragments.first_held ||
+                   ft_has_failed(&core->context) != had_failed ||
                    (balance_ns != FT_NEVER && core->context.config.rank != FT_COORDINATOR);
     int64_t ending_ns = ft_ending_poll(&core->ending, is_busy, core->fragments.waiting_count > 0);
     if (!is_busy && ft_ending_is_quiet(&core->ending)) {
         conclude(core);
         return core->context.now_ns + 1;
     }
-    return FT_MIN(balance_ns, ending_ns);
+    /* Fragments that have just been released need a worker. */
+    bool can_start = ft_core_ready_count(core) > ready_before &&
+                     core->workers.running_count < core->context.config.settings.workers;
+    return can_start ? core->context.now_ns + 1 : FT_MIN(balance_ns, ending_ns);
 }
 
 int64_t ft_core_poll(ft_core *core, int64_t now_ns)
 {
+    bool may_hold_others_up = core->outbox.due_count > 0 && core->fragments.ready.count == 0;
     if (core->runs_short_fragment && now_ns < core->polled_ns + SHORT_FRAGMENT_NS &&
-        !ft_has_failed(&core->context)) {
+        !may_hold_others_up && !ft_has_failed(&core->context)) {
         return core->polled_ns + SHORT_FRAGMENT_NS;
     }
     core->context.now_ns = core->polled_ns = now_ns;
@@ -435,9 +480,14 @@ bool ft_core_phase_ended(ft_core *core, int64_t now_ns, ft_outcome *outcome)
                {core->context.map_group, outcome->failure});
     if (outcome->failure != FT_FAILURE_NONE) {
         ft_fragments_clear(&core->fragments);
+    } else {
+        ft_adaptation_keep(&core->adaptation, &core->ending.payoff);
     }
     ft_store_sweep(&core->directory.store);
     ft_pool_trim(&core->fragments.pool, FT_POOL_KEPT_BYTES);
+    if (core->directory.flow.links.count > 0 || core->directory.flow.deepest_heard > 0) {
+        ft_flow_reset(&core->directory.flow);
+    }
     ft_groups_end_phase(&core->groups);
     ft_balancing_end_phase(&core->balancing);
     ft_ending_reset(&core->ending);
@@ -450,6 +500,8 @@ bool ft_core_phase_ended(ft_core *core, int64_t now_ns, ft_outcome *outcome)
     core->fragments.ready.arrivals = 0;
     core->context.in_wait = false;
     core->context.phase++;
+    core->context.phase_begin_ns = now_ns;
+    core->context.usage = (ft_usage){0};
     core->early_is_due = core->early != NULL;
     return true;
 }

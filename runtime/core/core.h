@@ -81,6 +81,9 @@ typedef struct {
     double latency_s;
     double bandwidth_bytes_per_s; /* between two ranks that have the link to themselves */
     uint64_t seed;                /* for the choice of a victim to steal from */
+                                  /* Zero gives the default of these two; tests lower them. */
+    uint64_t window_bytes;        /* of back-pressure */
+    size_t archive_names;         /* finished names that gather before they are archived */
 } ft_core_config;
 
 /* NULL when out of memory. Only rank 0, the coordinator, needs memory for each rank. */
@@ -244,12 +247,15 @@ typedef struct {
     uint64_t migrated_bytes;
     uint64_t messages_sent;
     uint64_t bytes_sent;
+    uint64_t held_back;                  /* times that back-pressure set a ready fragment aside */
     uint64_t decisions[FT_REASON_LIMIT]; /* made on this rank, by reason */
     uint64_t data_entries;               /* names that this rank tracks now */
     /* On the coordinator only: */
     uint64_t plan_steps;         /* ranks and lots that plans have looked at: their cost */
-    double largest_load_s;       /* the largest total load that it saw */
-    double threshold_idle_s;     /* rank-seconds idle only because of the threshold */
+    ft_parameters parameters;    /* in force in the latest wait */
+    double waited_s;             /* worker-seconds inside the waits that succeeded, on all ranks */
+    double idle_s;               /* the part of them with nothing to run */
+    double threshold_idle_s;     /* rank-seconds idle while the threshold held back work */
     double threshold_max_load_s; /* the largest total load during that time */
 } ft_core_counters;
 

@@ -5,7 +5,8 @@
 /* Data this small goes along with its publication when latency matters, and its home serves it. */
 enum {
     SMALL_BYTES = 1024,
-    TERMS = FT_DATUM_KEPT | FT_DATUM_COUNTED
+    LARGEST_UNASKED_BYTES = 1 << 20,
+    TERMS = FT_DATUM_KEPT | FT_DATUM_COUNTED | FT_DATUM_READ_ONCE
 };
 
 /* A record about a datum, from another rank or from this one. */
@@ -121,6 +122,36 @@ void ft_data_send(ft_directory *directory, ft_datum *datum, int rank)
     add_holder(directory, datum, rank);
 }
 
+/* Unlike a migration's inputs, which their stream paces, these count towards back-pressure. */
+static void send_to_reader(ft_directory *directory, ft_datum *datum, int rank)
+{
+    if (rank == directory->context->config.rank || ft_data_is_held(datum, rank)) {
+        return;
+    }
+    ft_data_send(directory, datum, rank);
+    if (datum->flags & FT_DATUM_COUNTED) {
+        ft_flow_count(&directory->flow, rank, datum->payload.size_bytes);
+    }
+    ft_outbox_flush_if_large(directory->outbox, rank);
+}
+
+static bool may_go_unasked(const ft_datum *datum)
+{
+    return datum->key.index_count > 0 && datum->payload.size_bytes <= LARGEST_UNASKED_BYTES;
+}
+
+/* Returns whether any rank is expected to read it. */
+static bool send_ahead(ft_directory *directory, ft_datum *datum)
+{
+    int ranks[FT_MOST_PREDICTED];
+    size_t count =
+        may_go_unasked(datum) ? ft_readers_predict(&directory->readers, &datum->key, ranks) : 0;
+    for (size_t i = 0; i < count; i++) {
+        send_to_reader(directory, datum, ranks[i]);
+    }
+    return count > 0;
+}
+
 static void store_payload(ft_datum *datum, ft_payload payload, uint32_t flags)
 {
     datum->payload = payload;
@@ -154,8 +185,7 @@ static void serve(ft_directory *directory, ft_datum *datum, int rank)
     if (datum->flags & FT_DATUM_SPENT) {
         tell(directory, rank, FT_RECORD_SPENT, datum, 0, 0);
     } else if (datum->flags & FT_DATUM_ORIGIN || has_small_copy) {
-        ft_data_send(directory, datum, rank);
-        ft_outbox_flush_if_large(directory->outbox, rank);
+        send_to_reader(directory, datum, rank);
     } else if (rank != datum->origin) {
         tell(directory, datum->origin, FT_RECORD_FORWARD, datum, rank, 0);
     }
@@ -192,7 +222,7 @@ static void on_publish(ft_directory *directory, ft_datum *datum, const notice *n
 
 static void on_subscribe(ft_directory *directory, ft_datum *datum, const notice *news)
 {
-    if (datum->flags & (FT_DATUM_PUBLISHED | FT_DATUM_ORIGIN)) {
+    if (datum->flags & (FT_DATUM_PUBLISHED | FT_DATUM_ORIGIN | FT_DATUM_SPENT)) {
         serve(directory, datum, news->source);
         return;
     }
@@ -200,6 +230,11 @@ static void on_subscribe(ft_directory *directory, ft_datum *datum, const notice 
     if (ft_rank_set_add(&datum->subscribers, news->source) != 0) {
         ft_fail_for_memory(directory->context);
     }
+}
+
+static void on_inherit(ft_directory *directory, ft_datum *datum, const notice *news)
+{
+    on_subscribe(directory, datum, &(notice){.source = news->rank});
 }
 
 static void on_forward(ft_directory *directory, ft_datum *datum, const notice *news)
@@ -233,31 +268,47 @@ static void on_hold(ft_directory *directory, ft_datum *datum, const notice *news
     }
 }
 
-static void on_read(ft_directory *directory, ft_datum *datum, const notice *news)
+/* `reader` has done the last read. If that was the only one, it has freed its own copy. */
+static void spread_spent(ft_directory *directory, ft_datum *datum, int reader)
 {
-    if (datum->reads_left == 0) {
-        fail_on(directory, FT_FAILURE_EXCESS_READ, datum, news->group, news->source);
-        return;
-    }
-    add_holder(directory, datum, news->source);
-    if (--datum->reads_left > 0) {
-        return;
-    }
-    if (!ft_rank_set_is_empty(datum->holders)) {
-        tell_holders(directory, FT_RECORD_SPENT, datum);
+    int informed = datum->flags & FT_DATUM_READ_ONCE ? reader : FT_NO_RANK;
+    for (int rank = ft_rank_set_is_empty(datum->holders) ? -1 : ft_rank_set_next(datum->holders, 0);
+         rank >= 0; rank = ft_rank_set_next(datum->holders, rank + 1)) {
+        if (rank != informed) {
+            tell(directory, rank, FT_RECORD_SPENT, datum, 0, 0);
+        }
     }
     if (datum->flags & FT_DATUM_KEPT &&
         !ft_data_is_held(datum, ft_datum_home(directory->context, datum))) {
         tell(directory, ft_datum_home(directory->context, datum), FT_RECORD_SPENT, datum, 0, 0);
     }
-    on_spent(directory, datum, news);
+}
+
+static void on_read(ft_directory *directory, ft_datum *datum, const notice *news)
+{
+    if (news->source != directory->context->config.rank && news->rank == 0 &&
+        may_go_unasked(datum) && !ft_readers_note(&directory->readers, &datum->key, news->source)) {
+        ft_fail_for_memory(directory->context);
+    }
+    if (!(news->flags & FT_DATUM_COUNTED)) {
+        return;
+    }
+    if (datum->reads_left == 0) {
+        fail_on(directory, FT_FAILURE_EXCESS_READ, datum, news->group, news->source);
+        return;
+    }
+    add_holder(directory, datum, news->source);
+    if (--datum->reads_left == 0) {
+        spread_spent(directory, datum, news->source);
+        on_spent(directory, datum, news);
+    }
 }
 
 /* A drop goes from the program to the home, from there to the origin, and on to the holders. */
 static void on_drop(ft_directory *directory, ft_datum *datum, const notice *news)
 {
     (void)news;
-    if (datum->flags & FT_DATUM_DROPPED) {
+    if (datum->flags & (FT_DATUM_DROPPED | FT_DATUM_SPENT)) {
         return;
     }
     datum->flags |= FT_DATUM_DROPPED;
@@ -274,9 +325,10 @@ static void handle(ft_directory *directory, ft_message_record_kind kind, ft_datu
 {
     static void (*const handlers[FT_RECORD_CLAIM])(ft_directory *, ft_datum *, const notice *) = {
         [FT_RECORD_PUBLISH] = on_publish, [FT_RECORD_SUBSCRIBE] = on_subscribe,
-        [FT_RECORD_FORWARD] = on_forward, [FT_RECORD_COPY] = on_copy,
-        [FT_RECORD_HOLD] = on_hold,       [FT_RECORD_READ] = on_read,
-        [FT_RECORD_SPENT] = on_spent,     [FT_RECORD_DROP] = on_drop,
+        [FT_RECORD_INHERIT] = on_inherit, [FT_RECORD_FORWARD] = on_forward,
+        [FT_RECORD_COPY] = on_copy,       [FT_RECORD_HOLD] = on_hold,
+        [FT_RECORD_READ] = on_read,       [FT_RECORD_SPENT] = on_spent,
+        [FT_RECORD_DROP] = on_drop,
     };
     /* After a failure the entries may contradict each other, and be passed round for ever. */
     if (!ft_has_failed(directory->context)) {
@@ -325,13 +377,28 @@ void ft_data_hand_over(ft_directory *directory, ft_datum *datum, int rank)
         datum->flags |= FT_DATUM_REQUESTED;
         ft_data_post(directory, rank, FT_RECORD_SUBSCRIBE, datum, (int)datum->users);
     }
+    for (int subscriber = ft_rank_set_next(datum->subscribers, 0); subscriber >= 0;
+         subscriber = ft_rank_set_next(datum->subscribers, subscriber + 1)) {
+        if (subscriber != rank) {
+            ft_data_post(directory, rank, FT_RECORD_INHERIT, datum, subscriber);
+        }
+    }
+    ft_rank_set_clear(&datum->subscribers);
+    datum->reads_left = 0;
 }
 
-void ft_data_read(ft_directory *directory, ft_datum *datum, uint32_t group)
+void ft_data_read(ft_directory *directory, ft_datum *datum, uint32_t group, bool has_moved)
 {
     datum->users--;
-    if (datum->flags & FT_DATUM_COUNTED) {
-        tell(directory, datum->origin, FT_RECORD_READ, datum, 0, group);
+    bool is_remote = !(datum->flags & FT_DATUM_ORIGIN);
+    if (datum->flags & FT_DATUM_COUNTED ||
+        (is_remote && !has_moved && !(datum->flags & FT_DATUM_READ_TOLD) &&
+         may_go_unasked(datum))) {
+        datum->flags |= FT_DATUM_READ_TOLD;
+        tell(directory, datum->origin, FT_RECORD_READ, datum, has_moved, group);
+    }
+    if (is_remote && datum->flags & FT_DATUM_READ_ONCE) {
+        handle(directory, FT_RECORD_SPENT, datum, NULL);
     }
 }
 
@@ -352,12 +419,17 @@ void ft_data_write(ft_directory *directory, ft_datum *datum, const ft_producer *
     datum->reads_left = writer->reads;
     store_payload(datum, payload,
                   FT_DATUM_ORIGIN | (writer->keep ? FT_DATUM_KEPT : 0U) |
-                      (writer->reads > 0 ? FT_DATUM_COUNTED : 0U));
+                      (writer->reads > 0 ? FT_DATUM_COUNTED : 0U) |
+                      (writer->reads == 1 ? FT_DATUM_READ_ONCE : 0U));
     /* With no reader known and nothing else to do, this rank may well be holding up another. */
     bool is_awaited = directory->context->in_wait && datum->users == 0 && writer->is_idle &&
-                      writer->producer != 0;
+                      writer->producer != 0 && !writer->keep;
     bool is_unclaimed = ft_rank_set_is_empty(datum->subscribers);
     serve_subscribers(directory, datum);
+    if (directory->readers.names != 0 && !(datum->flags & FT_DATUM_ALL_READS_KNOWN) &&
+        send_ahead(directory, datum)) {
+        is_unclaimed = false;
+    }
     int home = ft_datum_home(directory->context, datum);
     if (is_awaited && is_unclaimed && payload.size_bytes <= SMALL_BYTES) {
         ft_data_send(directory, datum, home);

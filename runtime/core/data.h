@@ -3,17 +3,21 @@
  * A name's home is only a directory: the origin (the rank that wrote it) publishes there, and
  * ranks that need it subscribe there. The origin sends the copies, counts the reads, and tells the
  * holders when the last is done. So data that is written and read on one rank is also freed there,
- * with no answer to wait for. */
+ * with no answer to wait for. Data also goes unasked to the ranks that read its like before. */
 #ifndef FRAGTUNE_RUNTIME_CORE_DATA_H
 #define FRAGTUNE_RUNTIME_CORE_DATA_H
 
+#include "runtime/core/flow.h"
 #include "runtime/core/outbox.h"
+#include "runtime/core/readers.h"
 #include "runtime/core/store.h"
 
 typedef struct {
     ft_context *context;
     ft_outbox *outbox;
     ft_store store;
+    ft_readers readers;
+    ft_flow_control flow;
 } ft_directory;
 
 /* Who writes a datum, and on what terms. */
@@ -30,7 +34,7 @@ void ft_data_need(ft_directory *directory, ft_datum *datum, uint32_t group);
 void ft_data_expect(ft_directory *directory, ft_datum *datum, uint32_t group);
 
 /* It has done so. Writing takes over the payload's reference; the caller wakes the waiters. */
-void ft_data_read(ft_directory *directory, ft_datum *datum, uint32_t group);
+void ft_data_read(ft_directory *directory, ft_datum *datum, uint32_t group, bool has_moved);
 void ft_data_write(ft_directory *directory, ft_datum *datum, const ft_producer *writer,
                    ft_payload payload);
 

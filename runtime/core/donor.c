@@ -139,7 +139,7 @@ static void close_stream(ft_donor *donor, ft_stream *stream, const situation *no
     donor->streams.open_count -= stream->open;
     donor->streams.promised_s = donor->streams.open_count > 0 ? donor->streams.promised_s : 0;
     stream->open = false;
-    ft_stream_grant(&donor->streams, stream, now->ready_s, 0);
+    ft_stream_grant(&donor->streams, stream, now->ready_s, 0, UINT32_MAX);
 }
 
 /* Whether the receiver has enough for now. The limit on link time makes it ask again after each
@@ -169,8 +169,12 @@ static bool send_batch(ft_donor *donor, ft_stream *stream, situation *now)
         ft_choice choice = choose_for(donor, stream, now);
         /* Nothing goes in advance on a guess: it might wait behind another as long as itself. */
         double lead = choice.is_guess ? 0 : lead_s(donor, stream, now, &choice.prospect);
-        if (choice.refusal != FT_REASON_NOTHING_MOVABLE && has_enough(donor, stream, now, lead)) {
-            ft_stream_grant(&donor->streams, stream, now->ready_s, lead);
+        /* A hot spot may end at any batch, so it is dealt out in turns. */
+        bool has_turn = !choice.is_surge || stream->free_workers > 0 ||
+                        stream->ready_count < (uint64_t)donor->context->config.settings.workers;
+        if (choice.refusal != FT_REASON_NOTHING_MOVABLE &&
+            (!has_turn || has_enough(donor, stream, now, lead))) {
+            ft_stream_grant(&donor->streams, stream, now->ready_s, lead, has_turn ? UINT32_MAX : 0);
             return false;
         }
         if (!choice.fragment) {

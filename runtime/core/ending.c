@@ -20,8 +20,15 @@ typedef struct {
     uint64_t serial;
     uint32_t map_group;
     uint32_t has_waiting;
+    ft_usage usage;
     uint64_t tally_count;
 } status_record;
+
+/* Cut after the outcome's text. */
+typedef struct {
+    ft_payoff payoff;
+    ft_outcome outcome;
+} end_record;
 
 /* ---- The coordinator ---- */
 
@@ -49,6 +56,7 @@ static void take_status(ft_ending *ending, int source, const status_record *stat
         rank->digest = status->digest;
         rank->map_group = status->map_group;
         rank->has_waiting = status->has_waiting;
+        ending->usages[source] = status->usage;
     }
     ending->settled_count += is_settled(rank);
 }
@@ -73,6 +81,7 @@ static status_record own_status(ft_ending *ending, bool has_waiting)
                            .serial = ++ending->serial,
                            .map_group = ending->context->map_group,
                            .has_waiting = has_waiting,
+                           .usage = ending->context->usage,
                            .tally_count = ending->outbox->tallies.count};
 }
 
@@ -136,7 +145,9 @@ int64_t ft_ending_poll(ft_ending *ending, bool is_busy, bool has_waiting)
 
 void ft_ending_receive_end(ft_ending *ending, const ft_record *record)
 {
-    const ft_outcome *outcome = record->body;
+    const end_record *end = record->body;
+    const ft_outcome *outcome = &end->outcome;
+    ending->payoff = end->payoff;
     ending->is_over = true;
     ending->outcome.failure = outcome->failure;
     memcpy(ending->outcome.text, outcome->text, strlen(outcome->text) + 1);
@@ -144,15 +155,19 @@ void ft_ending_receive_end(ft_ending *ending, const ft_record *record)
 
 bool ft_ending_spread(ft_ending *ending)
 {
-    size_t size = offsetof(ft_outcome, text) + strlen(ending->outcome.text) + 1;
+    size_t outcome_bytes = offsetof(ft_outcome, text) + strlen(ending->outcome.text) + 1;
     for (; ending->children_told < FAN_OUT; ending->children_told++) {
         int child = ending->context->config.rank * FAN_OUT + 1 + ending->children_told;
         if (child >= ending->context->config.rank_count) {
             break;
         }
-        if (!ft_outbox_post(ending->outbox, child, FT_RECORD_END, &ending->outcome, size)) {
+        char *end = ft_outbox_add(ending->outbox, child, FT_RECORD_END,
+                                  offsetof(end_record, outcome) + outcome_bytes, NULL);
+        if (!end) {
             return false;
         }
+        memcpy(end, &ending->payoff, sizeof ending->payoff);
+        memcpy(end + offsetof(end_record, outcome), &ending->outcome, outcome_bytes);
     }
     return ft_outbox_flush(ending->outbox);
 }
@@ -163,6 +178,9 @@ void ft_ending_reset(ft_ending *ending)
     if (ranks) {
         memset(ranks, 0, (size_t)ending->context->config.rank_count * sizeof *ranks);
     }
-    *ending = (ft_ending){.context = ending->context, .outbox = ending->outbox, .ranks = ranks};
+    *ending = (ft_ending){.context = ending->context,
+                          .outbox = ending->outbox,
+                          .ranks = ranks,
+                          .usages = ending->usages};
     ft_outbox_clear_tallies(ending->outbox);
 }

@@ -12,6 +12,7 @@
 #ifndef FRAGTUNE_RUNTIME_CORE_ENDING_H
 #define FRAGTUNE_RUNTIME_CORE_ENDING_H
 
+#include "runtime/balance/payoff.h"
 #include "runtime/core/outbox.h"
 
 /* One rank's latest status, and the messages that the others have reported sending to it. */
@@ -37,8 +38,10 @@ typedef struct {
     bool is_over;
     int children_told;
     ft_outcome outcome;
+    ft_payoff payoff; /* spread with the outcome */
     /* On the coordinator: */
     ft_rank_status *ranks;
+    ft_usage *usages; /* from the same statuses */
     int settled_count;
 } ft_ending;
 

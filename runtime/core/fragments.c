@@ -4,13 +4,15 @@
 
 enum {
     MOST_USES = 1 << 24,
-    MOST_ARGUMENT_BYTES = 1 << 30
+    MOST_ARGUMENT_BYTES = 1 << 30,
+    LEAST_HELD_BYTES = 256, /* a smaller output takes no more room than its fragment */
 };
 
 /* A fragment as it comes to a rank, besides what its spawner said. */
 typedef struct {
     uint64_t id;
-    int donor;
+    int owner;
+    uint8_t moves;
     double previous_s;
     double donor_weight_s;
     bool guessed;
@@ -35,6 +37,83 @@ void ft_fragments_free(ft_fragments *fragments, ft_pending *fragment)
                               fragment->argument_bytes));
 }
 
+/* ---- Ready ---- */
+
+/* Its share of the counted inputs that lack the given flags: what running it frees. */
+static double freed_bytes(const ft_pending *fragment, uint32_t excluded_flags)
+{
+    double bytes = 0;
+    for (size_t i = 0; i < fragment->input_count; i++) {
+        const ft_datum *input = ft_pending_inputs(fragment)[i];
+        if ((input->flags & (FT_DATUM_COUNTED | excluded_flags)) == FT_DATUM_COUNTED) {
+            bytes += (double)input->payload.size_bytes / input->users;
+        }
+    }
+    return bytes;
+}
+
+static void make_ready(ft_fragments *fragments, ft_pending *fragment, bool is_fresh)
+{
+    if (!ft_ready_add(&fragments->ready, fragment, is_fresh)) {
+        ft_fragments_free(fragments, fragment);
+        ft_fail_for_memory(fragments->context);
+        return;
+    }
+    fragment->queued_bytes = (float)freed_bytes(fragment, FT_DATUM_ORIGIN);
+    fragments->queued_bytes += fragment->queued_bytes;
+}
+
+static void remove_ready(ft_fragments *fragments, ft_pending *fragment)
+{
+    ft_ready_remove(&fragments->ready, fragment);
+    fragments->queued_bytes -= fragment->queued_bytes;
+}
+
+static bool takes_memory(const ft_pending *fragment)
+{
+    return fragment->group->output_bytes > LEAST_HELD_BYTES + 1.5 * freed_bytes(fragment, 0);
+}
+
+ft_pending *ft_fragments_take_next(ft_fragments *fragments)
+{
+    for (;;) {
+        ft_pending *fragment = ft_ready_next(&fragments->ready);
+        if (!fragment) {
+            return NULL;
+        }
+        remove_ready(fragments, fragment);
+        if (fragments->directory->flow.blocked_count == 0 || !takes_memory(fragment)) {
+            return fragment;
+        }
+        fragment->next = NULL;
+        *(fragments->first_held ? &fragments->last_held->next : &fragments->first_held) = fragment;
+        fragments->last_held = fragment;
+        fragments->release_count = 0;
+        fragments->context->counters.held_back++;
+    }
+}
+
+void ft_fragments_regulate(ft_fragments *fragments)
+{
+    const ft_core_config *config = &fragments->context->config;
+    ft_flow_control *flow = &fragments->directory->flow;
+    bool runs_low = fragments->ready.count < 2 * (size_t)config->settings.workers;
+    if (flow->questions.count > 0 &&
+        (runs_low || fragments->queued_bytes <= 2.0 * (double)config->window_bytes)) {
+        ft_flow_answer(flow);
+    }
+    /* They are likely to be held again soon, so they come back a few at first, and ever more. */
+    if (fragments->first_held && flow->blocked_count == 0 && runs_low) {
+        fragments->release_count =
+            2 * (fragments->release_count + (size_t)config->settings.workers);
+        for (size_t i = 0; i < fragments->release_count && fragments->first_held; i++) {
+            ft_pending *fragment = fragments->first_held;
+            fragments->first_held = fragment->next;
+            make_ready(fragments, fragment, false);
+        }
+    }
+}
+
 /* ---- Waiting ---- */
 
 /* Waits on one missing input at a time, so that an input needs no link of its own. */
@@ -47,13 +126,11 @@ static void advance(ft_fragments *fragments, ft_pending *fragment, bool is_fresh
             fragment->next = input->waiters;
             input->waiters = fragment;
             fragments->waiting_count++;
+            fragments->context->usage.has_waited = true;
             return;
         }
     }
-    if (!ft_ready_add(&fragments->ready, fragment, is_fresh)) {
-        ft_fragments_free(fragments, fragment);
-        ft_fail_for_memory(fragments->context);
-    }
+    make_ready(fragments, fragment, is_fresh);
 }
 
 void ft_fragments_wake(ft_fragments *fragments, ft_datum *datum)
@@ -124,7 +201,7 @@ static void place(ft_fragments *fragments, const ft_spawn *spawn, const arrival 
         ft_fail_for_memory(fragments->context);
         return;
     }
-    bool recurs_here = spawn->recurrence != 0 && how->donor == FT_NO_RANK;
+    bool recurs_here = spawn->recurrence != 0 && how->moves == 0;
     *fragment = (ft_pending){
         .group = group,
         .id = how->id,
@@ -132,7 +209,8 @@ static void place(ft_fragments *fragments, const ft_spawn *spawn, const arrival 
         .cost_hint = (float)spawn->cost_hint,
         .previous_s =
             (float)(recurs_here ? ft_group_recall(group, spawn->recurrence) : how->previous_s),
-        .donor = how->donor,
+        .owner = how->owner,
+        .moves = how->moves,
         .priority = spawn->priority,
         .input_count = (uint32_t)spawn->input_count,
         .output_count = (uint32_t)spawn->output_count,
@@ -147,8 +225,9 @@ static void place(ft_fragments *fragments, const ft_spawn *spawn, const arrival 
     if (spawn->argument_bytes > 0) {
         memcpy(ft_pending_arguments(fragment), spawn->arguments, spawn->argument_bytes);
     }
-    if (how->donor != FT_NO_RANK) {
+    if (how->moves > 0) {
         take_donors_weight(fragment, how);
+        fragments->ready.arrived_s += how->donor_weight_s;
     }
     if (link_data(fragments, fragment, spawn)) {
         advance(fragments, fragment, how->is_fresh);
@@ -197,6 +276,7 @@ static ft_fragment_record *add_record(ft_fragments *fragments, int rank, const f
                                    .input_count = (uint32_t)spawn->input_count,
                                    .output_count = (uint32_t)spawn->output_count,
                                    .argument_bytes = (uint32_t)spawn->argument_bytes,
+                                   .owner = rank,
                                    .pinned = spawn->pinned,
                                    .fresh = spawn->spawner != 0};
     if (spawn->argument_bytes > 0) {
@@ -232,7 +312,7 @@ static void send_to_hint(ft_fragments *fragments, int rank, const ft_spawn *spaw
 
 void ft_fragments_migrate(ft_fragments *fragments, ft_pending *fragment, int rank, double weight_s)
 {
-    ft_ready_remove(&fragments->ready, fragment);
+    remove_ready(fragments, fragment);
     ft_datum **inputs = ft_pending_inputs(fragment);
     const ft_pending_output *outputs = ft_pending_outputs(fragment);
     for (size_t i = 0; i < fragment->input_count; i++) {
@@ -255,6 +335,8 @@ void ft_fragments_migrate(ft_fragments *fragments, ft_pending *fragment, int ran
     if (record) {
         record->previous_s = fragment->previous_s;
         record->weight_s = weight_s;
+        record->owner = fragment->owner;
+        record->moves = fragment->moves + 1U;
         record->guessed = ft_weight_is_guess(fragment);
         for (size_t i = 0; i < fragment->input_count; i++) {
             record_inputs(record)[i] = ft_key_copy(&inputs[i]->key);
@@ -286,7 +368,8 @@ void ft_fragments_receive(ft_fragments *fragments, const ft_record *record)
         .batch = {body->first_item, body->item_count, record->payload, body->result_bytes},
     };
     arrival how = {.id = body->id,
-                   .donor = body->weight_s > 0 ? record->source : FT_NO_RANK,
+                   .owner = body->owner,
+                   .moves = (uint8_t)body->moves,
                    .previous_s = body->previous_s,
                    .donor_weight_s = body->weight_s,
                    .guessed = body->guessed,
@@ -342,7 +425,7 @@ static void observe_spawn(ft_context *context, const ft_spawn *spawn, uint64_t i
     }
 }
 
-uint64_t ft_fragments_spawn(ft_fragments *fragments, const ft_spawn *spawn)
+uint64_t ft_fragments_spawn(ft_fragments *fragments, const ft_spawn *spawn, int owner)
 {
     uint64_t id =
         ++fragments->spawned_count * FT_CORE_MAX_RANKS + (uint64_t)fragments->context->config.rank;
@@ -355,7 +438,9 @@ uint64_t ft_fragments_spawn(ft_fragments *fragments, const ft_spawn *spawn)
                        : fragments->context->config.rank;
         if (rank == fragments->context->config.rank) {
             place(fragments, spawn,
-                  &(arrival){.id = id, .donor = FT_NO_RANK, .is_fresh = spawn->spawner != 0});
+                  &(arrival){.id = id,
+                             .owner = spawn->has_hint ? rank : owner,
+                             .is_fresh = spawn->spawner != 0});
         } else {
             send_to_hint(fragments, rank, spawn, id);
         }
@@ -390,6 +475,12 @@ ft_pending *ft_fragments_find(const ft_fragments *fragments, bool with_ready,
             }
         }
     }
+    for (ft_pending *fragment = fragments->first_held; fragment && with_ready; fragment = next) {
+        next = fragment->next;
+        if (visit(fragment, argument)) {
+            return fragment;
+        }
+    }
     return NULL;
 }
 
@@ -419,6 +510,8 @@ void ft_fragments_clear(ft_fragments *fragments)
 {
     ft_fragments_find(fragments, true, discard, fragments);
     fragments->waiting_count = 0;
+    fragments->first_held = NULL;
+    fragments->queued_bytes = 0;
     ft_ready_clear(&fragments->ready, fragments->groups);
     ft_store_clear(&fragments->directory->store);
     ft_pool_trim(&fragments->pool, 0);

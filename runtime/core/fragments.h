@@ -14,26 +14,37 @@ typedef struct {
     ft_pool pool;
     ft_ready ready;
     size_t waiting_count;
+    double queued_bytes; /* the sum over the ready fragments */
+    /* Ready fragments that back-pressure has set aside, oldest first. */
+    ft_pending *first_held;
+    ft_pending *last_held;
+    size_t release_count; /* how many to make ready next */
     uint64_t spawned_count;
 } ft_fragments;
 
 /* Fails the phase if not. */
 bool ft_key_is_valid(ft_context *context, const ft_key *key);
 
-/* As ft_core_spawn. */
-uint64_t ft_fragments_spawn(ft_fragments *fragments, const ft_spawn *spawn);
+/* As ft_core_spawn. `owner` is that of the spawning fragment, or else this rank. */
+uint64_t ft_fragments_spawn(ft_fragments *fragments, const ft_spawn *spawn, int owner);
 void ft_fragments_receive(ft_fragments *fragments, const ft_record *record);
 
 /* If the datum is present, its waiters go on to their next missing input, or become ready. */
 void ft_fragments_wake(ft_fragments *fragments, ft_datum *datum);
+
+/* Takes the fragment to run next out of the ready ones; NULL if there is none. */
+ft_pending *ft_fragments_take_next(ft_fragments *fragments);
+
+/* Applies back-pressure in both directions: answers senders, and releases held fragments. */
+void ft_fragments_regulate(ft_fragments *fragments);
 
 /* Sends a ready fragment to `rank`, with the inputs that it lacks there, and frees it here. */
 void ft_fragments_migrate(ft_fragments *fragments, ft_pending *fragment, int rank, double weight_s);
 
 void ft_fragments_free(ft_fragments *fragments, ft_pending *fragment);
 
-/* Calls `visit` on the waiting fragments, and the ready ones if asked, until it returns true.
- * Returns that fragment, or NULL. The visitor may free the one that it is given. */
+/* Calls `visit` on the waiting fragments, and the ready and held ones if asked, until it returns
+ * true. Returns that fragment, or NULL. The visitor may free the one that it is given. */
 ft_pending *ft_fragments_find(const ft_fragments *fragments, bool with_ready,
                               bool (*visit)(ft_pending *fragment, void *argument), void *argument);
 

@@ -133,7 +133,7 @@ uint64_t ft_group_batch_items(ft_kernel_group *group, uint64_t item_count)
     }
     /* New batches have no previous times, so the size changes only when it is well off. */
     double present = (double)group->batch_items;
-    if (present == 0 || items > 4 * present || FT_MAX(items, 1) < present / 2) {
+    if (present == 0 || items > 4 * present || FT_MAX(items, 1) < 0.75 * present) {
         group->batch_items = 1;
         while ((double)group->batch_items * 2 <= items) {
             group->batch_items *= 2;
@@ -169,7 +169,7 @@ void ft_groups_end_phase(ft_kernel_groups *groups)
         group->ran_lately = true;
         group->previous_peak_item_s = group->peak_item_s;
         group->peak_item_s = 0;
-        group->surge_item_s = 0;
+        group->surges[0] = group->surges[1] = (ft_surge){0};
         ft_weights_end_phase(&group->weights);
         ft_id_map older = group->previous_times;
         group->previous_times = group->times;

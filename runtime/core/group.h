@@ -8,6 +8,13 @@
 #include "runtime/balance/weights.h"
 #include "runtime/core/context.h"
 
+/* The seconds per item by which a map's batches have just been outrunning their weights: those
+ * that have ended in this phase, and those that are running. */
+typedef struct {
+    double ended_item_s;
+    double running_item_s;
+} ft_surge;
+
 typedef struct ft_kernel_group {
     uint32_t id;
     bool registered;
@@ -27,10 +34,8 @@ typedef struct ft_kernel_group {
     double latest_item_s;
     double peak_item_s;
     double previous_peak_item_s;
-    /* The seconds per item by which a map's batches have just been outrunning their weights: those
-     * that have ended in this phase, and those that are running. */
-    double surge_item_s;
-    double running_surge_item_s;
+    ft_surge surges[2]; /* of its own batches, and of those that have moved here */
+
     struct ft_bin *bins; /* owned by ready.c */
     struct ft_kernel_group *next_ran;
 } ft_kernel_group;

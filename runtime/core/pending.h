@@ -6,9 +6,14 @@
 
 #include "runtime/core/store.h"
 
+/* A fragment that has moved this often stays where it is, so none can bounce for ever. */
+enum {
+    FT_MOST_MOVES = 4
+};
+
 /* Ready fragments of the default priority run lane by lane. */
 typedef enum {
-    FT_LANE_MOVED,  /* cannot move again, so they go before those that still can */
+    FT_LANE_MOVED,  /* their donors count on them being run next */
     FT_LANE_FRESH,  /* made ready by a fragment here; newest first, which keeps memory low */
     FT_LANE_PINNED, /* the rest of those that cannot move */
     FT_LANE_PLAIN,
@@ -40,17 +45,19 @@ typedef struct ft_pending {
     uint64_t recurrence;
     float cost_hint;
     float previous_s;
+    float queued_bytes;   /* while it is ready: its share of counted inputs from other ranks */
     float donor_weight_s; /* 0 unless it has moved with a weight that was more than a guess */
-    int32_t donor;        /* FT_NO_RANK unless it has moved */
+    int32_t owner;        /* the rank where it would have run with no balancer */
     int32_t priority;
     uint32_t input_count;
     uint32_t output_count;
     uint32_t argument_bytes;
     uint32_t inputs_found; /* the inputs before this one are present */
     uint8_t lane;
+    uint8_t moves;
     bool pinned;
-    bool is_batch;
-    bool visited; /* by a diagnosis */
+    bool is_batch : 1;
+    bool visited : 1; /* by a diagnosis */
 } ft_pending;
 
 static inline ft_batch *ft_pending_batch(const ft_pending *fragment)
@@ -77,6 +84,12 @@ static inline ft_traits ft_pending_traits(const ft_pending *fragment)
 {
     return (ft_traits){fragment->is_batch ? (double)ft_pending_batch(fragment)->item_count : 0,
                        fragment->cost_hint, fragment->previous_s};
+}
+
+/* Batches from another rank say nothing of how heavy this rank's own have turned. */
+static inline ft_surge *ft_pending_surge(const ft_pending *fragment)
+{
+    return &fragment->group->surges[fragment->moves > 0];
 }
 
 static inline int ft_spawning_rank(uint64_t fragment_id)

@@ -24,16 +24,35 @@ static uint32_t size_class_of(double units)
     return bits >> 22;
 }
 
+static ft_mobility mobility_of(const ft_pending *fragment)
+{
+    if (fragment->pinned || fragment->moves >= FT_MOST_MOVES) {
+        return FT_MOBILITY_FIXED;
+    }
+    return fragment->moves > 0 ? FT_MOBILITY_MOVED : FT_MOBILITY_FREE;
+}
+
+/* A map's lighter batches differ mostly by noise. They are treated alike, and so stay in the order
+ * of their items, in which a new hot spot shows as a run of heavy ones. */
+static bool is_ordinary_batch(const ft_pending *fragment, ft_estimator estimator)
+{
+    return fragment->is_batch && estimator == FT_ESTIMATOR_PREVIOUS &&
+           fragment->previous_s <
+               2 * ft_group_weigh(fragment->group, FT_ESTIMATOR_MEAN, items_of(fragment), 1);
+}
+
 static ft_bin *find_bin(const ft_pending *fragment)
 {
     ft_kernel_group *group = fragment->group;
     ft_traits traits = ft_pending_traits(fragment);
     ft_estimator estimator = ft_weights_choose(&group->weights, &traits);
-    uint32_t size_class = size_class_of(ft_traits_units(&traits, estimator));
-    bool movable = !fragment->pinned && fragment->donor == FT_NO_RANK;
+    uint32_t size_class = is_ordinary_batch(fragment, estimator)
+                              ? 0
+                              : size_class_of(ft_traits_units(&traits, estimator));
+    ft_mobility mobility = mobility_of(fragment);
     for (ft_bin *bin = group->bins; bin; bin = bin->next_of_group) {
         if (bin->size_class == size_class && bin->estimator == estimator &&
-            bin->movable == movable) {
+            bin->mobility == mobility) {
             return bin;
         }
     }
@@ -43,7 +62,7 @@ static ft_bin *find_bin(const ft_pending *fragment)
                         .group = group,
                         .size_class = size_class,
                         .estimator = estimator,
-                        .movable = movable};
+                        .mobility = mobility};
         group->bins = bin;
     }
     return bin;
@@ -54,6 +73,8 @@ static void add_to_bin(ft_ready *ready, ft_pending *fragment, bool in_front)
     ft_bin *bin = fragment->bin;
     if (bin->count++ == 0) {
         bin->units = 0;
+        bin->movable = bin->mobility == FT_MOBILITY_FREE ||
+                       (bin->mobility == FT_MOBILITY_MOVED && ready->is_released);
         bin->previous_filled = NULL;
         bin->next_filled = ready->filled_bins;
         if (bin->next_filled) {
@@ -104,28 +125,33 @@ double ft_surge_item_s(const ft_pending *fragment, double duration_s)
 
 /* A map's heavy items tend to lie together, and to move between phases. So when batches have just
  * been taking far longer than they weigh, the rest are expected to do so too. */
-static double surge_s(const ft_kernel_group *group, double items)
+static double surge_s(const ft_surge *surge, double items)
 {
-    return items * FT_MAX(group->surge_item_s, group->running_surge_item_s);
+    return items * FT_MAX(surge->ended_item_s, surge->running_item_s);
 }
 
 double ft_pending_weight_s(const ft_pending *fragment)
 {
-    return usual_weight_s(fragment) + surge_s(fragment->group, items_of(fragment));
+    return usual_weight_s(fragment) + surge_s(ft_pending_surge(fragment), items_of(fragment));
 }
 
 bool ft_weight_is_guess(const ft_pending *fragment)
 {
-    const ft_kernel_group *group = fragment->group;
-    return !ft_group_knows(group, fragment->bin->estimator) ||
-           (group->running_surge_item_s - group->surge_item_s) * items_of(fragment) >
+    const ft_surge *surge = ft_pending_surge(fragment);
+    return !ft_group_knows(fragment->group, fragment->bin->estimator) ||
+           (surge->running_item_s - surge->ended_item_s) * items_of(fragment) >
                ft_pending_weight_s(fragment) / 2;
+}
+
+bool ft_weight_is_surge(const ft_pending *fragment)
+{
+    return ft_pending_weight_s(fragment) > 2 * usual_weight_s(fragment);
 }
 
 static double total_weight_s(const ft_bin *bin)
 {
     return ft_group_weigh(bin->group, bin->estimator, bin->units, (double)bin->count) +
-           surge_s(bin->group, bin->items);
+           surge_s(ft_pending_surge(bin->first), bin->items);
 }
 
 double ft_bin_weight_s(const ft_bin *bin)
@@ -140,8 +166,23 @@ ft_ready_load ft_ready_weigh(const ft_ready *ready)
         double weight_s = total_weight_s(bin);
         load.all_s += weight_s;
         load.movable_s += bin->movable ? weight_s : 0;
+        load.moved_s += bin->mobility == FT_MOBILITY_MOVED ? weight_s : 0;
     }
     return load;
+}
+
+void ft_ready_release(ft_ready *ready, bool is_released)
+{
+    if (ready->is_released == is_released) {
+        return;
+    }
+    ready->is_released = is_released;
+    ready->movable_count += is_released ? ready->moved_count : -ready->moved_count;
+    for (ft_bin *bin = ready->filled_bins; bin; bin = bin->next_filled) {
+        if (bin->mobility == FT_MOBILITY_MOVED) {
+            bin->movable = is_released;
+        }
+    }
 }
 
 /* ---- The heap. Fragments know their place in it, since the balancer takes them from anywhere. */
@@ -181,7 +222,8 @@ static void settle(ft_ready *ready, size_t index, ft_pending *fragment)
 static int64_t heap_order(ft_ready *ready, const ft_pending *fragment, ft_ready_queue lane)
 {
     int64_t arrival = ++ready->arrivals;
-    int64_t size_class = lane == FT_LANE_PLAIN && fragment->bin->estimator != FT_ESTIMATOR_MEAN
+    int64_t size_class = lane == FT_LANE_PLAIN && fragment->bin->estimator != FT_ESTIMATOR_MEAN &&
+                                 fragment->bin->size_class > 0
                              ? size_class_of(ft_pending_weight_s(fragment))
                              : 0;
     return (int64_t)(FT_LANE_COUNT - lane) * (INT64_C(1) << 60) + size_class * (INT64_C(1) << 50) +
@@ -192,7 +234,7 @@ static int64_t heap_order(ft_ready *ready, const ft_pending *fragment, ft_ready_
 
 static ft_ready_queue lane_of(const ft_pending *fragment, bool is_fresh)
 {
-    if (fragment->donor != FT_NO_RANK) {
+    if (fragment->moves > 0) {
         return FT_LANE_MOVED;
     }
     if (is_fresh) {
@@ -232,6 +274,7 @@ bool ft_ready_add(ft_ready *ready, ft_pending *fragment, bool is_fresh)
     }
     ready->count++;
     ready->movable_count += bin->movable;
+    ready->moved_count += bin->mobility == FT_MOBILITY_MOVED;
     return true;
 }
 
@@ -265,6 +308,7 @@ void ft_ready_remove(ft_ready *ready, ft_pending *fragment)
     remove_from_bin(ready, fragment);
     ready->count--;
     ready->movable_count -= fragment->bin->movable;
+    ready->moved_count -= fragment->bin->mobility == FT_MOBILITY_MOVED;
 }
 
 void ft_ready_clear(ft_ready *ready, const ft_kernel_groups *groups)

@@ -5,6 +5,9 @@ static const double speed_memory = 15.0 / 16;
 static const double least_slowness = 0.5;
 static const double most_slowness = 16;
 
+/* Moved fragments stay until they are late by this share of their mean weight. */
+static const double tolerated_lateness = 0.5;
+
 static double slowness(const ft_receiver *receiver)
 {
     double ratio = receiver->expected_s > 0 ? receiver->taken_s / receiver->expected_s : 1;
@@ -64,6 +67,26 @@ void ft_receiver_compare(ft_receiver *receiver, double duration_s, double donor_
     receiver->expected_s = speed_memory * receiver->expected_s + donor_weight_s;
 }
 
+void ft_receiver_review(ft_receiver *receiver, const ft_outlook *outlook)
+{
+    ft_ready *ready = receiver->ready;
+    const ft_core_config *config = &receiver->context->config;
+    int64_t free_ns = receiver->context->now_ns + ft_capped_ns(outlook->soonest_s);
+    if (ready->arrived_s > 0) {
+        receiver->due_ns = FT_MAX(receiver->due_ns, free_ns) +
+                           ft_capped_ns(ready->arrived_s / config->settings.workers);
+        ready->arrived_s = 0;
+    }
+    bool is_late = false;
+    if (ready->moved_count > 0) {
+        double moved_s = ft_ready_weigh(ready).moved_s;
+        double late_s = ft_seconds(free_ns - receiver->due_ns) + moved_s / config->settings.workers;
+        is_late = late_s > ft_negligible_load_s(config->latency_s) +
+                               tolerated_lateness * moved_s / (double)ready->moved_count;
+    }
+    ft_ready_release(ready, is_late);
+}
+
 int64_t ft_receiver_poll(ft_receiver *receiver, const ft_outlook *outlook, double ready_s)
 {
     const ft_supply *supply = receiver->asking ? NULL : ft_receiver_best_supply(receiver);
@@ -96,6 +119,7 @@ void ft_receiver_end_phase(ft_receiver *receiver)
     receiver->supplies.count = 0;
     receiver->asking = false;
     receiver->answers = 0;
+    receiver->due_ns = 0;
     receiver->ordered_ns = 0;
     /* A rank thought too slow to be given anything must get the chance to show otherwise. */
     receiver->taken_s += (receiver->expected_s - receiver->taken_s) / 4;

@@ -18,18 +18,23 @@ typedef struct {
     ft_context *context;
     ft_outbox *outbox;
     const ft_workers *workers;
-    const ft_ready *ready;
+    ft_ready *ready;
     FT_ARRAY(ft_supply) supplies;
     int64_t ordered_ns; /* the sum of the orders that this phase's grants have reported */
     bool asking;        /* a pull is out */
     int asked;
     uint32_t answers;
+    int64_t due_ns; /* when the fragments that have come should end, by their donors' weights */
     /* Recent fragments from other ranks: their times here, and their donors' weights. */
     double taken_s;
     double expected_s;
 } ft_receiver;
 
 void ft_receiver_take_grant(ft_receiver *receiver, const ft_record *record);
+
+/* Lets the fragments that have moved here move on while they would end much later than their
+ * donors expected: they are heavier than was thought, or wait behind one that is. */
+void ft_receiver_review(ft_receiver *receiver, const ft_outlook *outlook);
 
 /* Pulls if it is time. Returns when it will be. */
 int64_t ft_receiver_poll(ft_receiver *receiver, const ft_outlook *outlook, double ready_s);

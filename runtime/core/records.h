@@ -18,10 +18,11 @@ typedef enum {
     FT_RECORD_PUBLISH,   /* origin to home: it is written */
     FT_RECORD_SUBSCRIBE, /* to the home, or its producer: send it here once it is written. From a
                             donor, `rank` counts its readers there. */
+    FT_RECORD_INHERIT,   /* from its producer's donor: `rank` had subscribed there */
     FT_RECORD_FORWARD,   /* home to origin: send it to `rank` */
     FT_RECORD_COPY,      /* with the payload */
     FT_RECORD_HOLD,      /* to the origin: a copy has come here at second hand */
-    FT_RECORD_READ,      /* to the origin: one of its stated reads is done */
+    FT_RECORD_READ,      /* to the origin: a read is done; `rank` is 1 if the reader had moved */
     FT_RECORD_SPENT,     /* the last read is done: free it */
     FT_RECORD_DROP,      /* do not keep it past this phase */
     /* ft_data_record, for diagnosis.c */
@@ -33,6 +34,8 @@ typedef enum {
     FT_RECORD_FRAGMENT, /* a map batch carries its items as the payload */
     FT_RECORD_RESULT,   /* with the payload */
     FT_RECORD_TIME,
+    FT_RECORD_WINDOW, /* for flow.c, with a depth: may more data come? */
+    FT_RECORD_GO_ON,
     /* For balancing.c */
     FT_RECORD_NOTE,
     FT_RECORD_ORDER,
@@ -62,7 +65,7 @@ typedef struct {
 typedef struct {
     int32_t rank;
     uint32_t group; /* of the fragment that writes or reads; 0 for the program */
-    uint32_t flags; /* the datum's FT_DATUM_KEPT and FT_DATUM_COUNTED */
+    uint32_t flags; /* the terms on which the datum was written */
     uint32_t padding;
     ft_key key; /* cut after its last index */
 } ft_data_record;
@@ -82,8 +85,10 @@ typedef struct {
     uint32_t input_count;
     uint32_t output_count;
     uint32_t argument_bytes;
-    uint8_t pinned;
-    uint8_t fresh;    /* a fragment spawned it */
+    int32_t owner;
+    uint16_t moves;
+    uint16_t pinned;
+    uint16_t fresh;   /* a fragment spawned it */
     uint16_t guessed; /* the weight is no more than a guess */
 } ft_fragment_record;
 
@@ -92,7 +97,7 @@ typedef struct {
     uint64_t item_count;
 } ft_result_record;
 
-/* Tells the donor how long a fragment took. */
+/* Tells the owner how long a fragment took. */
 typedef struct {
     uint64_t recurrence;
     double item_count;

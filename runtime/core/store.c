@@ -28,13 +28,23 @@ static uint32_t hash_of(const ft_key *key)
     return (uint32_t)hash ^ (uint32_t)(last & ((1U << RUN_BITS) - 1));
 }
 
+static int home_of(const ft_context *context, const ft_key *key, uint32_t hash)
+{
+    if (key->has_home) {
+        return ft_hint_rank(key->home, context->config.rank_count);
+    }
+    uint64_t fraction = hash >> RUN_BITS << RUN_BITS;
+    return (int)(fraction * (uint64_t)context->config.rank_count >> 32);
+}
+
 int ft_datum_home(const ft_context *context, const ft_datum *datum)
 {
-    if (datum->key.has_home) {
-        return ft_hint_rank(datum->key.home, context->config.rank_count);
-    }
-    uint64_t fraction = datum->hash >> RUN_BITS << RUN_BITS;
-    return (int)(fraction * (uint64_t)context->config.rank_count >> 32);
+    return home_of(context, &datum->key, datum->hash);
+}
+
+static bool is_at_home(const ft_store *store, const ft_datum *datum)
+{
+    return ft_datum_home(store->context, datum) == store->context->config.rank;
 }
 
 static bool same_key(const ft_key *left, const ft_key *right)
@@ -122,6 +132,23 @@ void ft_store_list(ft_store *store, ft_datum *datum)
         datum->flags |= FT_DATUM_LISTED;
         datum->next_listed = store->listed;
         store->listed = datum;
+        store->listed_count++;
+    }
+}
+
+static void restore(const ft_store *store, ft_datum *datum)
+{
+    if (ft_archive_find(&store->archive, &datum->key, FT_FACT_SPENT)) {
+        datum->flags = FT_DATUM_SPENT | FT_DATUM_COUNTED |
+                       (is_at_home(store, datum) ? FT_DATUM_PUBLISHED : 0U);
+        return;
+    }
+    const int32_t *origin = is_at_home(store, datum)
+                                ? ft_archive_find(&store->archive, &datum->key, FT_FACT_PUBLISHED)
+                                : NULL;
+    if (origin) {
+        datum->flags = FT_DATUM_PUBLISHED;
+        datum->origin = *origin;
     }
 }
 
@@ -142,6 +169,9 @@ ft_datum *ft_store_get(ft_store *store, const ft_key *key)
     memset(datum, 0, offsetof(ft_datum, key));
     copy_key(&datum->key, key);
     datum->hash = hash;
+    if (store->archive.lines.count > 0) {
+        restore(store, datum);
+    }
     insert(store, datum);
     ft_store_list(store, datum);
     store->context->counters.data_entries++;
@@ -157,6 +187,108 @@ static void free_entry(ft_store *store, ft_datum *datum)
     ft_rank_set_clear(&datum->subscribers);
     ft_pool_give(&store->pool, datum, entry_size(&datum->key));
     store->context->counters.data_entries--;
+}
+
+static void remove_entry(ft_store *store, ft_datum *datum)
+{
+    ft_datum **link = bucket_of(store, datum->hash);
+    while (*link != datum) {
+        link = &(*link)->next;
+    }
+    *link = datum->next;
+    free_entry(store, datum);
+}
+
+/* ---- Archiving ---- */
+
+static bool is_finished(const ft_store *store, const ft_datum *datum)
+{
+    if (datum->users > 0 || !ft_rank_set_is_empty(datum->subscribers) ||
+        datum->flags &
+            (FT_DATUM_PRESENT | FT_DATUM_EXPECTED | FT_DATUM_DROPPED | FT_DATUM_CLAIMED)) {
+        return false;
+    }
+    if (datum->flags & FT_DATUM_SPENT) {
+        return datum->flags & FT_DATUM_PUBLISHED || !is_at_home(store, datum);
+    }
+    /* An entry with no state at all is left by a producer that has moved away. */
+    return (datum->flags & ~(uint32_t)(FT_DATUM_PUBLISHED | FT_DATUM_COUNTED |
+                                       FT_DATUM_READ_ONCE)) == FT_DATUM_LISTED;
+}
+
+static bool has_home_here(const void *context, const ft_key *key)
+{
+    return home_of(context, key, hash_of(key)) == ((const ft_context *)context)->config.rank;
+}
+
+/* Goes by how the name's indices change from this entry to a much newer one. */
+static bool choose_axis(ft_store *store, const ft_datum *oldest)
+{
+    enum {
+        MOST_COMPARED = 4096
+    };
+    const ft_datum *newest = oldest;
+    const ft_datum *other = oldest;
+    for (int i = 0; other && i < MOST_COMPARED; i++, other = other->next_listed) {
+        if (other->key.name == oldest->key.name &&
+            other->key.index_count == oldest->key.index_count) {
+            newest = other;
+        }
+    }
+    return ft_archive_choose_axis(&store->archive, &oldest->key, &newest->key);
+}
+
+static bool archive(ft_store *store, const ft_datum *datum)
+{
+    if (!ft_archive_has_axis(&store->archive, &datum->key) && !choose_axis(store, datum)) {
+        return false;
+    }
+    /* A spent name's publication is added too, so that it leaves no hole in a range. */
+    return (!(datum->flags & FT_DATUM_SPENT) ||
+            ft_archive_add(&store->archive, &datum->key, FT_FACT_SPENT, 0, NULL, NULL)) &&
+           (!(datum->flags & FT_DATUM_PUBLISHED) || datum->flags & FT_DATUM_ORIGIN ||
+            ft_archive_add(&store->archive, &datum->key, FT_FACT_PUBLISHED, datum->origin,
+                           has_home_here, store->context));
+}
+
+void ft_store_compact(ft_store *store)
+{
+    if (store->listed_count < store->context->config.archive_names + 2 * store->unfinished_count) {
+        return;
+    }
+    ft_datum *oldest = NULL;
+    while (store->listed) {
+        ft_datum *datum = store->listed;
+        store->listed = datum->next_listed;
+        datum->next_listed = oldest;
+        oldest = datum;
+    }
+    store->listed_count = 0;
+    while (oldest) {
+        ft_datum *datum = oldest;
+        oldest = datum->next_listed;
+        /* A name with no index has no series to join. */
+        if (datum->key.index_count > 0 && is_finished(store, datum)) {
+            if (archive(store, datum)) {
+                remove_entry(store, datum);
+                continue;
+            }
+            ft_fail_for_memory(store->context);
+        }
+        datum->flags &= ~(uint32_t)FT_DATUM_LISTED;
+        ft_store_list(store, datum);
+    }
+    store->unfinished_count = store->listed_count;
+}
+
+/* ---- The end of a phase ---- */
+
+static void forget_phase(ft_store *store)
+{
+    store->listed_count = store->unfinished_count = 0;
+    if (store->archive.axis_of.capacity > 0) {
+        ft_archive_clear(&store->archive);
+    }
 }
 
 static void free_buckets(ft_store *store)
@@ -176,13 +308,9 @@ void ft_store_sweep(ft_store *store)
             datum->flags &= ~(uint32_t)(FT_DATUM_LISTED | FT_DATUM_REQUESTED);
             continue;
         }
-        ft_datum **link = bucket_of(store, datum->hash);
-        while (*link != datum) {
-            link = &(*link)->next;
-        }
-        *link = datum->next;
-        free_entry(store, datum);
+        remove_entry(store, datum);
     }
+    forget_phase(store);
     if (store->context->counters.data_entries == 0 && store->bucket_count > KEPT_BUCKETS) {
         free_buckets(store);
     }
@@ -199,5 +327,6 @@ void ft_store_clear(ft_store *store)
         }
     }
     free_buckets(store);
+    forget_phase(store);
     ft_pool_trim(&store->pool, 0);
 }

@@ -1,10 +1,11 @@
-/* The data fragments that one rank knows of, in any role, by name. An entry outlives its payload
- * until the phase ends, so that a second write or a read too many can be told from a missing one.
- */
+/* The data fragments that one rank knows of, in any role, by name. An entry outlives its payload,
+ * so that a second write or a read too many can be told from a missing one. In a long phase, such
+ * entries move to the archive. */
 #ifndef FRAGTUNE_RUNTIME_CORE_STORE_H
 #define FRAGTUNE_RUNTIME_CORE_STORE_H
 
 #include "common/rank_set.h"
+#include "runtime/core/archive.h"
 #include "runtime/core/context.h"
 #include "runtime/core/pool.h"
 
@@ -21,6 +22,8 @@ enum {
     FT_DATUM_CLAIMED = 1 << 9,          /* in a diagnosis, on its home: `origin` would write it */
     FT_DATUM_ALL_READS_KNOWN = 1 << 10, /* on its origin, when it was written */
     FT_DATUM_LISTED = 1 << 11,          /* for the sweep at the phase's end */
+    FT_DATUM_READ_ONCE = 1 << 12,       /* so its reader frees it without being told */
+    FT_DATUM_READ_TOLD = 1 << 13, /* if it is not counted: its origin has heard of a read here */
 };
 
 typedef struct ft_datum {
@@ -47,6 +50,9 @@ typedef struct {
     ft_datum **buckets;
     size_t bucket_count; /* zero or a power of two */
     ft_datum *listed;    /* made in this phase, or kept and since spent or dropped */
+    size_t listed_count;
+    size_t unfinished_count; /* of those, how many the latest archiving left */
+    ft_archive archive;
 } ft_store;
 
 /* Finds or adds the entry. NULL, and the phase has failed, when out of memory. */
@@ -59,6 +65,9 @@ ft_key ft_key_copy(const ft_key *key);
 
 /* Has the next sweep look at an entry, which may date from an earlier phase. */
 void ft_store_list(ft_store *store, ft_datum *datum);
+
+/* Archives the finished entries, once there are many. Only fragments may be pointing at entries. */
+void ft_store_compact(ft_store *store);
 
 /* At the end of a phase: frees all but the kept data. */
 void ft_store_sweep(ft_store *store);

@@ -150,14 +150,15 @@ uint64_t ft_most_in_advance(const ft_streams *streams)
     return FT_MAX(part, 2 * (uint64_t)streams->context->config.settings.workers);
 }
 
-void ft_stream_grant(ft_streams *streams, ft_stream *stream, double ready_s, double lead_s)
+void ft_stream_grant(ft_streams *streams, ft_stream *stream, double ready_s, double lead_s,
+                     uint32_t low_count)
 {
     ft_grant_record record = {.ordered_ns = stream->unreported_ns,
                               .remaining_s = stream->remaining_s,
                               .donor_load_s = ready_s,
                               .lead_s = lead_s,
                               .low_count =
-                                  (uint32_t)FT_MIN(ft_most_in_advance(streams) / 2, INT32_MAX),
+                                  (uint32_t)FT_MIN(ft_most_in_advance(streams) / 2, low_count),
                               .open = stream->open};
     stream->unreported_ns = 0;
     stream->lead_s = lead_s;
@@ -187,7 +188,7 @@ static void rescale_promises(ft_streams *streams)
         ft_stream_set_remaining(streams, stream,
                                 stream->remaining_s * streams->promised_share / share);
         if (is_told) {
-            ft_stream_grant(streams, stream, ready.all_s, stream->lead_s);
+            ft_stream_grant(streams, stream, ready.all_s, stream->lead_s, UINT32_MAX);
         }
     }
 }

@@ -2,9 +2,9 @@
  *
  * An order opens a stream from its donor to its receiver. The donor sends only enough to keep the
  * receiver busy until it can ask again, so the bulk of the work stays where it can still be given
- * to anyone. That is why wrong weights and slow ranks do little harm, though no fragment ever moves
- * twice. Under the classic plan a stream ends when its amount is served; otherwise it goes on until
- * no fragment passes the gain check. */
+ * to anyone. That is why wrong weights and slow ranks do little harm, and few fragments need to
+ * move again. Under the classic plan a stream ends when its amount is served; otherwise it goes on
+ * until no fragment passes the gain check. */
 #ifndef FRAGTUNE_RUNTIME_CORE_STREAM_H
 #define FRAGTUNE_RUNTIME_CORE_STREAM_H
 
@@ -62,8 +62,10 @@ double ft_link_lateness_s(const ft_streams *streams);
 void ft_stream_queue(ft_streams *streams, ft_stream *stream);
 void ft_stream_set_remaining(ft_streams *streams, ft_stream *stream, double remaining_s);
 
-/* Tells the receiver where the stream stands, and at what backlog to ask again. */
-void ft_stream_grant(ft_streams *streams, ft_stream *stream, double ready_s, double lead_s);
+/* Tells the receiver where the stream stands, and at what backlog to ask again. By then it is
+ * to have at most `low_count` fragments ready. */
+void ft_stream_grant(ft_streams *streams, ft_stream *stream, double ready_s, double lead_s,
+                     uint32_t low_count);
 
 /* How many fragments a receiver may have waiting. */
 uint64_t ft_most_in_advance(const ft_streams *streams);

@@ -39,13 +39,21 @@ static bool prepare(ft_workers *workers, ft_worker *worker, const ft_pending *fr
 bool ft_workers_start(ft_workers *workers, int worker_index, ft_execution *job)
 {
     ft_worker *worker = &workers->items[worker_index];
-    ft_pending *fragment = ft_ready_next(&workers->fragments->ready);
-    if (!fragment || ft_has_failed(workers->context) || !prepare(workers, worker, fragment)) {
+    ft_pending *fragment =
+        ft_has_failed(workers->context) ? NULL : ft_fragments_take_next(workers->fragments);
+    if (fragment && !prepare(workers, worker, fragment)) {
+        ft_fragments_free(workers->fragments, fragment);
+        fragment = NULL;
+    }
+    if (!fragment) {
+        workers->followed_ns = -1;
         return false;
     }
-    ft_ready_remove(&workers->fragments->ready, fragment);
     worker->fragment = fragment;
     worker->start_ns = workers->context->now_ns;
+    /* The runtime's time between two fragments is not idle time. */
+    worker->busy_ns = workers->followed_ns >= 0 ? workers->followed_ns : worker->start_ns;
+    workers->followed_ns = -1;
     worker->estimate_s = ft_pending_weight_s(fragment);
     workers->running_count++;
     *job =
@@ -82,11 +90,11 @@ static void learn(ft_workers *workers, const ft_pending *fragment, double durati
 {
     ft_traits traits = ft_pending_traits(fragment);
     if (fragment->is_batch) {
-        double *surge_item_s = &fragment->group->surge_item_s;
+        double *surge_item_s = &ft_pending_surge(fragment)->ended_item_s;
         *surge_item_s += surge_gain * (ft_surge_item_s(fragment, duration_s) - *surge_item_s);
     }
     ft_group_learn(workers->fragments->groups, fragment->group, &traits, duration_s);
-    if (fragment->donor == FT_NO_RANK) {
+    if (fragment->moves == 0 || fragment->owner == workers->context->config.rank) {
         if (fragment->recurrence != 0) {
             ft_group_remember(workers->fragments->groups, fragment->group, fragment->recurrence,
                               &traits, duration_s);
@@ -96,11 +104,12 @@ static void learn(ft_workers *workers, const ft_pending *fragment, double durati
     if (fragment->recurrence != 0 || fragment->donor_weight_s == 0) {
         ft_time_record time = {fragment->recurrence, traits.item_count,   traits.cost_hint,
                                duration_s,           fragment->group->id, 0};
-        /* A donor that is still guessing can use it at once; otherwise it is for the next phase. */
+        /* An owner that is still guessing can use it at once; otherwise it is for the next phase.
+         */
         ft_time_record *record =
             fragment->donor_weight_s == 0
-                ? ft_outbox_add(workers->outbox, fragment->donor, FT_RECORD_TIME, sizeof time, NULL)
-                : ft_outbox_defer(workers->outbox, fragment->donor, FT_RECORD_TIME, sizeof time, 0);
+                ? ft_outbox_add(workers->outbox, fragment->owner, FT_RECORD_TIME, sizeof time, NULL)
+                : ft_outbox_defer(workers->outbox, fragment->owner, FT_RECORD_TIME, sizeof time, 0);
         if (record) {
             *record = time;
         }
@@ -143,7 +152,21 @@ static void pass_on_data(ft_workers *workers, const ft_pending *fragment,
             : (double)(uint64_t)(group->output_bytes +
                                  output_gain * (output_bytes - group->output_bytes));
     for (size_t i = 0; i < fragment->input_count; i++) {
-        ft_data_read(workers->fragments->directory, ft_pending_inputs(fragment)[i], group->id);
+        ft_data_read(workers->fragments->directory, ft_pending_inputs(fragment)[i], group->id,
+                     fragment->moves > 0);
+    }
+}
+
+static void count_usage(ft_workers *workers, const ft_worker *worker, int owner, double duration_s)
+{
+    ft_context *context = workers->context;
+    context->usage.busy_s += ft_seconds(context->now_ns - worker->busy_ns);
+    workers->followed_ns = workers->fragments->ready.count > 0 ? context->now_ns : -1;
+    context->usage.work_s += duration_s;
+    if (owner == context->config.rank) {
+        context->usage.own_s += duration_s;
+    } else {
+        ft_usage_add_foreign(&context->usage, owner, duration_s);
     }
 }
 
@@ -153,12 +176,12 @@ ft_run_time ft_workers_finish(ft_workers *workers, int worker_index, const ft_re
     ft_pending *fragment = worker->fragment;
     int64_t start_ns = result->start_ns != 0 ? result->start_ns : worker->start_ns;
     worker->fragment = NULL;
-    fragment->group->running_surge_item_s = 0;
+    ft_pending_surge(fragment)->running_item_s = 0;
     workers->running_count--;
     workers->context->counters.fragments_run++;
     FT_OBSERVE(workers->context, FT_EVENT_RUN, run,
                {fragment->id, start_ns, worker->estimate_s, fragment->group->id, worker_index,
-                result->status, fragment->donor != FT_NO_RANK});
+                result->status, fragment->moves > 0});
     if (result->status != 0) {
         fail_kernel(workers, fragment, result);
     }
@@ -169,6 +192,7 @@ ft_run_time ft_workers_finish(ft_workers *workers, int worker_index, const ft_re
     if (!ft_has_failed(workers->context)) {
         learn(workers, fragment, time.duration_s);
     }
+    count_usage(workers, worker, fragment->owner, time.duration_s);
     ft_fragments_free(workers->fragments, fragment);
     return time;
 }
@@ -190,8 +214,9 @@ static double left_of(ft_workers *workers, const ft_worker *worker, ft_outlook *
         group->least_rate[estimator] = FT_MAX(group->least_rate[estimator], rate);
     }
     /* A running batch is itself the evidence for a surge, and must not be weighed by it. */
-    double weight_s = is_known && group->running_surge_item_s > 0 ? worker->estimate_s
-                                                                  : ft_pending_weight_s(fragment);
+    double weight_s = is_known && ft_pending_surge(fragment)->running_item_s > 0
+                          ? worker->estimate_s
+                          : ft_pending_weight_s(fragment);
     double review_s = is_known && run_s < weight_s
                           ? FT_MAX(1.25 * weight_s - run_s, least_routine_review_s)
                           : run_s / 2;
@@ -208,10 +233,10 @@ static void note_running_surge(ft_workers *workers)
     for (int i = 0; i < workers->context->config.settings.workers; i++) {
         const ft_worker *worker = &workers->items[i];
         if (worker->fragment) {
-            ft_kernel_group *group = worker->fragment->group;
+            ft_surge *surge = ft_pending_surge(worker->fragment);
             double run_s = ft_seconds(workers->context->now_ns - worker->start_ns);
             double item_s = surge_gain * ft_surge_item_s(worker->fragment, run_s);
-            group->running_surge_item_s = FT_MAX(group->running_surge_item_s, item_s);
+            surge->running_item_s = FT_MAX(surge->running_item_s, item_s);
         }
     }
 }
@@ -231,15 +256,15 @@ ft_outlook ft_workers_outlook(ft_workers *workers)
     return outlook;
 }
 
-uint32_t ft_workers_group_of(const ft_workers *workers, uint64_t fragment_id)
+const ft_pending *ft_workers_find(const ft_workers *workers, uint64_t fragment_id)
 {
     for (int i = 0; i < workers->context->config.settings.workers && fragment_id != 0; i++) {
         const ft_pending *fragment = workers->items[i].fragment;
         if (fragment && fragment->id == fragment_id) {
-            return fragment->group->id;
+            return fragment;
         }
     }
-    return 0;
+    return NULL;
 }
 
 ft_pending *ft_workers_find_user(const ft_workers *workers, const ft_datum *datum, bool writes)

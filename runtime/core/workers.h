@@ -7,6 +7,7 @@
 typedef struct {
     ft_pending *fragment; /* NULL while it is free */
     int64_t start_ns;
+    int64_t busy_ns; /* from when its time counts as busy */
     double estimate_s;
     FT_ARRAY(ft_payload) payloads; /* the job's inputs, then its outputs */
 } ft_worker;
@@ -17,6 +18,7 @@ typedef struct {
     ft_fragments *fragments;
     ft_worker *items;
     int running_count;
+    int64_t followed_ns; /* when a fragment has just ended with another one ready; else -1 */
 } ft_workers;
 
 /* How long a fragment took, and what its donor expected; 0 if it has not moved, or on a guess. */
@@ -42,8 +44,8 @@ typedef struct {
  * whose running batches are long overdue. */
 ft_outlook ft_workers_outlook(ft_workers *workers);
 
-/* The group of the running fragment with this id, or 0. */
-uint32_t ft_workers_group_of(const ft_workers *workers, uint64_t fragment_id);
+/* The running fragment with this id, or NULL. */
+const ft_pending *ft_workers_find(const ft_workers *workers, uint64_t fragment_id);
 
 /* A running fragment that reads, or writes, the datum; or NULL. */
 ft_pending *ft_workers_find_user(const ft_workers *workers, const ft_datum *datum, bool writes);

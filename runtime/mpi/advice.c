@@ -33,16 +33,16 @@ void ft_advise_on_threshold(const fragtune_runtime *runtime)
     const double least_idle_s = 0.02;
     const double least_share = 0.05;
     const ft_core_counters *counters = ft_core_get_counters(runtime->core);
-    double rank_seconds = ft_seconds(runtime->waited_ns) * runtime->ranks.count;
-    if (!gives_advice(runtime) ||
-        counters->threshold_idle_s < FT_MAX(least_idle_s, least_share * rank_seconds)) {
+    double held_back_s = counters->threshold_idle_s * runtime->settings.workers;
+    if (!gives_advice(runtime) || counters->waited_s <= 0 ||
+        held_back_s < FT_MAX(least_idle_s, least_share * counters->waited_s)) {
         return;
     }
     ft_print_line(
-        "ranks sat idle for %s of the time only because the load (at most %s) was under "
-        "JOBS_LEFT_THRESHOLD=%s; lower it, or let 'fragtune tune' choose (FRAGTUNE_QUIET=1 "
-        "silences this)",
-        ft_format_percent(FT_MIN(counters->threshold_idle_s / rank_seconds, 1)).text,
-        ft_format_duration(counters->threshold_max_load_s).text,
-        ft_settings_text(&runtime->settings, FT_SETTING_THRESHOLD).text);
+        "workers sat idle for %s of their time in waits, while JOBS_LEFT_THRESHOLD=%s held "
+        "back work because the load was at most %s; unset it, or set it to auto "
+        "(FRAGTUNE_QUIET=1 silences this)",
+        ft_format_percent(counters->idle_s / counters->waited_s).text,
+        ft_settings_text(&runtime->settings, FT_SETTING_THRESHOLD).text,
+        ft_format_duration(counters->threshold_max_load_s).text);
 }

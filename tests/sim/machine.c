@@ -193,7 +193,9 @@ static void create_cores(machine *sim)
                              .latency_s = options->latency_s,
                              .bandwidth_bytes_per_s =
                                  options->bandwidth_bytes_per_s * (1 + options->bandwidth_error),
-                             .seed = options->seed};
+                             .seed = options->seed,
+                             .window_bytes = options->window_bytes,
+                             .archive_names = options->archive_names};
     for (; config.rank < options->rank_count; config.rank++) {
         rank_state *state = &sim->ranks[config.rank];
         /* Allocations that are made to fail do so only for a while. */
@@ -211,6 +213,7 @@ static void add_counters(ft_core_counters *totals, const ft_core_counters *count
     totals->migrated_bytes += counters->migrated_bytes;
     totals->messages_sent += counters->messages_sent;
     totals->bytes_sent += counters->bytes_sent;
+    totals->held_back += counters->held_back;
     totals->data_entries += counters->data_entries;
     totals->plan_steps += counters->plan_steps;
     totals->threshold_idle_s += counters->threshold_idle_s;

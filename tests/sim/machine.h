@@ -1,7 +1,7 @@
 /* Runs a program on one core per rank under a virtual clock, with messages delayed at random, and
  * checks what must hold of every run: each fragment runs at most once, after its inputs and with
- * the right ones; none moves twice; all ranks end each phase alike, with nothing in flight; and
- * data is freed when it should be, and no sooner. */
+ * the right ones; none moves more than four times; all ranks end each phase alike, with nothing in
+ * flight; and data is freed when it should be, and no sooner. */
 #ifndef FRAGTUNE_TESTS_SIM_MACHINE_H
 #define FRAGTUNE_TESTS_SIM_MACHINE_H
 
@@ -16,6 +16,8 @@ typedef struct {
     double bandwidth_error;       /* the cores are told that it is 1 + this times as fast */
     double jitter_s;              /* the scale of a random delay, by which messages overtake */
     uint64_t seed;
+    uint64_t window_bytes; /* these two as in ft_core_config */
+    size_t archive_names;
     int slow_rank;
     double extra_slowness;  /* that rank takes 1 + this times as long */
     int rank_lacking_group; /* unless 0, this rank does not register the last group */
@@ -37,6 +39,7 @@ typedef struct {
     int failed_phases;
     double elapsed_s;
     uint64_t steps;           /* how often a rank was woken */
+    uint64_t repeated_moves;  /* of fragments that had moved before */
     uint64_t peak_live_bytes; /* of data that some rank or message held */
     ft_core_counters totals;  /* over the ranks; data_entries as the run ended */
     sim_trace *traces;        /* for each task */

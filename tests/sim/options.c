@@ -25,6 +25,8 @@ sim_options sim_random_options(ft_random *random)
     static const double ratios[] = {FT_AUTO, FT_AUTO, 0, 0.1, 0.5, 1};
     static const double delays_s[] = {0, 1e-6, 1e-5, 1e-3, 0.1};
     static const double bandwidths[] = {1.25e8, 1e10};
+    static const uint64_t windows_bytes[] = {0, 1, 1, 1000, 100000};
+    static const size_t archive_names[] = {0, 1, 1, 8};
     sim_options options = sim_default_options(PICK(random, rank_counts));
     options.settings.balancer = PICK(random, balancers);
     options.settings.plan = PICK(random, plans);
@@ -36,6 +38,8 @@ sim_options sim_random_options(ft_random *random)
     options.bandwidth_bytes_per_s = PICK(random, bandwidths);
     options.extra_slowness = (double)ft_random_below(random, 3);
     options.slow_rank = (int)ft_random_below(random, (uint64_t)options.rank_count);
+    options.window_bytes = PICK(random, windows_bytes);
+    options.archive_names = PICK(random, archive_names);
     options.seed = ft_random_next(random);
     return options;
 }

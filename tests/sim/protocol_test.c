@@ -40,15 +40,20 @@ static void sound_programs_run_to_their_end(void)
 {
     sim_seeds seeds = sim_seed_range(1000);
     uint64_t migrations = 0;
+    uint64_t repeated_moves = 0;
+    uint64_t held_back = 0;
     for (uint64_t seed = seeds.first; seed < seeds.end; seed++) {
         trial test = make_trial(seed);
         sim_result result = sim_run(&test.program, &test.options);
         require(&test, &result, result.failed_phases == 0);
         migrations += result.totals.migrations;
+        repeated_moves += result.repeated_moves;
+        held_back += result.totals.held_back;
         sim_result_free(&result);
         sim_program_free(&test.program);
     }
     CU_ASSERT(seeds.end - seeds.first < 100 || migrations > seeds.end - seeds.first);
+    CU_ASSERT(seeds.end - seeds.first < 1000 || (repeated_moves > 100 && held_back > 100));
 }
 
 /* ---- Faults. Each adds to the program's last phase, on data of its own from A[5000]. ---- */

@@ -8,6 +8,10 @@
 #include "tests/sim/allocation.h"
 #include "tests/support/unit.h"
 
+enum {
+    MOST_MOVES = 4
+};
+
 void sim_violate(sim_referee *referee, const char *format, ...)
 {
     if (referee->result.violation[0] == '\0') {
@@ -104,9 +108,12 @@ void sim_observe(void *context, const ft_event *event)
     }
     bool was_watching = sim_allocations.watching;
     sim_allocations.watching = false;
-    if (ft_id_map_find(&referee->moved, event->migration.fragment) ||
-        ft_id_map_put(&referee->moved, event->migration.fragment, 1) != 0) {
-        sim_violate(referee, "a fragment moved twice");
+    const uint64_t *earlier = ft_id_map_find(&referee->moved, event->migration.fragment);
+    uint64_t moves = earlier ? *earlier + 1 : 1;
+    referee->result.repeated_moves += moves > 1;
+    if (moves > MOST_MOVES ||
+        ft_id_map_put(&referee->moved, event->migration.fragment, moves) != 0) {
+        sim_violate(referee, "a fragment keeps moving");
     }
     sim_allocations.watching = was_watching;
 }
@@ -226,8 +233,9 @@ double sim_start_job(sim_referee *referee, int64_t now_ns, int rank, const ft_ex
     int born_on = task->parent == SIM_NONE ? task->rank : referee->result.traces[task->parent].rank;
     int placed_on =
         task->spawn.has_hint ? ft_hint_rank(task->spawn.hint, options->rank_count) : born_on;
-    bool has_moved = ft_id_map_find(&referee->moved, job->id) != NULL;
-    if (has_moved != (rank != placed_on) || (has_moved && task->spawn.pinned) ||
+    const uint64_t *counted = ft_id_map_find(&referee->moved, job->id);
+    uint64_t moves = counted ? *counted : 0;
+    if ((moves < 2 && (moves == 1) != (rank != placed_on)) || (moves > 0 && task->spawn.pinned) ||
         job->spawning_rank != born_on) {
         sim_violate(referee, "task %d ran on rank %d, and belongs on %d", index, rank, placed_on);
     }
