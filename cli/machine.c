@@ -38,10 +38,10 @@ static int apply_flags(const cli_arguments *arguments, ft_model *model)
     return CLI_SUCCESS;
 }
 
-int cli_open_study(const cli_arguments *arguments, ft_study *study)
+int cli_open_study(const cli_arguments *arguments, const char *path, ft_study *study)
 {
     ft_error error;
-    if (ft_study_open(arguments->operands[0], study, &error) != 0) {
+    if (ft_study_open(path, study, &error) != 0) {
         return cli_fail(&error);
     }
     const char *calibration = cli_text(arguments, "calibration", NULL);
@@ -103,18 +103,4 @@ void cli_add_model(json_object *object, const ft_study *study, int ranks)
         ft_json_append(sentences, ft_json_text(assumptions[i]));
     }
     ft_json_set(object, "assumptions", sentences);
-}
-
-cli_settings_phrase cli_describe_settings(const ft_settings *settings)
-{
-    cli_settings_phrase phrase = {"no balancing"};
-    if (settings->balancer != FT_BALANCER_NONE) {
-        bool has_plan = settings->balancer == FT_BALANCER_CENTRAL;
-        snprintf(phrase.text, sizeof phrase.text, "%s%s%s, threshold %s s, ratio %s",
-                 ft_balancer_name(settings->balancer), has_plan ? ", " : "",
-                 has_plan ? ft_plan_name(settings->plan) : "",
-                 ft_settings_text(settings, FT_SETTING_THRESHOLD).text,
-                 ft_settings_text(settings, FT_SETTING_RATIO).text);
-    }
-    return phrase;
 }

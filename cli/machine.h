@@ -26,12 +26,12 @@
     {.name = "plan-cost", .kind = CLI_DURATION, .value_name = "TIME",                             \
      .help = "the coordinator's time for each step of a plan (default: 20ns)"},                \
     {.name = "shared-cores", .kind = CLI_INTEGER, .value_name = "N",                              \
-     .help = "for more ranks than cores on one host; 0 for a core each (default: as recorded)"}
+     .help = "cores that the ranks queue for; 0 for a core each (default: as recorded)"}
 // clang-format on
 
-/* Opens the first operand, and applies the options to its model. Returns an exit status, having
+/* Opens a profile, and applies the options to its model. Returns an exit status, having
  * printed any error; on success, the caller frees the study. */
-int cli_open_study(const cli_arguments *arguments, ft_study *study);
+int cli_open_study(const cli_arguments *arguments, const char *path, ft_study *study);
 
 /* Repeats those of the options that were given, for a suggested command. */
 void cli_print_machine_options(const cli_arguments *arguments);
@@ -41,12 +41,5 @@ void cli_print_model(const ft_study *study, int ranks);
 
 /* The same as the members "model" and "assumptions" of a JSON object. */
 void cli_add_model(json_object *object, const ft_study *study, int ranks);
-
-/* "central, refine, threshold 5 s, ratio 0.5". */
-typedef struct {
-    char text[160];
-} cli_settings_phrase;
-
-cli_settings_phrase cli_describe_settings(const ft_settings *settings);
 
 #endif

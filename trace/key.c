@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "common/hash.h"
 
@@ -35,4 +37,22 @@ const char *ft_key_format(const ft_key *key, const char *name, char *text, size_
             (size_t)snprintf(text + length, capacity - length, "[%" PRId64 "]", key->index[i]);
     }
     return text;
+}
+
+void ft_key_parse(const char *text, ft_key *key)
+{
+    char name[FT_KEY_TEXT_CAPACITY];
+    snprintf(name, sizeof name, "%s", text);
+    *key = (ft_key){0};
+    for (char *open = NULL; key->index_count < FT_KEY_MAX_INDICES && (open = strrchr(name, '['));) {
+        char *end = NULL;
+        int64_t index = strtoll(open + 1, &end, 10);
+        if (end == open + 1 || strcmp(end, "]") != 0) {
+            break;
+        }
+        memmove(key->index + 1, key->index, key->index_count++ * sizeof index);
+        key->index[0] = index;
+        *open = '\0';
+    }
+    key->name = ft_name_id(name);
 }

@@ -39,4 +39,7 @@ static inline int ft_hint_rank(int64_t hint, int rank_count)
     return rank < 0 ? rank + rank_count : rank;
 }
 
+/* Reads what ft_key_format wrote. The key has no home. */
+void ft_key_parse(const char *text, ft_key *key);
+
 #endif

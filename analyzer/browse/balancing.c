@@ -60,6 +60,20 @@ static int find_scale(ft_load_chart *chart, size_t cell_count)
     return 0;
 }
 
+const ft_logged_parameters *ft_parameters_at(const ft_browser *browser, int64_t time_ns)
+{
+    size_t count = 0;
+    for (size_t end = browser->parameters.count; count < end;) {
+        size_t middle = count + (end - count) / 2;
+        if (browser->parameters.items[middle].time_ns <= time_ns) {
+            count = middle + 1;
+        } else {
+            end = middle;
+        }
+    }
+    return count > 0 ? &browser->parameters.items[count - 1] : NULL;
+}
+
 int ft_load_chart_compute(const ft_browser *browser, const ft_rank_rows *rows,
                           const ft_time_columns *columns, ft_load_chart *chart, ft_error *error)
 {

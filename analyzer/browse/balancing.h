@@ -18,6 +18,9 @@ typedef struct ft_load_chart {
     ft_decision_tally *decisions; /* one per column */
 } ft_load_chart;
 
+/* What auto stood for at that time; NULL if the threshold was set, or before the first phase. */
+const ft_logged_parameters *ft_parameters_at(const ft_browser *browser, int64_t time_ns);
+
 /* On failure there is nothing to free. */
 int ft_load_chart_compute(const ft_browser *browser, const ft_rank_rows *rows,
                           const ft_time_columns *columns, ft_load_chart *chart, ft_error *error);

@@ -58,6 +58,17 @@ static void read_load(ft_browser *browser, ft_query *query)
     }
 }
 
+static void read_parameters(ft_browser *browser, ft_query *query)
+{
+    ft_logged_parameters set = {ft_query_time(query, 0),
+                                {ft_query_real(query, 1), ft_query_real(query, 2)},
+                                ft_query_real(query, 3),
+                                ft_query_real(query, 4)};
+    if (ft_array_push(&browser->parameters, set) != 0) {
+        ft_query_out_of_memory(query);
+    }
+}
+
 static bool extends_last_refusal(ft_browser *browser, const ft_logged_decision *decision)
 {
     if (decision->moved || browser->decisions.count == 0) {
@@ -110,6 +121,8 @@ static const struct {
      " total_s FROM decisions ORDER BY id",
      read_decision},
     {"SELECT time_ns, rank, load_s FROM load_reports ORDER BY id", read_load},
+    {"SELECT time_ns, threshold_s, ratio, cost_s, win_s FROM parameters ORDER BY id",
+     read_parameters},
     {"SELECT kind, from_rank, to_rank, sent_ns, arrived_ns, fragment, data FROM transfers"
      " ORDER BY id",
      read_transfer},
@@ -173,6 +186,7 @@ void ft_browser_free(ft_browser *browser)
     ft_array_free(&browser->transfers);
     ft_array_free(&browser->critical_path);
     ft_array_free(&browser->loads);
+    ft_array_free(&browser->parameters);
     ft_array_free(&browser->decisions);
     ft_names_free(&browser->reasons);
     *browser = (ft_browser){0};

@@ -44,6 +44,14 @@ typedef struct ft_logged_load {
     uint32_t rank;
 } ft_logged_load;
 
+/* What auto stood for from this time on, and what it had learned. */
+typedef struct ft_logged_parameters {
+    int64_t time_ns;
+    ft_parameters values;
+    double cost_s;
+    double win_s;
+} ft_logged_parameters;
+
 /* One order of the balancer, or the first of a run of refusals for one reason. */
 typedef struct ft_logged_decision {
     int64_t time_ns;
@@ -71,6 +79,7 @@ typedef struct ft_browser {
     FT_ARRAY(ft_logged_transfer) transfers; /* in the order of time, like the next three */
     FT_ARRAY(ft_path_link) critical_path;
     FT_ARRAY(ft_logged_load) loads;
+    FT_ARRAY(ft_logged_parameters) parameters;
     FT_ARRAY(ft_logged_decision) decisions;
 
     /* Private. */

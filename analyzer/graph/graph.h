@@ -11,6 +11,7 @@
 #include "analyzer/profile/profile.h"
 #include "common/id_map.h"
 #include "common/settings.h"
+#include "trace/key.h"
 
 #include <stddef.h>
 
@@ -45,6 +46,7 @@ typedef struct {
 
 /* One writing of a data fragment. A name that is used again in a later phase is another one. */
 typedef struct {
+    ft_key key; /* its name and indices, if it was loaded from a recording; else zero */
     uint64_t bytes;
     double put_offset_s;  /* without a producer: from its origin rank's begin_s */
     int64_t home_hint;    /* only if `has_home` */

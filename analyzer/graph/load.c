@@ -147,6 +147,9 @@ static int read_data(loader *load, ft_query *row)
     if (data.phase >= load->finished_phases) {
         return 0;
     }
+    if (load->graph->has_settings) {
+        ft_key_parse(ft_query_text(row, 9), &data.key);
+    }
     expect_id(row, load->graph->data_count);
     return ft_graph_add_data(load->graph, &data, NULL, NULL);
 }
@@ -202,6 +205,12 @@ static int read_setting(loader *load, ft_query *row)
     return 0;
 }
 
+static int read_learned(loader *load, ft_query *row)
+{
+    load->graph->settings.learned = (ft_parameters){ft_query_real(row, 0), ft_query_real(row, 1)};
+    return 0;
+}
+
 static int read_sizes(loader *load, ft_query *row)
 {
     load->finished_phases = (uint32_t)ft_query_integer(row, 1, 0, load->run->phases);
@@ -217,14 +226,15 @@ static int read_graph(loader *load)
         row_reader read;
     } tables[] = {
         {"SELECT key, value FROM settings", read_setting},
+        {FT_LEARNED_SQL, read_learned},
         {"SELECT count(DISTINCT host), (SELECT coalesce(max(phase) + 1, 0) FROM phase_ranks)"
          " AS phase FROM ranks",
          read_sizes},
         {"SELECT id, kind, name FROM groups ORDER BY id", read_group},
         {"SELECT id, label, is_map, item_bytes, result_bytes FROM phases ORDER BY id", read_phase},
         {FRAGMENTS_SQL, is_annotated ? read_region : read_fragment},
-        {"SELECT id, phase, bytes, producer, origin_rank, put_offset_ns, reads, kept, home_hint"
-         " FROM data ORDER BY id",
+        {"SELECT id, phase, bytes, producer, origin_rank, put_offset_ns, reads, kept, home_hint,"
+         " name FROM data ORDER BY id",
          read_data},
         {"SELECT fragment, data FROM inputs ORDER BY fragment, position", read_input},
         {"SELECT kind, from_rank, to_rank, bytes, sent_ns, arrived_ns, fragment, data"

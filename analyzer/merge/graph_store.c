@@ -115,6 +115,13 @@ static void store_balancing(const ft_recording *recording, ft_writer *writer)
                      ft_cell_real(decision->highest_s), ft_cell_real(decision->lowest_s),
                      ft_cell_real(decision->total_s));
     }
+    for (size_t id = 0; id < recording->parameters.count; id++) {
+        const ft_recorded_parameters *set = &recording->parameters.items[id];
+        ft_table_add(ft_writer_table(writer, "parameters"), ft_cell_count(id),
+                     ft_cell_integer(set->time_ns), ft_cell_real(set->values.threshold_s),
+                     ft_cell_real(set->values.ratio), ft_cell_real(set->values.cost_s),
+                     ft_cell_real(set->values.win_s));
+    }
     const ft_graph *graph = recording->graph;
     for (ft_setting_id id = 0; graph->has_settings && id < FT_SETTING_QUIET; id++) {
         ft_table_add(ft_writer_table(writer, "settings"), ft_cell_text(ft_setting_table[id].key),

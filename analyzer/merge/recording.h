@@ -246,6 +246,12 @@ typedef struct {
 typedef struct {
     int64_t time_ns;
     uint32_t rank;
+    ft_event_parameters values;
+} ft_recorded_parameters;
+
+typedef struct {
+    int64_t time_ns;
+    uint32_t rank;
     uint32_t reason;
     uint32_t from;
     uint32_t to;
@@ -300,6 +306,7 @@ typedef struct {
     const ft_graph_traffic *traffic; /* beyond that of messages and transfers */
     size_t traffic_count;
     FT_ARRAY(ft_recorded_load) load_reports;
+    FT_ARRAY(ft_recorded_parameters) parameters;
     FT_ARRAY(ft_recorded_decision) decisions;
     FT_ARRAY(ft_late_total) late_totals;
 

@@ -337,6 +337,10 @@ static void link_recording(const builder *state)
         ft_recorded_load *report = &recording->load_reports.items[index];
         report->time_ns = ft_aligned_ns(recording, report->rank, report->time_ns);
     }
+    for (size_t index = 0; index < recording->parameters.count; index++) {
+        ft_recorded_parameters *set = &recording->parameters.items[index];
+        set->time_ns = ft_aligned_ns(recording, set->rank, set->time_ns);
+    }
     for (size_t index = 0; index < recording->decisions.count; index++) {
         ft_recorded_decision *decision = &recording->decisions.items[index];
         decision->time_ns = ft_aligned_ns(recording, decision->rank, decision->time_ns);

@@ -334,6 +334,15 @@ void ft_input_event(ft_rank_input *input, const ft_trace_record *record)
                           (ft_recorded_load){time_ns, input->rank, sane(event->load.load_s),
                                              event->load.ready_count});
         break;
+    case FT_EVENT_PARAMETERS:
+        ft_recording_push(recording, &recording->parameters,
+                          (ft_recorded_parameters){time_ns,
+                                                   input->rank,
+                                                   {sane(event->parameters.threshold_s),
+                                                    FT_MIN(sane(event->parameters.ratio), 1),
+                                                    sane(event->parameters.cost_s),
+                                                    sane(event->parameters.win_s)}});
+        break;
     case FT_EVENT_DECISION:
         read_decision(input, &event->decision, time_ns);
         break;

@@ -65,6 +65,12 @@ static void read_setting(ft_query *row, void *context)
     }
 }
 
+static void read_learned(ft_query *row, void *context)
+{
+    ((ft_summary *)context)->learned =
+        (ft_parameters){ft_query_real(row, 0), ft_query_real(row, 1)};
+}
+
 static void read_note(ft_query *row, void *context)
 {
     ft_summary *summary = context;
@@ -149,9 +155,11 @@ int ft_summarize_facts(const ft_summary_job *job)
          read_rank},
         {"SELECT name, unavailable FROM counters ORDER BY id", read_counter},
         {"SELECT key, value FROM settings", read_setting},
+        {FT_LEARNED_SQL, read_learned},
         {"SELECT text FROM notes", read_note},
     };
     ft_summary *summary = job->summary;
+    summary->learned = ft_settings_default().learned;
     summary->sites = calloc((size_t)job->run->sites + 1, sizeof *summary->sites);
     summary->ranks = calloc(job->run->ranks, sizeof *summary->ranks);
     summary->counters = calloc((size_t)job->run->counters + 1, sizeof *summary->counters);

@@ -8,6 +8,7 @@
 
 #include "analyzer/metrics/estimators.h"
 #include "analyzer/profile/profile.h"
+#include "common/settings.h"
 
 #include <stddef.h>
 
@@ -214,6 +215,7 @@ typedef struct {
     ft_summary_decision *decisions; /* the most frequent first */
     size_t decision_count;
     ft_summary_setting *settings; /* the runtime's, as recorded */
+    ft_parameters learned;        /* what auto stood for at the end */
     size_t setting_count;
     char **notes;
     size_t note_count;

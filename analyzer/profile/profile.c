@@ -28,7 +28,7 @@ static uint32_t big_endian(const unsigned char *bytes)
 }
 
 /* Looks at the bytes, so that SQLite never parses a foreign file. */
-static int check_header(const ft_profile *profile, const char *file, ft_error *error)
+static int check_header(ft_profile *profile, const char *file, ft_error *error)
 {
     static const char magic[] = "SQLite format 3";
     unsigned char header[HEADER_BYTES] = {0};
@@ -59,6 +59,7 @@ static int check_header(const ft_profile *profile, const char *file, ft_error *e
                        "use a newer fragtune",
                        profile->path, version, FT_PROFILE_VERSION);
     }
+    profile->run.version = version;
     return version == 0 ? ft_profile_fail_corrupt(profile, "it has no format number", error) : 0;
 }
 
@@ -89,10 +90,12 @@ static int connect_safely(ft_profile *profile, const char *file, ft_error *error
     }
     sqlite3 *database = profile->database;
     sqlite3_db_config(database, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+    sqlite3_db_config(database, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
+#if SQLITE_VERSION_NUMBER >= 3031000 /* before that, check_table alone keeps these out */
     sqlite3_db_config(database, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
     sqlite3_db_config(database, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
-    sqlite3_db_config(database, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
     sqlite3_drop_modules(database, NULL);
+#endif
     sqlite3_limit(database, SQLITE_LIMIT_LENGTH, MOST_TEXT_BYTES);
     status = sqlite3_exec(database, "PRAGMA cell_size_check = ON; PRAGMA cache_size = -16000", NULL,
                           NULL, NULL);
@@ -100,21 +103,36 @@ static int connect_safely(ft_profile *profile, const char *file, ft_error *error
                                : ft_profile_fail_corrupt(profile, sqlite3_errstr(status), error);
 }
 
-/* A generated column would run the file's own expressions. */
+/* An older profile reads as if it had the newer tables, empty. */
+static int stand_in_for(const ft_profile *profile, const ft_schema_table *table, ft_error *error)
+{
+    char *sql = sqlite3_mprintf("CREATE TEMP%s", table->sql + strlen("CREATE"));
+    int status = sql ? sqlite3_exec(profile->database, sql, NULL, NULL, NULL) : SQLITE_NOMEM;
+    sqlite3_free(sql);
+    return status == SQLITE_OK
+               ? 0
+               : ft_fail(error, "%s: %s", ft_profile_path(profile), sqlite3_errstr(status));
+}
+
+/* A view, a virtual table or a generated column would run the file's own expressions. */
 static int check_table(const ft_profile *profile, const char *table, ft_error *error)
 {
     enum {
         HIDDEN_COLUMN = 6
     };
-    char sql[128];
-    sqlite3_snprintf(sizeof sql, sql, "PRAGMA table_xinfo(%s)", table);
-    bool is_plain = false;
+    char sql[160];
+    sqlite3_snprintf(sizeof sql, sql,
+                     "SELECT 1 FROM sqlite_master WHERE name = %Q AND sql LIKE 'CREATE TABLE %%'",
+                     table);
     ft_query query = ft_query_begin(profile, sql);
-    while (ft_query_next(&query)) {
+    bool is_plain = ft_query_next(&query);
+    if (ft_query_end(&query, error) != 0) {
+        return -1;
+    }
+    sqlite3_snprintf(sizeof sql, sql, "PRAGMA table_xinfo(%s)", is_plain ? table : "sqlite_master");
+    query = ft_query_begin(profile, sql);
+    while (is_plain && ft_query_next(&query)) {
         is_plain = ft_query_bits(&query, HIDDEN_COLUMN) == 0;
-        if (!is_plain) {
-            break;
-        }
     }
     if (ft_query_end(&query, error) != 0) {
         return -1;
@@ -182,6 +200,7 @@ static int read_run(ft_profile *profile, ft_error *error)
     if (found) {
         profile->source = ft_query_copy(&query, 1);
         profile->run = (ft_profile_run){
+            .version = profile->run.version,
             .kind = ft_query_word(&query, 0, ft_program_kind_names, FT_PROGRAM_KINDS),
             .source = profile->source,
             .ranks = (uint32_t)ft_query_integer(&query, 2, 1, FT_MAX_RANKS),
@@ -219,7 +238,9 @@ static int open_file(ft_profile *profile, const char *file, ft_error *error)
         return -1;
     }
     for (size_t index = 0; index < ft_schema_table_count; index++) {
-        if (check_table(profile, ft_schema_tables[index].name, error) != 0) {
+        const ft_schema_table *table = &ft_schema_tables[index];
+        if ((table->since <= profile->run.version ? check_table(profile, table->name, error)
+                                                  : stand_in_for(profile, table, error)) != 0) {
             return -1;
         }
     }

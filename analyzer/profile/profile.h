@@ -21,6 +21,7 @@ typedef struct ft_profile ft_profile;
 
 /* The `run` table, and the sizes of the tables that others refer to by index. */
 typedef struct {
+    uint32_t version; /* of the format */
     ft_program_kind kind;
     const char *source;
     uint32_t ranks; /* at least 1 */
@@ -77,6 +78,9 @@ typedef struct {
 } ft_query;
 
 ft_query ft_query_begin(const ft_profile *profile, const char *sql);
+
+/* Selects the threshold and the ratio that `auto` stood for last, if the run had any. */
+#define FT_LEARNED_SQL "SELECT threshold_s, ratio FROM parameters ORDER BY id DESC LIMIT 1"
 /* Sets ?1, ?2 and so on. It rewinds the query, which can so be run many times. */
 void ft_query_bind(ft_query *query, int parameter, int64_t value);
 bool ft_query_next(ft_query *query);
@@ -95,6 +99,8 @@ bool ft_query_flag(ft_query *query, int column);
 double ft_query_real(ft_query *query, int column); /* finite and not negative */
 /* "" for NULL; valid until the next row. It may hold anything: see common/utf8.h. */
 const char *ft_query_text(ft_query *query, int column);
+/* No bytes for NULL; valid until the next row. */
+const uint8_t *ft_query_blob(ft_query *query, int column, size_t *size);
 char *ft_query_copy(ft_query *query, int column); /* the caller frees it; NULL on failure */
 /* The position of the column's text among `count` words. */
 uint32_t ft_query_word(ft_query *query, int column, const char *const *words, uint32_t count);

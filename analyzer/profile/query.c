@@ -166,6 +166,14 @@ const char *ft_query_text(ft_query *query, int column)
     return text ? text : "";
 }
 
+const uint8_t *ft_query_blob(ft_query *query, int column, size_t *size)
+{
+    sqlite3_value *value = sqlite3_column_value(query->statement, column);
+    const uint8_t *bytes = sqlite3_value_blob(value);
+    *size = bytes ? (size_t)sqlite3_value_bytes(value) : 0;
+    return bytes;
+}
+
 char *ft_query_copy(ft_query *query, int column)
 {
     char *copy = strdup(ft_query_text(query, column));

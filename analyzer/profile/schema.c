@@ -8,24 +8,25 @@ const char *const ft_transfer_kind_names[] = {"get", "data", "migration", "resul
 
 /* SQLite keeps these comments, so `.schema` shows them to users. */
 const ft_schema_table ft_schema_tables[] = {
-    {"run", "CREATE TABLE run ( -- one row\n"
-            "  kind TEXT NOT NULL,         -- plain, annotated, runtime or imported\n"
-            "  source TEXT NOT NULL,       -- the command line, or what was imported\n"
-            "  ranks INTEGER NOT NULL,\n"
-            "  workers INTEGER NOT NULL,   -- the runtime's worker threads per rank\n"
-            "  helper INTEGER NOT NULL,    -- 1 if the runtime had its helper thread\n"
-            "  complete INTEGER NOT NULL,  -- 0 if a rank did not reach the end\n"
-            "  elapsed_ns INTEGER NOT NULL, -- from the end of MPI_Init to the last MPI_Finalize\n"
-            "  summarized_from_ns INTEGER, -- when a trace reached its size limit\n"
-            "  critical_path_ns INTEGER,   -- NULL without a graph\n"
-            "  latency_s REAL,             -- as the runtime measured them\n"
-            "  bandwidth_bytes_per_s REAL,\n"
-            "  bin_ns INTEGER NOT NULL,    -- the width of a bin of `activity`\n"
-            "  bins INTEGER NOT NULL\n"
-            ")"},
-    {"settings", "CREATE TABLE settings (key TEXT NOT NULL, value TEXT NOT NULL)"},
-    {"notes", "CREATE TABLE notes (text TEXT NOT NULL)"},
-    {"ranks",
+    {1, "run",
+     "CREATE TABLE run ( -- one row\n"
+     "  kind TEXT NOT NULL,         -- plain, annotated, runtime or imported\n"
+     "  source TEXT NOT NULL,       -- the command line, or what was imported\n"
+     "  ranks INTEGER NOT NULL,\n"
+     "  workers INTEGER NOT NULL,   -- the runtime's worker threads per rank\n"
+     "  helper INTEGER NOT NULL,    -- 1 if the runtime had its helper thread\n"
+     "  complete INTEGER NOT NULL,  -- 0 if a rank did not reach the end\n"
+     "  elapsed_ns INTEGER NOT NULL, -- from the end of MPI_Init to the last MPI_Finalize\n"
+     "  summarized_from_ns INTEGER, -- when a trace reached its size limit\n"
+     "  critical_path_ns INTEGER,   -- NULL without a graph\n"
+     "  latency_s REAL,             -- as the runtime measured them\n"
+     "  bandwidth_bytes_per_s REAL,\n"
+     "  bin_ns INTEGER NOT NULL,    -- the width of a bin of `activity`\n"
+     "  bins INTEGER NOT NULL\n"
+     ")"},
+    {1, "settings", "CREATE TABLE settings (key TEXT NOT NULL, value TEXT NOT NULL)"},
+    {1, "notes", "CREATE TABLE notes (text TEXT NOT NULL)"},
+    {1, "ranks",
      "CREATE TABLE ranks (\n"
      "  rank INTEGER PRIMARY KEY,\n"
      "  host TEXT NOT NULL,\n"
@@ -42,23 +43,25 @@ const ft_schema_table ft_schema_tables[] = {
      "  clock_offset_ns INTEGER NOT NULL, -- added to its clock to match rank 0's\n"
      "  clock_drift_ppm REAL NOT NULL\n"
      ")"},
-    {"sites", "CREATE TABLE sites ( -- the places that call MPI\n"
-              "  id INTEGER PRIMARY KEY,\n"
-              "  call TEXT NOT NULL,         -- such as MPI_Send\n"
-              "  function TEXT NOT NULL,     -- the caller\n"
-              "  location TEXT NOT NULL,     -- file:line, or module+offset\n"
-              "  module TEXT NOT NULL,\n"
-              "  offset INTEGER NOT NULL\n"
-              ")"},
-    {"groups", "CREATE TABLE groups (\n"
-               "  id INTEGER PRIMARY KEY,\n"
-               "  kind TEXT NOT NULL,         -- between_calls, region or kernel\n"
-               "  name TEXT NOT NULL,\n"
-               "  location TEXT NOT NULL,\n"
-               "  from_site INTEGER,\n"
-               "  to_site INTEGER\n"
-               ")"},
-    {"timeline",
+    {1, "sites",
+     "CREATE TABLE sites ( -- the places that call MPI\n"
+     "  id INTEGER PRIMARY KEY,\n"
+     "  call TEXT NOT NULL,         -- such as MPI_Send\n"
+     "  function TEXT NOT NULL,     -- the caller\n"
+     "  location TEXT NOT NULL,     -- file:line, or module+offset\n"
+     "  module TEXT NOT NULL,\n"
+     "  offset INTEGER NOT NULL\n"
+     ")"},
+    {1, "groups",
+     "CREATE TABLE groups (\n"
+     "  id INTEGER PRIMARY KEY,\n"
+     "  kind TEXT NOT NULL,         -- between_calls, region or kernel\n"
+     "  name TEXT NOT NULL,\n"
+     "  location TEXT NOT NULL,\n"
+     "  from_site INTEGER,\n"
+     "  to_site INTEGER\n"
+     ")"},
+    {1, "timeline",
      "CREATE TABLE timeline ( -- a computation and the pause after it; a thread's rows do not "
      "overlap\n"
      "  rank INTEGER NOT NULL,\n"
@@ -84,7 +87,7 @@ const ft_schema_table ft_schema_tables[] = {
      "  flight_ns INTEGER,          -- from the start of the call to the end of the receive\n"
      "  PRIMARY KEY (rank, thread, start_ns, ordinal)\n"
      ") WITHOUT ROWID"},
-    {"activity",
+    {1, "activity",
      "CREATE TABLE activity ( -- the timeline in bins, per worker; an empty bin has no row\n"
      "  rank INTEGER NOT NULL,\n"
      "  bin INTEGER NOT NULL,       -- starts at bin * run.bin_ns\n"
@@ -94,7 +97,7 @@ const ft_schema_table ft_schema_tables[] = {
      "  overhead_ns INTEGER NOT NULL,\n"
      "  PRIMARY KEY (rank, bin)\n"
      ") WITHOUT ROWID"},
-    {"phases",
+    {1, "phases",
      "CREATE TABLE phases (\n"
      "  id INTEGER PRIMARY KEY,     -- 0, 1, 2 and so on\n"
      "  label INTEGER NOT NULL,     -- the number that users see; imported ones have gaps\n"
@@ -102,17 +105,18 @@ const ft_schema_table ft_schema_tables[] = {
      "  item_bytes INTEGER NOT NULL,\n"
      "  result_bytes INTEGER NOT NULL\n"
      ")"},
-    {"phase_ranks", "CREATE TABLE phase_ranks (\n"
-                    "  phase INTEGER NOT NULL,\n"
-                    "  rank INTEGER NOT NULL,\n"
-                    "  program_ns INTEGER NOT NULL, -- its own time since the last phase; if "
-                    "annotated, in regions\n"
-                    "  begin_ns INTEGER NOT NULL,  -- its first spawn or put, or else its wait\n"
-                    "  wait_entry_ns INTEGER NOT NULL,\n"
-                    "  end_ns INTEGER NOT NULL,\n"
-                    "  PRIMARY KEY (phase, rank)\n"
-                    ") WITHOUT ROWID"},
-    {"fragments",
+    {1, "phase_ranks",
+     "CREATE TABLE phase_ranks (\n"
+     "  phase INTEGER NOT NULL,\n"
+     "  rank INTEGER NOT NULL,\n"
+     "  program_ns INTEGER NOT NULL, -- its own time since the last phase; if "
+     "annotated, in regions\n"
+     "  begin_ns INTEGER NOT NULL,  -- its first spawn or put, or else its wait\n"
+     "  wait_entry_ns INTEGER NOT NULL,\n"
+     "  end_ns INTEGER NOT NULL,\n"
+     "  PRIMARY KEY (phase, rank)\n"
+     ") WITHOUT ROWID"},
+    {1, "fragments",
      "CREATE TABLE fragments ( -- of the runtime, or regions; plain ones are rows of `timeline`\n"
      "  id INTEGER PRIMARY KEY,\n"
      "  label INTEGER NOT NULL,     -- the id that users see: a task's id, a region's item\n"
@@ -137,69 +141,85 @@ const ft_schema_table ft_schema_tables[] = {
      "  item_count INTEGER NOT NULL,\n"
      "  name TEXT                   -- an imported task's\n"
      ")"},
-    {"data", "CREATE TABLE data (\n"
-             "  id INTEGER PRIMARY KEY,\n"
-             "  name TEXT NOT NULL,         -- such as C[3][7]\n"
-             "  phase INTEGER NOT NULL,\n"
-             "  bytes INTEGER NOT NULL,\n"
-             "  producer INTEGER,           -- NULL if the program put it\n"
-             "  origin_rank INTEGER NOT NULL,\n"
-             "  put_offset_ns INTEGER NOT NULL, -- from phase_ranks.begin_ns\n"
-             "  reads INTEGER NOT NULL,     -- as stated; 0 if not\n"
-             "  kept INTEGER NOT NULL,\n"
-             "  home_hint INTEGER\n"
-             ")"},
-    {"inputs", "CREATE TABLE inputs (\n"
-               "  fragment INTEGER NOT NULL,\n"
-               "  position INTEGER NOT NULL,\n"
-               "  data INTEGER NOT NULL,\n"
-               "  PRIMARY KEY (fragment, position)\n"
-               ") WITHOUT ROWID"},
-    {"critical_path",
+    {1, "data",
+     "CREATE TABLE data (\n"
+     "  id INTEGER PRIMARY KEY,\n"
+     "  name TEXT NOT NULL,         -- such as C[3][7]\n"
+     "  phase INTEGER NOT NULL,\n"
+     "  bytes INTEGER NOT NULL,\n"
+     "  producer INTEGER,           -- NULL if the program put it\n"
+     "  origin_rank INTEGER NOT NULL,\n"
+     "  put_offset_ns INTEGER NOT NULL, -- from phase_ranks.begin_ns\n"
+     "  reads INTEGER NOT NULL,     -- as stated; 0 if not\n"
+     "  kept INTEGER NOT NULL,\n"
+     "  home_hint INTEGER\n"
+     ")"},
+    {1, "inputs",
+     "CREATE TABLE inputs (\n"
+     "  fragment INTEGER NOT NULL,\n"
+     "  position INTEGER NOT NULL,\n"
+     "  data INTEGER NOT NULL,\n"
+     "  PRIMARY KEY (fragment, position)\n"
+     ") WITHOUT ROWID"},
+    {1, "critical_path",
      "CREATE TABLE critical_path (position INTEGER PRIMARY KEY, fragment INTEGER NOT NULL)"},
-    {"transfers", "CREATE TABLE transfers ( -- the runtime's, and one-sided gets\n"
-                  "  id INTEGER PRIMARY KEY,\n"
-                  "  kind TEXT NOT NULL,         -- data, migration, result, placement, or get\n"
-                  "  from_rank INTEGER NOT NULL,\n"
-                  "  to_rank INTEGER NOT NULL,\n"
-                  "  bytes INTEGER NOT NULL,\n"
-                  "  sent_ns INTEGER NOT NULL,\n"
-                  "  arrived_ns INTEGER,\n"
-                  "  fragment INTEGER,\n"
-                  "  data INTEGER\n"
-                  ")"},
-    {"load_reports", "CREATE TABLE load_reports ( -- in the order of time\n"
-                     "  id INTEGER PRIMARY KEY,\n"
-                     "  time_ns INTEGER NOT NULL,\n"
-                     "  rank INTEGER NOT NULL,\n"
-                     "  load_s REAL NOT NULL,\n"
-                     "  ready INTEGER NOT NULL\n"
-                     ")"},
-    {"decisions", "CREATE TABLE decisions ( -- the balancer's, in the order of time\n"
-                  "  id INTEGER PRIMARY KEY,\n"
-                  "  time_ns INTEGER NOT NULL,\n"
-                  "  rank INTEGER NOT NULL,      -- that decided\n"
-                  "  moved INTEGER NOT NULL,     -- 0 for a refusal\n"
-                  "  reason TEXT NOT NULL,\n"
-                  "  from_rank INTEGER,\n"
-                  "  to_rank INTEGER,\n"
-                  "  amount_s REAL NOT NULL,\n"
-                  "  highest_s REAL NOT NULL,    -- the loads that it saw\n"
-                  "  lowest_s REAL NOT NULL,\n"
-                  "  total_s REAL NOT NULL\n"
-                  ")"},
-    {"counters", "CREATE TABLE counters (\n"
-                 "  id INTEGER PRIMARY KEY,\n"
-                 "  name TEXT NOT NULL,\n"
-                 "  unavailable TEXT            -- why it did not count\n"
-                 ")"},
-    {"group_counters", "CREATE TABLE group_counters (\n"
-                       "  group_id INTEGER NOT NULL,\n"
-                       "  rank INTEGER NOT NULL,\n"
-                       "  counter INTEGER NOT NULL,\n"
-                       "  value INTEGER NOT NULL\n"
-                       ")"},
-    {"rank_totals",
+    {1, "transfers",
+     "CREATE TABLE transfers ( -- the runtime's, and one-sided gets\n"
+     "  id INTEGER PRIMARY KEY,\n"
+     "  kind TEXT NOT NULL,         -- data, migration, result, placement, or get\n"
+     "  from_rank INTEGER NOT NULL,\n"
+     "  to_rank INTEGER NOT NULL,\n"
+     "  bytes INTEGER NOT NULL,\n"
+     "  sent_ns INTEGER NOT NULL,\n"
+     "  arrived_ns INTEGER,\n"
+     "  fragment INTEGER,\n"
+     "  data INTEGER\n"
+     ")"},
+    {1, "load_reports",
+     "CREATE TABLE load_reports ( -- in the order of time\n"
+     "  id INTEGER PRIMARY KEY,\n"
+     "  time_ns INTEGER NOT NULL,\n"
+     "  rank INTEGER NOT NULL,\n"
+     "  load_s REAL NOT NULL,\n"
+     "  ready INTEGER NOT NULL\n"
+     ")"},
+    {1, "decisions",
+     "CREATE TABLE decisions ( -- the balancer's, in the order of time\n"
+     "  id INTEGER PRIMARY KEY,\n"
+     "  time_ns INTEGER NOT NULL,\n"
+     "  rank INTEGER NOT NULL,      -- that decided\n"
+     "  moved INTEGER NOT NULL,     -- 0 for a refusal\n"
+     "  reason TEXT NOT NULL,\n"
+     "  from_rank INTEGER,\n"
+     "  to_rank INTEGER,\n"
+     "  amount_s REAL NOT NULL,\n"
+     "  highest_s REAL NOT NULL,    -- the loads that it saw\n"
+     "  lowest_s REAL NOT NULL,\n"
+     "  total_s REAL NOT NULL\n"
+     ")"},
+    {2, "parameters",
+     "CREATE TABLE parameters ( -- what auto stood for, from each time on\n"
+     "  id INTEGER PRIMARY KEY,\n"
+     "  time_ns INTEGER NOT NULL,\n"
+     "  threshold_s REAL NOT NULL,\n"
+     "  ratio REAL NOT NULL,\n"
+     "  cost_s REAL NOT NULL,       -- that balancing adds to such a phase; 0 until measured\n"
+     "  win_s REAL NOT NULL         -- that perfect balance would take off it\n"
+     ")"},
+    {1, "counters",
+     "CREATE TABLE counters (\n"
+     "  id INTEGER PRIMARY KEY,\n"
+     "  name TEXT NOT NULL,\n"
+     "  unavailable TEXT            -- why it did not count\n"
+     ")"},
+    {1, "group_counters",
+     "CREATE TABLE group_counters (\n"
+     "  group_id INTEGER NOT NULL,\n"
+     "  rank INTEGER NOT NULL,\n"
+     "  counter INTEGER NOT NULL,\n"
+     "  value INTEGER NOT NULL\n"
+     ")"},
+    {1, "rank_totals",
      "CREATE TABLE rank_totals ( -- this table and those below are sums over the whole run\n"
      "  rank INTEGER PRIMARY KEY,   -- times are summed over its timed threads\n"
      "  useful_ns INTEGER NOT NULL,\n"
@@ -212,24 +232,26 @@ const ft_schema_table ft_schema_tables[] = {
      "  other_wait_ns INTEGER NOT NULL,\n"
      "  migrations INTEGER NOT NULL -- of the fragments that it ran\n"
      ")"},
-    {"call_totals", "CREATE TABLE call_totals (\n"
-                    "  rank INTEGER NOT NULL,\n"
-                    "  site INTEGER NOT NULL,\n"
-                    "  calls INTEGER NOT NULL,\n"
-                    "  time_ns INTEGER NOT NULL,\n"
-                    "  sent_bytes INTEGER NOT NULL\n"
-                    ")"},
-    {"group_totals", "CREATE TABLE group_totals (\n"
-                     "  group_id INTEGER NOT NULL,\n"
-                     "  rank INTEGER NOT NULL,\n"
-                     "  fragments INTEGER NOT NULL,\n"
-                     "  total_ns INTEGER NOT NULL,\n"
-                     "  self_ns INTEGER NOT NULL,   -- without the regions inside\n"
-                     "  shortest_ns INTEGER NOT NULL,\n"
-                     "  longest_ns INTEGER NOT NULL,\n"
-                     "  squares_s2 REAL NOT NULL    -- the sum of the squared durations\n"
-                     ")"},
-    {"group_histograms",
+    {1, "call_totals",
+     "CREATE TABLE call_totals (\n"
+     "  rank INTEGER NOT NULL,\n"
+     "  site INTEGER NOT NULL,\n"
+     "  calls INTEGER NOT NULL,\n"
+     "  time_ns INTEGER NOT NULL,\n"
+     "  sent_bytes INTEGER NOT NULL\n"
+     ")"},
+    {1, "group_totals",
+     "CREATE TABLE group_totals (\n"
+     "  group_id INTEGER NOT NULL,\n"
+     "  rank INTEGER NOT NULL,\n"
+     "  fragments INTEGER NOT NULL,\n"
+     "  total_ns INTEGER NOT NULL,\n"
+     "  self_ns INTEGER NOT NULL,   -- without the regions inside\n"
+     "  shortest_ns INTEGER NOT NULL,\n"
+     "  longest_ns INTEGER NOT NULL,\n"
+     "  squares_s2 REAL NOT NULL    -- the sum of the squared durations\n"
+     ")"},
+    {1, "group_histograms",
      "CREATE TABLE group_histograms (\n"
      "  group_id INTEGER NOT NULL,\n"
      "  from_ns INTEGER NOT NULL,   -- durations from this, to below the next column\n"
@@ -237,30 +259,33 @@ const ft_schema_table ft_schema_tables[] = {
      "  fragments INTEGER NOT NULL,\n"
      "  PRIMARY KEY (group_id, from_ns)\n"
      ") WITHOUT ROWID"},
-    {"causes", "CREATE TABLE causes (\n"
-               "  rank INTEGER NOT NULL,      -- that made others wait\n"
-               "  group_id INTEGER,           -- NULL if it was itself inside MPI\n"
-               "  wait_kind INTEGER NOT NULL,\n"
-               "  wait_ns INTEGER NOT NULL\n"
-               ")"},
-    {"traffic", "CREATE TABLE traffic (\n"
-                "  from_rank INTEGER NOT NULL,\n"
-                "  to_rank INTEGER NOT NULL,\n"
-                "  messages INTEGER NOT NULL,\n"
-                "  bytes INTEGER NOT NULL\n"
-                ")"},
-    {"loads", "CREATE TABLE loads ( -- per step and per phase; a long run has several in a row\n"
-              "  series TEXT NOT NULL,       -- step or phase\n"
-              "  first INTEGER NOT NULL,\n"
-              "  count INTEGER NOT NULL,\n"
-              "  start_ns INTEGER NOT NULL,\n"
-              "  end_ns INTEGER NOT NULL,\n"
-              "  work_ns INTEGER NOT NULL,   -- over all ranks and threads\n"
-              "  mean_ns REAL NOT NULL,      -- the ranks' mean load per worker, summed over the "
-              "row's steps\n"
-              "  max_ns REAL NOT NULL,       -- likewise the largest\n"
-              "  heaviest_rank INTEGER NOT NULL\n"
-              ")"},
+    {1, "causes",
+     "CREATE TABLE causes (\n"
+     "  rank INTEGER NOT NULL,      -- that made others wait\n"
+     "  group_id INTEGER,           -- NULL if it was itself inside MPI\n"
+     "  wait_kind INTEGER NOT NULL,\n"
+     "  wait_ns INTEGER NOT NULL\n"
+     ")"},
+    {1, "traffic",
+     "CREATE TABLE traffic (\n"
+     "  from_rank INTEGER NOT NULL,\n"
+     "  to_rank INTEGER NOT NULL,\n"
+     "  messages INTEGER NOT NULL,\n"
+     "  bytes INTEGER NOT NULL\n"
+     ")"},
+    {1, "loads",
+     "CREATE TABLE loads ( -- per step and per phase; a long run has several in a row\n"
+     "  series TEXT NOT NULL,       -- step or phase\n"
+     "  first INTEGER NOT NULL,\n"
+     "  count INTEGER NOT NULL,\n"
+     "  start_ns INTEGER NOT NULL,\n"
+     "  end_ns INTEGER NOT NULL,\n"
+     "  work_ns INTEGER NOT NULL,   -- over all ranks and threads\n"
+     "  mean_ns REAL NOT NULL,      -- the ranks' mean load per worker, summed over the "
+     "row's steps\n"
+     "  max_ns REAL NOT NULL,       -- likewise the largest\n"
+     "  heaviest_rank INTEGER NOT NULL\n"
+     ")"},
 };
 
 const size_t ft_schema_table_count = sizeof ft_schema_tables / sizeof *ft_schema_tables;

@@ -1,6 +1,6 @@
 /* The tables of a profile. schema.c holds their SQL, with a comment on every column, and
- * docs/profile-format.md describes them for users. A version may gain tables and columns; the
- * number changes only when an older reader would misread a newer file. */
+ * docs/profile-format.md describes them for users. A version only adds tables and columns to the
+ * one before it. */
 #ifndef FRAGTUNE_ANALYZER_PROFILE_SCHEMA_H
 #define FRAGTUNE_ANALYZER_PROFILE_SCHEMA_H
 
@@ -8,10 +8,11 @@
 
 enum {
     FT_PROFILE_APPLICATION_ID = 0x46524754, /* "FRGT" */
-    FT_PROFILE_VERSION = 1,
+    FT_PROFILE_VERSION = 2,
 };
 
 typedef struct {
+    unsigned since; /* the first version that has it */
     const char *name;
     const char *sql;
 } ft_schema_table;
@@ -19,7 +20,7 @@ typedef struct {
 extern const ft_schema_table ft_schema_tables[];
 extern const size_t ft_schema_table_count;
 
-/* Views for users' own SQL. fragtune never reads them: it opens profiles with views disabled. */
+/* Views for users' own SQL. fragtune never reads them. */
 extern const char ft_schema_views[];
 
 /* Created after the rows are in, which is faster than keeping them up to date. */

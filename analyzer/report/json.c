@@ -207,6 +207,7 @@ static json_object *finding_json(const ft_summary *summary, size_t index)
 static json_object *settings_json(const ft_summary *summary)
 {
     ft_settings settings = ft_settings_default();
+    settings.learned = summary->learned;
     for (size_t index = 0; index < summary->setting_count; index++) {
         /* One that a later version recorded is passed over. */
         (void)ft_settings_set(&settings, summary->settings[index].key,

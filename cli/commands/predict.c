@@ -8,6 +8,7 @@
 #include "common/text.h"
 #include "common/text_table.h"
 #include "tuner/replay/predict.h"
+#include "tuner/tune/tune.h"
 
 typedef FT_ARRAY(int) rank_list;
 
@@ -55,6 +56,7 @@ static json_object *forecast_json(const ft_forecast *forecast)
         {"elapsed_s", ft_json_number(replay->elapsed_s)},
         {"fastest_s", ft_json_number(forecast->fastest_s)},
         {"slowest_s", ft_json_number(forecast->slowest_s)},
+        {"low_s", ft_json_number(forecast->low_s)}, {"high_s", ft_json_number(forecast->high_s)},
         {"whole_s", ft_json_number(replay->whole_s)},
         {"migrations", ft_json_count(replay->migrations)},
         {"sent_bytes", ft_json_count(replay->sent_bytes)},
@@ -169,10 +171,12 @@ static void print_text(const cli_arguments *arguments, const ft_study *study,
                        const ft_settings *settings, const ft_predictions *predictions)
 {
     const ft_prediction *advised = &predictions->rows[predictions->recommended];
-    printf("Recommended: %d rank%s, taking %s at %.0f%% efficiency (%s).\n", advised->ranks,
-           advised->ranks == 1 ? "" : "s",
+    printf("Recommended: %d rank%s, taking %s (%s to %s) at %.0f%% efficiency (%s).\n",
+           advised->ranks, advised->ranks == 1 ? "" : "s",
            ft_format_duration(advised->chosen.replay.elapsed_s).text,
-           100 * advised->chosen.efficiency, cli_describe_settings(settings).text);
+           ft_format_duration(advised->chosen.low_s).text,
+           ft_format_duration(advised->chosen.high_s).text, 100 * advised->chosen.efficiency,
+           ft_describe_settings(settings).text);
     const ft_replay_result *replay = &advised->chosen.replay;
     printf("The work is %s, and its critical path %s. Times leave out %s of start-up and ending.\n",
            ft_format_duration(study->graph.work_s).text,
@@ -228,7 +232,7 @@ static int run(const cli_arguments *arguments)
         return cli_usage_error("%s", error.message);
     }
     ft_study study;
-    int status = cli_open_study(arguments, &study);
+    int status = cli_open_study(arguments, arguments->operands[0], &study);
     if (status == CLI_SUCCESS) {
         status = predict(arguments, &study, &ranks);
         ft_study_free(&study);

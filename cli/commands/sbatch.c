@@ -82,6 +82,7 @@ static int write_script(const cli_arguments *arguments, const ft_estimates *esti
         .cpus_per_task = (int)cli_integer(arguments, "cpus-per-task", estimates->workers),
         .expected_s = choice->elapsed_s,
         .basis = estimates->basis,
+        .high_s = choice->high_s,
         .margin = cli_number(arguments, "margin", FT_DEFAULT_MARGIN),
         .directives = directives,
         .variables = &estimates->variables,
@@ -102,6 +103,7 @@ static int write_script(const cli_arguments *arguments, const ft_estimates *esti
             {"ranks", ft_json_integer(script.tasks)},
             {"cpus_per_task", ft_json_integer(script.cpus_per_task)},
             {"elapsed_s", ft_json_number(script.expected_s)},
+            {"high_s", script.high_s > 0 ? ft_json_number(script.high_s) : NULL},
             {"predicted", ft_json_bool(estimates->predicted)},
             {"margin", ft_json_number(script.margin)},
             {"time_limit_s", ft_json_integer((int64_t)ft_slurm_limit_minutes(&script) * 60)},
@@ -130,7 +132,8 @@ static int run(const cli_arguments *arguments)
     bool has_study = describes_machine(arguments);
     int status = read_script_options(arguments, directives);
     if (status != CLI_SUCCESS ||
-        (has_study && (status = cli_open_study(arguments, &study)) != CLI_SUCCESS)) {
+        (has_study &&
+         (status = cli_open_study(arguments, arguments->operands[0], &study)) != CLI_SUCCESS)) {
         return status;
     }
     const ft_estimate_request request = {

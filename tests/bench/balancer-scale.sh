@@ -6,8 +6,8 @@ source "$(dirname "$0")/../support/bench.sh"
 
 # efficiencies RANKS PLAN: of the central and the decentral balancer, in percent.
 efficiencies() {
-    fragtune predict run.db --ranks "$1" --set JOBS_LEFT_THRESHOLD=0.5 \
-        --set JOBS_DIFFERENCE_RATIO=0.1 --set "FRAGTUNE_PLAN=$2" --links per-rank \
+    fragtune predict run.db --ranks "$1" \
+        --set "FRAGTUNE_PLAN=$2" --links per-rank \
         --bandwidth 1Gbit/s --latency 50us --message-cost 5us --plan-cost 100ns --format json |
         jq -r '.predictions[0].balancers | [.central, .decentral] |
             map(.efficiency * 1000 | round / 10) | @tsv'
@@ -20,5 +20,5 @@ for ranks; do
         "loaded_ranks=$((ranks / 10))" duration_s=0.05
     read -r refine decentral < <(efficiencies "$ranks" refine)
     read -r classic _ < <(efficiencies "$ranks" classic)
-    table_row "$ranks" "$refine%" "$classic%" "$decentral%" "$( ((ranks != 1024)) || echo "≥ 90%")"
+    table_row "$ranks" "$refine%" "$classic%" "$decentral%" "$( ((ranks != 4096)) || echo "≥ 95%")"
 done

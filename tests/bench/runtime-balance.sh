@@ -1,5 +1,5 @@
 #!/bin/bash
-# Speedups of work that is all born on rank 0. Arguments choose among the cases at the foot.
+# Speedups of work that is all born on rank 0, with no settings. Arguments choose among the cases at the foot.
 # shellcheck source=tests/bench/runtime/cases.sh
 source "$(dirname "$0")/runtime/cases.sh"
 
@@ -15,6 +15,11 @@ speedup() {
 case_link() {
     speedup "1,000 × 60 ms, 400 kB each, 16 ranks, 1 Gbit/s (slept)" "≥ 14.5" 60.43 \
         sleeping_on_link 16 runtime-bench timed 1000 60.43 400000
+}
+
+case_uneven() {
+    speedup "1,000 log-normal times (40 ms median, σ 0.8), 300 kB each, 16 ranks, 1 Gbit/s (slept)" \
+        "≥ 14.2" 55.09 sleeping_on_link 16 runtime-bench timed-uneven 1000 55.09 300000
 }
 
 case_map() {
@@ -36,10 +41,10 @@ case_heavy() {
     local run one eight program=(runtime-bench timed 1000 2 600000)
     for ((run = 0; run < ${REPEATS:-3}; run++)); do
         one=$(sleeping_on_link 1 "${program[@]}" | field elapsed_s)
-        eight=$(balancing 0 0.1 sleeping_on_link 8 "${program[@]}" | field elapsed_s)
+        eight=$(sleeping_on_link 8 "${program[@]}" | field elapsed_s)
         calculate %f "$one / $eight"
     done >runs
-    table_row "1,000 × 2 ms, 600 kB each, 8 ranks, 1 Gbit/s, threshold 0 (slept)" \
+    table_row "1,000 × 2 ms, 600 kB each, 8 ranks, 1 Gbit/s (slept)" \
         "$(calculate %.2f "$(median <runs)")" "≥ 0.98"
 }
 
@@ -48,20 +53,20 @@ case_product() {
     local run program=(fragtune-example-matmul --blocks 6 --block-size 250 --no-check)
     for ((run = 0; run < ${REPEATS:-15}; run++)); do
         computing 1 "${program[@]}" >>one
-        balancing 0 0.1 computing 2 "${program[@]}" >>two
+        computing 2 "${program[@]}" >>two
     done
-    table_row "Matrix product, 2 ranks, threshold 0 (computed)" \
+    table_row "Matrix product, 2 ranks (computed)" \
         "$(calculate %.2f "$(median_of elapsed_s one) / $(median_of elapsed_s two)")" "≥ 1.85"
     table_row "Its share of time in kernels" "$(median_of busy two)" ""
     table_row "Its fastest and slowest run on one rank, s" "$(range_of elapsed_s one)" ""
     table_row "The same on two" "$(range_of elapsed_s two)" ""
 }
 
-(($#)) || set -- link map plain wide heavy product
+(($#)) || set -- link uneven map plain wide heavy product
 table_header "Case" "Speedup" "Target"
 for name; do
     if [[ $name == wide || $name == product ]] || can_shape_link; then
-        balancing 0.5 0.1 "case_$name"
+        "case_$name"
     else
         table_row "$name" "n/a: no link can be shaped here" ""
     fi

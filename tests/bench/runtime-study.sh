@@ -1,7 +1,7 @@
 #!/bin/bash
 # The two tasks of the study of centralized balancing in LuNA, with timed fragments on a link of
 # 1 Gbit/s: runtime-study.sh [product|diagonal]...
-# RANKS and BALANCERS narrow the table, and THRESHOLD replaces the 0.5 s of the study.
+# RANKS and BALANCERS narrow the table, and THRESHOLD and RATIO replace auto.
 # shellcheck source=tests/bench/runtime/cases.sh
 source "$(dirname "$0")/runtime/cases.sh"
 can_shape_link || skip "no link can be shaped here"
@@ -21,7 +21,7 @@ run_one() {
     if [[ $2 == refine || $2 == classic ]]; then
         balancer=central plan=$2
     fi
-    FRAGTUNE_BALANCER=$balancer FRAGTUNE_PLAN=$plan balancing "${THRESHOLD:-0.5}" 0.1 \
+    FRAGTUNE_BALANCER=$balancer FRAGTUNE_PLAN=$plan balancing "${THRESHOLD:-auto}" "${RATIO:-auto}" \
         sleeping_on_link "$3" "${program[@]}" >>"$1.$2.$3" </dev/null
 }
 

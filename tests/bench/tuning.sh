@@ -1,14 +1,14 @@
 #!/usr/bin/env bash
-# tuning [WORKLOAD/NETWORK...]: the settings tuned from one recording, against a real 4 x 3 grid
-# and the defaults. Each grid point runs once. The best of them, the tuned settings, the defaults
-# and the constant answer (threshold 0, ratio 0.1) then run RUNS (3) more times in turn.
+# tuning [WORKLOAD/NETWORK...]: auto, and the settings tuned from one recording, against a real
+# 4 x 3 grid and no balancer. Each grid point runs once. The best of them and the other three then
+# run RUNS (3) more times in turn.
 # shellcheck source=tests/mpi/tuning/workloads.sh
 source "$(dirname "$0")/../mpi/tuning/workloads.sh"
 
-DEFAULTS="central refine 5 0.5"
+AUTO="central refine auto auto"
 cases=("$@")
 if ((${#cases[@]} == 0)); then
-    cases=(vt/memory montage/link hotspot/memory short-steps/link)
+    cases=(vt/memory montage/link hotspot/memory short-steps/link {matmul,diagonal}-timed/link)
 fi
 
 # run_grid RANKS THRESHOLD...: prints the settings of the fastest point.
@@ -24,18 +24,18 @@ run_grid() {
     sort -g grid | awk 'NR == 1 { print $2, $3, $4, $5 }'
 }
 
-table_header Case Ranks "Tuned settings" "Tuned, s" "Grid's best" "Its time, s" "Tuned / best" \
-    "Defaults, s" "Tuned / defaults" "(0, 0.1) / tuned"
+table_header Case Ranks "Auto, s" "Grid's best" "Auto / best" "Auto / none" Tuned "Tuned / auto"
 for name in "${cases[@]}"; do
     choose_case "$name"
     ranks=${RANKS:-16}
     if $COMPUTES; then
         ranks=2
     fi
-    launch "$ranks" "$DEFAULTS" fragtune record -o run.db -- >/dev/null
+    launch "$ranks" "$AUTO" fragtune record -o run.db -- >/dev/null
     fragtune tune run.db -o tuned.conf --format json >tuning.json 2>/dev/null
-    tuned=$(jq -r '.best.settings | [.FRAGTUNE_BALANCER, .FRAGTUNE_PLAN, .JOBS_LEFT_THRESHOLD,
-        .JOBS_DIFFERENCE_RATIO] | join(" ")' tuning.json)
+    # shellcheck disable=SC2016  # that shell expands them
+    tuned=$(bash -c 'source tuned.conf; echo "$FRAGTUNE_BALANCER $FRAGTUNE_PLAN" \
+        "$JOBS_LEFT_THRESHOLD $JOBS_DIFFERENCE_RATIO ${FRAGTUNE_MAP_BATCH:-auto}"')
     read -ra thresholds <<<"$(jq -r '[.landscape[].threshold_s] | unique | [.[0, 2, 3, 4]] |
         join(" ")' tuning.json)"
     best=$(run_grid "$ranks" "${thresholds[@]}")
@@ -44,14 +44,12 @@ for name in "${cases[@]}"; do
     for ((run = 0; run < ${RUNS:-3}; run++)); do
         launch "$ranks" "$tuned" >>times.tuned
         launch "$ranks" "$best" >>times.best
-        launch "$ranks" "central refine 0 0.1" >>times.constant
-        launch "$ranks" "$DEFAULTS" >>times.defaults
+        launch "$ranks" "$AUTO" >>times.auto
+        launch "$ranks" "none refine auto auto" >>times.none
     done
-    tuned_s=$(median <times.tuned)
-    defaults_s=$(median <times.defaults)
-    best_s=$(median <times.best)
-    table_row "$name" "$ranks" "$tuned" "$(calculate %.3f "$tuned_s")" "${best#central refine }" \
-        "$(calculate %.3f "$best_s")" "$(calculate %.3f "$tuned_s / $best_s")" \
-        "$(calculate %.3f "$defaults_s")" "$(calculate %.3f "$tuned_s / $defaults_s")" \
-        "$(calculate %.3f "$(median <times.constant) / $tuned_s")"
+    auto_s=$(median <times.auto)
+    table_row "$name" "$ranks" "$(calculate %.3f "$auto_s")" "${best#central refine }" \
+        "$(calculate %.3f "$auto_s / $(median <times.best)")" \
+        "$(calculate %.3f "$auto_s / $(median <times.none)")" "$tuned" \
+        "$(calculate %.3f "$(median <times.tuned) / $auto_s")"
 done

@@ -15,7 +15,8 @@ for options in "" "--ranks 3" "--ranks 16 --bandwidth 100Mbit/s"; do
     # shellcheck disable=SC2016  # jq's variables
     expect_json both.json '.job as $job | $job.ranks == .predict.recommended_ranks
         and any(.predict.predictions[]; .ranks == $job.ranks and .whole_s == $job.elapsed_s)
-        and $job.time_limit_s == ((1.5 * $job.elapsed_s + 30) / 60 | ceil) * 60
+        and $job.high_s > $job.elapsed_s
+        and $job.time_limit_s == ((1.5 * $job.high_s + 30) / 60 | ceil) * 60
         and ($job.script | test("#SBATCH --ntasks=\($job.ranks)\n") and test("margin of 50%"))'
 done
 
@@ -36,7 +37,7 @@ expect_equal "$(PATH=$PWD/bin:$PATH bash job.sh)" \
 expect_equal "$(head -n 5 job.sh)" "#!/bin/bash
 #SBATCH --job-name=my_app
 #SBATCH --ntasks=1
-#SBATCH --time=04:11:00
+#SBATCH --time=04:24:00
 #SBATCH --partition=short"
 
 echo FRAGTUNE_WORKERS=4 >workers.conf

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Every version must open the traces and the profile of format 1. Never make the archive anew.
+# Every version must open the traces and the profile of each format. Never make an archive anew.
 # `whole` is a run of tests/mpi/collector/messages.c, and whole.db its profile. `crashed` is 100
 # exchanges that pass the size limit, after which rank 0 crashes while rank 1 waits for it.
 # shellcheck source=tests/support/shell.sh
@@ -16,3 +16,10 @@ done
 expect_status 0 fragtune report crashed --format json
 expect_json "$STDOUT" '(.complete | not) and [.per_rank[].last_call] == ["MPI_Wait", "MPI_Recv"]'
 expect_json "$STDOUT" '[.per_rank[].calls.MPI_Send | .count, .sent_bytes] == [100, 800, 100, 800]'
+
+# Format 2. `auto` is a run of the hot-spot example with no settings, and tuned.conf is from it.
+tar -xzf "$SOURCE_DIR/tests/compatibility/format-2.tar.gz" --no-same-owner
+for source in auto auto.db; do
+    expect_status 0 fragtune predict $source --ranks 2 --config tuned.conf --format json
+    expect_json "$STDOUT" '.predictions[0].migrations > 0 and (.settings.auto | length) == 3'
+done

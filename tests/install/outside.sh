@@ -18,7 +18,7 @@ use_installed() {
     expect_status 0 cmake -S project -B project/build -DCMAKE_PREFIX_PATH="$prefix"
     expect_status 0 cmake --build project/build
     local job=("${MPIRUN[@]}" -np 2 project/build/squares)
-    expect_status 0 "$prefix/bin/fragtune" record -o run.db -- "${job[@]}"
+    FRAGTUNE_BALANCER=none expect_status 0 "$prefix/bin/fragtune" record -o run.db -- "${job[@]}"
     expect_contains "$STDOUT" 'last=3481 balanced=0'
     expect_status 0 "$prefix/bin/fragtune" tune run.db -o tuned.conf
     expect_status 0 "$prefix/bin/fragtune" run --config tuned.conf -- "${job[@]}"

@@ -153,7 +153,7 @@ static void altered_profiles_are_refused(void)
         const char *message;
     } cases[] = {
         {"PRAGMA application_id = 7", "another program's database"},
-        {"PRAGMA user_version = 2", "use a newer fragtune"},
+        {"PRAGMA user_version = 99", "use a newer fragtune"},
         {"DROP TABLE causes", "causes is missing"},
         {"DELETE FROM run", "describes no run"},
         {"ALTER TABLE run ADD COLUMN more AS (zeroblob(1e9))", "run is missing or altered"},

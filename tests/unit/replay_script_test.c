@@ -55,7 +55,7 @@ static void check_block(const ft_script *script, uint32_t rank, uint64_t items, 
     CHECK_NEAR(ft_script_items_s(script, 0, part.first_item, part.item_count), time_s, 1e-9);
 }
 
-static void map_items_are_joined_in_rank_order_and_split_in_blocks(void)
+static void map_items_keep_their_order_and_their_uneven_spread(void)
 {
     ft_graph graph;
     build_map(&graph);
@@ -67,9 +67,9 @@ static void map_items_are_joined_in_rank_order_and_split_in_blocks(void)
     ft_script_free(&script);
 
     REQUIRE_OK(ft_script_create(&graph, 3, &script, &error), &error);
-    check_block(&script, 0, 13, 10.3);
-    check_block(&script, 1, 13, 1.3);
-    check_block(&script, 2, 14, 20.4);
+    check_block(&script, 0, 20, 11);
+    check_block(&script, 1, 13, 7);
+    check_block(&script, 2, 7, 14);
     ft_script_free(&script);
     ft_graph_free(&graph);
 }
@@ -150,7 +150,7 @@ static void the_bound_is_the_work_or_the_critical_path(void)
 }
 
 UNIT_MAIN(UNIT_CASE(spawns_move_with_their_ranks),
-          UNIT_CASE(map_items_are_joined_in_rank_order_and_split_in_blocks),
+          UNIT_CASE(map_items_keep_their_order_and_their_uneven_spread),
           UNIT_CASE(noise_keeps_the_work_of_a_map_however_it_is_cut),
           UNIT_CASE(puts_follow_their_homes_only_if_they_did),
           UNIT_CASE(the_bound_is_the_work_or_the_critical_path))

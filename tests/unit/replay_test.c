@@ -222,31 +222,87 @@ static void noise_changes_with_the_seed_and_keeps_the_work(void)
     ft_study_free(&study);
 }
 
-static void ranks_on_shared_cores_wait_for_each_others_copies(void)
+static ft_forecast forecast_on(const ft_study *study, int ranks)
+{
+    const ft_predict_request request = {
+        .ranks = &ranks, .rank_count = 1, .settings = eager(FT_BALANCER_NONE).settings};
+    ft_predictions predictions;
+    REQUIRE_OK(ft_predict(study, &request, &predictions, &error), &error);
+    const ft_forecast forecast = predictions.rows[0].chosen;
+    ft_predictions_free(&predictions);
+    return forecast;
+}
+
+static void an_interval_is_as_wide_as_the_model_is_doubtful(void)
 {
     ft_study study = hopping_chains();
-    use_link(&study, FT_LINKS_MEMORY, 1e8);
-    CHECK_NEAR(replay(&study, 8, eager(FT_BALANCER_NONE)).elapsed_s, 0.13, 0.03);
-    ft_model_set(&study.model, FT_FIGURE_SHARED_CORES, 1, FT_SOURCE_FLAG);
-    /* The copies alone take 0.4 s, and the senders poll on the same core meanwhile. */
-    CHECK_NEAR(replay(&study, 8, eager(FT_BALANCER_NONE)).elapsed_s, 0.5, 0.1);
-    /* Nobody runs so many ranks on one core. */
-    CHECK_NEAR(replay(&study, 64, eager(FT_BALANCER_NONE)).elapsed_s, 0.13, 0.03);
+    use_link(&study, FT_LINKS_SHARED, 1e6);
+    CHECK_NEAR(forecast_on(&study, 8).high_s, 42, 0.6);
+    study.model.sources[FT_FIGURE_BANDWIDTH] = FT_SOURCE_RECORDING;
+    CHECK_NEAR(forecast_on(&study, 8).high_s, 52.5, 1);
+    study.model.sources[FT_FIGURE_BANDWIDTH] = FT_SOURCE_DEFAULT;
+    CHECK_NEAR(forecast_on(&study, 8).high_s, 84, 1.5);
+    CHECK_NEAR(forecast_on(&study, 8).low_s, 19, 1);
     ft_study_free(&study);
 }
 
-static void shared_cores_limit_how_fast_data_spreads(void)
+static void shared_cores_raise_only_the_upper_end(void)
 {
-    ft_study study =
-        study_of((sample_shape){.fragments = 320, .duration_s = 0.005, .input_bytes = 500000});
-    ft_model_set(&study.model, FT_FIGURE_SHARED_CORES, 16, FT_SOURCE_FLAG);
-    double roomy_s = replay(&study, 32, eager(FT_BALANCER_CENTRAL)).elapsed_s;
+    ft_study study = hopping_chains();
+    use_link(&study, FT_LINKS_MEMORY, 1e8);
+    const ft_forecast roomy = forecast_on(&study, 8);
     ft_model_set(&study.model, FT_FIGURE_SHARED_CORES, 1, FT_SOURCE_FLAG);
-    ft_replay_result crowded = replay(&study, 32, eager(FT_BALANCER_CENTRAL));
-    /* The one core has to make every copy, after those of the puts. */
-    double copies_s = (double)crowded.sent_bytes / study.model.values[FT_FIGURE_COPY_RATE];
-    CU_ASSERT(crowded.elapsed_s > 160e6 / study.model.values[FT_FIGURE_COPY_RATE] + copies_s);
-    CU_ASSERT(crowded.elapsed_s > 1.2 * roomy_s);
+    const ft_forecast crowded = forecast_on(&study, 8);
+    CU_ASSERT(crowded.replay.elapsed_s == roomy.replay.elapsed_s);
+    /* On one core, the copies alone take 0.4 s. */
+    CU_ASSERT(roomy.high_s < 0.2 && crowded.high_s > 0.4);
+    /* Nobody runs so many ranks on one core. */
+    CU_ASSERT(forecast_on(&study, 64).high_s < 0.2);
+    ft_study_free(&study);
+}
+
+/* In each phase, rank 0 sends 100 MB to rank 1. */
+static void memory_is_faulted_in_only_once(void)
+{
+    ft_study study = start_study((sample_shape){
+        .ranks = 2, .phases = 10, .fragments = 1, .input_bytes = 100000000, .pinned = true});
+    for (uint32_t i = 0; i < study.graph.fragment_count; i++) {
+        study.graph.fragments[i].hinted = true;
+        study.graph.fragments[i].hint = 1;
+    }
+    REQUIRE_OK(ft_graph_finish(&study.graph, &error), &error);
+    study.graph.has_settings = true;
+    use_link(&study, FT_LINKS_MEMORY, 1e9);
+    ft_model_set(&study.model, FT_FIGURE_COPY_RATE, 1e8, FT_SOURCE_FLAG);
+    CHECK_NEAR(replay(&study, 2, eager(FT_BALANCER_NONE)).elapsed_s, 1 + 9 * 0.1, 0.08);
+    ft_study_free(&study);
+}
+
+/* One map of items that take 1 ms each, recorded on two ranks. */
+static ft_study map_of(uint32_t first_items, uint32_t second_items)
+{
+    ft_study study = start_study(
+        (sample_shape){.ranks = 2, .loaded_ranks = 2, .fragments = second_items > 0 ? 2 : 1});
+    study.graph.phases[0].is_map = true;
+    for (uint32_t rank = 0; rank < study.graph.fragment_count; rank++) {
+        ft_graph_fragment *batch = &study.graph.fragments[rank];
+        batch->item_count = rank == 0 ? first_items : second_items;
+        batch->duration_s = 0.001 * batch->item_count;
+    }
+    REQUIRE_OK(ft_graph_finish(&study.graph, &error), &error);
+    return study;
+}
+
+static void a_map_stays_as_uneven_on_other_rank_counts(void)
+{
+    ft_study study = map_of(9000, 3000);
+    CHECK_NEAR(replay(&study, 1, eager(FT_BALANCER_NONE)).elapsed_s, 12, 0.02);
+    CHECK_NEAR(replay(&study, 2, eager(FT_BALANCER_NONE)).elapsed_s, 9, 0.02);
+    CHECK_NEAR(replay(&study, 3, eager(FT_BALANCER_NONE)).elapsed_s, 6, 0.02);
+    CHECK_NEAR(replay(&study, 8, eager(FT_BALANCER_NONE)).elapsed_s, 2.25, 0.02);
+    ft_study_free(&study);
+    study = map_of(9000, 0);
+    CHECK_NEAR(replay(&study, 8, eager(FT_BALANCER_NONE)).elapsed_s, 9, 0.02);
     ft_study_free(&study);
 }
 
@@ -287,6 +343,7 @@ UNIT_MAIN(UNIT_CASE(balancing_spreads_a_pile_over_ranks_and_workers),
           UNIT_CASE(data_of_an_earlier_phase_is_kept_for_its_readers),
           UNIT_CASE(random_replays_keep_to_their_bounds_and_repeat),
           UNIT_CASE(noise_changes_with_the_seed_and_keeps_the_work),
-          UNIT_CASE(ranks_on_shared_cores_wait_for_each_others_copies),
-          UNIT_CASE(shared_cores_limit_how_fast_data_spreads), UNIT_CASE(absurd_times_are_refused),
+          UNIT_CASE(an_interval_is_as_wide_as_the_model_is_doubtful),
+ UNIT_CASE(shared_cores_raise_only_the_upper_end), UNIT_CASE(memory_is_faulted_in_only_once),
+ UNIT_CASE(a_map_stays_as_uneven_on_other_rank_counts), UNIT_CASE(absurd_times_are_refused),
           UNIT_CASE(the_recommended_count_is_the_least_that_is_fast))

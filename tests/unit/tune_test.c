@@ -18,20 +18,20 @@ static ft_study study_of(sample_shape shape)
 static ft_tuning tune(ft_study study)
 {
     ft_tuning tuning;
-    REQUIRE_OK(ft_tune(&study, &(ft_tune_request){0}, &tuning, &error), &error);
+    REQUIRE_OK(ft_tune(&study, 1, &(ft_tune_request){0}, &tuning, &error), &error);
     ft_study_free(&study);
     return tuning;
 }
 
 static const sample_shape SHORT_PILE = {.ranks = 4, .fragments = 100, .duration_s = 0.01};
 
-static void a_short_run_needs_a_lower_threshold(void)
+static void auto_is_kept_where_the_studys_settings_do_nothing(void)
 {
     const ft_tuning tuning = tune(study_of(SHORT_PILE));
-    CU_ASSERT_EQUAL(tuning.verdict, FT_TUNE_TUNED);
-    CHECK_NEAR(tuning.baseline.elapsed_s, 1, 0.03);
-    CHECK_NEAR(tuning.best.elapsed_s, 0.27, 0.02);
-    CU_ASSERT(tuning.best.settings.threshold_s < 1);
+    CU_ASSERT_EQUAL(tuning.verdict, FT_TUNE_DEFAULTS);
+    CHECK_NEAR(tuning.study.elapsed_s, 1, 0.03);
+    CHECK_NEAR(tuning.baseline.elapsed_s, 0.27, 0.02);
+    CU_ASSERT(ft_tune_same_settings(&tuning.best.settings, &tuning.baseline.settings));
     CU_ASSERT(tuning.best.spread_s > 0);
 
     const ft_tuning again = tune(study_of(SHORT_PILE));
@@ -58,7 +58,7 @@ static void check_verdict(ft_study study, ft_tune_verdict verdict, const char *w
 static void it_says_why_there_is_nothing_to_win(void)
 {
     check_verdict(study_of((sample_shape){.ranks = 2, .fragments = 300, .duration_s = 1}),
-                  FT_TUNE_DEFAULTS, "the defaults are as good");
+                  FT_TUNE_DEFAULTS, "Keep auto");
     check_verdict(
         study_of((sample_shape){.ranks = 2, .loaded_ranks = 2, .fragments = 60, .duration_s = 1}),
         FT_TUNE_EVEN, "even already");
@@ -85,7 +85,7 @@ static void one_rank_is_tuned_for_only_on_request(void)
 {
     ft_study study = study_of((sample_shape){.fragments = 80, .width = 4, .duration_s = 1});
     ft_tuning tuning;
-    REQUIRE_OK(ft_tune(&study, &(ft_tune_request){.ranks = 1}, &tuning, &error), &error);
+    REQUIRE_OK(ft_tune(&study, 1, &(ft_tune_request){.ranks = 1}, &tuning, &error), &error);
     CU_ASSERT_EQUAL(tuning.verdict, FT_TUNE_ONE_RANK);
     CHECK_NEAR(tuning.baseline.elapsed_s, 80, 0.001);
     CU_ASSERT_EQUAL(tune(study).ranks, 4);
@@ -174,7 +174,7 @@ static void it_reports_cell_by_cell_and_can_be_cancelled(void)
     const ft_tune_request request = {
         .observer = cancel_after_ten_cells, .context = &seen, .cancel = &seen.cancel};
     ft_tuning tuning;
-    CU_ASSERT_EQUAL(ft_tune(&study, &request, &tuning, &error), -1);
+    CU_ASSERT_EQUAL(ft_tune(&study, 1, &request, &tuning, &error), -1);
     CU_ASSERT(seen.cells == 10 || seen.cells == 11);
     CU_ASSERT(seen.share_done > 0 && !seen.went_back);
     ft_study_free(&study);
@@ -205,13 +205,15 @@ static void check_verification(ft_tuning tuning, void *times_s, bool keeps_tuned
 
 static void real_runs_have_the_last_word(void)
 {
-    const ft_tuning tuning = tune(study_of(SHORT_PILE));
+    ft_tuning tuning = tune(study_of(SHORT_PILE));
+    tuning.best = tuning.finalists[0];
+    tuning.verdict = FT_TUNE_TUNED;
     check_verification(tuning, (double[]){5, 5, 5}, true, "saved 50.0%");
     check_verification(tuning, (double[]){6, 11, 9}, true, "too little to be sure");
-    check_verification(tuning, (double[]){11, 11, 12}, false, "they are kept");
+    check_verification(tuning, (double[]){11, 11, 12}, false, "Keep auto");
 }
 
-UNIT_MAIN(UNIT_CASE(a_short_run_needs_a_lower_threshold),
+UNIT_MAIN(UNIT_CASE(auto_is_kept_where_the_studys_settings_do_nothing),
           UNIT_CASE(it_says_why_there_is_nothing_to_win),
           UNIT_CASE(one_rank_is_tuned_for_only_on_request), UNIT_CASE(the_grid_follows_the_profile),
           UNIT_CASE(the_middle_of_a_plain_beats_a_lucky_pit),

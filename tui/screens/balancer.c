@@ -12,6 +12,7 @@
 enum {
     MOST_LANE_HEIGHT = 5,
     RULER_HEIGHT = 2,
+    AUTO_HEIGHT = 2,
     TIME_WIDTH = 12,
     OUTCOME_WIDTH = 23,
     LOADS_WIDTH = 18,
@@ -102,6 +103,33 @@ static void draw_decision_strip(const ft_load_chart *chart, tui_pen pen)
     }
 }
 
+/* The threshold over time, and under it the values at the cursor. */
+static void draw_auto(const ft_browser *browser, const tui_time_axis *time, tui_box box)
+{
+    double highest_s = 0;
+    for (size_t i = 0; i < browser->parameters.count; i++) {
+        highest_s = FT_MAX(highest_s, browser->parameters.items[i].values.threshold_s);
+    }
+    tui_pen pen = tui_take_line(&box);
+    for (int64_t end_ns = time->columns.from_ns; tui_room(&pen) > 0;) {
+        end_ns += time->columns.width_ns;
+        const ft_logged_parameters *set = ft_parameters_at(browser, end_ns);
+        const char *symbol = set && set->values.threshold_s > 0
+                                 ? tui_column_symbol(set->values.threshold_s / highest_s, 0, 1)
+                                 : NULL;
+        tui_repeat(&pen, symbol ? TUI_FAIR : TUI_FAINT, symbol ? symbol : set ? "_" : " ", 1);
+    }
+    const ft_logged_parameters *set = ft_parameters_at(browser, time->cursor_ns);
+    set = set ? set : browser->parameters.items;
+    pen = tui_take_line(&box);
+    tui_write(&pen, TUI_PLAIN, "auto: threshold %s, ratio %.3g",
+              ft_format_duration(set->values.threshold_s).text, set->values.ratio);
+    if (set->cost_s > 0) {
+        tui_write(&pen, TUI_FAINT, "; balancing costs %s a phase, and can win %s",
+                  ft_format_duration(set->cost_s).text, ft_format_duration(set->win_s).text);
+    }
+}
+
 static bool update_chart(balancer *self, tui_session *session, const ft_rank_rows *rows)
 {
     const ft_browser *browser = tui_browser(session);
@@ -123,7 +151,8 @@ static void draw_loads(balancer *self, tui_session *session, tui_box *box)
     ft_rank_rows rows = ft_rank_rows_fit(browser->run->ranks, (uint32_t)room);
     int height = FT_MIN(room / (int)rows.count, MOST_LANE_HEIGHT);
     tui_pen heading = tui_take_heading(box, "Loads");
-    tui_box area = tui_take_top(box, height * (int)rows.count + 1 + RULER_HEIGHT);
+    int auto_height = browser->parameters.count > 0 ? AUTO_HEIGHT : 0;
+    tui_box area = tui_take_top(box, height * (int)rows.count + 1 + auto_height + RULER_HEIGHT);
     tui_box labels = tui_take_left(&area, tui_rank_label_width(&rows) + 2);
     self->chart_box = area;
     tui_time_axis_layout(&self->time, browser->run->elapsed_ns, area.width);
@@ -141,6 +170,9 @@ static void draw_loads(balancer *self, tui_session *session, tui_box *box)
                   row % 2 == 0 ? TUI_ACCENT : TUI_TRANSFER, tui_take_top(&area, height));
     }
     draw_decision_strip(chart, tui_take_line(&area));
+    if (auto_height > 0) {
+        draw_auto(browser, &self->time, tui_take_top(&area, auto_height));
+    }
     tui_time_axis_draw(&self->time, area, true);
 }
 
@@ -302,9 +334,11 @@ static void release(void *state)
 
 const tui_screen tui_balancer_screen = {
     .title = "Balancer",
-    .guide = "A rank's load is the work that it had ready, as it last reported it. Below are the "
-             "balancer's decisions: the work that it ordered from one rank to another, or why it "
-             "moved nothing. Refusals in a row for one reason share a line.",
+    .guide =
+        "A rank's load is the work that it had ready, as it last reported it. Under auto, a strip "
+        "shows the threshold over time: it rises where balancing was found to lose. Below are the "
+        "balancer's decisions: the work that it ordered from one rank to another, or why it "
+        "moved nothing. Refusals in a row for one reason share a line.",
     .state_size = sizeof(balancer),
     .obstacle = obstacle,
     .draw = draw,

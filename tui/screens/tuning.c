@@ -140,14 +140,7 @@ static tui_pen describe(tui_box *box, const char *label, const ft_settings *sett
     tui_field(&pen, TUI_BOLD, -12, "%s", label);
     tui_field(&pen, TUI_BOLD, -10, "%s",
               isnan(elapsed_s) ? "" : ft_format_duration(elapsed_s).text);
-    if (settings->balancer == FT_BALANCER_NONE) {
-        tui_write(&pen, TUI_PLAIN, "no balancing");
-        return pen;
-    }
-    tui_write(&pen, TUI_PLAIN, "threshold %s, ratio %.3g, %s, %s",
-              ft_format_duration(ft_settings_in_force(settings).threshold_s).text,
-              ft_settings_in_force(settings).ratio, ft_plan_name(settings->plan),
-              ft_balancer_name(settings->balancer));
+    tui_write(&pen, TUI_PLAIN, "%s", ft_describe_settings(settings).text);
     return pen;
 }
 
@@ -170,7 +163,7 @@ static void draw_findings(const tuning *self, const ft_summary *summary, tui_box
         return;
     }
     describe(&box, " ★  Best", &result->best.settings, result->best.elapsed_s);
-    describe(&box, "    Default", &result->baseline.settings, result->baseline.elapsed_s);
+    describe(&box, "    Auto", &result->baseline.settings, result->baseline.elapsed_s);
     describe(&box, "    None", &result->unbalanced.settings, result->unbalanced.elapsed_s);
     char verdict[FT_TUNE_TEXT_CAPACITY];
     ft_tuning_describe(result, verdict);

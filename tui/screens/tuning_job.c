@@ -57,7 +57,7 @@ static int tune(void *context, ft_error *error)
     job->has_study = true;
     const ft_tune_request request = {
         .ranks = job->ranks, .observer = observe, .context = job, .cancel = &job->cancel};
-    return ft_tune(&job->study, &request, &job->result, error);
+    return ft_tune(&job->study, 1, &request, &job->result, error);
 }
 
 static void stop(tui_tuning_job *job)

@@ -103,9 +103,12 @@ static int replay_study(const ft_study *study, const ft_estimate_request *reques
     int status = 0;
     for (size_t i = 0; status == 0 && i < predictions.count; i++) {
         const ft_prediction *row = &predictions.rows[i];
-        status =
-            ft_array_push(&estimates->rows, (ft_estimate){row->ranks, row->chosen.replay.whole_s,
-                                                          (double)row->chosen.replay.sent_bytes});
+        const ft_replay_result *replay = &row->chosen.replay;
+        const ft_estimate estimate = {.ranks = row->ranks,
+                                      .elapsed_s = replay->whole_s,
+                                      .sent_bytes = (double)replay->sent_bytes,
+                                      .high_s = replay->whole_s - replay->elapsed_s + row->chosen.high_s};
+        status = ft_array_push(&estimates->rows, estimate);
     }
     estimates->recommended = predictions.recommended;
     estimates->basis = "as predicted by replay";

@@ -31,6 +31,7 @@ typedef struct ft_estimate {
     int ranks;
     double elapsed_s;
     double sent_bytes; /* between different ranks, over the whole run; only if counted */
+    double high_s;     /* the upper end of a prediction's interval; 0 if there is none */
 } ft_estimate;
 
 typedef struct ft_estimates {

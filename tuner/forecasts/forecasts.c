@@ -72,7 +72,7 @@ static int copy_scaling(ft_page_scaling *page, const ft_predictions *predictions
 static int forecast(const ft_study *study, ft_page_forecasts *forecasts, ft_error *error)
 {
     ft_tuning tuning;
-    if (ft_tune(study, &(ft_tune_request){0}, &tuning, error) != 0) {
+    if (ft_tune(study, 1, &(ft_tune_request){0}, &tuning, error) != 0) {
         return -1;
     }
     copy_landscape(&forecasts->landscape, &tuning, &study->graph.settings);

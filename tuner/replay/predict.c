@@ -4,14 +4,18 @@
 #include "tuner/replay/engine/parallel.h"
 #include "tuner/replay/fragments/bound.h"
 
+#include <math.h>
 #include <pthread.h>
 
 /* More ranks are not worth having for less of a gain than this. */
 #define WORTHWHILE_GAIN 0.05
+/* How much the same run's time varies on a quiet machine, which one recording cannot show. */
+#define RUN_TO_RUN 0.05
 
 enum {
     MOST_REPLAYS = 15,
     STEP_BUDGET = 60000, /* fragments and messages, after which no more replays are begun */
+    LARGE_GRAPH_FRAGMENTS = 200000,
     MOST_DEFAULT_RANKS = 1024,
     MOST_DEFAULT_ROWS = 13
 };
@@ -114,6 +118,24 @@ static int replay_several(const ft_script *script, const ft_model *model, ft_rep
     return 0;
 }
 
+/* One more replay shows how much the time depends on the model's doubtful figures. They may be too
+ * dear by half as much as they may be too cheap. */
+static int find_interval(const ft_script *script, const ft_model *model,
+                         const ft_replay_options *options, double bound_s, ft_forecast *forecast,
+                         ft_error *error)
+{
+    const ft_model worst = ft_model_at_worst(model, script->ranks);
+    ft_replay_result dear;
+    if (ft_replay(script, &worst, options, &dear, error) != 0) {
+        return -1;
+    }
+    double doubt_s = fmax(dear.elapsed_s - forecast->replay.elapsed_s, 0);
+    double least_s = fmin(bound_s, forecast->fastest_s);
+    forecast->low_s = fmax(forecast->fastest_s - doubt_s / 2, least_s) * (1 - RUN_TO_RUN);
+    forecast->high_s = (forecast->slowest_s + doubt_s) * (1 + RUN_TO_RUN);
+    return 0;
+}
+
 static int forecast_with(const forecasting *job, const ft_script *script, ft_prediction *row,
                          size_t column, ft_error *error)
 {
@@ -122,8 +144,15 @@ static int forecast_with(const forecasting *job, const ft_script *script, ft_pre
     if (job->request->compare) {
         options.settings.balancer = ft_predict_balancers[column];
     }
-    ft_forecast forecast = {.balancer = options.settings.balancer};
-    if (replay_several(script, &job->study->model, options, &forecast, error) != 0) {
+    const ft_model *model = &job->study->model;
+    ft_forecast forecast = {.balancer = options.settings.balancer, .low_s = NAN, .high_s = NAN};
+    bool is_chosen = forecast.balancer == job->request->settings.balancer;
+    bool gets_interval = is_chosen || script->graph->fragment_count < LARGE_GRAPH_FRAGMENTS;
+    ft_bounds bounds;
+    if (replay_several(script, model, options, &forecast, error) != 0 ||
+        ft_script_bounds(script, forecast.replay.workers, &bounds, error) != 0 ||
+        (gets_interval &&
+         find_interval(script, model, &options, bounds.bound_s, &forecast, error) != 0)) {
         return -1;
     }
     double elapsed_s = forecast.replay.elapsed_s;
@@ -132,14 +161,11 @@ static int forecast_with(const forecasting *job, const ft_script *script, ft_pre
     if (job->request->compare) {
         row->compared[column] = forecast;
     }
-    if (forecast.balancer != job->request->settings.balancer) {
-        return 0;
+    if (is_chosen) {
+        row->chosen = forecast;
+        row->bound_s = bounds.bound_s;
     }
-    row->chosen = forecast;
-    ft_bounds bounds;
-    int status = ft_script_bounds(script, forecast.replay.workers, &bounds, error);
-    row->bound_s = bounds.bound_s;
-    return status;
+    return 0;
 }
 
 static void report_progress(forecasting *job)

@@ -22,6 +22,10 @@ typedef struct {
     ft_replay_result replay; /* the median of several, which differ in their threads' timing */
     double fastest_s;
     double slowest_s;
+    /* A real run's time should lie between these. NAN if the graph is too large to find them for a
+     * balancer that was not asked for. */
+    double low_s;
+    double high_s;
     double speedup;    /* over one worker that runs everything */
     double efficiency; /* speedup per worker */
 } ft_forecast;

@@ -209,11 +209,8 @@ size_t ft_study_assumptions(const ft_study *study, int ranks,
         bool holds;
         const char *text;
     } candidates[FT_STUDY_MAX_ASSUMPTIONS] = {
-        {differs,
-         is_crowded
-             ? "The total work is fixed."
-             : "The total work is fixed, and each worker has a core as fast as the recorded."},
-        {differs && has_items, "A map's items are joined in rank order and split in equal blocks."},
+        {differs, "The total work is fixed, and each worker has a core as fast as the recorded."},
+        {differs && has_items, "A map's items are spread over the ranks as unevenly as recorded."},
         {differs && has_hints, "Placement hints are taken modulo the rank count."},
         {differs && has_others, "What rank r of P spawned starts on rank floor(r * ranks / P)."},
         {differs && graph->has_settings, "The program's time outside its waits is as recorded."},
@@ -226,7 +223,8 @@ size_t ft_study_assumptions(const ft_study *study, int ranks,
              study->model.sources[FT_FIGURE_LINKS] == FT_SOURCE_INFERRED,
          "Each rank has a link of its own, though the recorded ranks shared their hosts' links."},
         {is_crowded,
-         "Fragments sleep, and ranks share a few cores; for a core each, give --shared-cores 0."},
+         "Ranks queue for a few cores, which only the upper end of a time allows for; for a core "
+         "each, give --shared-cores 0."},
         {!graph->complete, "The recording was cut short; only its finished phases are replayed."},
     };
     size_t count = 0;

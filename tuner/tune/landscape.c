@@ -103,12 +103,20 @@ static size_t nearest_on(const double *axis, size_t count, double value)
     return index;
 }
 
+bool ft_landscape_holds(const ft_landscape *landscape, const ft_settings *settings)
+{
+    return settings->balancer == landscape->base.balancer &&
+           !ft_settings_is_auto(settings, FT_SETTING_THRESHOLD) &&
+           !ft_settings_is_auto(settings, FT_SETTING_RATIO);
+}
+
 ft_landscape_index ft_landscape_nearest(const ft_landscape *landscape, const ft_settings *settings)
 {
+    const ft_parameters in_force = ft_settings_in_force(settings);
     return (ft_landscape_index){
         settings->plan,
-        nearest_on(landscape->thresholds_s, FT_LANDSCAPE_THRESHOLDS, settings->threshold_s),
-        nearest_on(landscape->ratios, FT_LANDSCAPE_RATIOS, settings->ratio)};
+        nearest_on(landscape->thresholds_s, FT_LANDSCAPE_THRESHOLDS, in_force.threshold_s),
+        nearest_on(landscape->ratios, FT_LANDSCAPE_RATIOS, in_force.ratio)};
 }
 
 ft_landscape_index ft_landscape_place(size_t cell)

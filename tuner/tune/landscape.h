@@ -29,7 +29,7 @@ typedef struct {
 } ft_landscape_cell;
 
 typedef struct {
-    ft_settings base; /* what the cells share: the balancer and the workers */
+    ft_settings base; /* what the cells share: the balancer, the workers and the batch size */
     double thresholds_s[FT_LANDSCAPE_THRESHOLDS]; /* rising from 0, to above any phase's work */
     double ratios[FT_LANDSCAPE_RATIOS];           /* rising */
     ft_landscape_cell cells[FT_LANDSCAPE_PLANS][FT_LANDSCAPE_THRESHOLDS][FT_LANDSCAPE_RATIOS];
@@ -53,6 +53,9 @@ bool ft_landscape_is_coarse(ft_landscape_index place);
 
 /* Fills in the other cells from the coarse grid's, which must be done. */
 void ft_landscape_interpolate(ft_landscape *landscape);
+
+/* Whether the settings have a place on the grid: `auto` and the other balancers have none. */
+bool ft_landscape_holds(const ft_landscape *landscape, const ft_settings *settings);
 
 /* The cell nearest to some settings, for marking the current and the best point. */
 ft_landscape_index ft_landscape_nearest(const ft_landscape *landscape, const ft_settings *settings);

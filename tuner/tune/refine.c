@@ -26,10 +26,10 @@ static int replay_side(void *context, size_t side, ft_error *error)
 {
     refinement *search = context;
     double shift = side ? STRADDLE : -STRADDLE;
-    const ft_settings settings =
+    search->sides[side].settings =
         ft_landscape_between(&search->trials->tuning->landscape, search->plan,
                              search->point[0] + shift, search->point[1] + shift);
-    return ft_trials_run(search->trials, &settings, FIRST_SEED + side, 1, &search->sides[side],
+    return ft_trials_run(search->trials, (ft_seeds){FIRST_SEED + side, 1}, &search->sides[side],
                          error);
 }
 

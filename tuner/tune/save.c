@@ -2,6 +2,12 @@
 #include "common/utf8.h"
 #include "tuner/tune/tune.h"
 
+bool ft_tune_states(const ft_settings *settings, ft_setting_id id)
+{
+    return id <= FT_SETTING_PLAN || (id == FT_SETTING_WORKERS && settings->workers > 1) ||
+           (id == FT_SETTING_MAP_BATCH && settings->batch_items > 0);
+}
+
 int ft_tune_save(const ft_settings *settings, const char *comment, const char *path,
                  ft_error *error)
 {
@@ -15,14 +21,10 @@ int ft_tune_save(const ft_settings *settings, const char *comment, const char *p
         fprintf(output.stream, "# %s\n\n", ft_text_sanitize(line, sizeof line, comment));
     }
     ft_settings_write_version(output.stream);
-    for (ft_setting_id id = FT_SETTING_THRESHOLD; id <= FT_SETTING_PLAN; id++) {
-        ft_settings_write(output.stream, settings, id);
-    }
-    if (settings->workers > 1) {
-        ft_settings_write(output.stream, settings, FT_SETTING_WORKERS);
-    }
-    if (settings->batch_items > 0) {
-        ft_settings_write(output.stream, settings, FT_SETTING_MAP_BATCH);
+    for (ft_setting_id id = 0; id < FT_SETTING_COUNT; id++) {
+        if (ft_tune_states(settings, id)) {
+            ft_settings_write(output.stream, settings, id);
+        }
     }
     return ft_output_commit(&output, error);
 }

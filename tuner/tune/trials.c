@@ -17,29 +17,51 @@ static void report(const ft_trials *trials)
     }
 }
 
-int ft_trials_run(ft_trials *trials, const ft_settings *settings, uint64_t first_seed,
-                  size_t seed_count, ft_candidate *candidate, ft_error *error)
+int ft_trials_run_one(ft_trials *trials, const ft_script *script, const ft_model *model,
+                      ft_seeds seeds, ft_candidate *candidate, ft_error *error)
 {
     double times_s[FT_TUNE_MOST_SEEDS] = {0};
     double migrations[FT_TUNE_MOST_SEEDS] = {0};
-    for (size_t i = 0; i < seed_count; i++) {
-        const ft_replay_options options = {.settings = *settings,
-                                           .seed = first_seed + i,
+    for (size_t i = 0; i < seeds.count; i++) {
+        const ft_replay_options options = {.settings = candidate->settings,
+                                           .seed = seeds.first + i,
                                            .noise = NOISE,
                                            .cancel = trials->request->cancel};
         ft_replay_result result;
-        if (ft_replay(&trials->script, &trials->study->model, &options, &result, error) != 0) {
+        if (ft_replay(script, model, &options, &result, error) != 0) {
             return -1;
         }
         times_s[i] = result.elapsed_s;
         migrations[i] = (double)result.migrations;
     }
-    *candidate = (ft_candidate){*settings, ft_mean(times_s, seed_count),
-                                ft_deviation(times_s, seed_count), ft_mean(migrations, seed_count)};
+    candidate->elapsed_s = ft_mean(times_s, seeds.count);
+    candidate->spread_s = ft_deviation(times_s, seeds.count);
+    candidate->migrations = ft_mean(migrations, seeds.count);
     pthread_mutex_lock(&trials->lock);
-    trials->tuning->replays += seed_count;
+    trials->tuning->replays += seeds.count;
     report(trials);
     pthread_mutex_unlock(&trials->lock);
+    return 0;
+}
+
+/* In a geometric mean, a short recording counts as much as a long one. */
+int ft_trials_run(ft_trials *trials, ft_seeds seeds, ft_candidate *candidate, ft_error *error)
+{
+    size_t count = trials->tuning->recording_count;
+    double spread = 0;
+    *candidate = (ft_candidate){.settings = candidate->settings, .elapsed_s = 1};
+    for (size_t i = 0; i < count; i++) {
+        ft_candidate one = {.settings = candidate->settings};
+        if (ft_trials_run_one(trials, &trials->scripts[i], &trials->studies[i].model, seeds, &one,
+                              error) != 0) {
+            return -1;
+        }
+        candidate->each_s[i] = one.elapsed_s;
+        candidate->elapsed_s *= pow(one.elapsed_s, 1 / (double)count);
+        candidate->migrations += one.migrations / (double)count;
+        spread = hypot(spread, one.elapsed_s > 0 ? one.spread_s / one.elapsed_s : 0);
+    }
+    candidate->spread_s = candidate->elapsed_s * spread / (double)count;
     return 0;
 }
 

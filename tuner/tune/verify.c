@@ -3,16 +3,31 @@
 /* Real runs cost core-hours: a runner-up gets them only if it is predicted this close. */
 #define CONTENDER_MARGIN 0.1
 
+/* The predicted best or, if that is the baseline, the first finalist that could replace it. */
+static const ft_candidate *find_leader(const ft_tuning *tuning)
+{
+    if (!ft_tune_same_settings(&tuning->best.settings, &tuning->baseline.settings)) {
+        return &tuning->best;
+    }
+    for (size_t i = 0; i < tuning->finalist_count; i++) {
+        if (ft_tune_is_safe(&tuning->finalists[i])) {
+            return &tuning->finalists[i];
+        }
+    }
+    return &tuning->finalists[0];
+}
+
 static void pick_candidates(const ft_tuning *tuning, ft_verification *verification)
 {
-    const ft_candidate *leader = &tuning->finalists[0];
+    const ft_candidate *leader = find_leader(tuning);
     verification->candidates[verification->count++] = tuning->baseline;
     verification->candidates[verification->count++] = *leader;
-    for (size_t i = 1; i < tuning->finalist_count; i++) {
+    for (size_t i = 0; i < tuning->finalist_count; i++) {
         const ft_candidate *other = &tuning->finalists[i];
         bool is_alike = other->settings.balancer == leader->settings.balancer &&
                         other->settings.plan == leader->settings.plan;
-        if (!is_alike && other->elapsed_s <= leader->elapsed_s * (1 + CONTENDER_MARGIN)) {
+        if (!is_alike && ft_tune_is_safe(other) &&
+            other->elapsed_s <= leader->elapsed_s * (1 + CONTENDER_MARGIN)) {
             verification->candidates[verification->count++] = *other;
             return;
         }
@@ -21,9 +36,8 @@ static void pick_candidates(const ft_tuning *tuning, ft_verification *verificati
 
 static int list_variables(const ft_settings *settings, ft_assignments *variables)
 {
-    ft_setting_id last = settings->workers > 1 ? FT_SETTING_WORKERS : FT_SETTING_PLAN;
-    for (ft_setting_id id = FT_SETTING_THRESHOLD; id <= last; id++) {
-        if (ft_assignments_add(variables, ft_setting_table[id].key,
+    for (ft_setting_id id = 0; id < FT_SETTING_COUNT; id++) {
+        if (ft_tune_states(settings, id) && ft_assignments_add(variables, ft_setting_table[id].key,
                                ft_settings_text(settings, id).text) != 0) {
             return -1;
         }
@@ -35,6 +49,9 @@ static int list_variables(const ft_settings *settings, ft_assignments *variables
 static void choose(ft_tuning *tuning, ft_verification *verification)
 {
     verification->chosen = ft_compare_winner(verification->measured, verification->count);
+    if (!ft_tune_is_safe(&verification->candidates[verification->chosen])) {
+        verification->chosen = 0;
+    }
     verification->confirmed = verification->chosen != 0;
     const ft_comparison *leader = &verification->measured[1];
     if (!verification->confirmed && !leader->failed && leader->gain > 0 &&
@@ -81,11 +98,11 @@ const char *ft_verification_describe(const ft_verification *verification,
     const ft_comparison *chosen = &verification->measured[verification->chosen];
     if (verification->chosen == 0) {
         snprintf(text, FT_TUNE_TEXT_CAPACITY,
-                 "In real runs no finalist beat the defaults, at %s, so they are kept.",
+                 "Keep auto: in real runs it took %s, and no safe finalist beat it.",
                  ft_format_duration(chosen->median_s).text);
     } else {
         snprintf(text, FT_TUNE_TEXT_CAPACITY,
-                 "In real runs the tuned settings saved %s of the defaults' time (95%% interval: "
+                 "In real runs the tuned settings saved %s of auto's time (95%% interval: "
                  "%s to %s)%s.",
                  ft_format_percent(chosen->gain).text, ft_format_percent(chosen->gain_low).text,
                  ft_format_percent(chosen->gain_high).text,

@@ -1,4 +1,4 @@
-/* Checks a tuning by real runs: its leading finalists against the defaults, interleaved. */
+/* Checks a tuning by real runs: its leading finalists against `auto`, interleaved. */
 #ifndef FRAGTUNE_TUNER_TUNE_VERIFY_H
 #define FRAGTUNE_TUNER_TUNE_VERIFY_H
 
@@ -7,7 +7,7 @@
 
 enum {
     FT_VERIFY_MOST_CANDIDATES = 3
-}; /* the defaults and two finalists */
+}; /* the baseline and two finalists */
 
 typedef struct {
     ft_candidate candidates[FT_VERIFY_MOST_CANDIDATES]; /* the first is the baseline */

@@ -17,6 +17,7 @@ typedef struct {
 } bench;
 
 void bench_timed_graph(bench *self);
+void bench_uneven_graph(bench *self);
 void bench_timed_map(bench *self);
 void bench_idle(bench *self);
 

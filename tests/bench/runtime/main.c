@@ -13,17 +13,12 @@ typedef struct {
 } bench_case;
 
 static const bench_case CASES[] = {
-    {"timed", bench_timed_graph, false},
-    {"timed-map", bench_timed_map, false},
-    {"timed-map-plain", bench_timed_map, true},
-    {"idle", bench_idle, false},
-    {"independent", bench_independent, false},
-    {"chained", bench_chained, false},
-    {"hop", bench_hop, false},
-    {"balanced", bench_balanced, false},
-    {"short-maps", bench_short_maps, false},
-    {"pending", bench_pending, false},
-    {"phases", bench_phases, false},
+    {"timed", bench_timed_graph, false},   {"timed-uneven", bench_uneven_graph, false},
+    {"timed-map", bench_timed_map, false}, {"timed-map-plain", bench_timed_map, true},
+    {"idle", bench_idle, false},           {"independent", bench_independent, false},
+    {"chained", bench_chained, false},     {"hop", bench_hop, false},
+    {"balanced", bench_balanced, false},   {"short-maps", bench_short_maps, false},
+    {"pending", bench_pending, false},     {"phases", bench_phases, false},
 };
 
 static _Noreturn void stop(const char *why)

@@ -1,5 +1,6 @@
 /* Cases whose fragments sleep, so that many ranks can run faithfully on few cores. */
 #include "tests/bench/runtime/bench.h"
+#include "tests/support/normal.h"
 
 #include <stdlib.h>
 
@@ -10,8 +11,30 @@ static void sleep_one_share(const bench *self)
 
 static int sleep_fragment(fragtune_call *call, void *context)
 {
-    sleep_one_share(context);
+    size_t size = 0;
+    const int64_t *time_ns = fragtune_arguments(call, &size);
+    if (size > 0) {
+        ft_sleep_until_ns(ft_clock_ns() + *time_ns);
+    } else {
+        sleep_one_share(context);
+    }
     return bench_empty_kernel(call, NULL);
+}
+
+/* Log-normal times with this sigma, which add up to the total. The caller frees them. */
+static int64_t *draw_times_ns(const bench *self, double sigma)
+{
+    int64_t *times_ns = bench_allocate(self->count * sizeof *times_ns);
+    double sum = 0;
+    ft_random random = {1};
+    for (size_t i = 0; i < self->count; i++) {
+        sum += exp(sigma * ft_random_normal(&random));
+    }
+    random = (ft_random){1};
+    for (size_t i = 0; i < self->count; i++) {
+        times_ns[i] = (int64_t)(1e9 * self->total_s * exp(sigma * ft_random_normal(&random)) / sum);
+    }
+    return times_ns;
 }
 
 static int sleep_item(const void *item, void *result, void *context)
@@ -35,8 +58,9 @@ static void print_elapsed(bench *self, int64_t start_ns)
 }
 
 /* The inputs exist before the clock starts, and the results end on rank 0. */
-void bench_timed_graph(bench *self)
+static void run_graph(bench *self, double sigma)
 {
+    int64_t *times_ns = draw_times_ns(self, sigma);
     fragtune_register(self->runtime, "sleep", sleep_fragment, self);
     size_t count = self->rank == 0 ? self->count : 0;
     void *bytes = bench_allocate(self->bytes);
@@ -51,6 +75,8 @@ void bench_timed_graph(bench *self)
         fragtune_data input = {FRAGTUNE_NAME("input", i)};
         results[i] = (fragtune_data){FRAGTUNE_NAME("result", i), .reads = 1, .size_hint = 8};
         fragtune_spawn(self->runtime, &(fragtune_fragment){.kernel = "sleep",
+                                                           .arguments = &times_ns[i],
+                                                           .argument_size = sizeof *times_ns,
                                                            .inputs = &input,
                                                            .input_count = 1,
                                                            .outputs = &results[i],
@@ -65,6 +91,17 @@ void bench_timed_graph(bench *self)
     print_elapsed(self, start_ns);
     free(results);
     free(bytes);
+    free(times_ns);
+}
+
+void bench_timed_graph(bench *self)
+{
+    run_graph(self, 0);
+}
+
+void bench_uneven_graph(bench *self)
+{
+    run_graph(self, 0.8);
 }
 
 void bench_timed_map(bench *self)

@@ -65,7 +65,7 @@ choose_case() {
 }
 
 # launch RANKS SETTINGS [WRAPPER...]: runs the case, and prints the time that it reports, from its
-# first spawn to the end of its last wait. SETTINGS is "BALANCER PLAN THRESHOLD RATIO".
+# first spawn to the end of its last wait. SETTINGS is "BALANCER PLAN THRESHOLD RATIO [BATCH]".
 launch() {
     local ranks=$1 network=() variables
     read -ra variables <<<"$(assignments "$2")"
@@ -78,8 +78,8 @@ launch() {
 
 # assignments SETTINGS: the same as KEY=VALUE words.
 assignments() {
-    local balancer plan threshold ratio
-    read -r balancer plan threshold ratio <<<"$1"
+    local balancer plan threshold ratio batch
+    read -r balancer plan threshold ratio batch <<<"$1"
     echo "FRAGTUNE_BALANCER=$balancer FRAGTUNE_PLAN=$plan JOBS_LEFT_THRESHOLD=$threshold" \
-        "JOBS_DIFFERENCE_RATIO=$ratio"
+        "JOBS_DIFFERENCE_RATIO=$ratio FRAGTUNE_MAP_BATCH=${batch:-auto}"
 }

@@ -53,7 +53,7 @@ see 'Saved'
 fragtune tune flow.db --ranks 4 -o expected.conf >/dev/null 2>&1
 diff <(grep -v '^#' tuned.conf) <(grep -v '^#' expected.conf)
 press c p
-see 'classic plan' 'Chosen +1.[89][0-9] s'
+see 'classic plan' 'Chosen +6[0-9][0-9] ms +central, classic'
 press s Enter n
 see 'q Quit'
 diff <(grep -v '^#' tuned.conf) <(grep -v '^#' expected.conf)
@@ -64,6 +64,14 @@ see 'Saved'
 expect_contains tuned.conf FRAGTUNE_PLAN=classic
 press s C-u absent/tuned.conf Enter
 see 'absent/tuned.conf.*No such file'
+press q
+see_end 0
+
+echo "The values that auto stood for"
+fragtune record -o auto.db -- "${MPIRUN[@]}" -np 2 fragtune-rehearse flow.db >/dev/null 2>&1
+open_terminal 120 30 fragtune view auto.db
+press 5
+see 'auto: threshold 0 s, ratio 0\.[0-9]'
 press q
 see_end 0
 

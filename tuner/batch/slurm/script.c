@@ -38,7 +38,7 @@ int64_t ft_slurm_limit_minutes(const ft_slurm_script *script)
 {
     double limit_s = script->stated_limit_s > 0
                          ? script->stated_limit_s
-                         : script->expected_s * (1 + script->margin) + FT_LAUNCH_ALLOWANCE_S;
+                         : fmax(script->expected_s, script->high_s) * (1 + script->margin) + FT_LAUNCH_ALLOWANCE_S;
     return (int64_t)fmin(ceil(limit_s / 60), INT32_MAX);
 }
 
@@ -77,6 +77,9 @@ void ft_slurm_write_preamble(FILE *stream, const ft_slurm_script *script)
     write_directives(stream, script);
     fprintf(stream, "\n# The job should take %s, %s.\n",
             ft_format_duration(script->expected_s).text, script->basis);
+    if (script->high_s > script->expected_s) {
+        fprintf(stream, "# It may take up to %s.\n", ft_format_duration(script->high_s).text);
+    }
     if (script->stated_limit_s > 0) {
         fputs("# Its limit is the stated one, rounded up to minutes.\n", stream);
     } else {

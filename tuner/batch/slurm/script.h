@@ -20,7 +20,8 @@ typedef struct ft_slurm_script {
     int cpus_per_task;
     double expected_s;
     const char *basis;               /* where that comes from, to follow "The job should take X" */
-    double margin;                   /* a fraction of that */
+    double high_s;                   /* the most that it should take, if that is known */
+    double margin;                   /* a fraction of the longer of the two */
     double stated_limit_s;           /* if above 0, the limit whatever is expected */
     const char *const *directives;   /* more sbatch options, ending with NULL; may be NULL */
     const ft_assignments *variables; /* may be NULL */

@@ -1,5 +1,6 @@
 #include "tuner/replay/engine/model.h"
 
+#include "common/array.h"
 #include "common/assignments.h"
 #include "common/json/values.h"
 #include "common/output_file.h"
@@ -112,6 +113,30 @@ int ft_model_shared_cores(const ft_model *model, unsigned ranks)
 {
     unsigned cores = (unsigned)model->values[FT_FIGURE_SHARED_CORES];
     return ranks > cores && ranks <= MOST_RANKS_PER_CORE * cores ? (int)cores : 0;
+}
+
+ft_model ft_model_at_worst(const ft_model *model, unsigned ranks)
+{
+    static const double DOUBT[] = {[FT_SOURCE_DEFAULT] = 2,
+                                   [FT_SOURCE_INFERRED] = 2,
+                                   [FT_SOURCE_RECORDING] = 1.25,
+                                   [FT_SOURCE_CALIBRATION] = 1.25,
+                                   [FT_SOURCE_FLAG] = 1};
+    static const ft_figure COSTS[] = {FT_FIGURE_LATENCY,      FT_FIGURE_BANDWIDTH,
+                                      FT_FIGURE_FRAGMENT_COST, FT_FIGURE_MESSAGE_COST,
+                                      FT_FIGURE_PLAN_COST,    FT_FIGURE_COPY_RATE};
+    int cores = ft_model_shared_cores(model, ranks);
+    double ranks_per_core = cores > 0 ? (double)ranks / cores : 1;
+    ft_model worst = *model;
+    for (size_t i = 0; i < FT_COUNT_OF(COSTS); i++) {
+        ft_figure figure = COSTS[i];
+        bool is_rate = figure == FT_FIGURE_BANDWIDTH || figure == FT_FIGURE_COPY_RATE;
+        bool takes_core = figure != FT_FIGURE_BANDWIDTH || ft_model_links(model) == FT_LINKS_MEMORY;
+        double factor = DOUBT[model->sources[figure]] * (takes_core ? ranks_per_core : 1);
+        ft_model_set(&worst, figure, model->values[figure] * (is_rate ? 1 / factor : factor),
+                     model->sources[figure]);
+    }
+    return worst;
 }
 
 ft_formatted ft_model_text(const ft_model *model, ft_figure figure)

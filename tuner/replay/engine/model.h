@@ -29,7 +29,7 @@ typedef enum {
     FT_FIGURE_MESSAGE_COST,  /* seconds to send a message, and again to receive it */
     FT_FIGURE_PLAN_COST,     /* the coordinator's seconds for each step of a plan */
     FT_FIGURE_COPY_RATE,     /* bytes per second into fresh memory */
-    FT_FIGURE_SHARED_CORES,  /* that sleeping ranks compete for; 0: each worker has its own */
+    FT_FIGURE_SHARED_CORES,  /* that the ranks queue for; 0: each worker has its own */
     FT_FIGURE_LIMIT
 } ft_figure;
 
@@ -73,6 +73,10 @@ static inline ft_links ft_model_links(const ft_model *model)
 /* The cores that so many ranks compete for, or 0. Far more ranks than a host could hold are taken
  * to be meant for a cluster. */
 int ft_model_shared_cores(const ft_model *model, unsigned ranks);
+
+/* The same machine with each cost at the dear end of what its source allows, for the upper end of
+ * a prediction. Ranks that share cores also queue for them. */
+ft_model ft_model_at_worst(const ft_model *model, unsigned ranks);
 
 /* A figure with its unit, or a choice's word. */
 ft_formatted ft_model_text(const ft_model *model, ft_figure figure);

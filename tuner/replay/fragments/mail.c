@@ -1,4 +1,5 @@
 #include "tuner/replay/fragments/simulation.h"
+#include <math.h>
 
 enum {
     NO_PARCEL = 0,
@@ -90,11 +91,24 @@ ft_virtual_rank *ft_mail_arrive(ft_simulation *simulation, const ft_step *step)
     return was_empty ? rank : NULL;
 }
 
-static double receive_s_per_byte(const ft_virtual_rank *rank)
+/* Through memory the receiver makes the copy, which is slower into pages that are new to it. A
+ * batch of a map reuses the memory of the one before, but is copied once more at either end. */
+static double copy_time_s(ft_virtual_rank *rank, uint64_t bytes)
 {
     const ft_simulation *simulation = rank->simulation;
-    bool is_map = simulation->graph->phases[rank->phase].is_map;
-    return is_map ? simulation->map_receive_s_per_byte : simulation->receive_s_per_byte;
+    if (simulation->links != FT_LINKS_MEMORY) {
+        return 0;
+    }
+    double warm_s = (double)bytes * simulation->receive_s_per_byte;
+    if (simulation->graph->phases[rank->phase].is_map) {
+        return 2 * warm_s;
+    }
+    rank->received_bytes += bytes;
+    uint64_t most_bytes = FT_MAX(rank->most_received_bytes, rank->received_bytes);
+    double fresh_bytes = (double)(most_bytes - rank->most_received_bytes);
+    rank->most_received_bytes = most_bytes;
+    return warm_s +
+           fresh_bytes * fmax(simulation->copy_s_per_byte - simulation->receive_s_per_byte, 0);
 }
 
 static void deliver(ft_virtual_rank *rank, uint32_t number)
@@ -112,7 +126,7 @@ static void deliver(ft_virtual_rank *rank, uint32_t number)
     }
     if (parcel.bytes > parcel.message->record_bytes) {
         rank->inbound_payloads--;
-        ft_rank_charge(rank, ft_virtual_ns((double)parcel.bytes * receive_s_per_byte(rank)),
+        ft_rank_charge(rank, ft_virtual_ns(copy_time_s(rank, parcel.bytes)),
                        &simulation->totals.transfer_s);
     }
     ft_core_receive(rank->core, rank->clock_ns, parcel.message);

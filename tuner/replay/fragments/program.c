@@ -35,14 +35,16 @@ void ft_program_release(ft_simulation *simulation)
     free(simulation->arguments);
 }
 
+/* The runtime predicts readers from names, so recorded data keeps its own. */
 static ft_key key_of(const ft_simulation *simulation, uint32_t index)
 {
     const ft_graph_data *datum = &simulation->graph->data[index];
-    return (ft_key){.name = simulation->data_name,
-                    .index_count = 1,
-                    .has_home = datum->has_home,
-                    .home = datum->has_home ? datum->home_hint : 0,
-                    .index = {index}};
+    ft_key key = datum->key.name != 0
+                     ? datum->key
+                     : (ft_key){.name = simulation->data_name, .index_count = 1, .index = {index}};
+    key.has_home = datum->has_home;
+    key.home = datum->has_home ? datum->home_hint : 0;
+    return key;
 }
 
 static ft_output output_of(const ft_simulation *simulation, uint32_t datum)

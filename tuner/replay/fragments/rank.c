@@ -3,9 +3,7 @@
 #include "runtime/core/pacing.h"
 
 enum {
-    WAKE_NS = 60000, /* how much later than asked a sleeping thread runs again */
-    /* On shared cores, the looks that find nothing are replayed for this long after a message. */
-    FOLLOWED_SILENCE_NS = 100000000
+    WAKE_NS = 60000 /* how much later than asked a sleeping thread runs again */
 };
 
 static void catch_up(ft_virtual_rank *rank, int64_t now_ns)
@@ -26,8 +24,7 @@ static int64_t nap_ns(const ft_virtual_rank *rank, int64_t now_ns)
         return WAKE_NS + ft_helper_nap_ns(in_transfer ? 0 : silence_ns);
     }
     int64_t idle_ns = now_ns - rank->idle_since_ns;
-    if (rank->simulation->crowd.cores == 0 &&
-        (idle_ns < FT_SPIN_NS || silence_ns < FT_REPLY_SPIN_NS)) {
+    if (idle_ns < FT_SPIN_NS || silence_ns < FT_REPLY_SPIN_NS) {
         return 0;
     }
     int64_t longest_ns = in_transfer ? FT_TRANSFER_NAP_NS : FT_LONGEST_NAP_NS;
@@ -37,9 +34,6 @@ static int64_t nap_ns(const ft_virtual_rank *rank, int64_t now_ns)
 /* When something that happens now is seen. */
 static int64_t notice_ns(ft_virtual_rank *rank, int64_t now_ns)
 {
-    if (now_ns < rank->wake_ns) {
-        return rank->wake_ns;
-    }
     return now_ns +
            (int64_t)(ft_random_unit(&rank->simulation->random) * (double)nap_ns(rank, now_ns));
 }
@@ -61,16 +55,6 @@ static void plan_look(ft_virtual_rank *rank, int64_t time_ns)
     if (time_ns < rank->look_ns && is_look_needed(rank, time_ns)) {
         rank->look_ns = time_ns;
         ft_agenda_add(&rank->simulation->agenda, time_ns, FT_STEP_LOOK, rank->number);
-    }
-}
-
-/* On shared cores, a look that finds nothing holds up other ranks, so each is replayed. */
-static void take_nap(ft_virtual_rank *rank)
-{
-    if (rank->waiting &&
-        rank->clock_ns - FT_MAX(rank->heard_ns, rank->idle_since_ns) < FOLLOWED_SILENCE_NS) {
-        rank->wake_ns = rank->clock_ns + nap_ns(rank, rank->clock_ns);
-        plan_look(rank, rank->wake_ns);
     }
 }
 
@@ -157,7 +141,6 @@ static void take_turn(ft_virtual_rank *rank)
         started++;
     }
     int64_t deadline_ns = poll_core(rank);
-    rank->served_ns = rank->clock_ns;
     for (ft_virtual_worker *worker = rank->workers; started > 0; worker++) {
         if (worker->busy && worker->end_ns == FT_NEVER) {
             launch(rank, worker);
@@ -169,40 +152,13 @@ static void take_turn(ft_virtual_rank *rank)
         rank->waiting = false;
         rank->look_ns = FT_NEVER;
         rank->phase++;
+        rank->received_bytes = 0;
         ft_program_resume(rank);
     } else if (rank->free_workers > 0 && ft_core_ready_count(rank->core) > 0) {
         plan_look(rank, rank->clock_ns + 1);
     } else if (deadline_ns != FT_NEVER) {
         int64_t pause_ns = rank->free_workers > 0 ? 0 : FT_HELPER_SHORTEST_NAP_NS;
         plan_look(rank, FT_MAX(deadline_ns, rank->clock_ns + pause_ns));
-    }
-}
-
-static void take_crowded_turn(ft_virtual_rank *rank)
-{
-    ft_simulation *simulation = rank->simulation;
-    int64_t queue_ns = ft_crowd_begin_turn(&simulation->crowd, simulation->now_ns);
-    if (rank->clock_ns - rank->served_ns >= FT_POLL_INTERVAL_NS) {
-        catch_up(rank, rank->clock_ns + queue_ns);
-        /* A look that finds nothing is part of being idle. */
-        double idle_s = 0;
-        ft_rank_charge(rank, simulation->crowd.wake_cost_ns,
-                       rank->first_parcel ? &simulation->totals.overhead_s : &idle_s);
-    }
-    rank->look_ns = FT_NEVER;
-    take_turn(rank);
-    if (ft_crowd_end_turn(&simulation->crowd, rank->clock_ns) != 0) {
-        simulation->agenda.out_of_memory = true;
-    }
-    take_nap(rank);
-}
-
-static void serve(ft_virtual_rank *rank)
-{
-    if (rank->simulation->crowd.cores > 0) {
-        take_crowded_turn(rank);
-    } else {
-        take_turn(rank);
     }
 }
 
@@ -213,7 +169,7 @@ void ft_rank_enter_wait(ft_virtual_rank *rank, const ft_step *step)
     rank->waiting = true;
     rank->heard_ns = rank->clock_ns;
     rank->idle_since_ns = rank->clock_ns;
-    serve(rank);
+    take_turn(rank);
 }
 
 void ft_rank_look(ft_virtual_rank *rank, const ft_step *step)
@@ -225,7 +181,7 @@ void ft_rank_look(ft_virtual_rank *rank, const ft_step *step)
     rank->look_ns = FT_NEVER;
     if (rank->free_workers > 0 || rank->simulation->has_helper) {
         catch_up(rank, now_ns);
-        serve(rank);
+        take_turn(rank);
     }
 }
 
@@ -254,6 +210,6 @@ void ft_rank_advance_worker(ft_virtual_rank *rank, int number, const ft_step *st
         plan_worker_step(rank, worker);
     } else {
         finish(rank, number);
-        serve(rank);
+        take_turn(rank);
     }
 }

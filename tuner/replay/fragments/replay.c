@@ -7,25 +7,13 @@
 static void take_model(ft_simulation *simulation, const ft_model *model)
 {
     const double *figures = model->values;
-    simulation->crowd = ft_crowd_create(model, simulation->script->ranks);
     simulation->links = ft_model_links(model);
     simulation->has_helper = figures[FT_FIGURE_HELPER] != 0;
     simulation->fragment_cost_ns = ft_virtual_ns(figures[FT_FIGURE_FRAGMENT_COST]);
-    simulation->message_cost_ns =
-        ft_virtual_ns(figures[FT_FIGURE_MESSAGE_COST]) + simulation->crowd.message_cost_ns;
+    simulation->message_cost_ns = ft_virtual_ns(figures[FT_FIGURE_MESSAGE_COST]);
     simulation->plan_step_s = figures[FT_FIGURE_PLAN_COST];
     simulation->copy_s_per_byte = 1 / figures[FT_FIGURE_COPY_RATE];
-    if (simulation->links == FT_LINKS_MEMORY) {
-        double warm_s_per_byte = 1 / figures[FT_FIGURE_BANDWIDTH];
-        simulation->receive_s_per_byte = fmax(warm_s_per_byte, simulation->copy_s_per_byte);
-        /* A batch reuses the memory of the one before, but is copied once more at either end. */
-        simulation->map_receive_s_per_byte =
-            fmin(2 * warm_s_per_byte, simulation->receive_s_per_byte);
-    } else if (simulation->crowd.cores > 0) {
-        /* Elsewhere this copy overlaps the transfer; here it takes a core from others. */
-        simulation->receive_s_per_byte = simulation->copy_s_per_byte;
-        simulation->map_receive_s_per_byte = simulation->copy_s_per_byte;
-    }
+    simulation->receive_s_per_byte = 1 / figures[FT_FIGURE_BANDWIDTH];
 }
 
 /* Payloads are only sizes, so the core never has a reference to count. */
@@ -102,7 +90,6 @@ static void tear_down(ft_simulation *simulation)
     }
     ft_network_destroy(simulation->network);
     ft_heap_free(&simulation->agenda.heap);
-    ft_crowd_free(&simulation->crowd);
     free(simulation->ranks);
     free(simulation->workers);
 }

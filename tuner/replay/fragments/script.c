@@ -154,6 +154,21 @@ static size_t join_batches(const ft_graph *graph, const ft_graph_phase *phase, f
     return count + 1;
 }
 
+static uint32_t find_sole_mapper(const ft_graph *graph)
+{
+    uint32_t mapper = FT_NONE;
+    for (uint32_t i = 0; graph->ranks > 1 && i < graph->fragment_count; i++) {
+        const ft_graph_fragment *batch = &graph->fragments[i];
+        if (is_batch(graph, batch) && mapper != batch->birth_rank) {
+            if (mapper != FT_NONE) {
+                return FT_NONE;
+            }
+            mapper = batch->birth_rank;
+        }
+    }
+    return mapper;
+}
+
 static void mark_outliving_data(ft_script *script)
 {
     const ft_graph *graph = script->graph;
@@ -231,6 +246,7 @@ int ft_script_create(const ft_graph *graph, int ranks, ft_script *script, ft_err
         script->first_span[phase + 1] =
             first + join_batches(graph, &graph->phases[phase], script->spans + first);
     }
+    script->sole_mapper = find_sole_mapper(graph);
     mark_outliving_data(script);
     pack_fragments(script);
     return 0;
@@ -264,15 +280,11 @@ static const ft_cue *first_cue_from(const ft_script *script, uint32_t phase, uin
     return script->program + low;
 }
 
-/* Where a rank's block of a map begins. On the recording's ranks, the blocks are as recorded. */
-static uint64_t first_item_of(const ft_script *script, uint32_t phase, uint32_t rank)
+/* Where the items of a recorded rank begin, among those of all ranks. */
+static uint64_t first_recorded_item(const ft_script *script, uint32_t phase, uint64_t rank)
 {
     size_t low = script->first_span[phase];
     size_t high = script->first_span[phase + 1] - 1;
-    if (script->ranks != script->graph->ranks) {
-        uint64_t total = script->spans[high].first_item;
-        return total / script->ranks * rank + total % script->ranks * rank / script->ranks;
-    }
     while (low < high) {
         size_t middle = low + (high - low) / 2;
         if (script->spans[middle].birth_rank < rank) {
@@ -282,6 +294,21 @@ static uint64_t first_item_of(const ft_script *script, uint32_t phase, uint32_t 
         }
     }
     return script->spans[low].first_item;
+}
+
+/* Where a rank's items begin. A rank takes its share of the recorded ranks that it stands for, so
+ * uneven counts stay uneven. A master that had all the items has them all again. */
+static uint64_t first_item_of(const ft_script *script, uint32_t phase, uint32_t rank)
+{
+    if (script->sole_mapper != FT_NONE) {
+        bool follows = rank > ft_script_rank(script, script->sole_mapper);
+        return follows ? script->spans[script->first_span[phase + 1] - 1].first_item : 0;
+    }
+    uint64_t recorded = (uint64_t)rank * script->graph->ranks / script->ranks;
+    uint64_t part = (uint64_t)rank * script->graph->ranks % script->ranks;
+    uint64_t first = first_recorded_item(script, phase, recorded);
+    uint64_t count = first_recorded_item(script, phase, recorded + 1) - first;
+    return first + count / script->ranks * part + count % script->ranks * part / script->ranks;
 }
 
 /* A rank takes as long as the slowest of the recorded ranks that it stands for. One that stands

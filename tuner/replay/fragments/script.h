@@ -1,8 +1,8 @@
 /* A graph laid out for a number of ranks: what each rank's program does in each phase. The replay
  * and fragtune-rehearse both play from a script, so they run the same program.
  *
- * On P' ranks of a run on P, the work is the same. A map's items are joined in rank order and split
- * in blocks, hints are taken modulo P', and whatever else rank r spawned or put starts on
+ * On P' ranks of a run on P, the work is the same. A map's items keep their order and their spread
+ * over the ranks, hints are taken modulo P', and whatever else rank r spawned or put starts on
  * floor(r * P' / P). The program's own times are as recorded. */
 #ifndef FRAGTUNE_TUNER_REPLAY_FRAGMENTS_SCRIPT_H
 #define FRAGTUNE_TUNER_REPLAY_FRAGMENTS_SCRIPT_H
@@ -60,6 +60,7 @@ typedef struct {
     ft_item_span *spans;    /* by phase; a map's spans end with one that holds its totals */
     size_t *first_span;     /* per phase, and one more */
     bool *outlives;         /* per datum: a later phase reads it */
+    uint32_t sole_mapper;   /* the one recorded rank of several that gives maps items, or FT_NONE */
     uint32_t most_inputs;   /* of one fragment */
     uint32_t most_outputs;
 } ft_script;

@@ -9,7 +9,6 @@
 
 #include "common/random.h"
 #include "runtime/core/core.h"
-#include "tuner/replay/engine/crowd.h"
 #include "tuner/replay/engine/network.h"
 #include "tuner/replay/fragments/noise.h"
 #include "tuner/replay/fragments/replay.h"
@@ -46,12 +45,12 @@ typedef struct {
     bool waiting;     /* inside the program's wait */
     int64_t clock_ns; /* until when the driver's own work keeps it busy */
     int64_t look_ns;  /* its next look for messages, or FT_NEVER */
-    int64_t wake_ns;  /* on shared cores: the end of its nap */
     int64_t heard_ns; /* of its last message; naps grow with the silence */
     int64_t idle_since_ns;
     int64_t accounted_ns;
-    int64_t served_ns;
     uint64_t plan_steps;
+    uint64_t received_bytes;      /* of data, in this phase */
+    uint64_t most_received_bytes; /* in any phase: memory that it need not fault in again */
     uint32_t first_parcel; /* the inbox */
     uint32_t last_parcel;
     uint32_t inbound_payloads;  /* messages with data that are on their way here */
@@ -80,9 +79,7 @@ struct ft_simulation {
     int64_t message_cost_ns;
     double plan_step_s;
     double copy_s_per_byte;
-    double receive_s_per_byte;
-    double map_receive_s_per_byte;
-    ft_crowd crowd;
+    double receive_s_per_byte; /* through memory, into pages that the rank has used before */
 
     int64_t now_ns; /* of the step that is being taken */
     ft_agenda agenda;
