@@ -47,7 +47,9 @@ static const char UNITS[] =
 static const char SETTINGS[] =
     "Later wins: the default, the program's options, the file that " FT_CONFIG_VARIABLE
     " names, the environment. Rank 0 reads them for all ranks. The file holds KEY=value lines "
-    "with # comments, so a shell can source it. It may hold 1 MiB.";
+    "with # comments, so a shell can source it. It may hold 1 MiB. `tune` states the file's format "
+    "in "
+    "FRAGTUNE_CONFIG_VERSION; a newer one than fragtune knows is refused.";
 
 typedef struct help_line {
     char text[512];

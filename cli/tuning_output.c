@@ -63,13 +63,14 @@ static json_object *recordings_json(const cli_tuning_result *result)
     const ft_tuning *tuning = &result->tuning;
     json_object *recordings = ft_json_array();
     for (size_t i = 0; i < tuning->recording_count; i++) {
-        ft_json_append(recordings,
-                       FT_JSON_OBJECT({"profile", ft_json_text(result->paths[i])},
-                                      {"ranks", ft_json_integer(tuning->each_ranks[i])},
-                                      {"unbalanced_s", ft_json_number(tuning->unbalanced.each_s[i])},
-                                      {"study_s", ft_json_number(tuning->study.each_s[i])},
-                                      {"baseline_s", ft_json_number(tuning->baseline.each_s[i])},
-                                      {"best_s", ft_json_number(tuning->best.each_s[i])}));
+        ft_json_append(
+            recordings,
+            FT_JSON_OBJECT({"profile", ft_json_text(result->paths[i])},
+                           {"ranks", ft_json_integer(tuning->each_ranks[i])},
+                           {"unbalanced_s", ft_json_number(tuning->unbalanced.each_s[i])},
+                           {"study_s", ft_json_number(tuning->study.each_s[i])},
+                           {"baseline_s", ft_json_number(tuning->baseline.each_s[i])},
+                           {"best_s", ft_json_number(tuning->best.each_s[i])}));
     }
     return recordings;
 }
@@ -99,7 +100,7 @@ int cli_print_tuning_json(const cli_tuning_result *result)
         {"verdict", ft_json_text(ft_tune_verdict_name(tuning->verdict))},
         {"summary", ft_json_text(result->summary)}, {"baseline", candidate_json(&tuning->baseline)},
         {"best", candidate_json(&tuning->best)}, {"study", candidate_json(&tuning->study)},
-{"recordings", recordings_json(result)}, {"shapes", shapes_json(tuning)},
+        {"recordings", recordings_json(result)}, {"shapes", shapes_json(tuning)},
         {"unbalanced", candidate_json(&tuning->unbalanced)},
         {"bound_s", ft_json_number(tuning->bound_s)}, {"finalists", finalists},
         {"landscape", landscape_json(&tuning->landscape)},
@@ -219,7 +220,8 @@ static void print_next_step(const cli_tuning_result *result)
     if (workers > 1 && result->studies->graph.workers == 1) {
         puts("The recording had one worker a rank. With more, the kernels must be thread-safe.");
     }
-    if (workers == 1 && ft_tune_same_settings(&tuning->best.settings, &tuning->baseline.settings)) {
+    if (!tuning->states_workers &&
+        ft_tune_same_settings(&tuning->best.settings, &tuning->baseline.settings)) {
         printf("Next: run it with no settings: mpirun -np %d ...\n", tuning->ranks);
         return;
     }

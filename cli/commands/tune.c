@@ -55,7 +55,8 @@ static int tune(const cli_arguments *arguments, const ft_study *studies)
         }
         ft_verification_describe(&result.verification, result.summary);
     }
-    if (ft_tune_save(&result.tuning.best.settings, result.summary, result.output, &error) != 0) {
+    if (ft_tune_save(&result.tuning, &result.tuning.best.settings, result.summary, result.output,
+                     &error) != 0) {
         return cli_fail(&error);
     }
     if (cli_wants_json(arguments)) {

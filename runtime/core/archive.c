@@ -33,7 +33,7 @@ typedef struct ft_archive_line {
 
 typedef struct {
     line_name name;
-    size_t axis;
+    uint64_t axes; /* a bit for each index that counts along the line, the leading one lowest */
     uint16_t offset;
     uint64_t slot; /* in line_of: the line's own, or a free one */
     line *line;
@@ -63,14 +63,24 @@ bool ft_archive_choose_axis(ft_archive *archive, const ft_key *oldest, const ft_
             axis = i;
         }
     }
-    return ft_id_map_put(&archive->axis_of, shape_of(oldest), axis) == 0;
+    uint64_t step = (uint64_t)newest->index[axis] - (uint64_t)oldest->index[axis];
+    uint64_t axes = 1U << axis;
+    for (size_t i = 0; i < oldest->index_count && step != 0; i++) {
+        axes |= (uint64_t)((uint64_t)newest->index[i] - (uint64_t)oldest->index[i] == step) << i;
+    }
+    return ft_id_map_put(&archive->axis_of, shape_of(oldest), axes) == 0;
+}
+
+static int64_t moved(const position *at, size_t index, int64_t value, int64_t steps)
+{
+    return at->axes >> index & 1 ? (int64_t)((uint64_t)value + (uint64_t)steps) : value;
 }
 
 /* False if the name has no axis. */
 static bool locate(const ft_archive *archive, const ft_key *key, ft_fact fact, position *at)
 {
-    const uint64_t *axis = ft_id_map_find(&archive->axis_of, shape_of(key));
-    if (!axis) {
+    const uint64_t *axes = ft_id_map_find(&archive->axis_of, shape_of(key));
+    if (!axes) {
         return false;
     }
     *at = (position){.name = {.home = key->has_home ? key->home : 0,
@@ -78,14 +88,13 @@ static bool locate(const ft_archive *archive, const ft_key *key, ft_fact fact, p
                               .index_count = key->index_count,
                               .has_home = key->has_home != 0,
                               .fact = (uint8_t)fact},
-                     .axis = *axis};
+                     .axes = *axes};
+    if (key->index_count > 0) {
+        at->offset = (uint16_t)((uint64_t)key->index[__builtin_ctzll(*axes)] % (1U << LINE_BITS));
+    }
     at->slot = shape_of(key) + ((uint64_t)fact << 4) + ((uint64_t)at->name.home << 40);
     for (size_t i = 0; i < key->index_count; i++) {
-        at->name.index[i] = key->index[i];
-        if (i == *axis) {
-            at->offset = (uint16_t)((uint64_t)key->index[i] % (1U << LINE_BITS));
-            at->name.index[i] -= at->offset;
-        }
+        at->name.index[i] = moved(at, i, key->index[i], -at->offset);
         at->slot = ft_hash_combine(at->slot, (uint64_t)at->name.index[i]);
     }
     for (const uint64_t *found; (found = ft_id_map_find(&archive->line_of, at->slot)); at->slot++) {
@@ -145,9 +154,11 @@ static bool can_join(const position *at, const range *left, const range *right,
                       .index_count = at->name.index_count,
                       .has_home = at->name.has_home,
                       .home = at->name.home};
-    memcpy(between.index, at->name.index, sizeof between.index);
+
     for (int offset = left->last + 1; applies && offset < right->first; offset++) {
-        between.index[at->axis] = at->name.index[at->axis] + offset;
+        for (size_t i = 0; i < between.index_count; i++) {
+            between.index[i] = moved(at, i, at->name.index[i], offset);
+        }
         if (applies(context, &between)) {
             return false;
         }

@@ -25,8 +25,8 @@ typedef struct {
 /* Whether a name could ever have the fact here. A range may span those that cannot. */
 typedef bool ft_fact_applies(const void *context, const ft_key *key);
 
-/* Until it has one, a name's ranges run along the index in which these two differ most. False when
- * out of memory. */
+/* Until it has one, a name's ranges run along the index in which these two differ most, and those
+ * that keep step with it. False when out of memory. */
 bool ft_archive_choose_axis(ft_archive *archive, const ft_key *oldest, const ft_key *newest);
 bool ft_archive_has_axis(const ft_archive *archive, const ft_key *key);
 

@@ -417,7 +417,7 @@ static int64_t poll_wait(ft_core *core, bool has_unsent)
     bool had_failed = ft_has_failed(&core->context);
     size_t ready_before = ft_core_ready_count(core);
     if (!had_failed && !core->ending.is_dormant) {
-        ft_fragments_regulate(&core->fragments);
+        ft_fragments_regulate(&core->fragments, core->workers.running_count > 0);
         ft_store_compact(&core->directory.store);
     }
     if (core->balancing.policy && !had_failed && !core->ending.is_dormant) {
@@ -485,6 +485,7 @@ bool ft_core_phase_ended(ft_core *core, int64_t now_ns, ft_outcome *outcome)
     }
     ft_store_sweep(&core->directory.store);
     ft_pool_trim(&core->fragments.pool, FT_POOL_KEPT_BYTES);
+    core->directory.flow.unread_bytes = 0;
     if (core->directory.flow.links.count > 0 || core->directory.flow.deepest_heard > 0) {
         ft_flow_reset(&core->directory.flow);
     }

@@ -159,6 +159,15 @@ static void store_payload(ft_datum *datum, ft_payload payload, uint32_t flags)
     datum->flags |= FT_DATUM_PRESENT | flags;
 }
 
+static void end_unread(ft_directory *directory, ft_datum *datum)
+{
+    if (datum->flags & FT_DATUM_UNREAD) {
+        datum->flags &= ~(uint32_t)FT_DATUM_UNREAD;
+        directory->flow.unread_bytes -=
+            FT_MIN(directory->flow.unread_bytes, datum->payload.size_bytes);
+    }
+}
+
 static void on_copy(ft_directory *directory, ft_datum *datum, const notice *news)
 {
     if (datum->flags & FT_DATUM_EXPECTED) {
@@ -171,6 +180,10 @@ static void on_copy(ft_directory *directory, ft_datum *datum, const notice *news
     datum->origin = news->rank;
     ft_payload_retain(directory->context, news->payload);
     store_payload(datum, news->payload, news->flags);
+    if (datum->flags & FT_DATUM_COUNTED) {
+        datum->flags |= FT_DATUM_UNREAD;
+        directory->flow.unread_bytes += datum->payload.size_bytes;
+    }
     add_holder(directory, datum, news->source);
     if (news->source != datum->origin && datum->flags & FT_DATUM_KEPT) {
         tell(directory, datum->origin, FT_RECORD_HOLD, datum, 0, 0);
@@ -251,6 +264,7 @@ static void on_spent(ft_directory *directory, ft_datum *datum, const notice *new
         fail_on_user(directory, FT_FAILURE_EXCESS_READ, datum, FT_CULPRIT_READER);
         return;
     }
+    end_unread(directory, datum);
     if (datum->flags & FT_DATUM_PRESENT) {
         ft_payload_release(directory->context, datum->payload);
     }
@@ -390,6 +404,7 @@ void ft_data_hand_over(ft_directory *directory, ft_datum *datum, int rank)
 void ft_data_read(ft_directory *directory, ft_datum *datum, uint32_t group, bool has_moved)
 {
     datum->users--;
+    end_unread(directory, datum);
     bool is_remote = !(datum->flags & FT_DATUM_ORIGIN);
     if (datum->flags & FT_DATUM_COUNTED ||
         (is_remote && !has_moved && !(datum->flags & FT_DATUM_READ_TOLD) &&

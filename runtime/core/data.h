@@ -18,6 +18,7 @@ typedef struct {
     ft_store store;
     ft_readers readers;
     ft_flow_control flow;
+
 } ft_directory;
 
 /* Who writes a datum, and on what terms. */

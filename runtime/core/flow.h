@@ -3,8 +3,8 @@
  * After each window of counted data that it sends to a rank, the sender asks whether to go on. If
  * it has sent another window before the answer comes, it is blocked, and holds back the fragments
  * that write more than they free. The receiver answers once the inputs of its ready fragments
- * have shrunk to two windows. Inputs of fragments that cannot run yet do not count, so the answer
- * never waits for the sender.
+ * have shrunk to two windows, and the copies that it has yet to read to four. A receiver with
+ * nothing to run answers in any case, so the answer never waits for the sender.
  *
  * A blocked rank also keeps its own senders waiting, which passes the pressure up a pipeline. It
  * does so only for questions of a lower depth than its own, so these waits cannot form a circle. */
@@ -32,6 +32,7 @@ typedef struct {
     size_t blocked_count;
     FT_ARRAY(ft_flow_question) questions; /* that this rank has yet to answer */
     uint32_t deepest_heard;
+    uint64_t unread_bytes; /* of the counted copies that came in this phase */
 } ft_flow_control;
 
 /* Call after adding the copy to the outbox. */

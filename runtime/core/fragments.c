@@ -74,6 +74,24 @@ static bool takes_memory(const ft_pending *fragment)
     return fragment->group->output_bytes > LEAST_HELD_BYTES + 1.5 * freed_bytes(fragment, 0);
 }
 
+/* One that was only just released goes back to the front: a consumer may need them in order. */
+static void hold(ft_fragments *fragments, ft_pending *fragment)
+{
+    ft_pending *after = !fragments->first_held ? NULL
+                        : fragment->was_held   ? fragments->last_returned
+                                               : fragments->last_held;
+    ft_pending **link = after ? &after->next : &fragments->first_held;
+    fragment->next = *link;
+    *link = fragment;
+    if (!fragment->next) {
+        fragments->last_held = fragment;
+    }
+    if (fragment->was_held) {
+        fragments->last_returned = fragment;
+    }
+    fragment->was_held = true;
+}
+
 ft_pending *ft_fragments_take_next(ft_fragments *fragments)
 {
     for (;;) {
@@ -85,25 +103,26 @@ ft_pending *ft_fragments_take_next(ft_fragments *fragments)
         if (fragments->directory->flow.blocked_count == 0 || !takes_memory(fragment)) {
             return fragment;
         }
-        fragment->next = NULL;
-        *(fragments->first_held ? &fragments->last_held->next : &fragments->first_held) = fragment;
-        fragments->last_held = fragment;
+        hold(fragments, fragment);
         fragments->release_count = 0;
         fragments->context->counters.held_back++;
     }
 }
 
-void ft_fragments_regulate(ft_fragments *fragments)
+void ft_fragments_regulate(ft_fragments *fragments, bool is_running)
 {
     const ft_core_config *config = &fragments->context->config;
     ft_flow_control *flow = &fragments->directory->flow;
     bool runs_low = fragments->ready.count < 2 * (size_t)config->settings.workers;
+    bool is_idle = !is_running && fragments->ready.count == 0;
     if (flow->questions.count > 0 &&
-        (runs_low || fragments->queued_bytes <= 2.0 * (double)config->window_bytes)) {
+        (runs_low || fragments->queued_bytes <= 2.0 * (double)config->window_bytes) &&
+        (is_idle || flow->unread_bytes <= 4 * config->window_bytes)) {
         ft_flow_answer(flow);
     }
     /* They are likely to be held again soon, so they come back a few at first, and ever more. */
     if (fragments->first_held && flow->blocked_count == 0 && runs_low) {
+        fragments->last_returned = NULL;
         fragments->release_count =
             2 * (fragments->release_count + (size_t)config->settings.workers);
         for (size_t i = 0; i < fragments->release_count && fragments->first_held; i++) {
@@ -510,7 +529,7 @@ void ft_fragments_clear(ft_fragments *fragments)
 {
     ft_fragments_find(fragments, true, discard, fragments);
     fragments->waiting_count = 0;
-    fragments->first_held = NULL;
+    fragments->first_held = fragments->last_returned = NULL;
     fragments->queued_bytes = 0;
     ft_ready_clear(&fragments->ready, fragments->groups);
     ft_store_clear(&fragments->directory->store);

@@ -18,7 +18,8 @@ typedef struct {
     /* Ready fragments that back-pressure has set aside, oldest first. */
     ft_pending *first_held;
     ft_pending *last_held;
-    size_t release_count; /* how many to make ready next */
+    ft_pending *last_returned; /* of those held again since the last release */
+    size_t release_count;      /* how many to make ready next */
     uint64_t spawned_count;
 } ft_fragments;
 
@@ -36,7 +37,7 @@ void ft_fragments_wake(ft_fragments *fragments, ft_datum *datum);
 ft_pending *ft_fragments_take_next(ft_fragments *fragments);
 
 /* Applies back-pressure in both directions: answers senders, and releases held fragments. */
-void ft_fragments_regulate(ft_fragments *fragments);
+void ft_fragments_regulate(ft_fragments *fragments, bool is_running);
 
 /* Sends a ready fragment to `rank`, with the inputs that it lacks there, and frees it here. */
 void ft_fragments_migrate(ft_fragments *fragments, ft_pending *fragment, int rank, double weight_s);

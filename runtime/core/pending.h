@@ -56,6 +56,7 @@ typedef struct ft_pending {
     uint8_t lane;
     uint8_t moves;
     bool pinned;
+    bool was_held : 1;
     bool is_batch : 1;
     bool visited : 1; /* by a diagnosis */
 } ft_pending;

@@ -24,6 +24,7 @@ enum {
     FT_DATUM_LISTED = 1 << 11,          /* for the sweep at the phase's end */
     FT_DATUM_READ_ONCE = 1 << 12,       /* so its reader frees it without being told */
     FT_DATUM_READ_TOLD = 1 << 13, /* if it is not counted: its origin has heard of a read here */
+    FT_DATUM_UNREAD = 1 << 14,    /* a counted copy that no fragment here has read yet */
 };
 
 typedef struct ft_datum {

@@ -58,6 +58,20 @@ static void producers_wait_for_slow_consumers_through_a_pipeline(void)
     }
 }
 
+static void producers_wait_for_a_chain_of_consumers(void)
+{
+    sim_program program = {0};
+    int sum = SIM_NONE;
+    for (int i = 0; i < 1000; i++) {
+        int term = add_stage(&program, 0, 0, 1e-4, SIM_NONE, MEGABYTE);
+        sum = add_stage(&program, 2, 1, 0.01, sum, 8);
+        sim_reads(&program, (int)program.tasks.count - 1, term);
+    }
+    sim_result result = run(program, auto_options(2));
+    CU_ASSERT(result.peak_live_bytes < (uint64_t)150 * MEGABYTE);
+    CU_ASSERT(result.elapsed_s < 10.1);
+}
+
 /* Rank 1 can consume nothing before rank 0 has produced everything. */
 static void a_consumer_that_needs_all_holds_nobody_back(void)
 {
@@ -107,6 +121,7 @@ static void auto_balances_from_the_first_phase(void)
 }
 
 UNIT_MAIN(UNIT_CASE(producers_wait_for_slow_consumers_through_a_pipeline),
+          UNIT_CASE(producers_wait_for_a_chain_of_consumers),
           UNIT_CASE(a_consumer_that_needs_all_holds_nobody_back),
           UNIT_CASE(a_stencil_with_a_wait_in_each_step_needs_no_homes),
           UNIT_CASE(auto_balances_from_the_first_phase))

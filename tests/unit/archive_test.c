@@ -31,8 +31,10 @@ static void it_gives_back_just_what_was_added(void)
         ft_fact_applies *applies = seed % 4 < 2 ? is_third : NULL;
         ft_archive archive = {0};
         int32_t values[ROWS][COLUMNS] = {{0}};
-        const ft_key ends[] = {key_at(0, 0, is_transposed),
-                               key_at(seed % 5 ? 1 : 900, 99, is_transposed)};
+        const ft_key ends[] = {key_at(0, 0, is_transposed), key_at(seed % 5 > 1 ? 1
+                                                                   : seed % 5   ? 99
+                                                                                : 900,
+                                                                   99, is_transposed)};
         REQUIRE(ft_archive_choose_axis(&archive, &ends[0], &ends[1]));
         for (uint64_t count = 100 * seed; count > 0; count--) {
             int row = (int)ft_random_below(&random, ROWS);
@@ -73,5 +75,23 @@ static void a_long_series_takes_few_lines_in_either_order(void)
     }
 }
 
+static void indices_that_keep_step_share_a_line(void)
+{
+    ft_archive archive = {0};
+    const ft_key ends[] = {key_at(0, 1, false), key_at(99, 100, false)};
+    REQUIRE(ft_archive_choose_axis(&archive, &ends[0], &ends[1]));
+    int wrong = 0;
+    for (int i = 0; i < 100000; i++) {
+        ft_key key = key_at(i, i + 1, false);
+        ft_key beside = key_at(i, i, false);
+        wrong += !ft_archive_add(&archive, &key, FT_FACT_SPENT, 0, NULL, NULL) ||
+                 !ft_archive_find(&archive, &key, FT_FACT_SPENT) ||
+                 ft_archive_find(&archive, &beside, FT_FACT_SPENT);
+    }
+    CU_ASSERT(wrong == 0 && archive.lines.count <= 8);
+    ft_archive_clear(&archive);
+}
+
 UNIT_MAIN(UNIT_CASE(it_gives_back_just_what_was_added),
+          UNIT_CASE(indices_that_keep_step_share_a_line),
           UNIT_CASE(a_long_series_takes_few_lines_in_either_order))

@@ -335,15 +335,14 @@ static void the_recommended_count_is_the_least_that_is_fast(void)
     ft_study_free(&study);
 }
 
-UNIT_MAIN(UNIT_CASE(balancing_spreads_a_pile_over_ranks_and_workers),
-          UNIT_CASE(costs_add_to_the_time), UNIT_CASE(data_waits_for_its_link),
-          UNIT_CASE(without_a_helper_a_busy_rank_is_deaf),
-          UNIT_CASE(the_balancer_sees_no_duration_early),
-          UNIT_CASE(a_child_is_spawned_at_its_offset),
-          UNIT_CASE(data_of_an_earlier_phase_is_kept_for_its_readers),
-          UNIT_CASE(random_replays_keep_to_their_bounds_and_repeat),
-          UNIT_CASE(noise_changes_with_the_seed_and_keeps_the_work),
-          UNIT_CASE(an_interval_is_as_wide_as_the_model_is_doubtful),
- UNIT_CASE(shared_cores_raise_only_the_upper_end), UNIT_CASE(memory_is_faulted_in_only_once),
- UNIT_CASE(a_map_stays_as_uneven_on_other_rank_counts), UNIT_CASE(absurd_times_are_refused),
-          UNIT_CASE(the_recommended_count_is_the_least_that_is_fast))
+UNIT_MAIN(
+    UNIT_CASE(balancing_spreads_a_pile_over_ranks_and_workers), UNIT_CASE(costs_add_to_the_time),
+    UNIT_CASE(data_waits_for_its_link), UNIT_CASE(without_a_helper_a_busy_rank_is_deaf),
+    UNIT_CASE(the_balancer_sees_no_duration_early), UNIT_CASE(a_child_is_spawned_at_its_offset),
+    UNIT_CASE(data_of_an_earlier_phase_is_kept_for_its_readers),
+    UNIT_CASE(random_replays_keep_to_their_bounds_and_repeat),
+    UNIT_CASE(noise_changes_with_the_seed_and_keeps_the_work),
+    UNIT_CASE(an_interval_is_as_wide_as_the_model_is_doubtful),
+    UNIT_CASE(shared_cores_raise_only_the_upper_end), UNIT_CASE(memory_is_faulted_in_only_once),
+    UNIT_CASE(a_map_stays_as_uneven_on_other_rank_counts), UNIT_CASE(absurd_times_are_refused),
+    UNIT_CASE(the_recommended_count_is_the_least_that_is_fast))

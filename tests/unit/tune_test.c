@@ -39,8 +39,9 @@ static void auto_is_kept_where_the_studys_settings_do_nothing(void)
     CU_ASSERT(tuning.best.elapsed_s == again.best.elapsed_s);
 
     ft_settings saved = ft_settings_default();
-    REQUIRE_OK(ft_tune_save(&tuning.best.settings, "a\nFRAGTUNE_WORKERS=9", "tuned.conf", &error),
-               &error);
+    REQUIRE_OK(
+        ft_tune_save(&tuning, &tuning.best.settings, "a\nFRAGTUNE_WORKERS=9", "tuned.conf", &error),
+        &error);
     REQUIRE_OK(ft_settings_read(&saved, "tuned.conf", &error), &error);
     CU_ASSERT(ft_tune_same_settings(&saved, &tuning.best.settings));
     CU_ASSERT_EQUAL(saved.workers, 1);

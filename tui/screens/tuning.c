@@ -300,7 +300,7 @@ static void save(const tuning *self, tui_session *session, const char *path)
     snprintf(comment, sizeof comment, "Chosen in fragtune view, for %d ranks.",
              self->progress.tuning.ranks);
     ft_error error;
-    if (ft_tune_save(&self->to_save, comment, path, &error) == 0) {
+    if (ft_tune_save(&self->progress.tuning, &self->to_save, comment, path, &error) == 0) {
         tui_say(session, "Saved. Apply it with: fragtune run --config %s -- mpirun …", path);
     } else {
         tui_complain(session, "%s", error.message);

@@ -107,7 +107,8 @@ static int replay_study(const ft_study *study, const ft_estimate_request *reques
         const ft_estimate estimate = {.ranks = row->ranks,
                                       .elapsed_s = replay->whole_s,
                                       .sent_bytes = (double)replay->sent_bytes,
-                                      .high_s = replay->whole_s - replay->elapsed_s + row->chosen.high_s};
+                                      .high_s =
+                                          replay->whole_s - replay->elapsed_s + row->chosen.high_s};
         status = ft_array_push(&estimates->rows, estimate);
     }
     estimates->recommended = predictions.recommended;

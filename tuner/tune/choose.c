@@ -1,5 +1,5 @@
-/* The last stage. A finalist replaces `auto` only if it clearly wins on the recordings, and does not
- * lose on any of them or on their variations: the next input is never the recorded one. */
+/* The last stage. A finalist replaces `auto` only if it clearly wins on the recordings, and does
+ * not lose on any of them or on their variations: the next input is never the recorded one. */
 #include "tuner/replay/engine/parallel.h"
 #include "tuner/tune/trials.h"
 
@@ -119,7 +119,7 @@ int ft_choose_best(ft_trials *trials, size_t seed_count, ft_error *error)
     stress_test self = {.trials = trials, .seeds = {FIRST_SEED, (seed_count + 1) / 2}};
     for (size_t i = 0; i < tuning->finalist_count; i++) {
         if (trials->request->will_verify ||
- wins_clearly(&tuning->finalists[i], &tuning->baseline, seed_count)) {
+            wins_clearly(&tuning->finalists[i], &tuning->baseline, seed_count)) {
             self.contenders[self.count++] = &tuning->finalists[i];
         }
     }

@@ -105,6 +105,7 @@ int ft_choose_shape(const ft_study *studies, const ft_tune_request *request, ft_
         return -1;
     }
     settings->workers = question.settings.workers = shape.workers;
+    tuning->states_workers = shape.workers > 1 || studies->graph.workers > 1;
     for (size_t i = 0; i < tuning->recording_count; i++) {
         tuning->each_ranks[i] = shape.ranks;
         if (shape.ranks == 0 &&

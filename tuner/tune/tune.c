@@ -98,8 +98,8 @@ static int replay_cell(void *context, size_t cell, ft_error *error)
     if (!is_replayed(self, place)) {
         return 0;
     }
-    ft_candidate candidate = {
-        .settings = ft_landscape_settings(&self->trials.tuning->landscape, place)};
+    ft_candidate candidate = {.settings =
+                                  ft_landscape_settings(&self->trials.tuning->landscape, place)};
     if (ft_trials_run(&self->trials, (ft_seeds){FIRST_GRID_SEED, self->grid_seeds}, &candidate,
                       error) != 0) {
         return -1;
@@ -283,8 +283,8 @@ int ft_tune(const ft_study *studies, size_t study_count, const ft_tune_request *
     ft_landscape_init(&tuning->landscape, lightest_graph(studies, study_count), &self.defaults);
     int status = 0;
     for (size_t i = 0; status == 0 && i < study_count; i++) {
-        status = ft_script_create(&studies[i].graph, tuning->each_ranks[i],
-                                  &self.trials.scripts[i], error);
+        status = ft_script_create(&studies[i].graph, tuning->each_ranks[i], &self.trials.scripts[i],
+                                  error);
     }
     if (status == 0) {
         status = run_stages(&self, error);

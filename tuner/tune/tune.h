@@ -68,7 +68,8 @@ typedef enum {
 } ft_tune_verdict;
 
 typedef struct {
-    int ranks; /* of the first recording's replays */
+    int ranks;           /* of the first recording's replays */
+    bool states_workers; /* a rank had several in the recording, or is to have several */
     int each_ranks[FT_TUNE_MOST_RECORDINGS];
     size_t recording_count;
     ft_tune_shape shapes[FT_TUNE_MOST_SHAPES]; /* only if the request gave cores */
@@ -86,8 +87,8 @@ typedef struct {
 } ft_tuning;
 
 /* The studies are recordings of one program. The result owns no memory. */
-int ft_tune(const ft_study *studies, size_t study_count, const ft_tune_request *request, ft_tuning *tuning,
-            ft_error *error);
+int ft_tune(const ft_study *studies, size_t study_count, const ft_tune_request *request,
+            ft_tuning *tuning, ft_error *error);
 
 /* Whether two settings agree in all that is tuned. */
 bool ft_tune_same_settings(const ft_settings *a, const ft_settings *b);
@@ -116,11 +117,11 @@ ft_settings_phrase ft_describe_settings(const ft_settings *settings);
 ft_formatted ft_worst_case_text(const ft_tuning *tuning, const ft_worst_case *worst);
 
 /* Whether a settings file, or a run that checks one, needs to state this setting. */
-bool ft_tune_states(const ft_settings *settings, ft_setting_id id);
+bool ft_tune_states(const ft_tuning *tuning, const ft_settings *settings, ft_setting_id id);
 
 /* Writes a settings file under a temporary name, then renames it. `comment`, one line, may be
  * NULL. */
-int ft_tune_save(const ft_settings *settings, const char *comment, const char *path,
-                 ft_error *error);
+int ft_tune_save(const ft_tuning *tuning, const ft_settings *settings, const char *comment,
+                 const char *path, ft_error *error);
 
 #endif

@@ -4,7 +4,8 @@
 
 #include "trace/key.h"
 
-const char *const ft_variation_names[FT_VARIATION_COUNT] = {"recorded", "halved", "doubled", "elsewhere"};
+const char *const ft_variation_names[FT_VARIATION_COUNT] = {"recorded", "halved", "doubled",
+                                                            "elsewhere"};
 
 static uint32_t shifted_rank(const ft_graph *graph, uint32_t rank, uint32_t shift)
 {

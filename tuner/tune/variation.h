@@ -18,8 +18,8 @@ typedef enum {
 /* "recorded", "halved", "doubled" and "elsewhere", as in JSON. */
 extern const char *const ft_variation_names[FT_VARIATION_COUNT];
 
-/* For any variation but FT_VARIATION_NONE. The varied graph borrows most of the recorded one. Returns -1 when out of memory. Free it with
- * ft_variation_free, even then. */
+/* For any variation but FT_VARIATION_NONE. The varied graph borrows most of the recorded one.
+ * Returns -1 when out of memory. Free it with ft_variation_free, even then. */
 int ft_variation_create(const ft_graph *recorded, ft_variation variation, ft_graph *varied);
 void ft_variation_free(ft_graph *varied);
 

@@ -170,7 +170,8 @@ ft_settings_phrase ft_describe_settings(const ft_settings *settings)
     const ft_formatted ratio = ft_settings_text(settings, FT_SETTING_RATIO);
     if (settings->balancer == FT_BALANCER_CENTRAL) {
         snprintf(phrase.text, sizeof phrase.text, "central, %s, threshold %s%s, ratio %s",
-                 ft_plan_name(settings->plan), ft_settings_text(settings, FT_SETTING_THRESHOLD).text,
+                 ft_plan_name(settings->plan),
+                 ft_settings_text(settings, FT_SETTING_THRESHOLD).text,
                  ft_settings_is_auto(settings, FT_SETTING_THRESHOLD) ? "" : " s", ratio.text);
     } else if (settings->balancer == FT_BALANCER_DECENTRAL) {
         snprintf(phrase.text, sizeof phrase.text, "decentral, ratio %s", ratio.text);

@@ -34,10 +34,12 @@ static void pick_candidates(const ft_tuning *tuning, ft_verification *verificati
     }
 }
 
-static int list_variables(const ft_settings *settings, ft_assignments *variables)
+static int list_variables(const ft_tuning *tuning, const ft_settings *settings,
+                          ft_assignments *variables)
 {
     for (ft_setting_id id = 0; id < FT_SETTING_COUNT; id++) {
-        if (ft_tune_states(settings, id) && ft_assignments_add(variables, ft_setting_table[id].key,
+        if (ft_tune_states(tuning, settings, id) &&
+            ft_assignments_add(variables, ft_setting_table[id].key,
                                ft_settings_text(settings, id).text) != 0) {
             return -1;
         }
@@ -74,7 +76,7 @@ int ft_verify(ft_tuning *tuning, ft_compare_options runs, ft_verification *verif
     ft_assignments variables[FT_VERIFY_MOST_CANDIDATES] = {{0}};
     int status = 0;
     for (size_t i = 0; status == 0 && i < verification->count; i++) {
-        if (list_variables(&verification->candidates[i].settings, &variables[i]) != 0) {
+        if (list_variables(tuning, &verification->candidates[i].settings, &variables[i]) != 0) {
             status = ft_fail_memory(error);
         }
     }

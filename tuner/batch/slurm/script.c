@@ -38,7 +38,8 @@ int64_t ft_slurm_limit_minutes(const ft_slurm_script *script)
 {
     double limit_s = script->stated_limit_s > 0
                          ? script->stated_limit_s
-                         : fmax(script->expected_s, script->high_s) * (1 + script->margin) + FT_LAUNCH_ALLOWANCE_S;
+                         : fmax(script->expected_s, script->high_s) * (1 + script->margin) +
+                               FT_LAUNCH_ALLOWANCE_S;
     return (int64_t)fmin(ceil(limit_s / 60), INT32_MAX);
 }
 

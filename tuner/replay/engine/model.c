@@ -122,9 +122,9 @@ ft_model ft_model_at_worst(const ft_model *model, unsigned ranks)
                                    [FT_SOURCE_RECORDING] = 1.25,
                                    [FT_SOURCE_CALIBRATION] = 1.25,
                                    [FT_SOURCE_FLAG] = 1};
-    static const ft_figure COSTS[] = {FT_FIGURE_LATENCY,      FT_FIGURE_BANDWIDTH,
+    static const ft_figure COSTS[] = {FT_FIGURE_LATENCY,       FT_FIGURE_BANDWIDTH,
                                       FT_FIGURE_FRAGMENT_COST, FT_FIGURE_MESSAGE_COST,
-                                      FT_FIGURE_PLAN_COST,    FT_FIGURE_COPY_RATE};
+                                      FT_FIGURE_PLAN_COST,     FT_FIGURE_COPY_RATE};
     int cores = ft_model_shared_cores(model, ranks);
     double ranks_per_core = cores > 0 ? (double)ranks / cores : 1;
     ft_model worst = *model;

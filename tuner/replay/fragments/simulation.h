@@ -51,7 +51,7 @@ typedef struct {
     uint64_t plan_steps;
     uint64_t received_bytes;      /* of data, in this phase */
     uint64_t most_received_bytes; /* in any phase: memory that it need not fault in again */
-    uint32_t first_parcel; /* the inbox */
+    uint32_t first_parcel;        /* the inbox */
     uint32_t last_parcel;
     uint32_t inbound_payloads;  /* messages with data that are on their way here */
     uint32_t uncopied_messages; /* that it has sent through memory */
