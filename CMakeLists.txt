@@ -16,7 +16,7 @@ include(Modules)
 foreach(folder
         common common/json
         trace
-        collector runtime/balance runtime/core runtime/mpi launch
+        collector runtime/balance runtime/core runtime/blocks runtime/mpi launch
         analyzer/profile analyzer/symbols analyzer/graph analyzer/merge
         analyzer/metrics analyzer/browse analyzer/import analyzer/report
         analyzer/compare analyzer/export

@@ -4,7 +4,7 @@ include(CMakePackageConfigHelpers)
 
 # What users run, as against the tests.
 set(product_targets fragtune fragtune_collector fragtune-rehearse)
-foreach(example adaptive diagonal hotspot matmul)
+foreach(example adaptive diagonal hotspot matmul particles)
     list(APPEND product_targets fragtune-example-${example})
 endforeach()
 if(TARGET fragtune_collector_mpich)

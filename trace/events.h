@@ -39,6 +39,11 @@ typedef enum {
     FT_EVENT_INIT = 17,       /* .call: the driver's, on return from fragtune_init */
     FT_EVENT_FINALIZE = 18,   /* .call: likewise from fragtune_finalize */
     FT_EVENT_PARAMETERS = 19, /* .parameters, on the coordinator, when auto changes them */
+                              /* For <fragtune/blocks.h>. Their phase is the set's step. */
+    FT_EVENT_BLOCK_CALL = 20, /* .block_call: on return from a collective call */
+    FT_EVENT_BLOCK = 21,      /* .block: each of a rank's blocks, at the end of a step */
+    FT_EVENT_BLOCK_LINK = 22, /* .block_link: in some steps only, and then all of them */
+    FT_EVENT_BLOCK_STEP = 23, /* .block_step: after those two */
     FT_EVENT_KIND_LIMIT
 } ft_event_kind;
 
@@ -66,6 +71,7 @@ enum {
     FT_SPAWN_HINTED = 1,
     FT_SPAWN_PINNED = 2,
     FT_SPAWN_MAP = 4, /* a batch of a map's items; the last four fields apply */
+    FT_SPAWN_FOLLOWS = 8,
 };
 
 typedef struct {
@@ -172,6 +178,55 @@ typedef struct {
     int64_t start_ns; /* the event's own time is the end */
 } ft_event_call;
 
+typedef enum {
+    FT_BLOCK_CALL_CREATE,
+    FT_BLOCK_CALL_EXCHANGE,  /* until the receivers run */
+    FT_BLOCK_CALL_DELIVERED, /* the rest of an exchange */
+    FT_BLOCK_CALL_BALANCE,
+    FT_BLOCK_CALL_PUBLISH,
+    FT_BLOCK_CALL_DESTROY,
+} ft_block_call;
+
+static inline const char *ft_block_call_name(uint32_t call)
+{
+    static const char *const names[] = {"fragtune_blocks_create",   "fragtune_blocks_exchange",
+                                        "fragtune_blocks_exchange", "fragtune_blocks_balance",
+                                        "fragtune_blocks_publish",  "fragtune_blocks_destroy"};
+    return call <= FT_BLOCK_CALL_DESTROY ? names[call] : "fragtune_blocks";
+}
+
+typedef struct {
+    int64_t start_ns; /* the event's own time is the end */
+    uint32_t set;     /* a runtime's sets count from 0 */
+    uint32_t call;    /* ft_block_call */
+} ft_event_block_call;
+
+typedef struct {
+    int64_t id;
+    int64_t time_ns; /* in its kernels and receivers, or the worth of the program's own weight */
+    uint64_t size_bytes;
+    uint64_t set;
+} ft_event_block;
+
+typedef struct {
+    int64_t from;
+    int64_t to;
+    uint64_t size_bytes; /* in a usual step */
+    uint64_t set;
+} ft_event_block_link;
+
+typedef struct {
+    int64_t elapsed_ns;
+    int64_t load_ns;     /* of the rank's blocks */
+    int64_t review_ns;   /* in planning and moving */
+    uint64_t sent_bytes; /* in messages to other ranks */
+    uint64_t moved_bytes;
+    uint32_t set;
+    uint32_t exchanges;
+    uint32_t block_count;
+    uint32_t moved_count; /* that left this rank */
+} ft_event_block_step;
+
 typedef struct {
     uint32_t kind;   /* ft_event_kind */
     uint32_t phase;  /* from 0 */
@@ -190,6 +245,10 @@ typedef struct {
         ft_event_parameters parameters;
         ft_event_wait wait;
         ft_event_call call;
+        ft_event_block_call block_call;
+        ft_event_block block;
+        ft_event_block_link block_link;
+        ft_event_block_step block_step;
     };
 } ft_event;
 
@@ -217,6 +276,10 @@ static inline size_t ft_event_size(uint32_t kind)
         [FT_EVENT_INIT] = sizeof(ft_event_call),
         [FT_EVENT_FINALIZE] = sizeof(ft_event_call),
         [FT_EVENT_PARAMETERS] = sizeof(ft_event_parameters),
+        [FT_EVENT_BLOCK_CALL] = sizeof(ft_event_block_call),
+        [FT_EVENT_BLOCK] = sizeof(ft_event_block),
+        [FT_EVENT_BLOCK_LINK] = sizeof(ft_event_block_link),
+        [FT_EVENT_BLOCK_STEP] = sizeof(ft_event_block_step),
     };
     if (kind == 0 || kind >= FT_EVENT_KIND_LIMIT) {
         return 0;

@@ -69,6 +69,24 @@ static void read_parameters(ft_browser *browser, ft_query *query)
     }
 }
 
+static void read_block(ft_browser *browser, ft_query *query)
+{
+    ft_block_stay stay = {.id = (int64_t)ft_query_bits(query, 0),
+                          .rank = ft_query_index(query, 1, browser->run->ranks),
+                          .first_step = ft_query_count(query, 2),
+                          .from_ns = ft_query_time(query, 3),
+                          .to_ns = ft_query_time(query, 4)};
+    size_t count = browser->block_stays.count;
+    ft_block_stay last = count > 0 ? browser->block_stays.items[count - 1] : stay;
+    bool is_same_block = last.id == stay.id && last.first_step < stay.first_step;
+    stay.row = count > 0 ? last.row + !is_same_block : 0;
+    if (is_same_block && last.rank == stay.rank) {
+        browser->block_stays.items[count - 1].to_ns = stay.to_ns;
+    } else if (ft_array_push(&browser->block_stays, stay) != 0) {
+        ft_query_out_of_memory(query);
+    }
+}
+
 static bool extends_last_refusal(ft_browser *browser, const ft_logged_decision *decision)
 {
     if (decision->moved || browser->decisions.count == 0) {
@@ -123,6 +141,9 @@ static const struct {
     {"SELECT time_ns, rank, load_s FROM load_reports ORDER BY id", read_load},
     {"SELECT time_ns, threshold_s, ratio, cost_s, win_s FROM parameters ORDER BY id",
      read_parameters},
+    {"SELECT block, rank, step, start_ns, end_ns FROM blocks JOIN block_steps USING (block_set, "
+     "step, rank) ORDER BY block_set, block, step",
+     read_block},
     {"SELECT kind, from_rank, to_rank, sent_ns, arrived_ns, fragment, data FROM transfers"
      " ORDER BY id",
      read_transfer},
@@ -187,6 +208,7 @@ void ft_browser_free(ft_browser *browser)
     ft_array_free(&browser->critical_path);
     ft_array_free(&browser->loads);
     ft_array_free(&browser->parameters);
+    ft_array_free(&browser->block_stays);
     ft_array_free(&browser->decisions);
     ft_names_free(&browser->reasons);
     *browser = (ft_browser){0};

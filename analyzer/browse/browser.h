@@ -52,6 +52,16 @@ typedef struct ft_logged_parameters {
     double win_s;
 } ft_logged_parameters;
 
+/* The steps for which a block stayed on one rank. */
+typedef struct ft_block_stay {
+    int64_t id;
+    uint32_t row; /* its place among all blocks, by set and id */
+    uint32_t rank;
+    uint64_t first_step;
+    int64_t from_ns;
+    int64_t to_ns;
+} ft_block_stay;
+
 /* One order of the balancer, or the first of a run of refusals for one reason. */
 typedef struct ft_logged_decision {
     int64_t time_ns;
@@ -80,6 +90,7 @@ typedef struct ft_browser {
     FT_ARRAY(ft_path_link) critical_path;
     FT_ARRAY(ft_logged_load) loads;
     FT_ARRAY(ft_logged_parameters) parameters;
+    FT_ARRAY(ft_block_stay) block_stays; /* by row and time */
     FT_ARRAY(ft_logged_decision) decisions;
 
     /* Private. */

@@ -21,6 +21,7 @@ void ft_graph_free(ft_graph *graph)
         free(graph->storage->edges);
         free(graph->storage);
     }
+    ft_array_free(&graph->links);
     free(graph->phases);
     free(graph->stays);
     free(graph->fragments);

@@ -9,6 +9,7 @@
 #define FRAGTUNE_ANALYZER_GRAPH_GRAPH_H
 
 #include "analyzer/profile/profile.h"
+#include "common/array.h"
 #include "common/id_map.h"
 #include "common/settings.h"
 #include "trace/key.h"
@@ -37,6 +38,7 @@ typedef struct {
     uint32_t name; /* from ft_graph_add_name; 0: none */
     bool hinted;
     bool pinned;
+    bool follows; /* it starts where its first input was written */
     /* Set by ft_graph_finish: ranges of the graph's `inputs` and `outputs`. */
     uint32_t first_input;
     uint32_t input_count;
@@ -65,7 +67,8 @@ typedef struct {
     bool is_map;
     uint64_t item_bytes; /* of one item of a map */
     uint64_t result_bytes;
-    /* Set by ft_graph_finish: a range of the graph's `order`. */
+    uint32_t exchanges; /* of blocks */
+                        /* Set by ft_graph_finish: a range of the graph's `order`. */
     uint32_t first;
     uint32_t count;
 } ft_graph_phase;
@@ -98,6 +101,14 @@ typedef struct {
     uint64_t messages;
     uint64_t bytes;
 } ft_graph_traffic;
+
+/* What one block sends another in a usual step, from this phase until links are listed again. */
+typedef struct {
+    uint32_t phase;
+    uint32_t from; /* indices of blocks */
+    uint32_t to;
+    float bytes;
+} ft_graph_link;
 
 typedef struct {
     ft_program_kind kind;
@@ -134,6 +145,12 @@ typedef struct {
     double critical_path_s;  /* the longest chain of each phase, summed */
     uint32_t *critical_path; /* the fragments on it, in order */
     uint32_t critical_path_length;
+
+    /* For a program on blocks, whose phases are steps. A fragment is one block in one step: its
+     * label is the id, its recurrence the block's index plus 1, and its argument_bytes the size. A
+     * stay's program_s is what the step took beyond its largest load and its moves. */
+    uint32_t block_count;
+    FT_ARRAY(ft_graph_link) links; /* by phase */
 
     struct ft_graph_storage *storage; /* private */
 } ft_graph;

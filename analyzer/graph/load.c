@@ -1,5 +1,6 @@
 #include "analyzer/graph/graph.h"
 
+#include "analyzer/graph/load_blocks.h"
 #include "common/array.h"
 
 typedef struct {
@@ -69,7 +70,8 @@ static int read_phase(loader *load, ft_query *row)
 static const char FRAGMENTS_SQL[] =
     "SELECT id, label, group_id, phase, rank, thread, start_ns, duration_ns, birth_rank,"
     " migrations, spawner, spawn_offset_ns, hint, pinned, priority, cost_hint, recurrence,"
-    " argument_bytes, first_item, item_count, name FROM fragments ORDER BY id";
+    " argument_bytes, first_item, item_count, name,"
+    " id IN (SELECT fragment FROM followers) FROM fragments ORDER BY id";
 
 static ft_graph_fragment fragment_of(const loader *load, ft_query *row)
 {
@@ -90,6 +92,7 @@ static ft_graph_fragment fragment_of(const loader *load, ft_query *row)
         .hinted = hinted,
         .hint = hinted ? (int64_t)ft_query_bits(row, 12) : 0,
         .pinned = ft_query_flag(row, 13),
+        .follows = ft_query_flag(row, 21),
         .priority = (int32_t)ft_query_integer(row, 14, INT32_MIN, INT32_MAX),
         .cost_hint = ft_query_is_null(row, 15) ? 0 : ft_query_real(row, 15),
         .recurrence = ft_query_is_null(row, 16) ? 0 : ft_query_bits(row, 16),
@@ -241,10 +244,16 @@ static int read_graph(loader *load)
          " FROM transfers WHERE kind != 'get' ORDER BY id",
          read_transfer},
     };
-    for (size_t index = 0; index < FT_COUNT_OF(tables); index++) {
+    const size_t tables_for_blocks = 3;
+    bool has_blocks = is_annotated && load->run->has_blocks;
+    for (size_t index = 0; index < (has_blocks ? tables_for_blocks : FT_COUNT_OF(tables));
+         index++) {
         if (read_rows(load, tables[index].sql, tables[index].read) != 0) {
             return -1;
         }
+    }
+    if (has_blocks) {
+        return ft_graph_load_blocks(load->profile, load->graph, load->error);
     }
     if (load->finished_phases == 0 && load->run->summarized_from_ns >= 0) {
         return ft_fail(
@@ -324,7 +333,7 @@ int ft_graph_load(const ft_profile *profile, ft_graph *graph, ft_error *error)
         ft_graph_free(graph);
         return -1;
     }
-    if (run->kind == FT_PROGRAM_ANNOTATED) {
+    if (run->kind == FT_PROGRAM_ANNOTATED && !run->has_blocks) {
         leave_out_regions(graph);
     }
     measure_tail(graph);

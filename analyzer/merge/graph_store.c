@@ -30,12 +30,16 @@ static void store_fragments(const ft_graph *graph, const uint32_t *groups, ft_wr
 {
     ft_table *fragments = ft_writer_table(writer, "fragments");
     ft_table *inputs = ft_writer_table(writer, "inputs");
+    ft_table *followers = ft_writer_table(writer, "followers");
     for (uint32_t id = 0; id < graph->fragment_count; id++) {
         ft_graph_fragment fragment = graph->fragments[id];
         fragment.group = groups[fragment.group];
         ft_store_fragment(fragments, id, &fragment,
                           ft_nanoseconds(fragment.start_s) + ft_nanoseconds(fragment.duration_s),
                           fragment.name != 0 ? ft_graph_name(graph, fragment.name) : NULL);
+        if (fragment.follows) {
+            ft_table_add(followers, ft_cell_integer(id));
+        }
         for (uint32_t position = 0; position < fragment.input_count; position++) {
             ft_table_add(inputs, ft_cell_integer(id), ft_cell_integer(position),
                          ft_cell_integer(graph->inputs[fragment.first_input + position]));

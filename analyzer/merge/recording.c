@@ -56,6 +56,7 @@ void ft_recording_free(ft_recording *recording)
     free(recording->blames);
     ft_array_free(&recording->load_reports);
     ft_array_free(&recording->parameters);
+    ft_array_free(&recording->block_events);
     ft_array_free(&recording->decisions);
     ft_array_free(&recording->late_totals);
     ft_keyed_free(&recording->counter_sums);

@@ -249,6 +249,20 @@ typedef struct {
     ft_event_parameters values;
 } ft_recorded_parameters;
 
+/* A BLOCK, BLOCK_LINK or BLOCK_STEP event. */
+typedef struct {
+    uint32_t kind;
+    uint32_t rank;
+    uint32_t set; /* over all of the rank's runtimes */
+    uint32_t step;
+    int64_t time_ns; /* on the rank's clock */
+    union {
+        ft_event_block block;
+        ft_event_block_link link;
+        ft_event_block_step totals;
+    };
+} ft_recorded_block_event;
+
 typedef struct {
     int64_t time_ns;
     uint32_t rank;
@@ -307,6 +321,7 @@ typedef struct {
     size_t traffic_count;
     FT_ARRAY(ft_recorded_load) load_reports;
     FT_ARRAY(ft_recorded_parameters) parameters;
+    FT_ARRAY(ft_recorded_block_event) block_events;
     FT_ARRAY(ft_recorded_decision) decisions;
     FT_ARRAY(ft_late_total) late_totals;
 

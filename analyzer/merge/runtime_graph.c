@@ -359,7 +359,8 @@ static void note_limits(ft_recording *recording, const ft_runtime_log *log)
     if (log->is_partial) {
         ft_recording_note(recording, "The ranks did not all share one runtime at a time, so the "
                                      "fragments are counted but cannot be replayed.");
-    } else if (log->started_ranks > 0 && !recording->has_graph) {
+    } else if (log->started_ranks > 0 && !recording->has_graph &&
+               recording->kind == FT_PROGRAM_RUNTIME) {
         ft_recording_note(
             recording,
             "No phase was recorded to its end on all ranks, so there is nothing to replay.");
@@ -374,6 +375,10 @@ void ft_build_graph(ft_recording *recording, ft_runtime_log *log)
 {
     builder state = {.recording = recording, .log = log, .graph = recording->graph};
     ft_error cause;
+    /* With no wait or map, a program on blocks has only their regions and phases. */
+    if (recording->block_events.count > 0 && log->phases.count == 0) {
+        recording->kind = FT_PROGRAM_ANNOTATED;
+    }
     recording->failed |= fill_graph(&state) != 0;
     if (!recording->failed && ft_graph_finish(state.graph, &cause) != 0) {
         /* The fragments' times are still worth having. */

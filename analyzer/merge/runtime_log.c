@@ -32,6 +32,7 @@ static void read_start(ft_rank_input *input, const ft_event_start *start)
     log->workers = FT_MAX(log->workers, at->workers);
     at->id_space = ft_pair_key(at->session, is_shared ? FT_NONE : input->rank);
     at->first_phase = at->stay.phase;
+    at->first_set = at->set_count;
     ft_recording_map(input->recording, &log->world_ranks, at->rank, input->rank);
     input->recording->kind = FT_PROGRAM_RUNTIME;
     ft_input_disorder(input);
@@ -103,6 +104,7 @@ static void read_spawn(ft_rank_input *input, const ft_event_spawn *spawn, int64_
     fragment->hinted = spawn->flags & FT_SPAWN_HINTED;
     fragment->hint = spawn->hint;
     fragment->pinned = spawn->flags & FT_SPAWN_PINNED;
+    fragment->follows = spawn->flags & FT_SPAWN_FOLLOWS;
     fragment->priority = spawn->priority;
     fragment->argument_bytes = spawn->argument_bytes;
     if (spawn->flags & FT_SPAWN_MAP && spawn->item_count > 0) {
@@ -359,6 +361,7 @@ void ft_input_event(ft_rank_input *input, const ft_trace_record *record)
         read_wait_end(input, record, time_ns);
         break;
     default:
+        ft_input_block_event(input, record);
         break;
     }
 }

@@ -75,7 +75,9 @@ typedef struct {
     uint32_t most_workers;
     uint64_t id_space;    /* tells this runtime's fragments from another's */
     uint32_t first_phase; /* of this session */
-    ft_logged_stay stay;  /* in the current phase */
+    uint32_t first_set;   /* likewise */
+    uint32_t set_count;
+    ft_logged_stay stay; /* in the current phase */
     bool has_begun;
     bool is_waiting;
     uint32_t wait_lane;

@@ -33,6 +33,7 @@ static void store_all(ft_recording *recording, const uint32_t *groups, ft_tally 
     ft_store_sites(recording, ft_writer_table(writer, "sites"));
     ft_store_groups(recording, tally, ft_writer_table(writer, "groups"));
     ft_store_graph(recording, groups, writer);
+    ft_store_blocks(recording, tally, writer);
     ft_series_expect(tally, &tally->steps, 0, recording->ranks[0].step_ends.count + 1);
     /* Ranks reach their size limits at different times, which would look like an imbalance. */
     ft_series_expect(tally, &tally->phases, 0,

@@ -13,6 +13,7 @@ static inline ft_cell ft_text_cell(const ft_recording *recording, uint32_t text)
 void ft_store_ranks(ft_recording *recording, ft_tally *tally, ft_table *table);
 void ft_store_groups(ft_recording *recording, ft_tally *tally, ft_table *table);
 void ft_store_sites(const ft_recording *recording, ft_table *table);
+void ft_store_blocks(const ft_recording *recording, ft_tally *tally, ft_writer *writer);
 
 /* `groups` holds the recording's group for each of the graph's. */
 void ft_tally_graph(ft_sink *sink, const uint32_t *groups);

@@ -76,6 +76,7 @@ void ft_input_world_collective(ft_rank_input *input, uint64_t key, ft_flow flow,
 void ft_input_call(ft_rank_input *input, const ft_trace_record *record);
 void ft_input_total(ft_rank_input *input, const ft_trace_record *record);
 void ft_input_event(ft_rank_input *input, const ft_trace_record *record);
+void ft_input_block_event(ft_rank_input *input, const ft_trace_record *record);
 /* Makes the workers' lanes span the run. */
 void ft_input_end_runtime(ft_rank_input *input);
 

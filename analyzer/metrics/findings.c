@@ -202,7 +202,8 @@ static void tell_communication(FILE *text, const ft_summary *summary)
 
 static void tell_balancer(FILE *text, const ft_summary *summary)
 {
-    if (summary->kind != FT_PROGRAM_RUNTIME || summary->pattern == FT_PATTERN_BALANCED) {
+    if ((summary->kind != FT_PROGRAM_RUNTIME && !summary->has_blocks) ||
+        summary->pattern == FT_PATTERN_BALANCED) {
         return;
     }
     for (size_t index = 0; index < summary->setting_count; index++) {

@@ -37,6 +37,7 @@ static int describe_run(const ft_profile *profile, ft_summary *summary, ft_error
     summary->kind = run->kind;
     summary->complete = run->complete;
     summary->has_graph = run->has_graph;
+    summary->has_blocks = run->has_blocks;
     summary->summarized_from_s =
         run->summarized_from_ns < 0 ? NAN : ft_seconds(run->summarized_from_ns);
     /* Past the size limit the graph is missing, and with it a part of the path. */

@@ -174,6 +174,7 @@ typedef struct {
     ft_program_kind kind;
     bool complete;
     bool has_graph;
+    bool has_blocks;
     bool windowed; /* only a part of the run is covered */
     ft_window window;
     double summarized_from_s; /* NAN unless a trace reached its size limit */

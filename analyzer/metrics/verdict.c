@@ -96,7 +96,8 @@ static next_step next_step_of(const ft_summary *summary)
         return (next_step){"report", " --to ", "leaves out the time after that", dead->last_seen_s};
     }
     bool is_imbalanced = summary->pattern != FT_PATTERN_BALANCED;
-    if (is_imbalanced && summary->kind == FT_PROGRAM_RUNTIME && summary->has_graph) {
+    if (is_imbalanced &&
+        (summary->has_blocks || (summary->kind == FT_PROGRAM_RUNTIME && summary->has_graph))) {
         return (next_step){"tune", " -o tuned.conf",
                            "finds the balancer settings that win this time back", 0};
     }

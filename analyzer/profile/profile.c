@@ -195,7 +195,8 @@ static int read_run(ft_profile *profile, ft_error *error)
     ft_query query = ft_query_begin(
         profile, "SELECT kind, source, ranks, workers, helper, complete, elapsed_ns,"
                  " summarized_from_ns, critical_path_ns, latency_s, bandwidth_bytes_per_s, bin_ns,"
-                 " bins, (SELECT count(*) FROM ranks) AS ranks FROM run");
+                 " bins, (SELECT count(*) FROM ranks) AS ranks,"
+                 " EXISTS (SELECT * FROM block_steps) FROM run");
     bool found = ft_query_next(&query);
     if (found) {
         profile->source = ft_query_copy(&query, 1);
@@ -216,6 +217,7 @@ static int read_run(ft_profile *profile, ft_error *error)
             .bins = (uint32_t)ft_query_integer(&query, 12, 1, MOST_BINS),
         };
         profile->run.has_graph = profile->run.critical_path_ns >= 0;
+        profile->run.has_blocks = ft_query_flag(&query, 14);
         ft_query_integer(&query, 13, profile->run.ranks, profile->run.ranks);
     }
     if (ft_query_end(&query, error) != 0) {

@@ -28,8 +28,9 @@ typedef struct {
     uint32_t workers;
     bool helper;
     bool complete;
-    bool has_graph; /* it can be replayed */
-    bool is_stale;  /* PATH.traces holds a later run, which was never merged */
+    bool has_graph;  /* it can be replayed */
+    bool has_blocks; /* so can its steps on <fragtune/blocks.h> */
+    bool is_stale;   /* PATH.traces holds a later run, which was never merged */
     int64_t elapsed_ns;
     int64_t summarized_from_ns; /* -1 unless a trace reached its size limit */
     int64_t critical_path_ns;   /* -1 without a graph */

@@ -161,6 +161,10 @@ const ft_schema_table ft_schema_tables[] = {
      "  data INTEGER NOT NULL,\n"
      "  PRIMARY KEY (fragment, position)\n"
      ") WITHOUT ROWID"},
+    {2, "followers",
+     "CREATE TABLE followers ( -- fragments that start where their first input was written\n"
+     "  fragment INTEGER PRIMARY KEY\n"
+     ")"},
     {1, "critical_path",
      "CREATE TABLE critical_path (position INTEGER PRIMARY KEY, fragment INTEGER NOT NULL)"},
     {1, "transfers",
@@ -205,6 +209,37 @@ const ft_schema_table ft_schema_tables[] = {
      "  ratio REAL NOT NULL,\n"
      "  cost_s REAL NOT NULL,       -- that balancing adds to such a phase; 0 until measured\n"
      "  win_s REAL NOT NULL         -- that perfect balance would take off it\n"
+     ")"},
+    {2, "block_steps",
+     "CREATE TABLE block_steps ( -- of a program on <fragtune/blocks.h>\n"
+     "  block_set INTEGER NOT NULL, -- sets count from 0\n"
+     "  step INTEGER NOT NULL,\n"
+     "  rank INTEGER NOT NULL,\n"
+     "  start_ns INTEGER NOT NULL,\n"
+     "  end_ns INTEGER NOT NULL,\n"
+     "  load_ns INTEGER NOT NULL,   -- of the rank's blocks\n"
+     "  review_ns INTEGER NOT NULL, -- in planning and moving\n"
+     "  exchanges INTEGER NOT NULL,\n"
+     "  sent_bytes INTEGER NOT NULL, -- in messages to other ranks\n"
+     "  moved_blocks INTEGER NOT NULL, -- that left the rank\n"
+     "  moved_bytes INTEGER NOT NULL\n"
+     ")"},
+    {2, "blocks",
+     "CREATE TABLE blocks ( -- each block in each step\n"
+     "  block_set INTEGER NOT NULL,\n"
+     "  step INTEGER NOT NULL,\n"
+     "  block INTEGER NOT NULL,\n"
+     "  rank INTEGER NOT NULL,\n"
+     "  time_ns INTEGER NOT NULL,\n"
+     "  bytes INTEGER NOT NULL\n"
+     ")"},
+    {2, "block_links",
+     "CREATE TABLE block_links ( -- neighbours, listed anew in some steps\n"
+     "  block_set INTEGER NOT NULL,\n"
+     "  step INTEGER NOT NULL,\n"
+     "  from_block INTEGER NOT NULL,\n"
+     "  to_block INTEGER NOT NULL,\n"
+     "  bytes INTEGER NOT NULL      -- in a usual step\n"
      ")"},
     {1, "counters",
      "CREATE TABLE counters (\n"

@@ -49,7 +49,7 @@ static void draw_run(const ft_page *page)
     if (summary->has_graph) {
         fprintf(stream, ", critical path %s", ft_format_duration(summary->critical_path_s).text);
     }
-    if (summary->kind == FT_PROGRAM_RUNTIME) {
+    if (summary->kind == FT_PROGRAM_RUNTIME || summary->has_blocks) {
         fprintf(stream, ", %s migration%s", ft_format_count(summary->migrations).text,
                 plural(summary->migrations));
     }

@@ -20,7 +20,7 @@ typedef enum target {
 static int write_page(FILE *stream, const ft_selection *selection, ft_error *error)
 {
     ft_page_forecasts forecasts = {0};
-    bool has_forecasts = selection->run->has_graph;
+    bool has_forecasts = selection->run->has_graph || selection->run->has_blocks;
     if (has_forecasts && ft_forecasts_compute(selection->profile, &forecasts, error) != 0) {
         ft_warn(&cli_warnings, "the page has no scaling and tuning plots: %s", error->message);
         has_forecasts = false;

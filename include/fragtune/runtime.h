@@ -2,7 +2,7 @@
  * fragtune's runtime: runs the fragments of an MPI program and balances them between its ranks.
  * Link with -lfragtune.
  *
- * There are two ways in, and a program may mix them:
+ * Beside <fragtune/blocks.h>, there are two ways in, and a program may mix them:
  *   - fragtune_map() balances one loop of an existing program;
  *   - fragtune_register(), fragtune_spawn() and fragtune_wait() run a graph of fragments that read
  *     and write named data.
@@ -47,7 +47,10 @@ typedef enum fragtune_status {
     FRAGTUNE_ERROR_CYCLE = 8,         /* fragments wait for each other */
     FRAGTUNE_ERROR_SECOND_WRITE = 9,  /* a data fragment was written twice */
     FRAGTUNE_ERROR_EXTRA_READ = 10,   /* a data fragment was read more often than stated */
-    FRAGTUNE_ERROR_FAILED_PHASE = 11  /* the phase had failed already; its wait says why */
+    FRAGTUNE_ERROR_FAILED_PHASE = 11, /* the phase had failed already; its wait says why */
+    FRAGTUNE_ERROR_DUPLICATE_BLOCK = 12, /* two blocks have one id */
+    FRAGTUNE_ERROR_NO_BLOCK = 13,        /* no block has that id */
+    FRAGTUNE_ERROR_UNPACK = 14           /* a block could not be unpacked */
 } fragtune_status;
 
 /*
@@ -175,6 +178,11 @@ int fragtune_put(fragtune_runtime *runtime, const fragtune_data *data, const voi
 int fragtune_fetch(fragtune_runtime *runtime, const fragtune_data *data, void *buffer,
                    size_t capacity, size_t *size);
 
+/* The same for data of unknown size. *bytes is NULL until it has come, and then the caller's to
+ * free(), even if the wait fails. */
+int fragtune_fetch_new(fragtune_runtime *runtime, const fragtune_data *data, void **bytes,
+                       size_t *size);
+
 /* Frees kept data, on all ranks, when the current phase ends. One rank calls it; not a kernel. */
 int fragtune_release(fragtune_runtime *runtime, const fragtune_data *data);
 
@@ -208,7 +216,14 @@ typedef struct fragtune_fragment {
     int priority;       /* among the ready fragments of a rank, the highest runs first */
     double cost;        /* expected seconds, or 0; after a few runs only proportions matter */
     uint64_t key; /* non-zero: it weighs what this kernel and key last took, from the same rank */
-    uint64_t reserved[4];
+    /* In place of a hint: it starts on the rank that wrote its first input, which need not travel.
+     */
+    bool follows;
+    /* It is skipped if fragtune_bound() has fallen to `bound` by its turn. It may have no outputs.
+     */
+    bool cancellable;
+    double bound;
+    uint64_t reserved[2];
 } fragtune_fragment;
 
 /* Adds a fragment to the current phase. The program or a kernel on any rank may spawn any
@@ -243,6 +258,46 @@ const void *fragtune_input(fragtune_call *call, size_t index, size_t *size);
  */
 void *fragtune_output(fragtune_call *call, size_t index, size_t size);
 
+/* Cuts an output that has been made to a size no larger than it has. */
+int fragtune_shrink(fragtune_call *call, size_t index, size_t size);
+
+/*
+ * As fragtune_output(), but the output starts with the bytes of an input, as far as both reach. If
+ * this is the input's last stated read, and `size` is no larger than it, nothing is copied. So do
+ * not look at the input afterwards.
+ */
+void *fragtune_update(fragtune_call *call, size_t input, size_t output, size_t size);
+
+/* ---- Results that all fragments share ------------------------------------------------------- */
+
+/* On doubles or on int64_t. A sum of doubles depends on the order, and so its last bits vary. */
+typedef enum fragtune_operation {
+    FRAGTUNE_SUM_DOUBLE = 1,
+    FRAGTUNE_MIN_DOUBLE = 2,
+    FRAGTUNE_MAX_DOUBLE = 3,
+    FRAGTUNE_SUM_INT64 = 4,
+    FRAGTUNE_MIN_INT64 = 5,
+    FRAGTUNE_MAX_INT64 = 6
+} fragtune_operation;
+
+/*
+ * Opens a reduction of `count` values for the current phase. All ranks open the same ones in the
+ * same order. When the wait or map has succeeded, `result` holds on every rank what all
+ * contributions come to; it must live until then. Not for kernels.
+ */
+int fragtune_reduce(fragtune_runtime *runtime, const char *name, fragtune_operation operation,
+                    void *result, size_t count);
+
+/* Adds that many values to an open reduction, from a kernel or from the program. */
+int fragtune_contribute(fragtune_runtime *runtime, const char *name, const void *values);
+
+/* For branch and bound: offers the cost of a solution. The phase's bound starts at infinity and
+ * falls to the least offer, of which all ranks learn while they work. To maximize, negate. */
+int fragtune_lower_bound(fragtune_runtime *runtime, double cost);
+
+/* In a kernel, the bound as far as this rank knows it. In the program, that of the last phase. */
+double fragtune_bound(fragtune_runtime *runtime);
+
 /* ---- Statistics ----------------------------------------------------------------------------- */
 
 /* Counts are this rank's own, since fragtune_init(); add them up over the ranks for the totals. */
@@ -256,8 +311,9 @@ typedef struct fragtune_statistics {
     double latency_s;    /* as measured at the start; 0 on one rank */
     double bandwidth_bytes_per_s;
     int workers;
-    bool helper; /* whether a helper thread serves messages during long fragments */
-    uint64_t reserved[15];
+    bool helper;        /* whether a helper thread serves messages during long fragments */
+    uint64_t cancelled; /* of `fragments`, those that the bound made needless */
+    uint64_t reserved[14];
 } fragtune_statistics;
 
 /* Not collective. */

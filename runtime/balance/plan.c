@@ -53,21 +53,6 @@ static ft_reason level(ft_planner *planner)
     return first_refusal == FT_REASON_MOVED ? FT_REASON_RATIO : first_refusal;
 }
 
-static void collect_moves(ft_planner *planner)
-{
-    for (int rank = 0; rank < planner->input->rank_count; rank++) {
-        const ft_planned_rank *planned = &planner->ranks.items[rank];
-        for (size_t i = 0; i < planned->holdings.count; i++) {
-            const ft_holding *holding = &planned->holdings.items[i];
-            ft_move move = {holding->lot, holding->count, planner->input->lots[holding->lot].rank,
-                            rank};
-            if (move.from != move.to && ft_array_push(&planner->moves, move) != 0) {
-                planner->out_of_memory = true;
-            }
-        }
-    }
-}
-
 static int compare_moves(const void *left_item, const void *right_item)
 {
     const ft_move *left = left_item;
@@ -94,9 +79,7 @@ int ft_plan_make(ft_plan *plan, const ft_plan_input *input, ft_error *error)
     if (plan->total_s >= planner->parameters.threshold_s) {
         plan->stop = level(planner);
     }
-    if (planner->may_revise) {
-        collect_moves(planner);
-    }
+
     if (planner->out_of_memory) {
         return ft_fail_memory(error);
     }

@@ -40,7 +40,6 @@ typedef struct {
     const double *fixed_s; /* per rank, the load that cannot move */
     const ft_lot *lots;    /* in any order */
     size_t lot_count;
-    bool allow_swaps; /* lets `refine` exchange two fragments where no single move helps */
 } ft_plan_input;
 
 /* A plan moves no fragment twice, so `from` is always the lot's rank. Moves are sorted by rank

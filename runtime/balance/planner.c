@@ -110,10 +110,8 @@ void ft_planner_move(ft_planner *planner, int from, size_t index, int to, uint32
         donor->sorted_count--;
         memmove(holding, holding + 1, (donor->holdings.count - index) * sizeof *holding);
     }
-    int status = planner->may_revise
-                     ? ft_array_push(&planner->ranks.items[to].holdings, moved)
-                     : ft_array_push(&planner->moves, (ft_move){moved.lot, count, from, to});
-    planner->out_of_memory |= status != 0;
+    planner->out_of_memory |=
+        ft_array_push(&planner->moves, (ft_move){moved.lot, count, from, to}) != 0;
     const ft_lot *lot = &planner->input->lots[moved.lot];
     if (lot->rank == from) {
         donor->link_s += count * lot->transfer_s;
@@ -157,7 +155,7 @@ int ft_planner_load(ft_planner *planner, const ft_plan_input *input)
     planner->parameters = ft_settings_in_force(input->settings);
     planner->moves.count = 0;
     planner->out_of_memory = false;
-    planner->may_revise = input->allow_swaps && input->settings->plan == FT_PLAN_REFINE;
+
     planner->steps = rank_count + input->lot_count;
     for (int rank = 0; rank < input->rank_count; rank++) {
         ft_planned_rank *planned = &planner->ranks.items[rank];

@@ -35,7 +35,6 @@ typedef struct ft_planner {
     FT_ARRAY(ft_extremes) tournament;
     FT_ARRAY(ft_move) moves;
     double mean_s;
-    bool may_revise; /* a planned move may be changed, so the moves are collected at the end */
     bool out_of_memory;
     uint64_t steps;
 } ft_planner;

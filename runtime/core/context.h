@@ -9,6 +9,7 @@
 
 enum {
     FT_COORDINATOR = 0,
+    FT_FAN_OUT = 16,       /* of the tree over the ranks that spreads news */
     FT_RETRY_NS = 1000000, /* after memory has run out for a message that must be sent */
     FT_FAULT_TEXT_CAPACITY = 256,
 };
@@ -43,6 +44,7 @@ typedef struct {
     int64_t phase_begin_ns;
     int64_t wait_begin_ns;
     double quiet_s; /* as in ft_payoff, for this wait */
+    double bound;   /* of this phase, as far as it is known here */
     ft_usage usage; /* of this phase so far */
     ft_fault fault; /* the first of this phase */
 } ft_context;

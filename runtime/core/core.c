@@ -5,6 +5,7 @@
 #include "runtime/core/balancing.h"
 #include "runtime/core/diagnosis.h"
 #include "runtime/core/failure.h"
+#include <math.h>
 
 /* While a fragment shorter than this is running, polls do their work only this often. */
 enum {
@@ -36,6 +37,7 @@ struct ft_core {
     bool early_is_due; /* that phase has begun */
     bool is_cleared;   /* a failure has freed the fragments and data */
     uint32_t diagnosis_stage;
+    double last_bound;
 };
 
 /* Stands in for a bandwidth that the driver could not measure. */
@@ -67,8 +69,12 @@ ft_core *ft_core_create(const ft_core_config *config, const ft_driver *driver, i
     if (!core) {
         return NULL;
     }
-    core->context = (ft_context){
-        .config = *config, .driver = *driver, .now_ns = now_ns, .phase_begin_ns = now_ns};
+    core->context = (ft_context){.config = *config,
+                                 .driver = *driver,
+                                 .now_ns = now_ns,
+                                 .phase_begin_ns = now_ns,
+                                 .bound = INFINITY};
+    core->last_bound = INFINITY;
     connect_parts(core);
     ft_settings *settings = &core->context.config.settings;
     settings->workers = FT_MAX(settings->workers, 1);
@@ -202,6 +208,34 @@ uint64_t ft_core_batch_items(ft_core *core, uint32_t group, uint64_t item_count)
     return known ? ft_group_batch_items(known, item_count) : FT_MAX(item_count, 1);
 }
 
+/* Passes a better bound on to this rank's neighbours in the tree, but for the one that told of it.
+ */
+static void lower_bound(ft_core *core, double cost, int source)
+{
+    const ft_core_config *config = &core->context.config;
+    if (!(cost < core->context.bound)) {
+        return;
+    }
+    core->context.bound = cost;
+    for (int i = config->rank == 0; i <= FT_FAN_OUT; i++) {
+        int rank = i == 0 ? (config->rank - 1) / FT_FAN_OUT : config->rank * FT_FAN_OUT + i;
+        if (rank != source && rank < config->rank_count) {
+            ft_outbox_post(&core->outbox, rank, FT_RECORD_BOUND, &cost, sizeof cost);
+        }
+    }
+}
+
+void ft_core_lower_bound(ft_core *core, int64_t now_ns, double cost)
+{
+    core->context.now_ns = now_ns;
+    lower_bound(core, cost, FT_NO_RANK);
+}
+
+double ft_core_bound(const ft_core *core)
+{
+    return core->context.in_wait ? core->context.bound : core->last_bound;
+}
+
 /* ---- Messages ---- */
 
 static void dispatch(ft_core *core, const ft_record *record)
@@ -223,6 +257,8 @@ static void dispatch(ft_core *core, const ft_record *record)
         ft_workers_receive_result(&core->workers, record);
     } else if (kind == FT_RECORD_TIME) {
         ft_workers_receive_time(&core->workers, record);
+    } else if (kind == FT_RECORD_BOUND) {
+        lower_bound(core, *(const double *)record->body, record->source);
     } else if (kind <= FT_RECORD_GO_ON) {
         ft_flow_receive(&core->directory.flow, record);
     } else if (kind < FT_RECORD_NAME) {
@@ -330,6 +366,14 @@ bool ft_core_start(ft_core *core, int64_t now_ns, int worker, ft_execution *job)
     return true;
 }
 
+bool ft_core_is_last_read(const ft_core *core, uint64_t fragment_id, size_t input)
+{
+    const ft_datum *datum = ft_pending_inputs(ft_workers_find(&core->workers, fragment_id))[input];
+    return datum->users == 1 && datum->flags & FT_DATUM_COUNTED &&
+           (datum->flags & FT_DATUM_READ_ONCE ||
+            (datum->flags & FT_DATUM_ORIGIN && datum->reads_left == 1));
+}
+
 /* Completes a fault that names only a datum. Call it before any fragment is freed. */
 static void find_culprit(ft_core *core)
 {
@@ -427,7 +471,8 @@ static int64_t poll_wait(ft_core *core, bool has_unsent)
                    core->fragments.ready.count > 0 || core->fragments.first_held ||
                    ft_has_failed(&core->context) != had_failed ||
                    (balance_ns != FT_NEVER && core->context.config.rank != FT_COORDINATOR);
-    int64_t ending_ns = ft_ending_poll(&core->ending, is_busy, core->fragments.waiting_count > 0);
+    bool has_waiting = core->fragments.waiting_count + core->fragments.followers.lists.count > 0;
+    int64_t ending_ns = ft_ending_poll(&core->ending, is_busy, has_waiting);
     if (!is_busy && ft_ending_is_quiet(&core->ending)) {
         conclude(core);
         return core->context.now_ns + 1;
@@ -497,6 +542,8 @@ bool ft_core_phase_ended(ft_core *core, int64_t now_ns, ft_outcome *outcome)
         core->failing = (ft_failing){.context = &core->context, .outbox = &core->outbox};
         core->is_cleared = false;
     }
+    core->last_bound = core->context.bound;
+    core->context.bound = INFINITY;
     core->diagnosis_stage = 0;
     core->fragments.ready.arrivals = 0;
     core->context.in_wait = false;

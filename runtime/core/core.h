@@ -149,6 +149,9 @@ typedef struct {
      * job in successive phases. */
     uint64_t recurrence;
     ft_batch batch;
+    bool follows; /* it starts where its first input was written */
+    bool cancellable;
+    double bound;
 } ft_spawn;
 
 /* From the program before its wait, or from a running fragment. Returns the new fragment's id, or
@@ -167,6 +170,11 @@ uint64_t ft_core_batch_items(ft_core *core, uint32_t group, uint64_t item_count)
 /* Gives up kept data, from any rank: all copies go at the end of this phase. Does nothing to data
  * that is not kept. */
 void ft_core_drop(ft_core *core, int64_t now_ns, const ft_key *key);
+
+/* As fragtune_lower_bound. The second gives this phase's bound in a wait, and else the last one's.
+ */
+void ft_core_lower_bound(ft_core *core, int64_t now_ns, double cost);
+double ft_core_bound(const ft_core *core);
 
 /* ---- Running a phase ---- */
 
@@ -202,11 +210,15 @@ typedef struct {
     ft_payload *outputs; /* empty; the driver stores a reference for the core in each */
     size_t output_count;
     ft_batch batch;
+    bool is_cancelled; /* finish it without running it */
 } ft_execution;
 
 /* Gives a free worker (0 to workers - 1) its next fragment; false if none is ready. The fragment's
  * time runs from `now_ns`. */
 bool ft_core_start(ft_core *core, int64_t now_ns, int worker, ft_execution *job);
+
+/* Whether nothing may read that input of the running fragment after it. */
+bool ft_core_is_last_read(const ft_core *core, uint64_t fragment_id, size_t input);
 
 typedef struct {
     int64_t start_ns; /* when the kernel really began, if later than ft_core_start; or 0 */
@@ -243,6 +255,7 @@ bool ft_core_phase_ended(ft_core *core, int64_t now_ns, ft_outcome *outcome);
 
 typedef struct {
     uint64_t fragments_run;
+    uint64_t cancelled;
     uint64_t migrations; /* fragments that this rank gave away */
     uint64_t migrated_bytes;
     uint64_t messages_sent;

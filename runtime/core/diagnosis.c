@@ -77,6 +77,7 @@ static bool is_any(ft_pending *fragment, void *argument)
 static void run_stage(ft_fragments *fragments, uint32_t stage)
 {
     if (stage == STAGE_CLAIM) {
+        ft_fragments_settle_followers(fragments);
         ft_fragments_find(fragments, false, claim_outputs, fragments);
     } else if (stage == STAGE_BLAME) {
         blame_unclaimed(fragments);

@@ -3,7 +3,7 @@
 #include <string.h>
 
 enum {
-    FAN_OUT = 16, /* of the tree that spreads the end */
+
     /* A rank whose fragments wait for inputs is almost never at the end of the phase, so it reports
      * only when that starts to look like a deadlock. */
     STALL_NS = 30000000,
@@ -156,8 +156,8 @@ void ft_ending_receive_end(ft_ending *ending, const ft_record *record)
 bool ft_ending_spread(ft_ending *ending)
 {
     size_t outcome_bytes = offsetof(ft_outcome, text) + strlen(ending->outcome.text) + 1;
-    for (; ending->children_told < FAN_OUT; ending->children_told++) {
-        int child = ending->context->config.rank * FAN_OUT + 1 + ending->children_told;
+    for (; ending->children_told < FT_FAN_OUT; ending->children_told++) {
+        int child = ending->context->config.rank * FT_FAN_OUT + 1 + ending->children_told;
         if (child >= ending->context->config.rank_count) {
             break;
         }

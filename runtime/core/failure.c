@@ -89,8 +89,8 @@ static void describe_mismatch(const ft_catalog *catalog, const ft_rank_status *r
             about->fault->rank);
     } else {
         SAY(outcome,
-            "ranks 0 and %d disagree on the size of an item or a result; every rank must pass "
-            "fragtune_map the same sizes",
+            "ranks 0 and %d disagree on the size of an item or a result, or on their reductions; "
+            "every rank must pass fragtune_map the same sizes, and call fragtune_reduce alike",
             about->fault->rank);
     }
 }

@@ -1,5 +1,7 @@
 #include "runtime/core/fragments.h"
+#include "runtime/core/spawn_record.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
@@ -152,16 +154,6 @@ static void advance(ft_fragments *fragments, ft_pending *fragment, bool is_fresh
     make_ready(fragments, fragment, is_fresh);
 }
 
-void ft_fragments_wake(ft_fragments *fragments, ft_datum *datum)
-{
-    while (datum->waiters && datum->flags & FT_DATUM_PRESENT) {
-        ft_pending *fragment = datum->waiters;
-        datum->waiters = fragment->next;
-        fragments->waiting_count--;
-        advance(fragments, fragment, fragments->context->in_wait);
-    }
-}
-
 /* ---- Coming to a rank ---- */
 
 static bool link_data(ft_fragments *fragments, ft_pending *fragment, const ft_spawn *spawn)
@@ -236,6 +228,8 @@ static void place(ft_fragments *fragments, const ft_spawn *spawn, const arrival 
         .argument_bytes = (uint32_t)spawn->argument_bytes,
         .pinned = spawn->pinned,
         .is_batch = is_batch,
+        .cancellable = spawn->cancellable,
+        .bound = spawn->bound,
     };
     if (is_batch) {
         *ft_pending_batch(fragment) = spawn->batch;
@@ -257,76 +251,86 @@ static void place(ft_fragments *fragments, const ft_spawn *spawn, const arrival 
 
 /* ---- Between ranks ---- */
 
-static ft_key *record_inputs(const ft_fragment_record *record)
-{
-    return (ft_key *)(record + 1);
-}
-
-static ft_output *record_outputs(const ft_fragment_record *record)
-{
-    return (ft_output *)(record_inputs(record) + record->input_count);
-}
-
-static void *record_arguments(const ft_fragment_record *record)
-{
-    return record_outputs(record) + record->output_count;
-}
-
-/* Writes all of a record but its inputs and outputs, whose places it leaves cleared. */
 static ft_fragment_record *add_record(ft_fragments *fragments, int rank, const ft_spawn *spawn,
                                       uint64_t id)
 {
-    size_t size = sizeof(ft_fragment_record) + spawn->input_count * sizeof(ft_key) +
-                  spawn->output_count * sizeof(ft_output) + spawn->argument_bytes;
     ft_fragment_record *record =
-        ft_outbox_add(fragments->outbox, rank, FT_RECORD_FRAGMENT, size,
+        ft_outbox_add(fragments->outbox, rank, FT_RECORD_FRAGMENT, ft_spawn_record_size(spawn),
                       spawn->batch.item_count > 0 ? &spawn->batch.items : NULL);
-    if (!record) {
-        return NULL;
-    }
-    *record = (ft_fragment_record){.id = id,
-                                   .recurrence = spawn->recurrence,
-                                   .first_item = spawn->batch.first_item,
-                                   .item_count = spawn->batch.item_count,
-                                   .result_bytes = spawn->batch.result_bytes,
-                                   .cost_hint = spawn->cost_hint,
-                                   .group = spawn->group,
-                                   .priority = spawn->priority,
-                                   .input_count = (uint32_t)spawn->input_count,
-                                   .output_count = (uint32_t)spawn->output_count,
-                                   .argument_bytes = (uint32_t)spawn->argument_bytes,
-                                   .owner = rank,
-                                   .pinned = spawn->pinned,
-                                   .fresh = spawn->spawner != 0};
-    if (spawn->argument_bytes > 0) {
-        memcpy(record_arguments(record), spawn->arguments, spawn->argument_bytes);
+    if (record) {
+        ft_spawn_record_write(record, spawn, id);
+        record->owner = rank;
     }
     return record;
 }
 
-static void write_output(ft_output *to, const ft_key *key, uint32_t reads, bool keep)
+static void start_on(ft_fragments *fragments, int rank, const ft_spawn *spawn, uint64_t id,
+                     int owner)
 {
-    to->key = ft_key_copy(key);
-    to->reads = reads;
-    to->keep = keep;
+    if (rank == fragments->context->config.rank) {
+        place(fragments, spawn,
+              &(arrival){.id = id, .owner = owner, .is_fresh = spawn->spawner != 0});
+    } else if (add_record(fragments, rank, spawn, id)) {
+        ft_outbox_label(fragments->outbox, rank, FT_TRANSFER_PLACEMENT, id);
+        ft_outbox_flush_if_large(fragments->outbox, rank);
+    }
 }
 
-static void send_to_hint(ft_fragments *fragments, int rank, const ft_spawn *spawn, uint64_t id)
+/* Takes a follower one step nearer to its first input. */
+static void follow(ft_fragments *fragments, ft_spawn spawn, uint64_t id)
 {
-    ft_fragment_record *record = add_record(fragments, rank, spawn, id);
-    if (!record) {
+    ft_context *context = fragments->context;
+    ft_datum *datum = ft_store_get(&fragments->directory->store, spawn.inputs);
+    if (!datum) {
         return;
     }
-    for (size_t i = 0; i < spawn->input_count; i++) {
-        record_inputs(record)[i] = ft_key_copy(&spawn->inputs[i]);
+    int origin = ft_known_origin(context, datum);
+    int home = ft_datum_home(context, datum);
+    if (origin != FT_NO_RANK) {
+        spawn.follows = false;
+        start_on(fragments, origin, &spawn, id, origin);
+    } else if (home != context->config.rank && !(datum->flags & FT_DATUM_EXPECTED)) {
+        start_on(fragments, home, &spawn, id, home);
+    } else if (!ft_followers_park(&fragments->followers, datum, &spawn, id)) {
+        ft_fail_for_memory(context);
     }
-    for (size_t i = 0; i < spawn->output_count; i++) {
-        const ft_output *output = &spawn->outputs[i];
-        write_output(&record_outputs(record)[i], &output->key, output->reads, output->keep);
-        record_outputs(record)[i].size_hint_bytes = output->size_hint_bytes;
+}
+
+static void release_followers(ft_fragments *fragments, ft_datum *datum, bool starts_here)
+{
+    int rank = fragments->context->config.rank;
+    for (ft_follower *next, *each = ft_followers_take(&fragments->followers, datum); each;
+         each = next) {
+        ft_spawn spawn = ft_spawn_record_read(&each->record);
+        if (starts_here) {
+            start_on(fragments, rank, &spawn, each->record.id, rank);
+        } else {
+            follow(fragments, spawn, each->record.id);
+        }
+        next = each->next;
+        free(each);
     }
-    ft_outbox_label(fragments->outbox, rank, FT_TRANSFER_PLACEMENT, id);
-    ft_outbox_flush_if_large(fragments->outbox, rank);
+}
+
+void ft_fragments_settle_followers(ft_fragments *fragments)
+{
+    while (fragments->followers.lists.count > 0) {
+        release_followers(fragments, fragments->followers.lists.items[0].datum, true);
+    }
+}
+
+void ft_fragments_wake(ft_fragments *fragments, ft_datum *datum)
+{
+    while (datum->waiters && datum->flags & FT_DATUM_PRESENT) {
+        ft_pending *fragment = datum->waiters;
+        datum->waiters = fragment->next;
+        fragments->waiting_count--;
+        advance(fragments, fragment, fragments->context->in_wait);
+    }
+    if (datum->flags & FT_DATUM_FOLLOWED &&
+        ft_known_origin(fragments->context, datum) != FT_NO_RANK) {
+        release_followers(fragments, datum, false);
+    }
 }
 
 void ft_fragments_migrate(ft_fragments *fragments, ft_pending *fragment, int rank, double weight_s)
@@ -349,6 +353,8 @@ void ft_fragments_migrate(ft_fragments *fragments, ft_pending *fragment, int ran
                       .priority = fragment->priority,
                       .cost_hint = fragment->cost_hint,
                       .recurrence = fragment->recurrence,
+                      .cancellable = fragment->cancellable,
+                      .bound = fragment->bound,
                       .batch = fragment->is_batch ? *ft_pending_batch(fragment) : (ft_batch){0}};
     ft_fragment_record *record = add_record(fragments, rank, &spawn, fragment->id);
     if (record) {
@@ -358,13 +364,18 @@ void ft_fragments_migrate(ft_fragments *fragments, ft_pending *fragment, int ran
         record->moves = fragment->moves + 1U;
         record->guessed = ft_weight_is_guess(fragment);
         for (size_t i = 0; i < fragment->input_count; i++) {
-            record_inputs(record)[i] = ft_key_copy(&inputs[i]->key);
+            ft_record_inputs(record)[i] = ft_key_copy(&inputs[i]->key);
         }
         for (size_t i = 0; i < fragment->output_count; i++) {
-            write_output(&record_outputs(record)[i], &outputs[i].datum->key, outputs[i].reads,
-                         outputs[i].keep);
+            ft_output_write(&ft_record_outputs(record)[i], &outputs[i].datum->key, outputs[i].reads,
+                            outputs[i].keep);
         }
         ft_outbox_label(fragments->outbox, rank, FT_TRANSFER_MIGRATION, fragment->id);
+    }
+    for (size_t i = 0; i < fragment->output_count; i++) {
+        if (outputs[i].datum->flags & FT_DATUM_FOLLOWED) {
+            release_followers(fragments, outputs[i].datum, false);
+        }
     }
     ft_fragments_free(fragments, fragment);
 }
@@ -372,20 +383,12 @@ void ft_fragments_migrate(ft_fragments *fragments, ft_pending *fragment, int ran
 void ft_fragments_receive(ft_fragments *fragments, const ft_record *record)
 {
     const ft_fragment_record *body = record->body;
-    ft_spawn spawn = {
-        .group = body->group,
-        .arguments = record_arguments(body),
-        .argument_bytes = body->argument_bytes,
-        .inputs = record_inputs(body),
-        .input_count = body->input_count,
-        .outputs = record_outputs(body),
-        .output_count = body->output_count,
-        .pinned = body->pinned,
-        .priority = body->priority,
-        .cost_hint = body->cost_hint,
-        .recurrence = body->recurrence,
-        .batch = {body->first_item, body->item_count, record->payload, body->result_bytes},
-    };
+    ft_spawn spawn = ft_spawn_record_read(body);
+    if (spawn.follows) {
+        follow(fragments, spawn, body->id);
+        return;
+    }
+    spawn.batch.items = record->payload;
     arrival how = {.id = body->id,
                    .owner = body->owner,
                    .moves = (uint8_t)body->moves,
@@ -415,6 +418,13 @@ static bool is_valid(ft_context *context, const ft_spawn *spawn)
                        "arguments");
     } else if (!(spawn->cost_hint >= 0 && spawn->cost_hint <= 1e30)) {
         ft_fail_saying(context, FT_FAILURE_USAGE, "a cost hint must lie between 0 and 1e30");
+    } else if (spawn->follows && (spawn->input_count == 0 || spawn->has_hint)) {
+        ft_fail_saying(context, FT_FAILURE_USAGE,
+                       "a fragment that follows needs an input, and can have no hint");
+    } else if (spawn->cancellable && (spawn->output_count > 0 || isnan(spawn->bound))) {
+        ft_fail_saying(
+            context, FT_FAILURE_USAGE,
+            "a cancellable fragment needs a number as its bound, and can have no outputs");
     }
     for (size_t i = 0; i < spawn->input_count && !ft_has_failed(context); i++) {
         ft_key_is_valid(context, &spawn->inputs[i]);
@@ -428,9 +438,9 @@ static bool is_valid(ft_context *context, const ft_spawn *spawn)
 static void observe_spawn(ft_context *context, const ft_spawn *spawn, uint64_t id)
 {
     const ft_batch *batch = &spawn->batch;
-    uint32_t flags = (spawn->has_hint ? FT_SPAWN_HINTED : 0U) |
-                     (spawn->pinned ? FT_SPAWN_PINNED : 0U) |
-                     (batch->item_count > 0 ? FT_SPAWN_MAP : 0U);
+    uint32_t flags =
+        (spawn->has_hint ? FT_SPAWN_HINTED : 0U) | (spawn->pinned ? FT_SPAWN_PINNED : 0U) |
+        (spawn->follows ? FT_SPAWN_FOLLOWS : 0U) | (batch->item_count > 0 ? FT_SPAWN_MAP : 0U);
     FT_OBSERVE(context, FT_EVENT_SPAWN, spawn,
                {id, spawn->spawner, spawn->recurrence, spawn->hint, spawn->cost_hint, spawn->group,
                 flags, spawn->priority, (uint32_t)spawn->argument_bytes,
@@ -452,16 +462,14 @@ uint64_t ft_fragments_spawn(ft_fragments *fragments, const ft_spawn *spawn, int 
         if (fragments->context->driver.observe) {
             observe_spawn(fragments->context, spawn, id);
         }
-        int rank = spawn->has_hint
-                       ? ft_hint_rank(spawn->hint, fragments->context->config.rank_count)
-                       : fragments->context->config.rank;
-        if (rank == fragments->context->config.rank) {
-            place(fragments, spawn,
-                  &(arrival){.id = id,
-                             .owner = spawn->has_hint ? rank : owner,
-                             .is_fresh = spawn->spawner != 0});
+        const ft_core_config *config = &fragments->context->config;
+        if (spawn->follows) {
+            follow(fragments, *spawn, id);
+        } else if (spawn->has_hint) {
+            int rank = ft_hint_rank(spawn->hint, config->rank_count);
+            start_on(fragments, rank, spawn, id, rank);
         } else {
-            send_to_hint(fragments, rank, spawn, id);
+            start_on(fragments, config->rank, spawn, id, owner);
         }
     }
     ft_payload_release(fragments->context, spawn->batch.items);
@@ -528,6 +536,7 @@ static bool discard(ft_pending *fragment, void *fragments)
 void ft_fragments_clear(ft_fragments *fragments)
 {
     ft_fragments_find(fragments, true, discard, fragments);
+    ft_followers_clear(&fragments->followers);
     fragments->waiting_count = 0;
     fragments->first_held = fragments->last_returned = NULL;
     fragments->queued_bytes = 0;

@@ -4,6 +4,7 @@
 #define FRAGTUNE_RUNTIME_CORE_FRAGMENTS_H
 
 #include "runtime/core/data.h"
+#include "runtime/core/followers.h"
 #include "runtime/core/ready.h"
 
 typedef struct {
@@ -13,6 +14,7 @@ typedef struct {
     ft_directory *directory;
     ft_pool pool;
     ft_ready ready;
+    ft_followers followers;
     size_t waiting_count;
     double queued_bytes; /* the sum over the ready fragments */
     /* Ready fragments that back-pressure has set aside, oldest first. */
@@ -32,6 +34,9 @@ void ft_fragments_receive(ft_fragments *fragments, const ft_record *record);
 
 /* If the datum is present, its waiters go on to their next missing input, or become ready. */
 void ft_fragments_wake(ft_fragments *fragments, ft_datum *datum);
+
+/* Lets all followers start here, so that a diagnosis sees what they wait for. */
+void ft_fragments_settle_followers(ft_fragments *fragments);
 
 /* Takes the fragment to run next out of the ready ones; NULL if there is none. */
 ft_pending *ft_fragments_take_next(ft_fragments *fragments);

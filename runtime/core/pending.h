@@ -43,6 +43,7 @@ typedef struct ft_pending {
     ft_kernel_group *group;
     uint64_t id;
     uint64_t recurrence;
+    double bound; /* if it is cancellable */
     float cost_hint;
     float previous_s;
     float queued_bytes;   /* while it is ready: its share of counted inputs from other ranks */
@@ -57,6 +58,7 @@ typedef struct ft_pending {
     uint8_t moves;
     bool pinned;
     bool was_held : 1;
+    bool cancellable : 1;
     bool is_batch : 1;
     bool visited : 1; /* by a diagnosis */
 } ft_pending;

@@ -34,6 +34,8 @@ typedef enum {
     FT_RECORD_FRAGMENT, /* a map batch carries its items as the payload */
     FT_RECORD_RESULT,   /* with the payload */
     FT_RECORD_TIME,
+    FT_RECORD_BOUND, /* a double, along the tree */
+
     FT_RECORD_WINDOW, /* for flow.c, with a depth: may more data come? */
     FT_RECORD_GO_ON,
     /* For balancing.c */
@@ -80,6 +82,7 @@ typedef struct {
     double cost_hint;
     double previous_s;
     double weight_s; /* as the donor sees it; 0 for a new fragment, which only follows its hint */
+    double bound;
     uint32_t group;
     int32_t priority;
     uint32_t input_count;
@@ -87,9 +90,12 @@ typedef struct {
     uint32_t argument_bytes;
     int32_t owner;
     uint16_t moves;
-    uint16_t pinned;
-    uint16_t fresh;   /* a fragment spawned it */
-    uint16_t guessed; /* the weight is no more than a guess */
+    bool pinned;
+    bool fresh;   /* a fragment spawned it */
+    bool guessed; /* the weight is no more than a guess */
+    bool follows; /* it is still looking for its first input */
+    bool cancellable;
+    bool unused;
 } ft_fragment_record;
 
 typedef struct {

@@ -25,6 +25,7 @@ enum {
     FT_DATUM_READ_ONCE = 1 << 12,       /* so its reader frees it without being told */
     FT_DATUM_READ_TOLD = 1 << 13, /* if it is not counted: its origin has heard of a read here */
     FT_DATUM_UNREAD = 1 << 14,    /* a counted copy that no fragment here has read yet */
+    FT_DATUM_FOLLOWED = 1 << 15,  /* fragments are parked here until its origin is known */
 };
 
 typedef struct ft_datum {

@@ -56,17 +56,19 @@ bool ft_workers_start(ft_workers *workers, int worker_index, ft_execution *job)
     workers->followed_ns = -1;
     worker->estimate_s = ft_pending_weight_s(fragment);
     workers->running_count++;
-    *job =
-        (ft_execution){.id = fragment->id,
-                       .group = fragment->group->id,
-                       .spawning_rank = ft_spawning_rank(fragment->id),
-                       .arguments = ft_pending_arguments(fragment),
-                       .argument_bytes = fragment->argument_bytes,
-                       .inputs = worker->payloads.items,
-                       .input_count = fragment->input_count,
-                       .outputs = worker->payloads.items + fragment->input_count,
-                       .output_count = fragment->output_count,
-                       .batch = fragment->is_batch ? *ft_pending_batch(fragment) : (ft_batch){0}};
+    *job = (ft_execution){.id = fragment->id,
+                          .group = fragment->group->id,
+                          .spawning_rank = ft_spawning_rank(fragment->id),
+                          .arguments = ft_pending_arguments(fragment),
+                          .argument_bytes = fragment->argument_bytes,
+                          .inputs = worker->payloads.items,
+                          .input_count = fragment->input_count,
+                          .outputs = worker->payloads.items + fragment->input_count,
+                          .output_count = fragment->output_count,
+                          .batch = fragment->is_batch ? *ft_pending_batch(fragment) : (ft_batch){0},
+                          .is_cancelled =
+                              fragment->cancellable && fragment->bound >= workers->context->bound};
+    workers->context->counters.cancelled += job->is_cancelled;
     return true;
 }
 

@@ -1,7 +1,7 @@
 # libfragtune: the public API, and the driver that runs the core on MPI and threads.
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c blocks/*.c)
 add_library(ft_mpi_driver OBJECT ${sources})
-target_link_libraries(ft_mpi_driver PUBLIC ft_core ft_common MPI::MPI_C Threads::Threads
+target_link_libraries(ft_mpi_driver PUBLIC ft_core ft_blocks ft_common MPI::MPI_C Threads::Threads
     ${CMAKE_DL_LIBS})
 
 set(exports "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")

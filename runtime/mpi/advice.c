@@ -8,13 +8,14 @@ static bool gives_advice(const fragtune_runtime *runtime)
     return runtime->ranks.rank == 0 && !runtime->settings.quiet;
 }
 
-void ft_advise_on_threads(const fragtune_runtime *runtime, bool may_use_threads, int wanted_workers)
+void ft_advise_on_threads(const fragtune_runtime *runtime)
 {
     if (!gives_advice(runtime)) {
         return;
     }
     int processors = ft_allowed_processors();
-    if (!may_use_threads && (wanted_workers > 1 || runtime->ranks.count > 1)) {
+    int wanted_workers = runtime->wanted_workers;
+    if (!runtime->may_use_threads && (wanted_workers > 1 || runtime->ranks.count > 1)) {
         ft_print_line(
             "running with one worker a rank and no helper thread, so work moves only between "
             "fragments; call MPI_Init_thread with MPI_THREAD_SERIALIZED in place of MPI_Init "

@@ -4,9 +4,7 @@
 
 #include "runtime/mpi/state.h"
 
-/* `wanted_workers` is the setting before it was limited by MPI's thread level. */
-void ft_advise_on_threads(const fragtune_runtime *runtime, bool may_use_threads,
-                          int wanted_workers);
+void ft_advise_on_threads(const fragtune_runtime *runtime);
 
 void ft_advise_on_threshold(const fragtune_runtime *runtime);
 

@@ -3,6 +3,7 @@
 #include "common/units.h"
 #include "runtime/mpi/batch.h"
 #include "runtime/mpi/errors.h"
+#include <string.h>
 
 static void run_kernel(fragtune_call *call)
 {
@@ -41,7 +42,7 @@ void ft_call_run(fragtune_call *call)
     }
     if (call->job.batch.item_count > 0) {
         ft_batch_run(call);
-    } else {
+    } else if (!call->job.is_cancelled) {
         run_kernel(call);
     }
     if (collector) {
@@ -112,4 +113,50 @@ void *fragtune_output(fragtune_call *call, size_t index, size_t size)
     }
     call->job.outputs[index] = (ft_payload){buffer, size};
     return buffer->bytes;
+}
+
+int fragtune_shrink(fragtune_call *call, size_t index, size_t size)
+{
+    if (!is_in_range(call, "output", index, call->job.output_count)) {
+        return FRAGTUNE_ERROR_USAGE;
+    }
+    ft_payload *output = &call->job.outputs[index];
+    if (!output->handle || size > output->size_bytes) {
+        ft_error_set(ft_last_error(), "%s shrinks output %zu to %zu bytes, but has made only %zu",
+                     call->kernel->name, index, size, (size_t)output->size_bytes);
+        ft_call_fail(call, FT_FAILURE_USAGE);
+        return FRAGTUNE_ERROR_USAGE;
+    }
+    output->size_bytes = size;
+    return FRAGTUNE_OK;
+}
+
+/* A second reference means that the bytes are still being sent, or are another output already. */
+static bool take_over(fragtune_call *call, size_t input, size_t output, size_t size)
+{
+    ft_buffer *buffer = call->job.inputs[input].handle;
+    pthread_mutex_lock(&call->runtime->lock);
+    bool is_free =
+        buffer->references == 1 && ft_core_is_last_read(call->runtime->core, call->job.id, input);
+    if (is_free) {
+        buffer->references++;
+        call->job.outputs[output] = (ft_payload){buffer, size};
+    }
+    pthread_mutex_unlock(&call->runtime->lock);
+    return is_free;
+}
+
+void *fragtune_update(fragtune_call *call, size_t input, size_t output, size_t size)
+{
+    size_t input_size = 0;
+    const void *before = fragtune_input(call, input, &input_size);
+    if (!before || !is_in_range(call, "output", output, call->job.output_count)) {
+        return NULL;
+    }
+    if (size <= input_size && !call->job.outputs[output].handle &&
+        take_over(call, input, output, size)) {
+        return ft_payload_bytes(call->job.outputs[output]);
+    }
+    void *bytes = fragtune_output(call, output, size);
+    return bytes ? memcpy(bytes, before, FT_MIN(size, input_size)) : NULL;
 }

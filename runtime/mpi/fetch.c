@@ -11,8 +11,22 @@ typedef struct {
     void *buffer;
     size_t capacity;
     size_t *size;
+    void **allocated;                 /* in place of the buffer */
     char label[FT_KEY_TEXT_CAPACITY]; /* such as "C[3][7]"; the arguments end with its NUL */
 } destination;
+
+static int copy_to_new(fragtune_call *call, const destination *to, const void *bytes, size_t size)
+{
+    *to->allocated = malloc(FT_MAX(size, 1));
+    if (!*to->allocated) {
+        ft_error_set(ft_last_error(), "out of memory for the %zu bytes of %s", size, to->label);
+        ft_call_fail(call, FT_FAILURE_MEMORY);
+        return -1;
+    }
+    memcpy(*to->allocated, bytes, size);
+    *to->size = size;
+    return 0;
+}
 
 static int copy_out(fragtune_call *call, void *context)
 {
@@ -20,6 +34,9 @@ static int copy_out(fragtune_call *call, void *context)
     const destination *to = fragtune_arguments(call, NULL);
     size_t size = 0;
     const void *bytes = fragtune_input(call, 0, &size);
+    if (to->allocated) {
+        return copy_to_new(call, to, bytes, size);
+    }
     if (size > to->capacity || (!to->size && size != to->capacity)) {
         ft_error_set(ft_last_error(), "%s is fetched into %zu bytes, but it has %zu", to->label,
                      to->capacity, size);
@@ -68,4 +85,22 @@ int fragtune_fetch(fragtune_runtime *runtime, const fragtune_data *data, void *b
     int status = ft_enter(runtime, __func__, FT_PROGRAM_ONLY);
     destination to = {.buffer = buffer, .capacity = capacity, .size = size};
     return status ? status : ft_leave(runtime, spawn_fetch(runtime, data, &to));
+}
+
+int fragtune_fetch_new(fragtune_runtime *runtime, const fragtune_data *data, void **bytes,
+                       size_t *size)
+{
+    int status = ft_enter(runtime, __func__, FT_PROGRAM_ONLY);
+    if (status != FRAGTUNE_OK) {
+        return status;
+    }
+    if (!bytes || !size) {
+        return ft_leave(runtime, ft_abort_phase(runtime, FT_FAILURE_USAGE,
+                                                "%s: the place for the bytes or their size is NULL",
+                                                __func__));
+    }
+    *bytes = NULL;
+    *size = 0;
+    return ft_leave(runtime,
+                    spawn_fetch(runtime, data, &(destination){.size = size, .allocated = bytes}));
 }

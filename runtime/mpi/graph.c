@@ -192,7 +192,10 @@ int ft_spawn_fragment(fragtune_runtime *runtime, const fragtune_fragment *fragme
                         .pinned = fragment->pinned,
                         .priority = fragment->priority,
                         .cost_hint = fragment->cost,
-                        .recurrence = fragment->key};
+                        .recurrence = fragment->key,
+                        .follows = fragment->follows,
+                        .cancellable = fragment->cancellable,
+                        .bound = fragment->bound};
     runtime->has_unfinished_work = true;
     if (ft_core_spawn(runtime->core, runtime->now_ns, &request) == 0) {
         return ft_report(FRAGTUNE_ERROR_FAILED_PHASE,

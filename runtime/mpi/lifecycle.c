@@ -50,6 +50,7 @@ static void destroy_runtime(fragtune_runtime *runtime)
     ft_thread_pool_stop(runtime);
     ft_core_destroy(runtime->core);
     ft_transport_destroy(runtime->transport);
+    ft_block_totals_release(runtime->block_totals);
     ft_array_free(&runtime->kernels);
     ft_array_free(&runtime->inputs);
     ft_array_free(&runtime->outputs);
@@ -62,7 +63,12 @@ static void destroy_runtime(fragtune_runtime *runtime)
 
 static int start_locally(fragtune_runtime *runtime, ft_error *error)
 {
-    bool has_memory = ft_driver_connect(runtime) == 0 && ft_fetch_register(runtime) == FRAGTUNE_OK;
+    runtime->block_totals = calloc(1, sizeof *runtime->block_totals);
+    if (runtime->block_totals) {
+        runtime->block_totals->references = 1;
+    }
+    bool has_memory = runtime->block_totals && ft_driver_connect(runtime) == 0 &&
+                      ft_fetch_register(runtime) == FRAGTUNE_OK;
     if (!has_memory) {
         ft_fail_memory(error);
     }
@@ -85,17 +91,15 @@ static int start(fragtune_runtime *runtime, const fragtune_options *options, ft_
         ft_ranks_minimum(&runtime->ranks, &level, error) != 0) {
         return FRAGTUNE_ERROR_MPI;
     }
-    bool may_use_threads = level >= MPI_THREAD_SERIALIZED;
-    int wanted_workers = runtime->settings.workers;
-    runtime->settings.workers = may_use_threads ? wanted_workers : 1;
-    runtime->has_helper = may_use_threads && runtime->ranks.count > 1;
+    runtime->may_use_threads = level >= MPI_THREAD_SERIALIZED;
+    runtime->wanted_workers = runtime->settings.workers;
+    runtime->settings.workers = runtime->may_use_threads ? runtime->wanted_workers : 1;
+    runtime->has_helper = runtime->may_use_threads && runtime->ranks.count > 1;
     status = ft_survey(&runtime->ranks, runtime->settings.workers, &runtime->link, error);
     if (status == FRAGTUNE_OK) {
         status = ft_ranks_agree(&runtime->ranks, start_locally(runtime, error), error);
     }
-    if (status == FRAGTUNE_OK) {
-        ft_advise_on_threads(runtime, may_use_threads, wanted_workers);
-    }
+
     return status;
 }
 
@@ -183,9 +187,9 @@ int fragtune_finalize(fragtune_runtime *runtime)
     runtime->collector = NULL;
     status = ft_leave(runtime, ft_phase_finalize(runtime));
     if (status == FRAGTUNE_OK && drops_work) {
-        status =
-            ft_report(FRAGTUNE_ERROR_USAGE,
-                      "fragtune_finalize dropped fragments or fetches; call fragtune_wait first");
+        status = ft_report(
+            FRAGTUNE_ERROR_USAGE,
+            "fragtune_finalize dropped fragments, fetches or reductions; call fragtune_wait first");
         ft_print_failure(&runtime->ranks, status);
     }
     MPI_Comm comm = runtime->ranks.comm;
@@ -204,17 +208,19 @@ int fragtune_get_statistics(fragtune_runtime *runtime, fragtune_statistics *stat
     }
     pthread_mutex_lock(&runtime->lock);
     const ft_core_counters *counters = ft_core_get_counters(runtime->core);
+    const ft_block_totals *blocks = runtime->block_totals;
     *statistics = (fragtune_statistics){
-        .phases = runtime->phase_count,
-        .fragments = counters->fragments_run,
-        .migrations = counters->migrations,
-        .sent_bytes = counters->bytes_sent,
+        .phases = runtime->phase_count + blocks->steps,
+        .fragments = counters->fragments_run + blocks->fragments,
+        .migrations = counters->migrations + blocks->migrations,
+        .sent_bytes = counters->bytes_sent + blocks->sent_bytes,
         .data_names = runtime->left_data_names,
-        .kernel_s = ft_seconds(runtime->kernel_ns),
+        .kernel_s = ft_seconds(runtime->kernel_ns + blocks->kernel_ns),
         .latency_s = runtime->link.latency_s,
         .bandwidth_bytes_per_s = runtime->link.bandwidth_bytes_per_s,
         .workers = runtime->settings.workers,
         .helper = runtime->has_helper,
+        .cancelled = counters->cancelled,
     };
     return ft_leave(runtime, FRAGTUNE_OK);
 }

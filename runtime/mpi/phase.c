@@ -1,7 +1,9 @@
 #include "runtime/mpi/phase.h"
 
 #include "runtime/core/pacing.h"
+#include "runtime/mpi/advice.h"
 #include "runtime/mpi/errors.h"
+#include "runtime/mpi/reduce.h"
 #include "runtime/mpi/thread_pool.h"
 
 /* Other ranks need this one's last messages to end their waits, and the program may now compute for
@@ -65,7 +67,12 @@ static int agree_on_finalizing(fragtune_runtime *runtime, int *all_finalize)
 
 int ft_phase_wait(fragtune_runtime *runtime, uint32_t map_group, uint64_t digest)
 {
-    int status = run_phase(runtime, map_group, digest);
+    /* Not at the start: a program that only uses blocks needs no threads. */
+    if (runtime->phase_count == 0) {
+        ft_advise_on_threads(runtime);
+    }
+    int status = ft_reductions_close(
+        runtime, run_phase(runtime, map_group, digest ^ ft_reductions_digest(runtime)));
     if (status == FRAGTUNE_OK) {
         return status;
     }
@@ -82,6 +89,7 @@ int ft_phase_wait(fragtune_runtime *runtime, uint32_t map_group, uint64_t digest
 int ft_phase_finalize(fragtune_runtime *runtime)
 {
     int status = FRAGTUNE_OK;
+    ft_reductions_close(runtime, FRAGTUNE_ERROR_USAGE);
     for (;;) {
         ft_core_fail(runtime->core, FT_FAILURE_MISMATCH,
                      "it called fragtune_finalize while other ranks wait or map");

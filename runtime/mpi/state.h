@@ -7,6 +7,7 @@
 
 #include <fragtune/runtime.h>
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "common/array.h"
 #include "common/clock.h"
@@ -36,6 +37,15 @@ typedef struct {
     size_t result_size;
     ft_buffer *snapshot; /* holds the items, if the results overwrite the program's */
 } ft_map;
+
+/* One that is open in this phase. */
+typedef struct {
+    char name[FT_NAME_CAPACITY];
+    fragtune_operation operation;
+    size_t count;
+    ft_buffer *partial; /* of this rank's contributions */
+    void *result;
+} ft_reduction;
 
 typedef struct {
     fragtune_runtime *runtime;
@@ -72,12 +82,32 @@ typedef struct {
     int64_t needed_ns; /* when a fragment was last long */
 } ft_helper;
 
+/* What a runtime's sets of blocks add to its statistics. A set may outlive its runtime. */
+typedef struct {
+    atomic_uint references;
+    uint32_t set_count;
+    uint64_t steps;
+    uint64_t fragments;
+    uint64_t migrations;
+    uint64_t sent_bytes;
+    int64_t kernel_ns;
+} ft_block_totals;
+
+static inline void ft_block_totals_release(ft_block_totals *totals)
+{
+    if (totals && --totals->references == 0) {
+        free(totals);
+    }
+}
+
 struct fragtune_runtime {
     pthread_mutex_t lock;
     ft_ranks ranks;
     ft_settings settings;
     ft_link_speed link;
     bool has_helper;
+    bool may_use_threads;
+    int wanted_workers;
     const ft_collector_hooks *collector; /* NULL when nothing records */
 
     ft_core *core;
@@ -89,6 +119,7 @@ struct fragtune_runtime {
     FT_ARRAY(ft_kernel) kernels;
     ft_id_map kernel_of_group;
     ft_map map;
+    FT_ARRAY(ft_reduction) reductions;
     FT_ARRAY(ft_key) inputs; /* scratch space for a spawn */
     FT_ARRAY(ft_output) outputs;
 
@@ -97,6 +128,7 @@ struct fragtune_runtime {
     uint64_t left_data_names; /* by the last phase */
     int64_t kernel_ns;
     int64_t waited_ns;
+    ft_block_totals *block_totals;
 };
 
 struct fragtune_call {

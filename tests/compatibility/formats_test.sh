@@ -23,3 +23,11 @@ for source in auto auto.db; do
     expect_status 0 fragtune predict $source --ranks 2 --config tuned.conf --format json
     expect_json "$STDOUT" '.predictions[0].migrations > 0 and (.settings.auto | length) == 3'
 done
+
+# `blocks` is 4 steps of the particle example on 16 blocks.
+for source in blocks blocks.db; do
+    expect_status 0 fragtune predict $source --ranks 2 --format json
+    expect_json "$STDOUT" '.predictions[0].migrations > 0'
+    expect_status 0 fragtune report $source --format json
+    expect_json "$STDOUT" '.groups[0] | .name == "push" and .count == 64'
+done

@@ -22,8 +22,9 @@ trace
 collector
 launch
 runtime/balance
-runtime/core
+runtime/core runtime/blocks
 runtime/mpi
+runtime/mpi/blocks
 analyzer/profile analyzer/symbols
 analyzer/graph
 analyzer/merge
@@ -31,6 +32,7 @@ analyzer/metrics analyzer/import
 analyzer/browse analyzer/report analyzer/compare
 analyzer/export
 tuner/replay/engine tuner/search tuner/rebalance
+tuner/replay/blocks
 tuner/replay/fragments
 tuner/replay
 tuner/tune tuner/rehearse tuner/batch tuner/batch/draw
@@ -89,6 +91,6 @@ expect_contains types "common/error.h ft_error"
 expect_equal "$(cut -d' ' -f2 types | sort | uniq -d)" ""
 
 if search '#include <(mpi|pthread|threads|time|unistd)\.h>|ft_(clock|realtime|sleep_until)_ns' \
-    runtime/core runtime/balance; then
+    runtime/core runtime/balance runtime/blocks; then
     fail "the core must leave these to its drivers"
 fi

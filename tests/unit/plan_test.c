@@ -16,7 +16,7 @@ typedef struct {
     double fixed_s[MOST_RANKS];
     ft_lot lots[MOST_LOTS];
     size_t lot_count;
-    bool allow_swaps;
+
     ft_plan plan;
 } problem;
 
@@ -36,8 +36,8 @@ static void add_lot(problem *task, int rank, uint32_t count, double weight_s)
 
 static void solve(problem *task)
 {
-    ft_plan_input input = {&task->settings, task->rank_count, task->fixed_s,
-                           task->lots,      task->lot_count,  task->allow_swaps};
+    ft_plan_input input = {&task->settings, task->rank_count, task->fixed_s, task->lots,
+                           task->lot_count};
     ft_error error;
     REQUIRE_OK(ft_plan_make(&task->plan, &input, &error), &error);
 }
@@ -98,16 +98,6 @@ static void a_rank_that_cannot_give_is_passed_over(void)
     }
 }
 
-static void refine_swaps_where_no_move_helps(void)
-{
-    problem task = make_problem(FT_PLAN_REFINE, 2, 0.05);
-    add_lot(&task, 0, 2, 5);
-    add_lot(&task, 1, 2, 4);
-    EXPECT(&task, FT_REASON_NOTHING_FITS, 10, 8);
-    task.allow_swaps = true;
-    EXPECT(&task, FT_REASON_RATIO, 9, 9);
-}
-
 static void the_link_limits_what_moves(void)
 {
     for (int kind = FT_PLAN_REFINE; kind <= FT_PLAN_CLASSIC; kind++) {
@@ -135,9 +125,9 @@ static void a_plan_costs_steps_in_proportion_to_the_ranks(void)
     ft_settings settings = make_problem(FT_PLAN_REFINE, 1, 0.001).settings;
     ft_plan plan = {0};
     ft_error error;
-    REQUIRE_OK(ft_plan_make(&plan, &(ft_plan_input){&settings, RANKS, fixed_s, lots, DONORS, false},
-                            &error),
-               &error);
+    REQUIRE_OK(
+        ft_plan_make(&plan, &(ft_plan_input){&settings, RANKS, fixed_s, lots, DONORS}, &error),
+        &error);
     CU_ASSERT(plan.steps < 10 * RANKS);
     for (int rank = 0; rank < RANKS; rank++) {
         CHECK_NEAR(plan.loads_s[rank] / (plan.total_s / RANKS), 1, 0.002);
@@ -150,7 +140,7 @@ static problem random_problem(ft_random *random)
     problem task = make_problem((ft_plan_kind)ft_random_below(random, 2),
                                 1 + (int)ft_random_below(random, MOST_RANKS),
                                 0.1 * (double)ft_random_below(random, 4));
-    task.allow_swaps = ft_random_below(random, 2);
+
     for (int rank = 0; rank < task.rank_count; rank++) {
         task.fixed_s[rank] = ft_random_below(random, 2) ? 5 * ft_random_unit(random) : 0;
     }
@@ -211,7 +201,6 @@ static void random_plans_are_consistent_and_do_no_harm(void)
 UNIT_MAIN(UNIT_CASE(both_plans_obey_the_threshold_and_the_ratio),
           UNIT_CASE(classic_sends_the_heaviest_that_stays_under_the_mean),
           UNIT_CASE(only_refine_moves_a_fragment_heavier_than_the_mean),
-          UNIT_CASE(a_rank_that_cannot_give_is_passed_over),
-          UNIT_CASE(refine_swaps_where_no_move_helps), UNIT_CASE(the_link_limits_what_moves),
+          UNIT_CASE(a_rank_that_cannot_give_is_passed_over), UNIT_CASE(the_link_limits_what_moves),
           UNIT_CASE(a_plan_costs_steps_in_proportion_to_the_ranks),
           UNIT_CASE(random_plans_are_consistent_and_do_no_harm))

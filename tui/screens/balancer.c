@@ -4,6 +4,7 @@
 
 #include "analyzer/browse/balancing.h"
 #include "common/clock.h"
+#include "tui/screens/owners.h"
 #include "tui/screens/screens.h"
 #include "tui/widgets/bars.h"
 #include "tui/widgets/rank_axis.h"
@@ -227,7 +228,11 @@ static tui_pace draw(void *state, tui_session *session, tui_box box)
     if (!self->cursor_is_free && self->list.selected < self->shown.count) {
         self->time.cursor_ns = decision_at(self, browser, self->list.selected)->time_ns;
     }
-    draw_loads(self, session, &box);
+    if (browser->block_stays.count > 0) {
+        self->chart_box = tui_draw_owners(browser, &self->time, &box);
+    } else {
+        draw_loads(self, session, &box);
+    }
     draw_decisions(self, browser, box);
     return TUI_STILL;
 }
@@ -313,6 +318,9 @@ static const char *obstacle(const tui_source *source)
         return "This profile was imported, so fragtune's balancer never ran on it. The Tuning "
                "screen predicts what it would win, and recording fragtune-rehearse on the profile "
                "shows it at work.";
+    }
+    if (browser->run->has_blocks) {
+        return NULL;
     }
     if (browser->run->kind != FT_PROGRAM_RUNTIME) {
         return "This program does not use fragtune's runtime, so no balancer ran. To balance one "

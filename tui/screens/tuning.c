@@ -327,7 +327,7 @@ static void answer(void *state, tui_session *session, const char *text)
 static const char *obstacle(const tui_source *source)
 {
     const ft_summary *summary = &source->run->summary;
-    if (summary->has_graph) {
+    if (summary->has_graph || summary->has_blocks) {
         return source->run->is_snapshot
                    ? "Tuning replays the whole run, so it waits for the job to end."
                    : NULL;

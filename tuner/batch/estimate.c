@@ -205,8 +205,9 @@ int ft_estimate_profile(const ft_estimate_request *request, ft_estimates *estima
                 "the run in %s did not finish, so a whole one takes longer than estimated",
                 request->profile);
     }
-    int status = run->has_graph ? replay_profile(profile, request, estimates, error)
-                                : scale_recording(profile, request, estimates, warnings, error);
+    int status = run->has_graph || run->has_blocks
+                     ? replay_profile(profile, request, estimates, error)
+                     : scale_recording(profile, request, estimates, warnings, error);
     ft_profile_close(profile);
     return status;
 }

@@ -1,1 +1,1 @@
-fragtune_add_module(ft_rebalance DEPENDS ft_graph ft_balance ft_json)
+fragtune_add_module(ft_rebalance DEPENDS ft_blocks ft_graph ft_balance ft_json)

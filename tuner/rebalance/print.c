@@ -111,7 +111,7 @@ static void print_next(FILE *stream, const char *command, const char *path, cons
 
 void ft_rebalance_print(FILE *stream, const ft_rebalance *result, const char *path)
 {
-    bool has_graph = result->graph->kind != FT_PROGRAM_ANNOTATED;
+    bool has_graph = result->graph->kind != FT_PROGRAM_ANNOTATED || result->graph->block_count > 0;
     if (result->graph->ranks == 1 || result->phases.count == 0) {
         fprintf(stream, "Nothing moves: the run has %s.\n",
                 result->phases.count ? "one rank" : "no whole phase");

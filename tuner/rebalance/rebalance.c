@@ -2,9 +2,11 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "common/hash.h"
 #include "common/statistics.h"
+#include "runtime/blocks/partition.h"
 
 /* Reused from phase to phase. */
 typedef struct planning {
@@ -14,7 +16,10 @@ typedef struct planning {
     FT_ARRAY(ft_lot) lots;
     FT_ARRAY(uint32_t) fragments; /* one for each lot */
     ft_id_map lot_by_region;
-    ft_plan plan;
+    ft_plan plan; /* the classic one */
+    FT_ARRAY(ft_move) moves;
+    double *after_s;
+    ft_reason stop;
 } planning;
 
 static int add_movable(planning *state, uint32_t index)
@@ -46,8 +51,9 @@ static int gather_loads(planning *state, uint32_t phase)
     /* A region that only holds others is no fragment of the graph, but its own time is load. */
     for (uint32_t rank = 0; rank < graph->ranks; rank++) {
         state->fixed_s[rank] = state->loads_s[rank] =
-            graph->kind == FT_PROGRAM_ANNOTATED ? ft_graph_stay_of(graph, phase, rank)->program_s
-                                                : 0;
+            graph->kind == FT_PROGRAM_ANNOTATED && graph->block_count == 0
+                ? ft_graph_stay_of(graph, phase, rank)->program_s
+                : 0;
     }
     for (uint32_t i = 0; i < graph->phases[phase].count; i++) {
         uint32_t index = graph->order[graph->phases[phase].first + i];
@@ -83,8 +89,8 @@ static int compare_moves(const void *left, const void *right)
 static int keep_moves(ft_rebalance *result, const planning *state)
 {
     size_t first = result->moves.count;
-    for (size_t i = 0; i < state->plan.move_count; i++) {
-        const ft_move *move = &state->plan.moves[i];
+    for (size_t i = 0; i < state->moves.count; i++) {
+        const ft_move *move = &state->moves.items[i];
         const ft_rebalance_move kept = {state->fragments.items[move->lot], (uint32_t)move->from,
                                         (uint32_t)move->to, state->lots.items[move->lot].weight_s};
         if (ft_array_push(&result->moves, kept) != 0) {
@@ -98,24 +104,83 @@ static int keep_moves(ft_rebalance *result, const planning *state)
     return 0;
 }
 
+static int plan_classically(planning *state, const ft_settings *settings)
+{
+    const ft_plan_input input = {.settings = settings,
+                                 .rank_count = (int)state->graph->ranks,
+                                 .fixed_s = state->fixed_s,
+                                 .lots = state->lots.items,
+                                 .lot_count = state->lots.count};
+    int status = ft_plan_make(&state->plan, &input, NULL);
+    for (size_t i = 0; status == 0 && i < state->plan.move_count; i++) {
+        status = ft_array_push(&state->moves, state->plan.moves[i]);
+    }
+    state->stop = state->plan.stop;
+    return status;
+}
+
+/* The planner of <fragtune/blocks.h>, with each fragment as a block that moves for free. */
+static int plan_as_blocks(planning *state, const ft_settings *settings)
+{
+    const double tolerance = 0.01;
+    ft_problem_block *blocks = calloc(state->lots.count + 1, sizeof *blocks);
+    ft_problem_rank *ranks = calloc(state->graph->ranks, sizeof *ranks);
+    for (size_t i = 0; blocks && i < state->lots.count; i++) {
+        blocks[i] = (ft_problem_block){.work_s = state->lots.items[i].weight_s,
+                                       .rank = state->lots.items[i].rank};
+    }
+    for (uint32_t rank = 0; ranks && rank < state->graph->ranks; rank++) {
+        ranks[rank] = (ft_problem_rank){.slowness = 1, .fixed_s = state->fixed_s[rank]};
+    }
+    double ratio = ft_settings_in_force(settings).ratio;
+    const ft_problem problem = {.blocks = blocks,
+                                .block_count = (uint32_t)state->lots.count,
+                                .ranks = ranks,
+                                .rank_count = (int32_t)state->graph->ranks,
+                                .host_count = 1,
+                                .ratio = ratio,
+                                .tolerance = fmin(tolerance, ratio / 2)};
+    ft_partition partition = {0};
+    int status = blocks && ranks ? ft_partition_make(&problem, &partition) : -1;
+    for (size_t i = 0; status == 0 && i < state->lots.count; i++) {
+        if (partition.owners[i] != blocks[i].rank) {
+            status =
+                ft_array_push(&state->moves, (ft_move){i, 1, blocks[i].rank, partition.owners[i]});
+        }
+    }
+    state->stop = partition.stop;
+    ft_partition_free(&partition);
+    free(blocks);
+    free(ranks);
+    return status;
+}
+
+static int make_moves(planning *state, const ft_settings *settings)
+{
+    uint32_t ranks = state->graph->ranks;
+    state->moves.count = 0;
+    state->stop = FT_REASON_THRESHOLD;
+    if (ft_mean(state->loads_s, ranks) * ranks >= ft_settings_in_force(settings).threshold_s &&
+        (settings->plan == FT_PLAN_CLASSIC ? plan_classically : plan_as_blocks)(state, settings) !=
+            0) {
+        return -1;
+    }
+    memcpy(state->after_s, state->loads_s, ranks * sizeof *state->after_s);
+    for (size_t i = 0; i < state->moves.count; i++) {
+        const ft_move *move = &state->moves.items[i];
+        state->after_s[move->from] -= state->lots.items[move->lot].weight_s;
+        state->after_s[move->to] += state->lots.items[move->lot].weight_s;
+    }
+    return 0;
+}
+
 static int plan_phase(ft_rebalance *result, planning *state, uint32_t index, ft_error *error)
 {
     const ft_graph *graph = state->graph;
-    if (gather_loads(state, index) != 0) {
+    if (gather_loads(state, index) != 0 || make_moves(state, &result->settings) != 0) {
         return ft_fail_memory(error);
     }
-    const ft_plan_input input = {
-        .settings = &result->settings,
-        .rank_count = (int)graph->ranks,
-        .fixed_s = state->fixed_s,
-        .lots = state->lots.items,
-        .lot_count = state->lots.count,
-        .allow_swaps = true,
-    };
-    if (ft_plan_make(&state->plan, &input, error) != 0) {
-        return -1;
-    }
-    const double *after_s = state->plan.move_count > 0 ? state->plan.loads_s : state->loads_s;
+    const double *after_s = state->after_s;
     double longest_s = largest(state->loads_s, graph->ranks);
     const ft_rebalance_phase phase = {
         .id = graph->phases[index].label,
@@ -124,9 +189,9 @@ static int plan_phase(ft_rebalance *result, planning *state, uint32_t index, ft_
         .after = ft_imbalance(after_s, graph->ranks),
         .longest_s = longest_s / graph->workers,
         .saved_s = fmax(longest_s - largest(after_s, graph->ranks), 0) / graph->workers,
-        .stop = state->plan.stop,
+        .stop = state->stop,
         .first_move = result->moves.count,
-        .move_count = state->plan.move_count,
+        .move_count = state->moves.count,
     };
     result->longest_s += phase.longest_s;
     result->saved_s += phase.saved_s;
@@ -169,8 +234,9 @@ int ft_rebalance_compute(ft_rebalance *result, const ft_graph *graph, const ft_s
         .graph = graph,
         .fixed_s = calloc(graph->ranks, sizeof(double)),
         .loads_s = calloc(graph->ranks, sizeof(double)),
+        .after_s = calloc(graph->ranks, sizeof(double)),
     };
-    int status = state.fixed_s && state.loads_s ? 0 : ft_fail_memory(error);
+    int status = state.fixed_s && state.loads_s && state.after_s ? 0 : ft_fail_memory(error);
     for (uint32_t phase = 0; status == 0 && phase < graph->phase_count; phase++) {
         if (!only || graph->phases[phase].label == *only) {
             status = plan_phase(result, &state, phase, error);
@@ -178,6 +244,8 @@ int ft_rebalance_compute(ft_rebalance *result, const ft_graph *graph, const ft_s
     }
     free(state.fixed_s);
     free(state.loads_s);
+    free(state.after_s);
+    ft_array_free(&state.moves);
     ft_array_free(&state.lots);
     ft_array_free(&state.fragments);
     ft_id_map_free(&state.lot_by_region);

@@ -170,7 +170,8 @@ static int rehearse(const request *asked, const ft_script *script, fragtune_runt
 {
     const ft_rehearsal rehearsal = {script, own_rank(), asked->computes};
     double elapsed_s = 0;
-    if (ft_rehearse(&rehearsal, runtime, &elapsed_s, error) != 0) {
+    if ((script->graph->block_count > 0 ? ft_rehearse_blocks : ft_rehearse)(
+            &rehearsal, runtime, &elapsed_s, error) != 0) {
         return -1;
     }
     return print_rehearsal(asked, script->graph, runtime, elapsed_s, error);
@@ -217,8 +218,8 @@ static int run(const request *asked, const ft_study *study, const ft_script *scr
         return EXIT_FAILURE;
     }
     ft_error error;
-    int status = asked->profile ? rehearse(asked, script, runtime, &error)
-                                : calibrate(asked, runtime, &error);
+    int status = script->graph ? rehearse(asked, script, runtime, &error)
+                               : calibrate(asked, runtime, &error);
     if (status == 0 && fflush(stdout) != 0) {
         status = ft_fail_errno(&error, "cannot print the result");
     }

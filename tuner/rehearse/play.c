@@ -41,11 +41,11 @@ typedef struct {
  */
 static _Thread_local int64_t lateness_ns;
 
-static void pass_until(const player *self, int64_t deadline_ns)
+static void pass_until(const ft_rehearsal *rehearsal, int64_t deadline_ns)
 {
     static _Thread_local bool is_punctual;
     int64_t left_ns = deadline_ns - ft_clock_ns();
-    if (self->rehearsal.computes || left_ns < SHORTEST_SLEEP_NS) {
+    if (rehearsal->computes || left_ns < SHORTEST_SLEEP_NS) {
         while (ft_clock_ns() < deadline_ns) {
         }
         return;
@@ -59,10 +59,10 @@ static void pass_until(const player *self, int64_t deadline_ns)
 }
 
 /* Ends a fragment. A sleep always ends late, and over many fragments that would add up. */
-static void take_time(const player *self, int64_t start_ns, int64_t duration_ns)
+void ft_rehearsal_take_time(const ft_rehearsal *rehearsal, int64_t start_ns, int64_t duration_ns)
 {
     int64_t end_ns = start_ns + duration_ns - lateness_ns;
-    pass_until(self, end_ns);
+    pass_until(rehearsal, end_ns);
     int64_t late_ns = ft_clock_ns() - end_ns;
     lateness_ns = FT_MIN(late_ns, (int64_t)MOST_LATENESS_NS);
 }
@@ -136,19 +136,21 @@ static int spawn(const player *self, uint32_t index)
     }
     void *arguments = memcpy(data + data_count, &index, sizeof index);
     int status = fragtune_spawn(
-        self->runtime, &(fragtune_fragment){.kernel = self->names[fragment->group].text,
-                                            .arguments = arguments,
-                                            .argument_size = argument_bytes,
-                                            .inputs = data,
-                                            .input_count = fragment->input_count,
-                                            .outputs = outputs,
-                                            .output_count = fragment->output_count,
-                                            .hint = fragment->hinted ? fragtune_on(fragment->hint)
-                                                                     : (fragtune_hint){0},
-                                            .pinned = fragment->pinned,
-                                            .priority = fragment->priority,
-                                            .cost = fragment->cost_hint,
-                                            .key = fragment->recurrence});
+        self->runtime,
+        &(fragtune_fragment){
+            .kernel = self->names[fragment->group].text,
+            .arguments = arguments,
+            .argument_size = argument_bytes,
+            .inputs = data,
+            .input_count = fragment->input_count,
+            .outputs = outputs,
+            .output_count = fragment->output_count,
+            .hint = fragment->hinted ? fragtune_on(fragment->hint) : (fragtune_hint){0},
+            .follows = fragment->follows && fragment->input_count > 0 && !fragment->hinted,
+            .pinned = fragment->pinned,
+            .priority = fragment->priority,
+            .cost = fragment->cost_hint,
+            .key = fragment->recurrence});
     free(data);
     return status;
 }
@@ -164,12 +166,12 @@ static int run_fragment(fragtune_call *call, void *context)
     }
     for (ft_cues cues = ft_script_children(self->script, *index); cues.next < cues.end;
          cues.next++) {
-        pass_until(self, start_ns + ft_virtual_ns(cues.next->offset_s) - lateness_ns);
+        pass_until(&self->rehearsal, start_ns + ft_virtual_ns(cues.next->offset_s) - lateness_ns);
         if (spawn(self, cues.next->subject) != FRAGTUNE_OK) {
             return 1;
         }
     }
-    take_time(self, start_ns, ft_virtual_ns(fragment->duration_s));
+    ft_rehearsal_take_time(&self->rehearsal, start_ns, ft_virtual_ns(fragment->duration_s));
     return 0;
 }
 
@@ -185,7 +187,7 @@ static int run_item(const void *item, void *result, void *context)
     memcpy(&time_s, item, sizeof time_s);
     lateness_ns -= ft_virtual_ns(time_s);
     if (lateness_ns < (self->rehearsal.computes ? -SHORTEST_SLEEP_NS : -SAVED_NS)) {
-        take_time(self, ft_clock_ns(), 0);
+        ft_rehearsal_take_time(&self->rehearsal, ft_clock_ns(), 0);
     }
     return 0;
 }
@@ -230,10 +232,10 @@ static int play_phase(player *self, uint32_t phase, bool *lacks_memory)
     int64_t begin_ns = ft_clock_ns() + ft_virtual_ns(part.program_s);
     write_items(self, phase, &part);
     for (; part.cues.next < part.cues.end; part.cues.next++) {
-        pass_until(self, begin_ns + ft_virtual_ns(part.cues.next->offset_s));
+        pass_until(&self->rehearsal, begin_ns + ft_virtual_ns(part.cues.next->offset_s));
         follow_cue(self, part.cues.next, lacks_memory);
     }
-    pass_until(self, begin_ns + ft_virtual_ns(part.build_s));
+    pass_until(&self->rehearsal, begin_ns + ft_virtual_ns(part.build_s));
     if (part.map_group == FT_NONE) {
         return fragtune_wait(self->runtime);
     }

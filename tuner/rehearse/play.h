@@ -18,4 +18,11 @@ typedef struct {
 int ft_rehearse(const ft_rehearsal *rehearsal, fragtune_runtime *runtime, double *elapsed_s,
                 ft_error *error);
 
+/* The same for a program on blocks. */
+int ft_rehearse_blocks(const ft_rehearsal *rehearsal, fragtune_runtime *runtime, double *elapsed_s,
+                       ft_error *error);
+
+/* Sleeps or computes until `duration_ns` after `start_ns`. It makes up for earlier overruns. */
+void ft_rehearsal_take_time(const ft_rehearsal *rehearsal, int64_t start_ns, int64_t duration_ns);
+
 #endif

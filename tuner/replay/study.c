@@ -140,13 +140,13 @@ static int calibrate(const ft_profile *profile, ft_study *study, ft_error *error
     if (measure_copy_rate(study, error) != 0) {
         return -1;
     }
-    return measure_fragment_cost(study, error);
+    return graph->block_count > 0 ? 0 : measure_fragment_cost(study, error);
 }
 
 static int check_graph(const ft_profile *profile, const ft_graph *graph, ft_error *error)
 {
     const char *path = ft_profile_path(profile);
-    if (!ft_profile_describe(profile)->has_graph) {
+    if (!ft_profile_describe(profile)->has_graph && graph->block_count == 0) {
         return ft_fail(error,
                        "%s has no fragment graph to replay, as its program does not run on "
                        "<fragtune/runtime.h>; `fragtune rebalance` shows what moving its regions "
@@ -212,7 +212,10 @@ size_t ft_study_assumptions(const ft_study *study, int ranks,
         {differs, "The total work is fixed, and each worker has a core as fast as the recorded."},
         {differs && has_items, "A map's items are spread over the ranks as unevenly as recorded."},
         {differs && has_hints, "Placement hints are taken modulo the rank count."},
-        {differs && has_others, "What rank r of P spawned starts on rank floor(r * ranks / P)."},
+        {differs && graph->block_count > 0,
+         "Each recorded rank's blocks start in even runs of ids, on the ranks that stand for it."},
+        {differs && has_others && graph->block_count == 0,
+         "What rank r of P spawned starts on rank floor(r * ranks / P)."},
         {differs && graph->has_settings, "The program's time outside its waits is as recorded."},
         {bandwidth_source == FT_SOURCE_DEFAULT,
          "No network was measured; give --bandwidth or --calibration to describe one."},

@@ -1,5 +1,5 @@
-add_executable(runtime-bench main.c timed.c overhead.c footprint.c)
-target_link_libraries(runtime-bench PRIVATE fragtune_runtime m)
+add_executable(runtime-bench main.c timed.c overhead.c footprint.c blocks.c)
+target_link_libraries(runtime-bench PRIVATE fragtune_runtime ft_blocks ft_common m)
 
 find_package(PkgConfig QUIET)
 if(PKG_CONFIG_FOUND)

@@ -27,6 +27,10 @@ void bench_hop(bench *self);
 void bench_balanced(bench *self);
 void bench_short_maps(bench *self);
 
+void bench_drift(bench *self);
+void bench_even_blocks(bench *self);
+void bench_planning(bench *self);
+
 void bench_pending(bench *self);
 void bench_phases(bench *self);
 

@@ -19,6 +19,8 @@ static const bench_case CASES[] = {
     {"chained", bench_chained, false},     {"hop", bench_hop, false},
     {"balanced", bench_balanced, false},   {"short-maps", bench_short_maps, false},
     {"pending", bench_pending, false},     {"phases", bench_phases, false},
+    {"drift", bench_drift, false},         {"even-blocks", bench_even_blocks, false},
+    {"planning", bench_planning, false},
 };
 
 static _Noreturn void stop(const char *why)

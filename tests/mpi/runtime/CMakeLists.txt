@@ -1,5 +1,5 @@
 add_executable(runtime-cases cases.c graph_cases.c map_cases.c failure_cases.c misuse_cases.c
-    memory_cases.c transport_cases.c thread_cases.c)
+    memory_cases.c transport_cases.c thread_cases.c sharing_cases.c blocks_cases.c)
 target_link_libraries(runtime-cases PRIVATE fragtune_runtime ${CMAKE_DL_LIBS})
 
 add_executable(runtime-start start.c)

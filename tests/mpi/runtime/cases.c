@@ -158,7 +158,8 @@ static void run_suite(const char *name)
                   {"balance", balance_cases}, {"failure", failure_cases},
                   {"misuse", misuse_cases},   {"memory", memory_cases},
                   {"large", large_cases},     {"transport", transport_cases},
-                  {"thread", thread_cases}};
+                  {"thread", thread_cases},   {"sharing", sharing_cases},
+                  {"blocks", blocks_cases}};
     size_t index = 0;
     while (strcmp(name, suites[index].name) != 0) {
         index++;

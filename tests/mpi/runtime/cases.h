@@ -28,6 +28,8 @@ typedef struct {
 /* Each ends with a zeroed entry. */
 extern const test_case graph_cases[];
 extern const test_case map_cases[];
+extern const test_case sharing_cases[];
+extern const test_case blocks_cases[];
 extern const test_case balance_cases[];
 extern const test_case failure_cases[];
 extern const test_case misuse_cases[];

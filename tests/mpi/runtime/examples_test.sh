@@ -25,6 +25,7 @@ check_example matmul --blocks 4 --block-size 100
 check_example diagonal --blocks 8 --block-size 50
 check_example adaptive --swings 60 --points 40000
 check_example hotspot --cells 1001 --steps 6 --substeps 12000
+check_example particles --boxes 61 --particles 5000 --steps 25
 
 expect_status 2 mpi_run 1 fragtune-example-hotspot --steps many
 expect_contains "$STDERR" "cannot use '--steps many'"

@@ -1,1 +1,1 @@
-fragtune_add_module(ft_replay_fragments DEPENDS ft_replay_engine ft_graph ft_core)
+fragtune_add_module(ft_replay_fragments DEPENDS ft_replay_blocks ft_replay_engine ft_graph ft_core)

@@ -50,7 +50,8 @@ static void add_phase(const scratch *work, uint32_t phase, int workers, ft_bound
         const ft_graph_fragment *fragment = &graph->fragments[index];
         work_s += fragment->duration_s;
         path_s = fmax(path_s, earliest_end_s(work, index));
-        if (fragment->pinned && (fragment->hinted || fragment->spawner == FT_NONE)) {
+        if (fragment->pinned && !fragment->follows &&
+            (fragment->hinted || fragment->spawner == FT_NONE)) {
             uint32_t rank = fragment->hinted
                                 ? (uint32_t)ft_hint_rank(fragment->hint, (int)script->ranks)
                                 : ft_script_rank(script, fragment->birth_rank);

@@ -68,21 +68,23 @@ void ft_program_spawn(ft_virtual_rank *rank, uint32_t index, uint64_t spawner)
     }
     const identity own = index;
     memcpy(simulation->arguments, &own, sizeof own);
-    ft_core_spawn(rank->core, rank->clock_ns,
-                  &(ft_spawn){.group = simulation->group_ids[fragment->group],
-                              .spawner = spawner,
-                              .arguments = simulation->arguments,
-                              .argument_bytes = ft_script_argument_bytes(fragment),
-                              .inputs = simulation->inputs,
-                              .input_count = fragment->input_count,
-                              .outputs = simulation->outputs,
-                              .output_count = fragment->output_count,
-                              .has_hint = fragment->hinted,
-                              .hint = fragment->hint,
-                              .pinned = fragment->pinned,
-                              .priority = fragment->priority,
-                              .cost_hint = fragment->cost_hint,
-                              .recurrence = fragment->recurrence});
+    ft_core_spawn(
+        rank->core, rank->clock_ns,
+        &(ft_spawn){.group = simulation->group_ids[fragment->group],
+                    .spawner = spawner,
+                    .arguments = simulation->arguments,
+                    .argument_bytes = ft_script_argument_bytes(fragment),
+                    .inputs = simulation->inputs,
+                    .input_count = fragment->input_count,
+                    .outputs = simulation->outputs,
+                    .output_count = fragment->output_count,
+                    .has_hint = fragment->hinted,
+                    .hint = fragment->hint,
+                    .follows = fragment->follows && fragment->input_count > 0 && !fragment->hinted,
+                    .pinned = fragment->pinned,
+                    .priority = fragment->priority,
+                    .cost_hint = fragment->cost_hint,
+                    .recurrence = fragment->recurrence});
 }
 
 static void spawn_batches(ft_virtual_rank *rank, const ft_part *part, uint32_t group)

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "common/bounds.h"
+#include "tuner/replay/blocks/replay.h"
 
 static void take_model(ft_simulation *simulation, const ft_model *model)
 {
@@ -201,6 +202,9 @@ int ft_replay(const ft_script *script, const ft_model *model, const ft_replay_op
 {
     if (ft_settings_check(&options->settings, error) != 0) {
         return -1;
+    }
+    if (script->graph->block_count > 0) {
+        return ft_replay_blocks(script->graph, script->ranks, model, options, result, error);
     }
     ft_simulation simulation = {
         .script = script, .graph = script->graph, .random = {options->seed}};

@@ -219,8 +219,9 @@ static double find_start_up_s(const ft_graph *graph)
 
 int ft_script_create(const ft_graph *graph, int ranks, ft_script *script, ft_error *error)
 {
-    *script =
-        (ft_script){.graph = graph, .ranks = (uint32_t)ranks, .start_up_s = find_start_up_s(graph)};
+    *script = (ft_script){.graph = graph,
+                          .ranks = (uint32_t)ranks,
+                          .start_up_s = graph->block_count > 0 ? 0 : find_start_up_s(graph)};
     if (ranks < 1 || ranks > FT_MAX_RANKS) {
         return ft_fail(error, "cannot replay %d ranks; the limit is %d", ranks, FT_MAX_RANKS);
     }

@@ -1,0 +1,34 @@
+#!/usr/bin/env bash
+# Every command on a recording of a program on blocks.
+# shellcheck source=tests/support/shell.sh
+source "$(dirname "$0")/../../support/shell.sh"
+# shellcheck source=tests/support/terminal.sh
+source "$SOURCE_DIR/tests/support/terminal.sh"
+
+program=(fragtune-example-particles --boxes 64 --particles 8000 --steps 20 --no-check)
+FRAGTUNE_BALANCER=none expect_status 0 fragtune record -o still.db -- "${MPIRUN[@]}" -np 2 "${program[@]}"
+expect_status 0 fragtune record -o moved.db -- "${MPIRUN[@]}" -np 2 "${program[@]}"
+migrations=$(sed 's/.* migrations=//; s/ .*//' "$STDOUT")
+
+expect_equal "$(sqlite3 moved.db 'SELECT count(*), count(DISTINCT step) FROM blocks')" '1280|20'
+expect_equal "$(sqlite3 moved.db 'SELECT sum(moved_blocks) FROM block_steps')" "$migrations"
+expect_equal "$(sqlite3 moved.db 'SELECT count(*) FROM block_links WHERE step = 1')" 128
+
+expect_status 0 fragtune report still.db --format json
+expect_json "$STDOUT" '.groups[0].name == "push" and .groups[0].count == 1280'
+expect_json "$STDOUT" '.efficiency.load_balance < 0.65 and (.phases | length) == 20'
+
+expect_status 0 fragtune predict still.db --ranks 1,2 --set FRAGTUNE_BALANCER=central --format json
+expect_json "$STDOUT" '.predictions[1].migrations > 0 and .predictions[1].elapsed_s < 0.85 * .predictions[0].elapsed_s'
+expect_status 0 fragtune tune still.db -o tuned.conf --format json
+expect_json "$STDOUT" '.best.settings.FRAGTUNE_BALANCER == "central"'
+expect_status 0 fragtune sbatch still.db --config tuned.conf -o job.sh -- "${program[@]}"
+expect_contains job.sh "#SBATCH --ntasks="
+expect_status 0 fragtune rebalance still.db --format json
+expect_json "$STDOUT" '.median.after < .median.before / 2'
+expect_status 0 mpi_run 3 fragtune-rehearse still.db --format json
+expect_json "$STDOUT" '.migrations > 0'
+
+open_terminal 100 40 fragtune view moved.db
+press 5
+see '^Owners the rank of each block' '^ +[0-9]+ +(0+1|1+0)'

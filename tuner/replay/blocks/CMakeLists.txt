@@ -1,0 +1,1 @@
+fragtune_add_module(ft_replay_blocks DEPENDS ft_blocks ft_graph ft_replay_engine)
