@@ -5,12 +5,24 @@ project(fragtune VERSION 1.0.0 LANGUAGES C
 option(BUILD_TESTING "Build the tests and benchmarks (needs CUnit)" ON)
 option(FRAGTUNE_WERROR "Treat compiler warnings as errors" OFF)
 option(FRAGTUNE_FUZZ "Link the fuzz targets with libFuzzer (needs Clang)" OFF)
+option(FRAGTUNE_RUNTIME_ONLY "Build libfragtune alone and install nothing, as pip does" OFF)
 set(FRAGTUNE_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined or thread")
 
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(Compiler)
-include(Dependencies)
+include(Mpi)
 include(Modules)
+
+if(FRAGTUNE_RUNTIME_ONLY)
+    file(GLOB runtime_lists runtime/*/CMakeLists.txt)
+    list(TRANSFORM runtime_lists REPLACE "/CMakeLists.txt$" "")
+    foreach(folder common trace ${runtime_lists})
+        add_subdirectory(${folder})
+    endforeach()
+    return()
+endif()
+
+include(Dependencies)
 
 # Dependencies point one way: each folder may use only those above it.
 foreach(folder
@@ -21,7 +33,7 @@ foreach(folder
         analyzer/metrics analyzer/browse analyzer/import analyzer/report
         analyzer/compare analyzer/export
         tuner/replay tuner/search tuner/tune tuner/forecasts tuner/rebalance tuner/batch tuner/rehearse
-        tui cli examples)
+        tui cli python examples)
     add_subdirectory(${folder})
 endforeach()
 

@@ -2,9 +2,6 @@
 # An optional one that is found also defines FRAGTUNE_HAVE_NAME, in CMake and for the code that
 # links it; otherwise its target is empty. -DFRAGTUNE_WITH_NAME=OFF leaves it out.
 
-find_package(MPI REQUIRED COMPONENTS C)
-find_package(Threads REQUIRED)
-
 # fragtune_find_library(NAME HEADER h LIBRARY names... PACKAGE debian-name [WITHOUT what-is-lost])
 function(fragtune_find_library name)
     cmake_parse_arguments(PARSE_ARGV 1 arg "" "HEADER;PACKAGE;WITHOUT" "LIBRARY")

@@ -1,19 +1,10 @@
-# The collector takes MPI's header but not its library, which it finds in the running program. One
-# build serves one family of binary interfaces, so MPICH gets a second where it stands beside Open MPI.
+# The collector takes MPI's header but not its library, which it finds in the running program.
 include(CheckIPOSupported)
-include(CheckSymbolExists)
 check_ipo_supported(RESULT can_optimize_whole LANGUAGES C)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 # Compiled in, so that the optimizer sees the whole way from a wrapper to the trace's bytes.
 list(APPEND sources ../trace/encoder.c)
-
-# fragtune_mpi_declares(NAME RESULT INCLUDE_DIRS...)
-function(fragtune_mpi_declares name result)
-    set(CMAKE_REQUIRED_INCLUDES ${ARGN})
-    set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
-    check_symbol_exists(${name} mpi.h ${result})
-endfunction()
 
 function(fragtune_add_collector target name)
     add_library(${target} SHARED ${sources})
@@ -45,15 +36,6 @@ endfunction()
 
 fragtune_add_collector(fragtune_collector fragtune-collector ${MPI_C_INCLUDE_DIRS})
 
-option(FRAGTUNE_WITH_MPICH "Build a collector for MPICH too, where it is found" ON)
-fragtune_mpi_declares(OPEN_MPI FRAGTUNE_MPI_IS_OPEN_MPI ${MPI_C_INCLUDE_DIRS})
-find_path(MPICH_INCLUDE_PARENT mpich/mpi.h)
-set(MPICH_INCLUDE_DIR "" CACHE PATH "The folder of MPICH's mpi.h, if it is not found by itself")
-if(NOT MPICH_INCLUDE_DIR AND MPICH_INCLUDE_PARENT)
-    set(MPICH_INCLUDE_DIR "${MPICH_INCLUDE_PARENT}/mpich")
-endif()
-if(FRAGTUNE_WITH_MPICH AND FRAGTUNE_MPI_IS_OPEN_MPI AND MPICH_INCLUDE_DIR)
+if(FRAGTUNE_HAVE_MPICH)
     fragtune_add_collector(fragtune_collector_mpich fragtune-collector-mpich "${MPICH_INCLUDE_DIR}")
-elseif(FRAGTUNE_MPI_IS_OPEN_MPI)
-    set_property(GLOBAL APPEND PROPERTY FRAGTUNE_LEFT_OUT "mpich: no recording of MPICH programs")
 endif()

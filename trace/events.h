@@ -189,9 +189,9 @@ typedef enum {
 
 static inline const char *ft_block_call_name(uint32_t call)
 {
-    static const char *const names[] = {"fragtune_blocks_create",   "fragtune_blocks_exchange",
-                                        "fragtune_blocks_exchange", "fragtune_blocks_balance",
-                                        "fragtune_blocks_publish",  "fragtune_blocks_destroy"};
+    static const char *const names[] = {
+        "fragtune_blocks_create",  "fragtune_blocks_exchange", "fragtune_blocks_exchange (end)",
+        "fragtune_blocks_balance", "fragtune_blocks_publish",  "fragtune_blocks_destroy"};
     return call <= FT_BLOCK_CALL_DESTROY ? names[call] : "fragtune_blocks";
 }
 

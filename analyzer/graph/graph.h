@@ -148,8 +148,10 @@ typedef struct {
 
     /* For a program on blocks, whose phases are steps. A fragment is one block in one step: its
      * label is the id, its recurrence the block's index plus 1, and its argument_bytes the size. A
-     * stay's program_s is what the step took beyond its largest load and its moves. */
+     * stay's program_s is what the step took beyond its largest load and its moves. A new block
+     * that takes the place of another is `hinted` with that one's index. */
     uint32_t block_count;
+    bool omits_blocks; /* the program has some, but most of its work is in maps or graphs */
     FT_ARRAY(ft_graph_link) links; /* by phase */
 
     struct ft_graph_storage *storage; /* private */

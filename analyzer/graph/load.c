@@ -221,6 +221,11 @@ static int read_sizes(loader *load, ft_query *row)
     return 0;
 }
 
+static bool is_on_blocks(const ft_profile_run *run)
+{
+    return run->has_blocks && run->kind != FT_PROGRAM_RUNTIME;
+}
+
 static int read_graph(loader *load)
 {
     bool is_annotated = load->run->kind == FT_PROGRAM_ANNOTATED;
@@ -245,7 +250,7 @@ static int read_graph(loader *load)
          read_transfer},
     };
     const size_t tables_for_blocks = 3;
-    bool has_blocks = is_annotated && load->run->has_blocks;
+    bool has_blocks = is_on_blocks(load->run);
     for (size_t index = 0; index < (has_blocks ? tables_for_blocks : FT_COUNT_OF(tables));
          index++) {
         if (read_rows(load, tables[index].sql, tables[index].read) != 0) {
@@ -274,7 +279,8 @@ static int read_graph(loader *load)
 
 static void describe_run(ft_graph *graph, const ft_profile_run *run)
 {
-    graph->kind = run->kind;
+    graph->kind = is_on_blocks(run) ? FT_PROGRAM_ANNOTATED : run->kind;
+    graph->omits_blocks = run->has_blocks && !is_on_blocks(run);
     graph->workers = run->workers;
     graph->helper = run->helper;
     graph->complete = run->complete && run->summarized_from_ns < 0;
@@ -308,14 +314,14 @@ int ft_graph_load(const ft_profile *profile, ft_graph *graph, ft_error *error)
 {
     const ft_profile_run *run = ft_profile_describe(profile);
     ft_graph_init(graph, run->ranks);
-    if (run->kind == FT_PROGRAM_PLAIN) {
+    if (run->kind == FT_PROGRAM_PLAIN && !run->has_blocks) {
         return ft_fail(error,
                        "%s: a plain MPI program has no graph of fragments; `fragtune report` "
                        "diagnoses it and `fragtune search` tunes its parameters, and with "
                        "<fragtune/annotate.h> or fragtune_map it can be rebalanced",
                        ft_profile_path(profile));
     }
-    if (run->kind != FT_PROGRAM_ANNOTATED && !run->has_graph) {
+    if (run->kind != FT_PROGRAM_ANNOTATED && !run->has_graph && !is_on_blocks(run)) {
         return ft_fail(error, "%s: its graph was not recorded whole; `fragtune report` says why",
                        ft_profile_path(profile));
     }

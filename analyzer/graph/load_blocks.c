@@ -66,6 +66,67 @@ static void read_link(ft_query *row, void *context)
     }
 }
 
+/* One rank's blocks that went in a step, and how many came in their place. */
+typedef struct {
+    FT_ARRAY(uint32_t) gone;
+    size_t added;
+    size_t placed;
+} turnover;
+
+static uint32_t index_of(const ft_graph_fragment *block)
+{
+    return (uint32_t)block->recurrence - 1;
+}
+
+/* `seen` holds the latest phase of each block before this one, plus 1. */
+static int find_heirs_in(ft_graph *graph, uint32_t phase, uint32_t *seen, turnover *ranks)
+{
+    const ft_graph_phase *before = &graph->phases[phase - 1];
+    ft_graph_fragment *first = graph->fragments + graph->phases[phase].first;
+    ft_graph_fragment *end = first + graph->phases[phase].count;
+    for (ft_graph_fragment *block = first; block < end; block++) {
+        block->hinted = seen[index_of(block)] == 0;
+        ranks[block->run_rank].added += block->hinted;
+        seen[index_of(block)] = phase + 1;
+    }
+    int status = 0;
+    for (const ft_graph_fragment *block = first - before->count; block < first; block++) {
+        if (seen[index_of(block)] == phase) {
+            status |= ft_array_push(&ranks[block->run_rank].gone, index_of(block));
+        }
+    }
+    for (ft_graph_fragment *block = first; block < end; block++) {
+        turnover *own = &ranks[block->run_rank];
+        block->hinted &= own->gone.count > 0;
+        if (block->hinted) {
+            block->hint = own->gone.items[own->placed++ * own->gone.count / own->added];
+        }
+    }
+    for (turnover *own = ranks; own < ranks + graph->ranks; own++) {
+        ft_array_free(&own->gone);
+        *own = (turnover){0};
+    }
+    return status;
+}
+
+/* In mesh refinement, blocks appear wherever those that they replace have got to. So the blocks
+ * that came to a rank in a step are paired with those that went, in the order of their ids. */
+static int find_heirs(ft_graph *graph, ft_error *error)
+{
+    uint32_t *seen = calloc(graph->block_count + 1UL, sizeof *seen);
+    turnover *ranks = calloc(graph->ranks, sizeof *ranks);
+    int status = seen && ranks ? 0 : -1;
+    for (uint32_t i = 0; status == 0 && i < graph->phases[0].count; i++) {
+        seen[index_of(&graph->fragments[i])] = 1;
+    }
+    for (uint32_t phase = 1; status == 0 && phase < graph->phase_count; phase++) {
+        status = find_heirs_in(graph, phase, seen, ranks);
+    }
+    free(seen);
+    free(ranks);
+    return status == 0 ? 0 : ft_fail_memory(error);
+}
+
 int ft_graph_load_blocks(const ft_profile *profile, ft_graph *graph, ft_error *error)
 {
     static const ft_query_table tables[] = {
@@ -87,6 +148,7 @@ int ft_graph_load_blocks(const ft_profile *profile, ft_graph *graph, ft_error *e
     if (status == 0 && ft_graph_finish(graph, &cause) != 0) {
         status = ft_profile_fail_corrupt(profile, cause.message, error);
     }
+    status = status == 0 && graph->phase_count > 0 ? find_heirs(graph, error) : status;
     for (uint32_t phase = 0; status == 0 && phase < load.stays.count; phase++) {
         for (uint32_t rank = 0; rank < graph->ranks; rank++) {
             *ft_graph_stay_of(graph, phase, rank) = load.stays.items[phase];

@@ -371,13 +371,41 @@ static void note_limits(ft_recording *recording, const ft_runtime_log *log)
     }
 }
 
+static bool is_mainly_blocks(const ft_recording *recording, const ft_runtime_log *log)
+{
+    double lead_s = 0;
+    for (size_t index = 0; index < recording->block_events.count; index++) {
+        const ft_recorded_block_event *event = &recording->block_events.items[index];
+        lead_s += event->kind == FT_EVENT_BLOCK_STEP ? ft_seconds(event->totals.load_ns) : 0;
+    }
+    for (size_t index = 0; index < log->fragments.count; index++) {
+        lead_s -= log->fragments.items[index].fragment.duration_s;
+    }
+    return recording->block_events.count > 0 && (lead_s > 0 || log->phases.count == 0);
+}
+
+/* A profile has one kind of fragments and phases. Those of blocks are regions and marked phases,
+ * and the program's maps then count as its own code. */
+static void keep_only_blocks(ft_recording *recording, ft_runtime_log *log)
+{
+    recording->kind = FT_PROGRAM_PLAIN;
+    for (size_t index = 0; index < recording->groups.count; index++) {
+        if (recording->groups.items[index].kind == FT_GROUP_REGION) {
+            recording->kind = FT_PROGRAM_ANNOTATED;
+        }
+    }
+    for (size_t index = 0; index < log->fragments.count; index++) {
+        log->fragments.items[index].has_run = false;
+    }
+    log->phases.count = log->stays.count = log->data.count = log->inputs.count = 0;
+}
+
 void ft_build_graph(ft_recording *recording, ft_runtime_log *log)
 {
     builder state = {.recording = recording, .log = log, .graph = recording->graph};
     ft_error cause;
-    /* With no wait or map, a program on blocks has only their regions and phases. */
-    if (recording->block_events.count > 0 && log->phases.count == 0) {
-        recording->kind = FT_PROGRAM_ANNOTATED;
+    if (is_mainly_blocks(recording, log)) {
+        keep_only_blocks(recording, log);
     }
     recording->failed |= fill_graph(&state) != 0;
     if (!recording->failed && ft_graph_finish(state.graph, &cause) != 0) {

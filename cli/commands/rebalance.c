@@ -25,8 +25,9 @@ static int rebalance_graph(const cli_arguments *arguments, const ft_graph *graph
 
 static int run(const cli_arguments *arguments)
 {
-    ft_settings settings = ft_settings_study();
+    ft_settings settings = ft_settings_default();
     settings.threshold_s = 0;
+    settings.ratio = settings.learned.ratio;
     int status = cli_read_settings(arguments, &settings);
     if (status != CLI_SUCCESS) {
         return status;
@@ -69,7 +70,7 @@ const cli_command cli_command_rebalance = {
         "Applies FRAGTUNE_PLAN and JOBS_DIFFERENCE_RATIO to the true times of each phase "
         "of an annotated program, a program on the runtime, or imported load data. "
         "JOBS_LEFT_THRESHOLD is 0 unless it is set.",
-    .example = "fragtune rebalance run.db --set JOBS_DIFFERENCE_RATIO=0.05",
+    .example = "fragtune rebalance run.db --set JOBS_DIFFERENCE_RATIO=0.2",
     .operands = {"PROFILE"},
     .options = OPTIONS,
     .run = run,

@@ -78,6 +78,10 @@ int fragtune_blocks_publish(fragtune_blocks *blocks);
  * is ignored. */
 int fragtune_blocks_destroy(fragtune_blocks *blocks);
 
+/* As fragtune_failure_details(), after a collective call has failed. Every callback but `destroy`
+ * may fail through fragtune_fail(). */
+const void *fragtune_blocks_failure_details(const fragtune_blocks *blocks, size_t *size);
+
 /* ---- Local calls ---------------------------------------------------------------------------- */
 
 /*

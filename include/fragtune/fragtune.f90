@@ -1,13 +1,14 @@
 ! fragtune for Fortran: fragtune_map of <fragtune/runtime.h>, <fragtune/blocks.h> and the
 ! annotations of <fragtune/annotate.h>, where their rules are given. Compile this file with your
 ! program, since every compiler has its own format of modules, and link with -lfragtune.
+! fragtune_maps.f90 and fragtune_graph.f90 hold the other maps and the graph API.
 module fragtune
     use, intrinsic :: iso_c_binding
     implicit none
     private
 
     public :: fragtune_runtime, fragtune_map_kernel
-    public :: fragtune_init, fragtune_map, fragtune_finalize, fragtune_last_error
+    public :: fragtune_init, fragtune_map, fragtune_finalize, fragtune_last_error, fragtune_fail
     public :: fragtune_region_begin, fragtune_region_end, fragtune_phase_end
     public :: fragtune_blocks, fragtune_blocks_create, fragtune_blocks_destroy
     public :: fragtune_blocks_add, fragtune_blocks_remove, fragtune_blocks_each
@@ -18,9 +19,18 @@ module fragtune
     public :: fragtune_blocks_epoch
 
     type :: fragtune_runtime
-        private
-        type(c_ptr) :: handle = c_null_ptr
+        type(c_ptr) :: handle = c_null_ptr  ! the C runtime
     end type
+
+    ! By the language's rules this is mpi_f08's type, so programs without that module can do too.
+    type, bind(c) :: MPI_Comm
+        integer(c_int) :: MPI_VAL
+    end type
+
+    ! The communicator is that of `use mpi` or of `use mpi_f08`.
+    interface fragtune_init
+        module procedure init_from_integer, init_from_type
+    end interface
 
     ! Ids are integer(c_int64_t), sizes are bytes as integer(c_size_t), and a block is its c_loc.
     type :: fragtune_blocks
@@ -241,6 +251,11 @@ module fragtune
             integer(c_int64_t), intent(out), optional :: id
         end function
 
+        integer(c_int) function c_fail(message) bind(c, name="fragtune_fail")
+            import
+            character(kind=c_char), intent(in) :: message(*)
+        end function
+
         type(c_ptr) function c_last_error() bind(c, name="fragtune_last_error")
             import :: c_ptr
         end function
@@ -253,18 +268,32 @@ module fragtune
 
 contains
 
-    ! comm is an integer handle: with mpi_f08, pass comm%MPI_VAL. settings are assignments as in
-    ! tuned.conf, parted by blanks.
-    integer function fragtune_init(comm, runtime, settings)
+    ! settings are assignments as in tuned.conf, parted by blanks.
+    integer function init_from_integer(comm, runtime, settings) result(status)
         integer, intent(in) :: comm
         type(fragtune_runtime), intent(out) :: runtime
         character(*), intent(in), optional :: settings
 
         if (present(settings)) then
-            fragtune_init = c_init(int(comm, c_int), settings//c_null_char, runtime%handle)
+            status = c_init(int(comm, c_int), settings//c_null_char, runtime%handle)
         else
-            fragtune_init = c_init(int(comm, c_int), c_null_char, runtime%handle)
+            status = c_init(int(comm, c_int), c_null_char, runtime%handle)
         end if
+    end function
+
+    integer function init_from_type(comm, runtime, settings) result(status)
+        type(MPI_Comm), intent(in) :: comm
+        type(fragtune_runtime), intent(out) :: runtime
+        character(*), intent(in), optional :: settings
+
+        status = init_from_integer(int(comm%MPI_VAL), runtime, settings)
+    end function
+
+    ! For a kernel: status = fragtune_fail("no root") puts these words in every rank's message.
+    recursive integer(c_int) function fragtune_fail(message)
+        character(*), intent(in) :: message
+
+        fragtune_fail = c_fail(trim(message)//c_null_char)
     end function
 
     ! The sizes are in bytes, as c_sizeof(items(1)) gives them.

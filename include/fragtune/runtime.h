@@ -3,7 +3,7 @@
  * Link with -lfragtune.
  *
  * Beside <fragtune/blocks.h>, there are two ways in, and a program may mix them:
- *   - fragtune_map() balances one loop of an existing program;
+ *   - fragtune_map() balances one loop of an existing program (<fragtune/map.h> has more kinds);
  *   - fragtune_register(), fragtune_spawn() and fragtune_wait() run a graph of fragments that read
  *     and write named data.
  *
@@ -27,6 +27,13 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+/* pkg-config and CMake say which family of MPI their library is for. */
+#if defined(FRAGTUNE_FOR_OPEN_MPI) && !defined(OPEN_MPI)
+#error "This fragtune is for Open MPI, but mpi.h is MPICH's: use pkg-config fragtune-mpich."
+#elif defined(FRAGTUNE_FOR_MPICH) && defined(OPEN_MPI)
+#error "This fragtune is for MPICH, but mpi.h is Open MPI's: compile with MPICH's mpicc."
+#endif
 
 #ifdef __cplusplus
 extern "C" {
@@ -60,6 +67,10 @@ typedef enum fragtune_status {
  */
 const char *fragtune_last_error(void);
 
+/* For a kernel: `return fragtune_fail("no root in the interval")` fails it, and puts a copy of
+ * these words in the message that all ranks get. */
+int fragtune_fail(const char *message);
+
 /* ---- Starting and stopping ------------------------------------------------------------------ */
 
 typedef struct fragtune_runtime fragtune_runtime;
@@ -90,6 +101,25 @@ int fragtune_init(MPI_Comm comm, const fragtune_options *options, fragtune_runti
  * Fragments that were spawned but never waited for are dropped, and make it return an error.
  */
 int fragtune_finalize(fragtune_runtime *runtime);
+
+/*
+ * The runtime that belongs to `comm`, for code that has no place to keep one, such as a library.
+ * The first call for a communicator is collective, and starts it without options. Do not finalize
+ * it: MPI_Comm_free() or MPI_Finalize() does.
+ */
+int fragtune_runtime_of(MPI_Comm comm, fragtune_runtime **runtime);
+
+/*
+ * fragtune_fail() with bytes for all ranks, such as a serialized exception. After the failed wait
+ * or map, and until the next, the second function gives those of the lowest rank that had any, or
+ * NULL.
+ */
+int fragtune_fail_with_details(const char *message, const void *details, size_t size);
+const void *fragtune_failure_details(const fragtune_runtime *runtime, size_t *size);
+
+/* For a rank that finds a fault of its own before a wait or a map: it must still make that call,
+ * which then fails on all ranks with this message. */
+int fragtune_fail_phase(fragtune_runtime *runtime, const char *message);
 
 /* ---- Balancing one loop --------------------------------------------------------------------- */
 
@@ -321,6 +351,34 @@ int fragtune_get_statistics(fragtune_runtime *runtime, fragtune_statistics *stat
 
 #ifdef __cplusplus
 }
+
+#if __cplusplus >= 201103L
+extern "C++" {
+#include <type_traits>
+
+/* An item travels as its bytes, so a std::vector or a pointer would crash on another rank. */
+template <class T>
+struct fragtune_holds_pointers_
+    : std::integral_constant<bool, std::is_pointer<T>::value || std::is_polymorphic<T>::value ||
+                                       !std::is_trivially_destructible<T>::value> {
+};
+template <> struct fragtune_holds_pointers_<void> : std::false_type {
+};
+template <> struct fragtune_holds_pointers_<const void> : std::false_type {
+};
+
+template <class Item, class Result>
+typename std::enable_if<
+    fragtune_holds_pointers_<Item>::value || fragtune_holds_pointers_<Result>::value, int>::type
+fragtune_map(fragtune_runtime *, const char *, fragtune_map_kernel, void *, size_t, Item *, size_t,
+             Result *, size_t)
+{
+    static_assert(sizeof(Item *) == 0, "fragtune_map copies items and results as bytes, which "
+                                       "this type does not allow; use <fragtune/fragtune.hpp>");
+    return FRAGTUNE_ERROR_USAGE;
+}
+}
+#endif
 #endif
 
 #endif

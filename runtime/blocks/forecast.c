@@ -83,17 +83,29 @@ double ft_block_expect(const ft_block_forecast *forecast, double steps_ahead)
     return level + FT_MAX(FT_MIN(change, 2 * level), -level) + forecast->spike_per_step;
 }
 
-void ft_block_arrive(ft_block_forecast *forecast, int32_t from, double slowdown)
+static void scale(ft_block_forecast *forecast, float factor)
 {
-    float *history = forecast->history;
-    float factor = (float)slowdown;
     for (int i = 0; i < FT_BLOCK_HISTORY; i++) {
-        history[i] *= factor;
+        forecast->history[i] *= factor;
     }
     forecast->level *= factor;
     forecast->trend *= factor;
     forecast->spike *= factor;
     forecast->spike_per_step *= factor;
+}
+
+ft_block_forecast ft_block_inherit(const ft_block_forecast *replaced, double weight)
+{
+    ft_block_forecast forecast = *replaced;
+    scale(&forecast, replaced->history[0] > 0 ? (float)weight / replaced->history[0] : 1);
+    forecast.surprise = (ft_block_surprise){0};
+    return forecast;
+}
+
+void ft_block_arrive(ft_block_forecast *forecast, int32_t from, double slowdown)
+{
+    const float *history = forecast->history;
+    scale(forecast, (float)slowdown);
     bool is_steady = forecast->steps >= 3 && are_alike(history[0], history[1]) &&
                      are_alike(history[0], history[2]);
     forecast->surprise =

@@ -36,6 +36,9 @@ void ft_block_observe(ft_block_forecast *forecast, double weight, bool is_exact)
 
 double ft_block_expect(const ft_block_forecast *forecast, double steps_ahead);
 
+/* The start for a block that replaces another, and would have had that weight in its last step. */
+ft_block_forecast ft_block_inherit(const ft_block_forecast *replaced, double weight);
+
 /* The block has moved to a rank on which it should take `slowdown` times as long. */
 void ft_block_arrive(ft_block_forecast *forecast, int32_t from, double slowdown);
 

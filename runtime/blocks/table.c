@@ -60,6 +60,7 @@ void ft_blocks_tidy(ft_block_table *table)
     }
     table->blocks.count = count;
     table->has_gaps = table->is_unsorted = false;
+    table->tidied_serial = table->last_serial;
 }
 
 void ft_blocks_free(ft_block_table *table)
@@ -69,6 +70,34 @@ void ft_blocks_free(ft_block_table *table)
     }
     ft_array_free(&table->blocks);
     ft_id_map_free(&table->index_of);
+}
+
+static bool is_heir(const ft_block *block, uint64_t serial)
+{
+    return block->data && block->serial > serial && block->step_ns == 0 && block->state.weight < 0;
+}
+
+bool ft_blocks_bequeath(ft_block_table *table, uint64_t serial, const ft_block *removed)
+{
+    /* New blocks are last, unless the table has been tidied since. */
+    ft_block *end = table->blocks.items + table->blocks.count;
+    size_t added = FT_MIN(table->last_serial - serial, table->blocks.count);
+    ft_block *first = table->tidied_serial > serial ? table->blocks.items : end - added;
+    int64_t heirs = 0;
+    for (const ft_block *block = first; block < end; block++) {
+        heirs += is_heir(block, serial);
+    }
+    const ft_block_forecast *forecast = &removed->state.forecast;
+    for (ft_block *block = first; block < end && heirs > 0; block++) {
+        if (is_heir(block, serial)) {
+            block->step_ns = removed->step_ns / heirs;
+            if (removed->state.weight < 0) {
+                block->state.forecast =
+                    ft_block_inherit(forecast, forecast->history[0] / (double)heirs);
+            }
+        }
+    }
+    return heirs > 0;
 }
 
 /* Adds the link if the block has fewer than `most`. */

@@ -35,6 +35,7 @@ typedef struct {
     FT_ARRAY(ft_block) blocks; /* by rising id and without removed ones, after ft_blocks_tidy */
     ft_id_map index_of;
     uint64_t last_serial;
+    uint64_t tidied_serial;
     bool has_gaps;
     bool is_unsorted;
 } ft_block_table;
@@ -47,6 +48,10 @@ ft_block *ft_blocks_insert(ft_block_table *table, int64_t id, void *data);
 void *ft_blocks_take(ft_block_table *table, ft_block *block);
 void ft_blocks_tidy(ft_block_table *table);
 void ft_blocks_free(ft_block_table *table);
+
+/* Shares out a removed block's time in this step, and its forecast, among the blocks added after
+ * `serial` that have no time of their own yet. False if there are none. */
+bool ft_blocks_bequeath(ft_block_table *table, uint64_t serial, const ft_block *removed);
 
 /* Counts a message. One that finds no memory, or too many neighbours, only goes uncounted. */
 void ft_block_count_message(ft_block *block, int64_t to, size_t size_bytes);

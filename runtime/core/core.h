@@ -66,6 +66,9 @@ typedef struct {
     /* Add and drop a reference. Never called with NULL. */
     void (*retain)(void *context, void *handle);
     void (*release)(void *context, void *handle);
+    /* On the spawning rank: the items of a map batch that was spawned with only an estimate of
+     * their size, and now leaves. The core takes over the reference. May be NULL. */
+    ft_payload (*pack)(void *context, uint64_t first_item, uint64_t item_count);
     /* On the spawning rank: the results of a map batch that ran elsewhere, on loan. May be NULL. */
     void (*deliver)(void *context, uint64_t first_item, uint64_t item_count, ft_payload results);
     /* NULL when nothing records. Only the first ft_event_size bytes of the event are defined. */

@@ -93,6 +93,19 @@ static double lead_s(const ft_donor *donor, const ft_stream *stream, const situa
     return fmin(needed_s, fair_share_s(donor, now));
 }
 
+/* Has the driver pack a batch that leaves its rank, and corrects the estimate of its size. */
+static void pack_items(const ft_donor *donor, ft_choice *choice)
+{
+    const ft_driver *driver = &donor->context->driver;
+    ft_batch *batch = ft_pending_batch(choice->fragment);
+    if (choice->fragment->is_batch && driver->pack && !batch->items.handle &&
+        ft_spawning_rank(choice->fragment->id) == donor->context->config.rank) {
+        choice->prospect.lacking_bytes -= (double)batch->items.size_bytes;
+        batch->items = driver->pack(driver->context, batch->first_item, batch->item_count);
+        choice->prospect.lacking_bytes += (double)batch->items.size_bytes;
+    }
+}
+
 static void migrate(ft_donor *donor, ft_stream *stream, situation *now, const ft_choice *choice)
 {
     const ft_prospect *prospect = &choice->prospect;
@@ -184,6 +197,7 @@ static bool send_batch(ft_donor *donor, ft_stream *stream, situation *now)
         if (count == BATCH_FRAGMENTS || batch_s >= heaviest_batch_s || batch_bytes >= BATCH_BYTES) {
             return true;
         }
+        pack_items(donor, &choice);
         migrate(donor, stream, now, &choice);
         batch_s += choice.prospect.weight_s;
         batch_bytes += choice.prospect.lacking_bytes;

@@ -3,15 +3,10 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-/* A kernel compiled for vector types would crash on less, and only once its item had migrated. */
-enum {
-    VECTOR_ALIGNMENT = 64
-};
-
 ft_buffer *ft_buffer_create(size_t size_bytes)
 {
     /* What is smaller than 32 bytes needs no more alignment than malloc gives. */
-    size_t alignment = size_bytes >= VECTOR_ALIGNMENT / 2 ? VECTOR_ALIGNMENT : 1;
+    size_t alignment = size_bytes >= FT_BUFFER_ALIGNMENT / 2 ? FT_BUFFER_ALIGNMENT : 1;
     if (size_bytes > PTRDIFF_MAX - sizeof(ft_buffer) - alignment) {
         return NULL;
     }
@@ -19,6 +14,7 @@ ft_buffer *ft_buffer_create(size_t size_bytes)
     if (buffer) {
         unsigned char *storage = (unsigned char *)buffer->storage;
         buffer->references = 1;
+        atomic_init(&buffer->owners, 0);
         buffer->bytes = storage + (-(uintptr_t)storage & (alignment - 1));
     }
     return buffer;
@@ -36,6 +32,18 @@ ft_buffer *ft_buffer_borrow(const void *bytes)
 void ft_buffer_release(ft_buffer *buffer)
 {
     if (buffer && --buffer->references == 0) {
+        ft_buffer_unshare(buffer);
+    }
+}
+
+void ft_buffer_share(ft_buffer *buffer)
+{
+    buffer->owners += buffer->owners == 0 ? 2 : 1;
+}
+
+void ft_buffer_unshare(ft_buffer *buffer)
+{
+    if (buffer->owners == 0 || --buffer->owners == 0) {
         free(buffer);
     }
 }

@@ -19,7 +19,12 @@ static void run_kernel(fragtune_call *call)
         return;
     }
     call->kernel = &runtime->kernels.items[*index];
+    ft_forget_kernel_failure();
     int status = call->kernel->function(call, call->kernel->context);
+    if (ft_kernel_failure()) {
+        ft_error_set(ft_last_error(), "%s failed: %s", call->kernel->name, ft_kernel_failure());
+        ft_call_fail(call, FT_FAILURE_KERNEL);
+    }
     if (status != 0) {
         call->result.status = status;
     }

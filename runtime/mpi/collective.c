@@ -1,6 +1,7 @@
 #include "runtime/mpi/collective.h"
 
 #include <fragtune/runtime.h>
+#include <stdlib.h>
 
 #include "common/clock.h"
 #include "runtime/core/pacing.h"
@@ -92,4 +93,36 @@ int ft_ranks_agree(const ft_ranks *ranks, int status, ft_error *error)
         return FRAGTUNE_ERROR_MPI;
     }
     return status;
+}
+
+void ft_drop_bytes(fragtune_bytes *bytes)
+{
+    free(bytes->data);
+    *bytes = (fragtune_bytes){0};
+}
+
+int ft_ranks_share_first(const ft_ranks *ranks, fragtune_bytes *bytes, ft_error *error)
+{
+    int root = bytes->data ? ranks->rank : ranks->count;
+    if (ft_ranks_minimum(ranks, &root, error) != 0) {
+        return -1;
+    }
+    if (root == ranks->count) {
+        return 0;
+    }
+    if (ft_ranks_broadcast(ranks, root, &bytes->size, sizeof bytes->size, error) != 0) {
+        return -1;
+    }
+    if (ranks->rank != root) {
+        free(bytes->data);
+        bytes->data = malloc(bytes->size);
+    }
+    int all_have_memory = bytes->data != NULL;
+    bool failed =
+        ft_ranks_minimum(ranks, &all_have_memory, error) != 0 ||
+        (all_have_memory && ft_ranks_broadcast(ranks, root, bytes->data, bytes->size, error) != 0);
+    if (failed || !all_have_memory) {
+        ft_drop_bytes(bytes);
+    }
+    return failed ? -1 : 0;
 }

@@ -3,6 +3,7 @@
 #ifndef FT_RUNTIME_MPI_COLLECTIVE_H
 #define FT_RUNTIME_MPI_COLLECTIVE_H
 
+#include <fragtune/map.h>
 #include <mpi.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -47,5 +48,10 @@ int ft_ranks_minimum(const ft_ranks *ranks, int *value, ft_error *error);
 /* Each rank brings a fragtune_status, with its message in `error` if it is not zero. All get the
  * status and message of the first rank that failed, or zero. */
 int ft_ranks_agree(const ft_ranks *ranks, int status, ft_error *error);
+
+/* Gives all ranks the allocated bytes of the first rank that has some. If any rank lacks the
+ * memory, all are left with none. */
+int ft_ranks_share_first(const ft_ranks *ranks, fragtune_bytes *bytes, ft_error *error);
+void ft_drop_bytes(fragtune_bytes *bytes);
 
 #endif

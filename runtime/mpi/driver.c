@@ -1,6 +1,7 @@
 #include "runtime/mpi/driver.h"
 
 #include "runtime/mpi/batch.h"
+#include "runtime/mpi/progress.h"
 
 static void send_message(void *context, ft_message *message)
 {
@@ -12,8 +13,11 @@ static void send_message(void *context, ft_message *message)
 static void receive_message(void *context, ft_message *message)
 {
     fragtune_runtime *runtime = context;
-    message->destination = runtime->ranks.rank;
-    ft_core_receive(runtime->core, ft_read_clock(runtime), message);
+    if (!ft_progress_receive(runtime, message)) {
+        message->destination = runtime->ranks.rank;
+        ft_core_receive(runtime->core, ft_read_clock(runtime), message);
+        ft_batch_raise_failure(runtime);
+    }
 }
 
 static void retain(void *context, void *handle)
@@ -49,6 +53,7 @@ int ft_driver_connect(fragtune_runtime *runtime)
                         .send = send_message,
                         .retain = retain,
                         .release = release,
+                        .pack = ft_batch_pack,
                         .deliver = ft_batch_deliver,
                         .observe = runtime->collector ? observe : NULL};
     runtime->transport = ft_transport_create(&runtime->ranks, receive_message, runtime);
@@ -63,6 +68,7 @@ bool ft_driver_poll(fragtune_runtime *runtime)
     if (advanced) {
         runtime->pool.received_ns = runtime->now_ns;
     }
+    ft_progress_add(runtime, 0);
     if (ft_transport_take_shortage(runtime->transport)) {
         ft_core_fail(runtime->core, FT_FAILURE_MEMORY, NULL);
     }

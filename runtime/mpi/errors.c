@@ -1,5 +1,6 @@
 #include "runtime/mpi/errors.h"
 
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -17,6 +18,62 @@ ft_error *ft_last_error(void)
 const char *fragtune_last_error(void)
 {
     return last_error.message;
+}
+
+static _Thread_local struct {
+    bool is_set;
+    ft_error error;
+    fragtune_bytes details;
+} kernel_failure;
+
+int fragtune_fail_with_details(const char *message, const void *details, size_t size)
+{
+    ft_forget_kernel_failure();
+    kernel_failure.is_set = true;
+    ft_error_set(&kernel_failure.error, "%s", message ? message : "");
+    char *text = kernel_failure.error.message;
+    ft_text_sanitize(text, sizeof kernel_failure.error.message, text);
+    /* Without the details, the message alone has to do. */
+    void *copy = details && size > 0 && size <= INT_MAX ? malloc(size) : NULL;
+    if (copy) {
+        kernel_failure.details = (fragtune_bytes){memcpy(copy, details, size), size};
+    }
+    return -1;
+}
+
+int fragtune_fail(const char *message)
+{
+    return fragtune_fail_with_details(message, NULL, 0);
+}
+
+const char *ft_kernel_failure(void)
+{
+    return kernel_failure.is_set ? kernel_failure.error.message : NULL;
+}
+
+void ft_forget_kernel_failure(void)
+{
+    if (kernel_failure.is_set) {
+        ft_drop_bytes(&kernel_failure.details);
+        kernel_failure.is_set = false;
+    }
+}
+
+void ft_keep_failure_details(fragtune_bytes *details)
+{
+    if (!details->data) {
+        *details = kernel_failure.details;
+        kernel_failure.details = (fragtune_bytes){0};
+    }
+    ft_forget_kernel_failure();
+}
+
+const void *fragtune_failure_details(const fragtune_runtime *runtime, size_t *size)
+{
+    if (size) {
+        *size = runtime ? runtime->failure_details.size : 0;
+    }
+    return runtime ? runtime->failure_details.data : NULL;
 }
 
 int ft_status_of(ft_failure_kind failure)
@@ -74,6 +131,7 @@ void ft_call_fail(fragtune_call *call, ft_failure_kind failure)
 {
     call->result.status = -1;
     pthread_mutex_lock(&call->runtime->lock);
+    ft_keep_failure_details(&call->runtime->failure_details);
     ft_leave(call->runtime, ft_abort_with_last_error(call->runtime, failure));
 }
 

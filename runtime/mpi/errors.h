@@ -25,6 +25,12 @@ extern _Thread_local const fragtune_call *ft_running_call;
 /* The id of the fragment that the calling thread runs for this runtime, or 0. */
 uint64_t ft_running_fragment(const fragtune_runtime *runtime);
 
+/* What the calling thread has given fragtune_fail since it last forgot, or NULL. No lock needed. */
+const char *ft_kernel_failure(void);
+void ft_forget_kernel_failure(void);
+/* Forgets that failure, and moves its details to `*details` unless there are some already. */
+void ft_keep_failure_details(fragtune_bytes *details);
+
 int ft_status_of(ft_failure_kind failure);
 
 /* These write a line to stderr, and need no lock. */

@@ -2,6 +2,7 @@
 #include "runtime/mpi/advice.h"
 #include "runtime/mpi/driver.h"
 #include "runtime/mpi/errors.h"
+#include "runtime/mpi/family.h"
 #include "runtime/mpi/fetch.h"
 #include "runtime/mpi/helper.h"
 #include "runtime/mpi/options.h"
@@ -55,6 +56,8 @@ static void destroy_runtime(fragtune_runtime *runtime)
     ft_array_free(&runtime->inputs);
     ft_array_free(&runtime->outputs);
     ft_id_map_free(&runtime->kernel_of_group);
+    ft_id_map_free(&runtime->result_size_of_map);
+    free(runtime->failure_details.data);
     pthread_cond_destroy(&runtime->helper.wake);
     pthread_cond_destroy(&runtime->pool.wake);
     pthread_mutex_destroy(&runtime->lock);
@@ -141,6 +144,9 @@ int fragtune_init(MPI_Comm comm, const fragtune_options *options, fragtune_runti
     if (runtime) {
         *runtime = NULL;
     }
+    if (ft_check_family() != FRAGTUNE_OK) {
+        return FRAGTUNE_ERROR_MPI;
+    }
     const char *misuse = find_misuse(comm);
     if (misuse) {
         return ft_report(FRAGTUNE_ERROR_USAGE, "fragtune_init: %s", misuse);
@@ -172,6 +178,10 @@ int fragtune_finalize(fragtune_runtime *runtime)
     }
     if (!ft_mpi_is_running()) {
         return ft_report(FRAGTUNE_ERROR_USAGE, "call fragtune_finalize before MPI_Finalize");
+    }
+    if (runtime->is_attached) {
+        return ft_report(FRAGTUNE_ERROR_USAGE, "fragtune_finalize: a runtime from "
+                                               "fragtune_runtime_of ends with its communicator");
     }
     int status = ft_enter(runtime, __func__, FT_PROGRAM_ONLY);
     if (status != FRAGTUNE_OK) {

@@ -32,6 +32,7 @@ static int run_phase(fragtune_runtime *runtime, uint32_t map_group, uint64_t dig
     if (ft_transport_breakdown(runtime->transport)) {
         return report_breakdown(runtime);
     }
+    ft_drop_bytes(&runtime->failure_details);
     int64_t start_ns = ft_read_clock(runtime);
     runtime->pool.waiting = true;
     runtime->pool.received_ns = start_ns;
@@ -60,9 +61,11 @@ static int run_phase(fragtune_runtime *runtime, uint32_t map_group, uint64_t dig
  * check whether all of them are finalizing. Returns a status. */
 static int agree_on_finalizing(fragtune_runtime *runtime, int *all_finalize)
 {
-    return ft_ranks_minimum(&runtime->ranks, all_finalize, ft_last_error()) == 0
-               ? FRAGTUNE_OK
-               : FRAGTUNE_ERROR_MPI;
+    bool failed =
+        ft_ranks_minimum(&runtime->ranks, all_finalize, ft_last_error()) != 0 ||
+        (!*all_finalize &&
+         ft_ranks_share_first(&runtime->ranks, &runtime->failure_details, ft_last_error()) != 0);
+    return failed ? FRAGTUNE_ERROR_MPI : FRAGTUNE_OK;
 }
 
 int ft_phase_wait(fragtune_runtime *runtime, uint32_t map_group, uint64_t digest)
@@ -112,4 +115,14 @@ int fragtune_wait(fragtune_runtime *runtime)
 {
     int status = ft_enter(runtime, __func__, FT_PROGRAM_ONLY);
     return status ? status : ft_leave(runtime, ft_phase_wait(runtime, 0, 0));
+}
+
+int fragtune_fail_phase(fragtune_runtime *runtime, const char *message)
+{
+    int status = ft_enter(runtime, __func__, FT_KERNELS_TOO);
+    if (status != FRAGTUNE_OK) {
+        return status;
+    }
+    return ft_leave(runtime,
+                    ft_abort_phase(runtime, FT_FAILURE_USAGE, "%s", message ? message : ""));
 }

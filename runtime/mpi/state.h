@@ -5,7 +5,7 @@
 #ifndef FT_RUNTIME_MPI_STATE_H
 #define FT_RUNTIME_MPI_STATE_H
 
-#include <fragtune/runtime.h>
+#include <fragtune/map.h>
 #include <pthread.h>
 #include <stdatomic.h>
 
@@ -24,18 +24,22 @@ typedef struct {
     char name[FT_NAME_CAPACITY];
 } ft_kernel;
 
-/* The arguments of the fragtune_map that is under way. */
+/* The map that is under way. */
 typedef struct {
     uint32_t group; /* 0 outside a map */
-    const char *name;
-    fragtune_map_kernel kernel;
-    void *context;
-    size_t count;
-    const unsigned char *items;
-    size_t item_size;
-    unsigned char *results;
-    size_t result_size;
-    ft_buffer *snapshot; /* holds the items, if the results overwrite the program's */
+    fragtune_loop loop;
+    fragtune_object_type type;
+    void *callback_context;
+
+    ft_failure_kind
+        failure; /* of `pack` or `unpack`, with its message in the runtime's map_error */
+    bool has_raised_failure;
+    uint64_t returned_items; /* whose results came from other ranks */
+    uint64_t returned_bytes;
+
+    bool has_reported; /* its progress to rank 0 */
+    uint64_t unreported_items;
+    int64_t report_due_ns;
 } ft_map;
 
 /* One that is open in this phase. */
@@ -46,6 +50,14 @@ typedef struct {
     ft_buffer *partial; /* of this rank's contributions */
     void *result;
 } ft_reduction;
+
+/* One rank's report on a map, or the sum of all. */
+typedef struct {
+    uint64_t phase;
+    uint64_t ranks; /* whose items are in `total_items` */
+    uint64_t total_items;
+    uint64_t done_items;
+} ft_progress;
 
 typedef struct {
     fragtune_runtime *runtime;
@@ -108,6 +120,7 @@ struct fragtune_runtime {
     bool has_helper;
     bool may_use_threads;
     int wanted_workers;
+    bool is_attached;                    /* its communicator owns it */
     const ft_collector_hooks *collector; /* NULL when nothing records */
 
     ft_core *core;
@@ -120,7 +133,11 @@ struct fragtune_runtime {
     ft_id_map kernel_of_group;
     ft_map map;
     FT_ARRAY(ft_reduction) reductions;
-    FT_ARRAY(ft_key) inputs; /* scratch space for a spawn */
+    ft_error map_error;
+    ft_id_map result_size_of_map;   /* mean bytes, by group, where the program gives no estimate */
+    ft_progress progress[2];        /* on rank 0, of an even and an odd phase */
+    fragtune_bytes failure_details; /* of the last phase; this rank's own while it runs */
+    FT_ARRAY(ft_key) inputs;        /* scratch space for a spawn */
     FT_ARRAY(ft_output) outputs;
 
     bool has_unfinished_work; /* the program has spawned since the last wait */

@@ -4,6 +4,7 @@
 #include "runtime/mpi/call.h"
 #include "runtime/mpi/driver.h"
 #include "runtime/mpi/helper.h"
+#include "runtime/mpi/progress.h"
 #include "runtime/mpi/threads.h"
 
 void ft_thread_pool_offer_work(fragtune_runtime *runtime)
@@ -47,6 +48,7 @@ static void run_job(fragtune_call *call, int worker, bool clock_is_stale)
     pool->last_duration_ns = ft_read_clock(runtime) - start_ns;
     runtime->kernel_ns += pool->last_duration_ns;
     ft_core_finish(runtime->core, runtime->now_ns, worker, &call->result);
+    ft_progress_add(runtime, call->job.batch.item_count);
 }
 
 /* Lets the other workers have the lock for a moment. */

@@ -13,8 +13,9 @@ SOURCE_DIR=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
         dpkg-dev iproute2)
     # Programs of others that tests run under the collector or schedule on. Tests skip without them.
     APPLICATION_PACKAGES=(lammps lammps-examples hpcc gromacs python3-mpi4py mpich libmpich-dev
+        python3-numpy python3-pip python3-setuptools python3-wheel
         slurmctld slurmd slurm-client munge environment-modules)
-    LINT_PACKAGES=(clang-format clang-tidy shellcheck)
+    LINT_PACKAGES=(clang-format clang-tidy shellcheck black flake8 mypy)
     FUZZ_PACKAGES=(clang libclang-rt-dev)
     PEER_PACKAGES=(eztrace libstarpu-dev time)
 }

@@ -3,16 +3,6 @@
 # shellcheck source=tests/bench/runtime/cases.sh
 source "$(dirname "$0")/runtime/cases.sh"
 
-# interleave FILE COMMAND [FILE COMMAND]...: runs the commands in turn, each into its file.
-interleave() {
-    local run i pairs=("$@")
-    for ((run = 0; run < ${REPEATS:-5}; run++)); do
-        for ((i = 0; i < $#; i += 2)); do
-            eval "${pairs[i + 1]}" >>"${pairs[i]}"
-        done
-    done
-}
-
 case_empty() {
     local shape ours peer starpu="STARPU_NCPU=1 STARPU_SILENT=1 STARPU_HOME=$SCRATCH starpu-bench"
     if ! command -v starpu-bench >/dev/null; then

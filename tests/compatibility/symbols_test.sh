@@ -9,7 +9,9 @@ exported() {
 }
 
 lists=$SOURCE_DIR/tests/compatibility
-exported libfragtune.so | diff "$lists/runtime.symbols" -
+for runtime in "$BUILD_DIR"/lib/libfragtune{,-mpich}.so; do
+    [[ $runtime == *mpich.so && ! -e $runtime ]] || exported "${runtime##*/}" | diff "$lists/runtime.symbols" -
+done
 for collector in "$BUILD_DIR"/lib/libfragtune-collector*.so; do
     exported "${collector##*/}" | grep -vE '^(MPI|mpi)_' | diff "$lists/collector.symbols" -
 done
@@ -18,7 +20,7 @@ done
 for library in "$BUILD_DIR"/lib/libfragtune*.so; do
     readelf --dynamic "$library" >dynamic
     expect_contains dynamic "soname: [${library##*/}.1]"
-    if grep NEEDED dynamic | grep -vE '\[(lib(mpi|c|m|dl|rt|pthread)\.so|ld-linux)'; then
+    if grep NEEDED dynamic | grep -vE '\[(lib(mpi|mpich|c|m|dl|rt|pthread)\.so|ld-linux)'; then
         fail "${library##*/} needs more than MPI and the C library"
     fi
 done

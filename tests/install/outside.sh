@@ -6,6 +6,7 @@ need_program cmake c++
 
 PATH=${PATH#"$BUILD_DIR/bin:$BUILD_DIR/tests/bin:"}
 cp -r "$SOURCE_DIR/tests/install/outside" project
+MPI_OPTIONS=()
 
 # use_installed PREFIX: builds the outside project against it, then records, tunes and runs.
 use_installed() {
@@ -15,7 +16,7 @@ use_installed() {
         expect_lacks libraries 'not found'
         expect_lacks libraries "$BUILD_DIR/"
     done
-    expect_status 0 cmake -S project -B project/build -DCMAKE_PREFIX_PATH="$prefix"
+    expect_status 0 cmake -S project -B project/build -DCMAKE_PREFIX_PATH="$prefix" "${MPI_OPTIONS[@]}"
     expect_status 0 cmake --build project/build
     local job=("${MPIRUN[@]}" -np 2 project/build/squares)
     FRAGTUNE_BALANCER=none expect_status 0 "$prefix/bin/fragtune" record -o run.db -- "${job[@]}"

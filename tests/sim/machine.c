@@ -186,7 +186,12 @@ static void step(machine *sim, int rank)
 static void create_cores(machine *sim)
 {
     const sim_options *options = sim->referee.options;
-    ft_driver driver = {sim, send_message, sim_retain, sim_release, sim_deliver, sim_observe};
+    ft_driver driver = {.context = sim,
+                        .send = send_message,
+                        .retain = sim_retain,
+                        .release = sim_release,
+                        .deliver = sim_deliver,
+                        .observe = sim_observe};
     ft_core_config config = {.rank_count = options->rank_count,
                              .settings = options->settings,
                              .has_helper = options->has_helper,

@@ -82,7 +82,10 @@ static void begin_step(player *self, ft_link_range *links)
         block *each = &self->blocks[ft_block_index(run)];
         bool is_new = !each->run || each->run->phase + 1 != self->phase;
         *each = (block){.run = run};
-        if (is_new && self->places[ft_block_index(run)] == (uint32_t)self->rehearsal->rank) {
+        const ft_graph_fragment *replaced = run->hinted ? self->blocks[run->hint].run : NULL;
+        if (replaced
+                ? fragtune_blocks_find(self->set, (int64_t)replaced->label) != NULL
+                : is_new && self->places[ft_block_index(run)] == (uint32_t)self->rehearsal->rank) {
             fragtune_blocks_add(self->set, (int64_t)run->label, each);
         }
     }

@@ -188,6 +188,16 @@ void ft_study_free(ft_study *study)
     *study = (ft_study){0};
 }
 
+static double share_outside_blocks(const ft_graph *graph)
+{
+    double outside_s = 0;
+    for (uint32_t phase = 0; graph->block_count > 0 && phase < graph->phase_count; phase++) {
+        outside_s += ft_graph_stay_of(graph, phase, 0)->program_s;
+    }
+    return outside_s > 0 ? outside_s / (graph->elapsed_s - graph->tail_s - graph->stays[0].begin_s)
+                         : 0;
+}
+
 size_t ft_study_assumptions(const ft_study *study, int ranks,
                             const char *assumptions[FT_STUDY_MAX_ASSUMPTIONS])
 {
@@ -228,6 +238,11 @@ size_t ft_study_assumptions(const ft_study *study, int ranks,
         {is_crowded,
          "Ranks queue for a few cores, which only the upper end of a time allows for; for a core "
          "each, give --shared-cores 0."},
+        {graph->omits_blocks, "The program's blocks are not replayed: their time stays as it was "
+                              "recorded, on any number of ranks."},
+        {share_outside_blocks(graph) > 0.15,
+         "Much of each step lies outside the replayed blocks, and stays as it was recorded: other "
+         "sets, maps, the program's own code, or waiting between two exchanges."},
         {!graph->complete, "The recording was cut short; only its finished phases are replayed."},
     };
     size_t count = 0;

@@ -217,6 +217,10 @@ int fragtune_blocks_balance(fragtune_blocks *blocks)
     if (status != FRAGTUNE_OK) {
         return status;
     }
+    if (blocks->step.unclaimed_ns > 0) {
+        ft_blocks_bequeath(&blocks->table, blocks->step.last_old_serial,
+                           &(ft_block){.step_ns = blocks->step.unclaimed_ns});
+    }
     ft_blocks_tidy(&blocks->table);
     ft_vote vote = weigh_step(blocks);
     status = ft_round(blocks, NULL, NULL, 0, &vote);
@@ -233,6 +237,8 @@ int fragtune_blocks_balance(fragtune_blocks *blocks)
         ft_record_step(blocks, review_start_ns > 0 ? review_start_ns : end_ns, end_ns);
         blocks->totals->steps++;
     }
-    blocks->step = (ft_block_step){.start_ns = end_ns, .number = (uint32_t)blocks->trigger.steps};
+    blocks->step = (ft_block_step){.start_ns = end_ns,
+                                   .number = (uint32_t)blocks->trigger.steps,
+                                   .last_old_serial = blocks->table.last_serial};
     return status;
 }

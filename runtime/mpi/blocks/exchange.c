@@ -120,7 +120,7 @@ static void hand_over(fragtune_blocks *set, const ft_block_delivery *run,
         }
         int result = receiver(run->to, set->running_data, run->from, message + 1,
                               message->size_bytes, context);
-        if (result != 0) {
+        if (ft_set_check_callback(set, "the receiver", run->to) == FRAGTUNE_OK && result != 0) {
             ft_set_fail(set, FRAGTUNE_ERROR_KERNEL,
                         "the receiver returned %d for a message from block %" PRId64
                         " to block %" PRId64,

@@ -6,10 +6,12 @@
 
 void ft_kernel_begin(fragtune_blocks *set, ft_kernel_pass *pass, const ft_block *block)
 {
+    ft_forget_kernel_failure();
     set->caller = FT_IN_KERNEL;
     set->running_id = block->state.id;
     set->running_data = block->data;
     set->has_removed_itself = false;
+    set->serial_before_kernel = set->table.last_serial;
     ft_record_kernel_begin(set, pass->name, block->state.id, pass->site);
 }
 
@@ -24,7 +26,12 @@ void ft_kernel_end(fragtune_blocks *set, ft_kernel_pass *pass)
     int64_t elapsed_ns = now_ns - pass->clock_ns;
     pass->clock_ns = now_ns;
     ft_block *block = ft_blocks_find(&set->table, set->running_id);
-    if (block) {
+    if (set->has_removed_itself) {
+        set->running_block.step_ns += elapsed_ns;
+        if (!ft_blocks_bequeath(&set->table, set->serial_before_kernel, &set->running_block)) {
+            set->step.unclaimed_ns += set->running_block.step_ns;
+        }
+    } else if (block) {
         block->step_ns += elapsed_ns;
     }
     set->step.kernel_ns += elapsed_ns;
@@ -43,8 +50,12 @@ static int run_kernels(fragtune_blocks *set, ft_kernel_pass *pass, fragtune_bloc
         }
         ft_kernel_begin(set, pass, block);
         int result = kernel(id, block->data, context);
+        int status = ft_set_check_callback(set, pass->name, id);
         ft_kernel_end(set, pass);
         set->totals->fragments++;
+        if (status != FRAGTUNE_OK) {
+            return status;
+        }
         if (result != 0) {
             return ft_set_fail(set, FRAGTUNE_ERROR_KERNEL, "%s returned %d for block %" PRId64,
                                pass->name, result, id);

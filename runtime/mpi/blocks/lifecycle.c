@@ -41,6 +41,8 @@ static void free_set(fragtune_blocks *set)
     ft_post_free(&set->inbox);
     ft_reviewer_free(&set->reviewer);
     ft_round_close(set);
+    ft_drop_bytes(&set->failure_details);
+    ft_drop_bytes(&set->shared_details);
     ft_block_totals_release(set->totals);
     free(set);
 }

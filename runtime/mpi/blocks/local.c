@@ -54,7 +54,9 @@ int fragtune_blocks_remove(fragtune_blocks *blocks, int64_t id)
     void *data = ft_blocks_take(&blocks->table, block);
     if (blocks->caller == FT_IN_KERNEL && id == blocks->running_id && !blocks->has_removed_itself) {
         blocks->has_removed_itself = true;
+        blocks->running_block = *block;
     } else {
+        blocks->step.unclaimed_ns += block->step_ns;
         ft_set_destroy_data(blocks, data);
     }
     return FRAGTUNE_OK;

@@ -39,6 +39,7 @@ static void pack_block(fragtune_blocks *set, const ft_block_order *order, ft_pos
     set->caller = FT_IN_TYPE_CALLBACK;
     set->type.pack(block->data, bytes, set->type.context);
     set->caller = FT_IN_PROGRAM;
+    ft_set_check_callback(set, "pack", order->id);
 }
 
 static void unpack_block(fragtune_blocks *set, const ft_post_parcel *parcel, size_t *cursor)
@@ -50,6 +51,7 @@ static void unpack_block(fragtune_blocks *set, const ft_post_parcel *parcel, siz
     set->caller = FT_IN_TYPE_CALLBACK;
     void *data = set->type.unpack(header->state.id, bytes, header->size_bytes, set->type.context);
     set->caller = FT_IN_PROGRAM;
+    ft_set_check_callback(set, "unpack", header->state.id);
     if (!data) {
         ft_set_fail(set, FRAGTUNE_ERROR_UNPACK,
                     "unpack returned NULL for block %" PRId64 " (%" PRIu64

@@ -37,11 +37,16 @@ static int announce(fragtune_blocks *set, int status)
 
 static int share_failure(fragtune_blocks *set)
 {
+    ft_drop_bytes(&set->shared_details);
     int own = set->failure;
     set->failure = FRAGTUNE_OK;
     *ft_last_error() = set->failure_message;
+    set->shared_details = set->failure_details;
+    set->failure_details = (fragtune_bytes){0};
     int status = ft_ranks_agree(&set->ranks, own, ft_last_error());
-    return status == FRAGTUNE_ERROR_MPI ? report_breakdown(set) : announce(set, status);
+    bool is_broken = status == FRAGTUNE_ERROR_MPI ||
+                     ft_ranks_share_first(&set->ranks, &set->shared_details, ft_last_error()) != 0;
+    return is_broken ? report_breakdown(set) : announce(set, status);
 }
 
 static int report_mismatch(fragtune_blocks *set, uint32_t calls)
@@ -60,7 +65,7 @@ typedef struct {
     uint32_t kind;
     int tag;
     size_t send_count; /* the first of the set's requests; receives follow */
-    ft_tally tally;
+    ft_ballot tally;
 } round_state;
 
 static int send_parcels(round_state *round, ft_post *out)
@@ -135,7 +140,7 @@ static int poll_once(round_state *round, int *done)
         }
         round->tally.sum.failures = set->failure ? set->ranks.count - set->ranks.rank : 0;
     }
-    code = code == MPI_SUCCESS ? ft_tally_poll(&round->tally, done) : code;
+    code = code == MPI_SUCCESS ? ft_ballot_poll(&round->tally, done) : code;
     return code == MPI_SUCCESS && *done
                ? test_requests(round, round->send_count, set->requests.count, done)
                : code;
@@ -216,6 +221,8 @@ int ft_call_begin(fragtune_blocks *set, ft_block_call call, const void *site)
         return ft_report(FRAGTUNE_ERROR_MPI, "%s: MPI has failed, so %s can only be destroyed",
                          name, set->name);
     }
+    ft_forget_kernel_failure();
+    ft_drop_bytes(&set->shared_details);
     set->call = call;
     set->call_site = site;
     set->call_start_ns = ft_clock_ns();
@@ -232,4 +239,12 @@ int ft_call_end(fragtune_blocks *set, int status)
     }
     ft_record_call(set, set->call);
     return status;
+}
+
+const void *fragtune_blocks_failure_details(const fragtune_blocks *blocks, size_t *size)
+{
+    if (size) {
+        *size = blocks ? blocks->shared_details.size : 0;
+    }
+    return blocks ? blocks->shared_details.data : NULL;
 }

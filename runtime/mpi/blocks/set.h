@@ -5,6 +5,7 @@
 #define FT_RUNTIME_MPI_BLOCKS_SET_H
 
 #include <fragtune/blocks.h>
+#include <inttypes.h>
 
 #include "runtime/blocks/post.h"
 #include "runtime/blocks/review.h"
@@ -70,6 +71,8 @@ typedef struct {
     int64_t exchange_ns; /* without the receivers */
     uint32_t number;
     uint32_t exchanges;
+    int64_t unclaimed_ns;     /* in blocks that were removed, and left no heirs */
+    uint64_t last_old_serial; /* later blocks are new in this step */
     /* Only for a recording; ft_event_block_step explains them. */
     int64_t load_ns;
     uint64_t sent_bytes;
@@ -97,12 +100,16 @@ struct fragtune_blocks {
 
     int failure; /* the first status since the last collective call, with its message */
     ft_error failure_message;
+    fragtune_bytes failure_details; /* of that failure */
+    fragtune_bytes shared_details;  /* of the last collective call that failed */
 
     ft_block_table table;
     ft_block_directory directory;
     ft_block_caller caller;
     int64_t running_id;
-    void *running_data; /* of the block whose kernel runs */
+    void *running_data;     /* of the block whose kernel runs */
+    ft_block running_block; /* as it was when it removed itself */
+    uint64_t serial_before_kernel;
     FT_ARRAY(int64_t) visits;
 
     ft_post outbox;
@@ -144,6 +151,18 @@ static inline int ft_set_fail_memory(fragtune_blocks *set, const char *what)
     return ft_set_fail(set, FRAGTUNE_ERROR_MEMORY, "out of memory for %s", what);
 }
 
+/* After a callback: fails the set if it has called fragtune_fail. Returns a status. */
+static inline int ft_set_check_callback(fragtune_blocks *set, const char *name, int64_t id)
+{
+    const char *cause = ft_kernel_failure();
+    if (!cause) {
+        return FRAGTUNE_OK;
+    }
+    ft_set_fail(set, FRAGTUNE_ERROR_KERNEL, "%s failed for block %" PRId64 ": %s", name, id, cause);
+    ft_keep_failure_details(&set->failure_details);
+    return FRAGTUNE_ERROR_KERNEL;
+}
+
 /* The start of a public function: 0, or why it may not go on. `deepest` may still call it. */
 static inline int ft_set_check(fragtune_blocks *set, const char *function, ft_block_caller deepest)
 {
@@ -174,7 +193,7 @@ static inline size_t ft_set_measure(fragtune_blocks *set, const ft_block *block)
     set->caller = FT_IN_TYPE_CALLBACK;
     size_t size_bytes = set->type.size(block->data, set->type.context);
     set->caller = FT_IN_PROGRAM;
-    return size_bytes;
+    return ft_set_check_callback(set, "size", block->state.id) == FRAGTUNE_OK ? size_bytes : 0;
 }
 
 /* The block's expected time, so many steps from now. */

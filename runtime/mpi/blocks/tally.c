@@ -14,7 +14,7 @@ static void add_vote(ft_vote *sum, const ft_vote *vote)
 }
 
 /* The ranks from 2^levels on hand their votes to a lower rank first, and get the tally last. */
-static int start_stage(ft_tally *tally, int levels)
+static int start_stage(ft_ballot *tally, int levels)
 {
     int rank = tally->ranks->rank;
     int stage = tally->stage++;
@@ -34,7 +34,7 @@ static int start_stage(ft_tally *tally, int levels)
                : code;
 }
 
-int ft_tally_poll(ft_tally *tally, int *done)
+int ft_ballot_poll(ft_ballot *tally, int *done)
 {
     int levels = 31 - __builtin_clz((unsigned)tally->ranks->count);
     int code = tally->stage == 0 ? start_stage(tally, levels) : MPI_SUCCESS;

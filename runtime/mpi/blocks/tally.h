@@ -28,9 +28,9 @@ typedef struct {
     int stage; /* how many have been started */
     int source;
     MPI_Request requests[2];
-} ft_tally;
+} ft_ballot;
 
 /* Goes as far as it can, and returns MPI's code. Once `*done`, the sum is that of all ranks. */
-int ft_tally_poll(ft_tally *tally, int *done);
+int ft_ballot_poll(ft_ballot *tally, int *done);
 
 #endif

@@ -1,4 +1,4 @@
-add_executable(runtime-bench main.c timed.c overhead.c footprint.c blocks.c)
+add_executable(runtime-bench main.c timed.c overhead.c footprint.c blocks.c loops.c)
 target_link_libraries(runtime-bench PRIVATE fragtune_runtime ft_blocks ft_common m)
 
 find_package(PkgConfig QUIET)

@@ -26,6 +26,8 @@ void bench_chained(bench *self);
 void bench_hop(bench *self);
 void bench_balanced(bench *self);
 void bench_short_maps(bench *self);
+void bench_range(bench *self);
+void bench_varying(bench *self);
 
 void bench_drift(bench *self);
 void bench_even_blocks(bench *self);

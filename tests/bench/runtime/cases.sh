@@ -41,3 +41,13 @@ computing() {
 balancing() {
     JOBS_LEFT_THRESHOLD=$1 JOBS_DIFFERENCE_RATIO=$2 "${@:3}"
 }
+
+# interleave FILE COMMAND [FILE COMMAND]...: runs the commands in turn, each into its file.
+interleave() {
+    local run i pairs=("$@")
+    for ((run = 0; run < ${REPEATS:-5}; run++)); do
+        for ((i = 0; i < $#; i += 2)); do
+            eval "${pairs[i + 1]}" >>"${pairs[i]}"
+        done
+    done
+}

@@ -20,7 +20,8 @@ static const bench_case CASES[] = {
     {"balanced", bench_balanced, false},   {"short-maps", bench_short_maps, false},
     {"pending", bench_pending, false},     {"phases", bench_phases, false},
     {"drift", bench_drift, false},         {"even-blocks", bench_even_blocks, false},
-    {"planning", bench_planning, false},
+    {"planning", bench_planning, false},   {"range", bench_range, false},
+    {"varying", bench_varying, false},
 };
 
 static _Noreturn void stop(const char *why)

@@ -1,6 +1,11 @@
-add_executable(runtime-cases cases.c graph_cases.c map_cases.c failure_cases.c misuse_cases.c
-    memory_cases.c transport_cases.c thread_cases.c sharing_cases.c blocks_cases.c)
+file(GLOB cases CONFIGURE_DEPENDS *cases.c)
+add_executable(runtime-cases ${cases})
 target_link_libraries(runtime-cases PRIVATE fragtune_runtime ${CMAKE_DL_LIBS})
+if(FRAGTUNE_HAVE_MPICH AND MPICH_LIBRARY)
+    add_executable(runtime-cases-mpich ${cases})
+    target_link_libraries(runtime-cases-mpich PRIVATE fragtune_runtime_mpich ${MPICH_LIBRARY} ${CMAKE_DL_LIBS})
+    set_target_properties(runtime-cases-mpich PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+endif()
 
 add_executable(runtime-start start.c)
 target_link_libraries(runtime-start PRIVATE fragtune_runtime)

@@ -159,7 +159,7 @@ static void run_suite(const char *name)
                   {"misuse", misuse_cases},   {"memory", memory_cases},
                   {"large", large_cases},     {"transport", transport_cases},
                   {"thread", thread_cases},   {"sharing", sharing_cases},
-                  {"blocks", blocks_cases}};
+                  {"blocks", blocks_cases},   {"loop", loop_cases}};
     size_t index = 0;
     while (strcmp(name, suites[index].name) != 0) {
         index++;

@@ -28,6 +28,7 @@ typedef struct {
 /* Each ends with a zeroed entry. */
 extern const test_case graph_cases[];
 extern const test_case map_cases[];
+extern const test_case loop_cases[];
 extern const test_case sharing_cases[];
 extern const test_case blocks_cases[];
 extern const test_case balance_cases[];

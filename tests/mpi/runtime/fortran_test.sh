@@ -7,9 +7,9 @@ need_program mpifort
 printf 'use mpi\nend\n' >probe.f90
 mpifort -c probe.f90 2>/dev/null || skip "mpifort has no compiler that can use MPI's module"
 
-mpifort -std=f2018 -Wall -Werror -c "$SOURCE_DIR/include/fragtune/fragtune.f90"
-for name in fortran fortran_blocks; do
-    mpifort -o $name "$SOURCE_DIR/tests/mpi/runtime/$name.f90" fragtune.o \
+mpifort -std=f2018 -Wall -Werror -c "$SOURCE_DIR"/include/fragtune/*.f90
+for name in fortran fortran_blocks fortran_graph; do
+    mpifort -o $name "$SOURCE_DIR/tests/mpi/runtime/$name.f90" fragtune*.o \
         -L"$BUILD_DIR/lib" -Wl,-rpath,"$BUILD_DIR/lib" -lfragtune
     expect_status 0 mpi_run 2 ./$name
 done

@@ -3,3 +3,5 @@ target_link_libraries(sample_profile PRIVATE ft_merge)
 
 add_executable(replay_speed replay_speed.c)
 target_link_libraries(replay_speed PRIVATE ft_replay)
+add_executable(refine refine.c)
+target_link_libraries(refine PRIVATE fragtune_runtime)

@@ -29,6 +29,17 @@ expect_json "$STDOUT" '.median.after < .median.before / 2'
 expect_status 0 mpi_run 3 fragtune-rehearse still.db --format json
 expect_json "$STDOUT" '.migrations > 0'
 
+# Blocks that replace each other, beside a map, and blocks that the program runs itself.
+for mode in map weigh; do
+    FRAGTUNE_BALANCER=none expect_status 0 fragtune record -o $mode.db -- "${MPIRUN[@]}" -np 2 refine $mode
+    expect_status 0 fragtune report $mode.db --format json
+    expect_json "$STDOUT" '.work_s > 0.35 and (.phases | length) == 16'
+    expect_status 0 fragtune predict $mode.db --ranks 1,2 --set FRAGTUNE_BALANCER=central --format json
+    expect_json "$STDOUT" '.predictions[1].elapsed_s < 0.75 * .predictions[0].elapsed_s'
+done
+expect_status 0 fragtune record -o refined.db -- "${MPIRUN[@]}" -np 2 refine
+expect_equal "$(sqlite3 refined.db 'SELECT count(*) > 2 FROM blocks WHERE step = 15 AND rank = 1 AND block % 24 < 12')" 1
+
 open_terminal 100 40 fragtune view moved.db
 press 5
 see '^Owners the rank of each block' '^ +[0-9]+ +(0+1|1+0)'

@@ -96,6 +96,10 @@ static ft_step_loads run_blocks(simulation *self, uint32_t phase)
     for (uint32_t i = step->first; i < step->first + step->count; i++) {
         const ft_graph_fragment *run = &self->graph->fragments[i];
         block_state *block = &self->blocks[ft_block_index(run)];
+        if (run->hinted) {
+            self->owners[ft_block_index(run)] = self->owners[run->hint];
+            block->forecast = ft_block_inherit(&self->blocks[run->hint].forecast, run->duration_s);
+        }
         uint32_t owner = self->owners[ft_block_index(run)];
         ft_random random = {ft_hash_combine(self->options->seed, i)};
         double time_s =
