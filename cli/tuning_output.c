@@ -207,7 +207,7 @@ static void print_verification(const ft_verification *verification)
     for (size_t i = 0; i < verification->count; i++) {
         const char *role = i == verification->chosen ? "chosen" : "";
         ft_text_table_cell(&table, "%s", i == 0 ? "auto" : role);
-        ft_comparison_add_cells(&table, &verification->measured[i], i == 0);
+        ft_comparison_add_cells(&table, &(ft_goal){0}, &verification->measured[i], i == 0);
         FT_TEXT_ROW(&table, ft_describe_settings(&verification->candidates[i].settings).text);
     }
     print_table(&table);

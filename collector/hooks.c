@@ -1,5 +1,6 @@
 #include "trace/hooks.h"
 
+#include "collector/other_tools.h"
 #include "collector/output.h"
 #include "collector/sums.h"
 #include "collector/thread.h"
@@ -69,5 +70,6 @@ static void end_kernel(void)
 __attribute__((visibility("default"))) const ft_collector_hooks *fragtune_collector_hooks_1(void)
 {
     static const ft_collector_hooks hooks = {record_event, begin_kernel, end_kernel};
+    ft_find_runtime();
     return atomic_load(&ft_recording) ? &hooks : NULL;
 }

@@ -7,6 +7,7 @@
 #include "collector/communicators.h"
 #include "collector/heartbeat.h"
 #include "collector/library.h"
+#include "collector/other_tools.h"
 #include "collector/output.h"
 #include "collector/process.h"
 #include "collector/thread.h"
@@ -165,6 +166,7 @@ void ft_session_start(ft_call call, int64_t begin_ns, bool succeeded, const void
         ft_output_warn("nothing is recorded: out of memory");
         return;
     }
+    ft_find_other_tools();
     ft_heartbeat_start();
     record_start(thread, call, begin_ns, caller);
     atomic_store(&ft_recording, true);

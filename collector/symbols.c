@@ -20,7 +20,7 @@ static int add_path(struct dl_phdr_info *module, size_t size, void *context)
     return 0;
 }
 
-static bool is_ours(const void *address)
+bool ft_is_in_collector(const void *address)
 {
     static const char anchor;
     Dl_info ours;
@@ -39,7 +39,7 @@ static void *search_loaded_libraries(const char *name)
         void *library = found == NULL ? dlopen(paths.items[i], RTLD_LAZY | RTLD_NOLOAD) : NULL;
         if (library != NULL) {
             void *symbol = dlsym(library, name);
-            if (symbol != NULL && !is_ours(symbol)) {
+            if (symbol != NULL && !ft_is_in_collector(symbol)) {
                 found = symbol; /* the library stays open, so that the address stays good */
             } else {
                 dlclose(library);

@@ -7,11 +7,15 @@
 #ifndef FRAGTUNE_COLLECTOR_SYMBOLS_H
 #define FRAGTUNE_COLLECTOR_SYMBOLS_H
 
+#include <stdbool.h>
+
 typedef void ft_function(void);
 
 /* The function that the program would have reached without the collector, or NULL. That may be
  * another preloaded tool's, or lie in a library that dlopen keeps private, as with mpi4py. */
 ft_function *ft_find_function(const char *name);
+
+bool ft_is_in_collector(const void *address);
 
 /* A variable's address as the program sees it, or NULL. */
 void *ft_find_variable(const char *name);

@@ -49,6 +49,20 @@
         return outcome;                                                            \
     }
 
+/* A tool that stands before the collector goes on to these. All other callers pass through. */
+#define PROFILING_WRAPPER(symbol, id, describer, ...)                              \
+    EXPORT(int, symbol, FT_EACH(PARAMETER, __VA_ARGS__))                           \
+    {                                                                              \
+        FIND_REAL(symbol, FT_BINDING_C);                                           \
+        if (!ft_is_other_tool(CALLER)) {                                           \
+            return real(FT_EACH(ARGUMENT, __VA_ARGS__));                           \
+        }                                                                          \
+        void *words[] = {FT_EACH(ARGUMENT, __VA_ARGS__)};                          \
+        INTERCEPT(id, FT_BINDING_C, false, words + FT_COUNT_OF(words), CALLER,     \
+                  ft_describe_##describer, real(FT_EACH(FORWARDED, __VA_ARGS__))); \
+        return outcome;                                                            \
+    }
+
 /* Only where MPI has these, since some programs look for them to learn whether it does. */
 #ifdef FT_MPI_HAS_LARGE_COUNTS
 #define LARGE_COUNT_WRAPPER(symbol, ...) C_WRAPPER(symbol, true, __VA_ARGS__)
@@ -104,6 +118,7 @@ __attribute__((noinline)) static void intercept_fortran(fortran_wrapper *wrapper
 #define LIFECYCLE_CALL(...)
 #define CALL(Name, name, KIND, ...)                                                         \
     C_WRAPPER(MPI_##Name, false, FT_MPI_##Name, __VA_ARGS__)                                \
+    PROFILING_WRAPPER(PMPI_##Name, FT_MPI_##Name, __VA_ARGS__)                              \
     LARGE_COUNT_WRAPPER(MPI_##Name##_c, FT_MPI_##Name, __VA_ARGS__)                         \
     FORTRAN_WRAPPER(mpi_##name##_, FT_BINDING_FORTRAN, FT_MPI_##Name, __VA_ARGS__)          \
     FORTRAN_WRAPPER(mpi_##name##_f08_, FT_BINDING_FORTRAN_2008, FT_MPI_##Name, __VA_ARGS__) \
@@ -111,6 +126,7 @@ __attribute__((noinline)) static void intercept_fortran(fortran_wrapper *wrapper
 /* With all but the FT_RARE functions inlined, the questions about roles and bindings are settled
  * at compile time. The attribute falls to the row's first declaration, which is C's. */
 #define FREQUENT_CALL(...) __attribute__((flatten)) CALL(__VA_ARGS__)
+#include "collector/other_tools.h"
 #include "trace/call_table.h"
 #undef CALL
 
@@ -134,24 +150,26 @@ FORTRAN_WRAPPER(mpi_win_allocate_shared_cptr_, FT_BINDING_FORTRAN, FT_MPI_Win_al
         ft_session_finish();                                                               \
     }
 
-EXPORT(int, MPI_Init, int *count, char ***arguments)
-{
-    STARTING(MPI_Init, FT_MPI_Init, FT_BINDING_C, real(count, arguments));
-    return outcome;
-}
+#define C_LIFECYCLE(prefix)                                                                      \
+    EXPORT(int, prefix##Init, int *count, char ***arguments)                                     \
+    {                                                                                            \
+        STARTING(prefix##Init, FT_MPI_Init, FT_BINDING_C, real(count, arguments));               \
+        return outcome;                                                                          \
+    }                                                                                            \
+    EXPORT(int, prefix##Init_thread, int *count, char ***arguments, int required, int *provided) \
+    {                                                                                            \
+        STARTING(prefix##Init_thread, FT_MPI_Init_thread, FT_BINDING_C,                          \
+                 real(count, arguments, required, provided));                                    \
+        return outcome;                                                                          \
+    }                                                                                            \
+    EXPORT(int, prefix##Finalize, void)                                                          \
+    {                                                                                            \
+        FINISHING(prefix##Finalize, FT_BINDING_C, real())                                        \
+        return outcome;                                                                          \
+    }
 
-EXPORT(int, MPI_Init_thread, int *count, char ***arguments, int required, int *provided)
-{
-    STARTING(MPI_Init_thread, FT_MPI_Init_thread, FT_BINDING_C,
-             real(count, arguments, required, provided));
-    return outcome;
-}
-
-EXPORT(int, MPI_Finalize, void)
-{
-    FINISHING(MPI_Finalize, FT_BINDING_C, real())
-    return outcome;
-}
+C_LIFECYCLE(MPI_)
+C_LIFECYCLE(PMPI_)
 
 static int result_at(const int *result)
 {

@@ -12,6 +12,10 @@
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "common/text.h"
+#include "launch/environment.h"
+#include "launch/processes.h"
+#include "launch/watch.h"
 
 enum {
     STATUS_NOT_RUNNABLE = 126,
@@ -34,13 +38,31 @@ static int redirect(const char *path, int flags, int target)
     return descriptor < 0 || dup2(descriptor, target) < 0 ? -1 : 0;
 }
 
+/* Words such as `env LD_PRELOAD=tool.so` and `-genv LD_PRELOAD tool.so` get our entry too, since
+ * no hook runs after them. */
+static int keep_entry(char **words, const ft_assignment *entry)
+{
+    size_t length = strlen(entry->key);
+    for (char **word = words + 1; *word; word++) {
+        bool is_assignment = strncmp(*word, entry->key, length) == 0 && (*word)[length] == '=';
+        bool is_value = word - words >= 2 && strcmp(word[-1], entry->key) == 0 &&
+                        ft_text_is_one_of(word[-2], "-env -genv --env --genv");
+        int start = is_assignment ? (int)length + 1 : 0;
+        if ((is_assignment || is_value) &&
+            !(*word = ft_text_format("%.*s%s:%s", start, *word, entry->value, *word + start))) {
+            return -1;
+        }
+    }
+    return 0;
+}
+
 /* In the child. Returns only on failure, with errno set. */
-static void become(const ft_launch *launch, const ft_launch_plan *plan, const sigset_t *mask)
+static void become(const ft_launch *launch, const ft_assignments *environment, const sigset_t *mask)
 {
     /* If fragtune is killed, the job must not go on unseen. */
     prctl(PR_SET_PDEATHSIG, SIGTERM);
-    for (size_t i = 0; i < plan->environment.count; i++) {
-        if (setenv(plan->environment.items[i].key, plan->environment.items[i].value, 1) != 0) {
+    for (size_t i = 0; i < environment->count; i++) {
+        if (setenv(environment->items[i].key, environment->items[i].value, 1) != 0) {
             return;
         }
     }
@@ -53,12 +75,17 @@ static void become(const ft_launch *launch, const ft_launch_plan *plan, const si
     if (launch->output_to_stderr && dup2(STDERR_FILENO, STDOUT_FILENO) < 0) {
         return;
     }
+    for (size_t i = 0; launch->list_entries && i < launch->list_entries->count; i++) {
+        if (keep_entry((char **)launch->command, &launch->list_entries->items[i]) != 0) {
+            return;
+        }
+    }
     sigprocmask(SIG_SETMASK, mask, NULL);
-    execvp(plan->words.items[0], plan->words.items);
+    execvp(launch->command[0], launch->command);
 }
 
 /* Returns the child, or -1 with errno saying why it could not become the command. */
-static pid_t start(const ft_launch *launch, const ft_launch_plan *plan, const sigset_t *mask)
+static pid_t start(const ft_launch *launch, const ft_assignments *environment, const sigset_t *mask)
 {
     int report[2];
     if (pipe2(report, O_CLOEXEC) != 0) {
@@ -67,7 +94,7 @@ static pid_t start(const ft_launch *launch, const ft_launch_plan *plan, const si
     fflush(NULL);
     pid_t child = fork();
     if (child == 0) {
-        become(launch, plan, mask);
+        become(launch, environment, mask);
         int cause = errno;
         _exit(write(report[1], &cause, sizeof cause) < 0 ? STATUS_NOT_RUNNABLE : STATUS_NOT_FOUND);
     }
@@ -102,43 +129,73 @@ static void await_signal(pid_t target, const sigset_t *signals, double most_s,
     }
 }
 
-/* A stopped script's mpirun may still be taking its ranks down. */
-static void await_group(pid_t leader)
+/* Collects the orphans too, which fall to us. Returns whether `child` has ended. */
+static bool reap(pid_t child, int *status)
 {
-    enum {
-        PAUSE_NS = 10000000
-    };
-    int64_t start_ns = ft_clock_ns();
-    while (kill(-leader, 0) == 0) {
-        if (ft_seconds(ft_clock_ns() - start_ns) > GRACE_S) {
-            kill(-leader, SIGKILL);
-            return;
-        }
-        ft_sleep_until_ns(ft_clock_ns() + PAUSE_NS);
+    int found = 0;
+    pid_t ended = 0;
+    while ((ended = waitpid(-1, &found, WNOHANG)) > 0 && ended != child) {
     }
+    *status = ended == child ? found : *status;
+    return ended != 0;
 }
 
-static void supervise(pid_t child, const ft_launch *launch, const sigset_t *signals,
-                      int64_t start_ns, ft_launch_result *result)
+/* A wrapper may end before its mpirun, or put it in another process group; and an mpirun that is
+ * killed, or signalled twice, leaves its ranks spinning. */
+static void stop_leftovers(void)
 {
-    double deadline_s = launch->time_limit_s > 0 ? launch->time_limit_s : INFINITY;
+    enum {
+        PAUSE_NS = 20000000
+    };
+    int64_t start_ns = ft_clock_ns();
+    for (int number = SIGTERM; ft_signal_descendants(number) > 0;) {
+        double waited_s = ft_seconds(ft_clock_ns() - start_ns);
+        if (waited_s > 2 * GRACE_S) {
+            break;
+        }
+        number = waited_s > GRACE_S ? SIGKILL : 0;
+        ft_sleep_until_ns(ft_clock_ns() + PAUSE_NS);
+    }
+    reap(0, &(int){0});
+}
+
+static double time_limit_s(const ft_launch *launch, double cores)
+{
+    double factor = cores > 0 ? fmax(launch->limit_cores / cores, 1) : 1;
+    return launch->time_limit_s > 0 ? launch->time_limit_s * factor : INFINITY;
+}
+
+static void supervise(pid_t child, ft_launch_watch *watch, const sigset_t *signals,
+                      int64_t start_ns)
+{
+    const ft_launch *launch = watch->launch;
+    ft_launch_result *result = watch->result;
     pid_t target = has_own_group(launch) ? -child : child;
     int status = W_EXITCODE(EXIT_FAILURE, 0);
-    while (waitpid(child, &status, WNOHANG) == 0) {
-        double left_s = deadline_s - ft_seconds(ft_clock_ns() - start_ns);
-        if (left_s > 0) {
-            await_signal(target, signals, left_s, result);
+    double look_s = 0;
+    double kill_s = INFINITY;
+    while (!reap(child, &status)) {
+        double now_s = ft_seconds(ft_clock_ns() - start_ns);
+        if (now_s >= look_s) {
+            ft_watch_look(watch);
+            look_s = now_s + fmin(0.01 + now_s / 10, 2); /* often at first, for short runs */
+        }
+        bool is_futile = has_own_group(launch) && result->unreached.message[0];
+        double stop_s = is_futile ? 0 : time_limit_s(launch, result->cores);
+        stop_s = isinf(kill_s) ? stop_s : kill_s;
+        if (now_s < stop_s) {
+            await_signal(target, signals, fmin(stop_s, look_s) - now_s, result);
             continue;
         }
         kill(target, result->timed_out ? SIGKILL : SIGTERM);
         result->timed_out = true;
-        deadline_s += GRACE_S;
+        kill_s = now_s + GRACE_S;
     }
     result->elapsed_s = ft_seconds(ft_clock_ns() - start_ns);
     result->exit_status =
         WIFSIGNALED(status) ? STATUS_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
-    if (has_own_group(launch) && (result->timed_out || result->interrupted_by)) {
-        await_group(child);
+    if (has_own_group(launch) && (result->timed_out || result->interrupted_by || status != 0)) {
+        stop_leftovers();
     }
 }
 
@@ -162,23 +219,33 @@ static sigset_t watched_signals(void)
 int ft_launch_run(const ft_launch *launch, ft_launch_result *result, ft_error *error)
 {
     *result = (ft_launch_result){.exit_status = STATUS_NOT_RUNNABLE};
-    ft_launch_plan plan;
-    if (ft_launch_plan_create(&plan, launch->command, launch->variables, error) != 0) {
+    if (!launch->command || !launch->command[0]) {
+        return ft_fail(error, "there is no command to run");
+    }
+    ft_assignments environment = {0};
+    if (ft_launch_environment(launch, &environment, error) != 0) {
+        ft_assignments_free(&environment);
         return -1;
     }
-    signal(SIGCHLD, SIG_DFL); /* were it ignored, the exit status would be lost */
+    ft_launch_watch watch = {.launch = launch,
+                             .mark = ft_assignments_find(&environment, FT_LAUNCH_VARIABLE),
+                             .result = result};
+    ft_watch_start(&watch);
+    prctl(PR_SET_CHILD_SUBREAPER, 1); /* so that orphans stay our descendants */
+    signal(SIGCHLD, SIG_DFL);         /* were it ignored, the exit status would be lost */
     sigset_t signals = watched_signals();
     sigset_t mask;
     sigprocmask(SIG_BLOCK, &signals, &mask);
     int64_t start_ns = ft_clock_ns();
-    pid_t child = start(launch, &plan, &mask);
+    pid_t child = start(launch, &environment, &mask);
     if (child < 0) {
         result->exit_status = errno == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_RUNNABLE;
         ft_error_set_errno(error, "cannot run %s", launch->command[0]);
     } else {
-        supervise(child, launch, &signals, start_ns, result);
+        supervise(child, &watch, &signals, start_ns);
     }
     sigprocmask(SIG_SETMASK, &mask, NULL);
-    ft_launch_plan_free(&plan);
+    ft_watch_free(&watch);
+    ft_assignments_free(&environment);
     return child < 0 ? -1 : 0;
 }

@@ -1,11 +1,5 @@
-/*
- * Runs a user's command, usually mpirun, mpiexec or srun, with variables that must reach every
- * rank.
- *
- * srun and MPICH's launcher pass the whole environment on. Open MPI passes only OMPI_* to other
- * hosts, so the variables are named to it too: by -x, or through mca_base_env_list where the user
- * already uses that list or the launcher hides in a script. (Open MPI refuses both at once.)
- */
+/* Runs a user's command, usually mpirun, mpiexec, srun or a script that calls one, with variables
+ * that must reach every rank. environment.h says how they do. */
 #ifndef FRAGTUNE_LAUNCH_LAUNCH_H
 #define FRAGTUNE_LAUNCH_LAUNCH_H
 
@@ -17,9 +11,14 @@
 typedef struct ft_launch {
     char *const *command;            /* ends with NULL; the first word is looked up on PATH */
     const ft_assignments *variables; /* may be NULL */
-    double time_limit_s;             /* 0 for none; past it, SIGTERM and then SIGKILL */
-    /* With a path the command runs unattended: its stdout and stderr go there, it has no stdin, and
-     * stopping it stops all that it started. NULL shares the caller's streams and terminal. */
+    /* Each goes to the front of its ':'-separated list, such as LD_PRELOAD. May be NULL. */
+    const ft_assignments *list_entries;
+    const ft_warnings *warnings; /* hears at once of ranks that are not reached; may be NULL */
+    double time_limit_s;         /* 0 for none; past it, SIGTERM and then SIGKILL */
+    double limit_cores;          /* if above 0, a launch on fewer cores gets as much longer */
+    /* With a path the command runs unattended: its stdout and stderr go there, it has no stdin, it
+     * is stopped if a rank is not reached, and stopping it stops all that it started. NULL shares
+     * the caller's streams and terminal. */
     const char *output_path;
     bool output_to_stderr; /* keeps stdout free for the caller's own result */
 } ft_launch;
@@ -29,6 +28,9 @@ typedef struct ft_launch_result {
     bool timed_out;
     int interrupted_by; /* a signal that the caller got and passed on meanwhile, or 0 */
     double elapsed_s;
+    double cores; /* ranks times threads of the largest launch seen on this host; 0 if none was */
+    ft_error unreached; /* why a rank lacked the variables; empty if none was seen to */
+    ft_error doubt;     /* why some may have; likewise */
 } ft_launch_result;
 
 /*
@@ -38,15 +40,5 @@ typedef struct ft_launch_result {
  * Call it from one thread at a time.
  */
 int ft_launch_run(const ft_launch *launch, ft_launch_result *result, ft_error *error);
-
-/* The command and environment that ft_launch_run would use. */
-typedef struct ft_launch_plan {
-    FT_ARRAY(char *) words;     /* owned; ends with NULL */
-    ft_assignments environment; /* to be set on top of the caller's */
-} ft_launch_plan;
-
-int ft_launch_plan_create(ft_launch_plan *plan, char *const *command,
-                          const ft_assignments *variables, ft_error *error);
-void ft_launch_plan_free(ft_launch_plan *plan);
 
 #endif

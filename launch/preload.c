@@ -90,18 +90,7 @@ ft_mpi_family ft_guess_mpi_family(char *const *command)
     return judge_word("mpirun");
 }
 
-/* Passes on a variable that holds a list, with `entry` after the user's own. */
-static int extend(ft_assignments *variables, const char *name, const char *entry)
-{
-    const char *own = getenv(name);
-    bool has_own = own != NULL && own[0] != 0;
-    char *list = ft_text_format("%s%s%s", has_own ? own : "", has_own ? ":" : "", entry);
-    int status = list != NULL ? ft_assignments_add(variables, name, list) : -1;
-    free(list);
-    return status;
-}
-
-static int add_library(ft_assignments *variables, const char *folder, const char *name,
+static int add_library(ft_assignments *entries, const char *folder, const char *name,
                        const char *path, ft_error *error)
 {
     if (access(path, R_OK) != 0) {
@@ -113,18 +102,18 @@ static int add_library(ft_assignments *variables, const char *folder, const char
     }
     /* LD_PRELOAD splits at spaces and has no quoting, but LD_LIBRARY_PATH takes them. */
     bool has_space = strchr(folder, ' ') != NULL;
-    if (extend(variables, "LD_PRELOAD", has_space ? name : path) != 0 ||
-        (has_space && extend(variables, "LD_LIBRARY_PATH", folder) != 0)) {
+    if (ft_assignments_add(entries, "LD_PRELOAD", has_space ? name : path) != 0 ||
+        (has_space && ft_assignments_add(entries, "LD_LIBRARY_PATH", folder) != 0)) {
         return ft_fail_memory(error);
     }
     /* AddressSanitizer would end a program that has any library before its own, lest that replace
      * malloc. The collector does not. */
-    return extend(variables, "ASAN_OPTIONS", "verify_asan_link_order=0") == 0
+    return ft_assignments_add(entries, "ASAN_OPTIONS", "verify_asan_link_order=0") == 0
                ? 0
                : ft_fail_memory(error);
 }
 
-int ft_preload_collector(ft_assignments *variables, const char *prefix, ft_mpi_family family,
+int ft_preload_collector(ft_assignments *entries, const char *prefix, ft_mpi_family family,
                          ft_error *error)
 {
     char *folder = ft_text_format("%s/lib", prefix);
@@ -134,7 +123,7 @@ int ft_preload_collector(ft_assignments *variables, const char *prefix, ft_mpi_f
     const char *name = second ? FT_MPICH_COLLECTOR_FILE : FT_COLLECTOR_FILE;
     char *path = ft_text_format("%s/lib/%s", prefix, name);
     int status = folder != NULL && for_mpich != NULL && path != NULL
-                     ? add_library(variables, folder, name, path, error)
+                     ? add_library(entries, folder, name, path, error)
                      : ft_fail_memory(error);
     free(path);
     free(for_mpich);

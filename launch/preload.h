@@ -15,9 +15,9 @@ typedef enum ft_mpi_family {
  * PATH. The command ends with NULL. */
 ft_mpi_family ft_guess_mpi_family(char *const *command);
 
-/* Adds the variables that load the family's collector from PREFIX/lib, beside whatever this
- * process's own LD_PRELOAD names. */
-int ft_preload_collector(ft_assignments *variables, const char *prefix, ft_mpi_family family,
+/* Adds the `list_entries` of a launch that load the family's collector from PREFIX/lib. It comes
+ * before other preloaded tools, which may go straight to PMPI, and passes each call on to them. */
+int ft_preload_collector(ft_assignments *entries, const char *prefix, ft_mpi_family family,
                          ft_error *error);
 
 #endif

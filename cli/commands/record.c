@@ -21,6 +21,7 @@ typedef struct recording {
     char *folder;              /* beside the output, as the user would write it */
     ft_trace_launches earlier; /* left there by recordings that were killed */
     ft_assignments variables;
+    ft_assignments list_entries;
 } recording;
 
 /* An option wins over its variable, which is passed on too, as other hosts would not get it. */
@@ -50,13 +51,13 @@ static int add_collector_settings(ft_assignments *variables, const cli_arguments
     return 0;
 }
 
-static int add_collector(ft_assignments *variables, const cli_arguments *arguments, ft_error *error)
+static int add_collector(ft_assignments *entries, const cli_arguments *arguments, ft_error *error)
 {
     ft_mpi_family family = cli_given(arguments, "mpi")
                                ? (ft_mpi_family)cli_integer(arguments, "mpi", 0)
                                : ft_guess_mpi_family(arguments->program);
     char *prefix = ft_install_prefix(error);
-    int status = prefix != NULL ? ft_preload_collector(variables, prefix, family, error) : -1;
+    int status = prefix != NULL ? ft_preload_collector(entries, prefix, family, error) : -1;
     free(prefix);
     return status;
 }
@@ -110,7 +111,8 @@ static int merge(const recording *job, const ft_trace_launch *launch, bool keeps
     return 0;
 }
 
-static int collect(const recording *job, const cli_arguments *arguments, ft_error *error)
+static int collect(const recording *job, const cli_arguments *arguments, const char *unreached,
+                   ft_error *error)
 {
     ft_trace_launches launches;
     if (ft_trace_find_launches(job->folder, &launches, error) != 0) {
@@ -122,8 +124,9 @@ static int collect(const recording *job, const cli_arguments *arguments, ft_erro
                 "%s holds %zu other launch%s, which 'fragtune merge' can take one by one",
                 job->folder, launches.count - 1, launches.count == 2 ? "" : "es");
     }
-    int status = chosen != NULL
-                     ? merge(job, chosen, cli_given(arguments, "keep-traces"), error)
+    int status = chosen != NULL ? merge(job, chosen, cli_given(arguments, "keep-traces"), error)
+                 : *unreached
+                     ? ft_fail(error, "nothing was recorded: %s", unreached)
                      : ft_fail(error,
                                "nothing was recorded: '%s' must start a program that calls "
                                "MPI_Init, links MPI dynamically and can write to %s",
@@ -136,13 +139,17 @@ static int record(const cli_arguments *arguments)
 {
     ft_error error;
     recording job = {.output = cli_text(arguments, "output", NULL)};
-    const ft_launch launch = {.command = arguments->program, .variables = &job.variables};
+    const ft_launch launch = {.command = arguments->program,
+                              .variables = &job.variables,
+                              .list_entries = &job.list_entries,
+                              .warnings = &cli_warnings};
     ft_launch_result result = {0};
     if (ft_run_variables(&job.variables, cli_text(arguments, "config", NULL), &cli_warnings,
                          &error) != 0 ||
         add_collector_settings(&job.variables, arguments, &error) != 0 ||
-        add_collector(&job.variables, arguments, &error) != 0 || make_folder(&job, &error) != 0 ||
-        ft_launch_run(&launch, &result, &error) != 0 || collect(&job, arguments, &error) != 0) {
+        add_collector(&job.list_entries, arguments, &error) != 0 ||
+        make_folder(&job, &error) != 0 || ft_launch_run(&launch, &result, &error) != 0 ||
+        collect(&job, arguments, result.unreached.message, &error) != 0) {
         int failure = cli_fail(&error);
         result.exit_status = result.exit_status != 0 ? result.exit_status : failure;
     }
@@ -152,6 +159,7 @@ static int record(const cli_arguments *arguments)
     free(job.folder);
     ft_trace_free_launches(&job.earlier);
     ft_assignments_free(&job.variables);
+    ft_assignments_free(&job.list_entries);
     return result.exit_status;
 }
 

@@ -40,18 +40,22 @@ static bool has_own_launcher(const cli_arguments *arguments)
 static int compose(const cli_arguments *arguments, const ft_slurm_script *script, char **text,
                    ft_error *error)
 {
+    char *command = NULL;
     size_t size = 0;
-    FILE *stream = open_memstream(text, &size);
+    FILE *stream = open_memstream(&command, &size);
     if (!stream) {
         return ft_fail_memory(error);
     }
-    ft_slurm_write_preamble(stream, script);
     const char *launcher =
         has_own_launcher(arguments) ? "" : cli_text(arguments, "launcher", "srun");
     int status = ft_slurm_write_launch(stream, launcher, arguments->program,
                                        cli_text(arguments, "record", NULL), error);
-    bool failed = ferror(stream);
-    return fclose(stream) != 0 || failed ? ft_fail_memory(error) : status;
+    stream = fclose(stream) == 0 ? open_memstream(text, &size) : NULL;
+    if (stream) {
+        ft_slurm_write_script(stream, script, command);
+    }
+    free(command);
+    return !stream || fclose(stream) != 0 ? ft_fail_memory(error) : status;
 }
 
 static int save(const char *path, const char *text, const ft_slurm_script *script, ft_error *error)

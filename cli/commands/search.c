@@ -47,6 +47,15 @@ static int read_budget(const cli_arguments *arguments, ft_search_options *option
     return CLI_SUCCESS;
 }
 
+static int read_goal(const cli_arguments *arguments, ft_goal *goal)
+{
+    ft_error error;
+    goal->check = cli_text(arguments, "check", NULL);
+    return ft_goal_parse(goal, cli_text(arguments, "minimize", "time"), &error) == 0
+               ? CLI_SUCCESS
+               : cli_usage_error("--minimize: %s", error.message);
+}
+
 /* Beside the output, unless that is a device such as /dev/stdout. The caller frees it. */
 static char *trials_path(const cli_arguments *arguments, const char *output)
 {
@@ -98,6 +107,9 @@ static int run(const cli_arguments *arguments)
     };
     int status = read_budget(arguments, &options);
     if (status == CLI_SUCCESS) {
+        status = read_goal(arguments, &options.goal);
+    }
+    if (status == CLI_SUCCESS) {
         status = read_space(arguments, &space);
     }
     if (status == CLI_SUCCESS) {
@@ -108,6 +120,7 @@ static int run(const cli_arguments *arguments)
                      : cli_fail(&error);
     }
     ft_assignments_free(&baseline);
+    ft_goal_free(&options.goal);
     ft_space_free(&space);
     free(trials);
     return status;
@@ -126,6 +139,15 @@ static const cli_option OPTIONS[] = {
      .value_name = "FILE",
      .help = "the settings file to write",
      .required = true},
+    {.name = "minimize",
+     .kind = CLI_TEXT,
+     .value_name = "WHAT",
+     .help = "time (the default), core-hours, or a regular expression that a number in the output "
+             "follows"},
+    {.name = "check",
+     .kind = CLI_TEXT,
+     .value_name = "COMMAND",
+     .help = "a shell command that reads a run's output, and fails to reject the run"},
     {.name = "runs",
      .kind = CLI_COUNT,
      .value_name = "N",

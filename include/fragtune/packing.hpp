@@ -1,8 +1,8 @@
 /*
  * Which C++ types can travel between ranks, and how. <fragtune/fragtune.hpp> includes this.
  *
- * Numbers, enums and structs of them travel as they are. So do the standard containers, pairs,
- * tuples and optionals of anything that travels. Any other class lists its members:
+ * Numbers, enums and structs of them travel as they are. So do vectors, strings, lists, sets, maps,
+ * pairs, tuples and optionals of anything that travels. Any other class lists its members:
  *
  *     struct track {
  *         int id;
@@ -10,7 +10,7 @@
  *         template <class Archive> void serialize(Archive &archive) { archive(id, points); }
  *     };
  *
- * If a class has constructors, but its bytes are all there is to it, say so instead:
+ * If it is a union or has constructors, but its bytes are all there is to it, say so instead:
  *
  *     template <> struct fragtune::is_plain<vec3> : std::true_type {};
  */
@@ -33,14 +33,23 @@ template <class T> struct is_plain;
 
 namespace detail
 {
+template <class T> constexpr bool is_struct = std::is_aggregate_v<T> && !std::is_union_v<T>;
+
 /* A struct is searched for pointers by initializing it from stand-ins for its members. A struct
  * within it that is not plain takes one stand-in for each of its own. */
 struct any_member {
-    template <class T, std::enable_if_t<!std::is_aggregate_v<T> || is_plain<T>::value, int> = 0>
+    template <class T, std::enable_if_t<!is_struct<T> || is_plain<T>::value, int> = 0>
     operator T() const;
 };
+
+/* The last two make any other conversion ambiguous, so that a union or a variant cannot take it as
+ * its first alternative. */
 struct plain_member {
-    template <class T, std::enable_if_t<is_plain<T>::value, int> = 0> operator T() const;
+    template <class T, std::enable_if_t<is_plain<T>::value, int> = 0> operator T() &&;
+    template <class T, std::enable_if_t<!is_struct<T> && !is_plain<T>::value, long> = 0>
+    operator T() &&;
+    template <class T, std::enable_if_t<!is_struct<T> && !is_plain<T>::value, char> = 0>
+    operator T() &&;
 };
 
 #pragma GCC diagnostic push
@@ -68,7 +77,7 @@ constexpr bool has_plain_members()
 
 template <class T> constexpr bool looks_plain()
 {
-    if constexpr (std::is_aggregate_v<T> && std::is_trivially_copyable_v<T> &&
+    if constexpr (is_struct<T> && std::is_trivially_copyable_v<T> &&
                   std::is_default_constructible_v<T>) {
         return has_plain_members<T>();
     } else {
@@ -93,8 +102,10 @@ template <template <class> class Test, class T>
 constexpr bool has<Test, T, std::void_t<Test<T>>> = true;
 
 struct writer;
+/* One that is inherited would leave members out. */
 template <class T>
-using serialize_member = decltype(std::declval<T &>().serialize(std::declval<writer &>()));
+using serialize_member = std::enable_if_t<
+    std::is_same_v<decltype(&T::template serialize<writer>), void (T::*)(writer &)>>;
 template <class T> using tuple_members = decltype(std::tuple_size<T>::value);
 template <class T>
 using optional_value = std::enable_if_t<std::is_same_v<T, std::optional<typename T::value_type>>>;

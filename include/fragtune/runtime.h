@@ -39,6 +39,15 @@
 extern "C" {
 #endif
 
+/* Each libfragtune has one of these, so the linker refuses the other family's. */
+#ifdef OPEN_MPI
+#define FRAGTUNE_FAMILY_ fragtune_built_for_Open_MPI_and_not_MPICH
+#else
+#define FRAGTUNE_FAMILY_ fragtune_built_for_MPICH_and_not_Open_MPI
+#endif
+void FRAGTUNE_FAMILY_(void);
+static void (*const fragtune_family_)(void) __attribute__((used)) = FRAGTUNE_FAMILY_;
+
 /* ---- Errors --------------------------------------------------------------------------------- */
 
 /* Later versions may add values. */

@@ -127,6 +127,11 @@ class Blocks(MutableMapping[int, Block]):
         if error is None or error is self._shared_error:
             self.close()
 
+    def __del__(self) -> None:
+        # No collective call came to raise it, so Python at least prints it.
+        for error in self._store.errors if hasattr(self, "_store") else ():
+            raise error
+
     @property
     def _set(self) -> ctypes.c_void_p:
         if not self._handle:

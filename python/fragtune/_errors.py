@@ -47,7 +47,10 @@ class Report(NamedTuple):
 
 def _rebuild(kind: type[BaseException], args: Any, attributes: dict[str, Any]) -> BaseException:
     error = kind.__new__(kind)
-    error.args = args
+    if isinstance(error, OSError):
+        OSError.__init__(error, *args)
+    else:
+        error.args = args
     vars(error).update(attributes)
     return error
 
@@ -69,7 +72,8 @@ def _pickle_exception(error: BaseException) -> list[bytes]:
     with contextlib.suppress(Exception):
         if repr(pickle.loads(pickle.dumps(error)).args) == repr(error.args):
             forms.append(error)
-    forms.append((type(error), error.args, vars(error)))
+    args = OSError.__reduce__(error)[1] if isinstance(error, OSError) else error.args
+    forms.append((type(error), args, vars(error)))
     # Its attributes may not travel, and its class may be unknown elsewhere.
     text = _summary(error)
     forms.append((type(error), (text.partition(": ")[2],), {}))

@@ -64,3 +64,11 @@ int ft_check_family(void)
     has_passed = ft_mpi_is_running();
     return FRAGTUNE_OK;
 }
+
+/* With both families in one process, the program may crash in its own first call of MPI. */
+__attribute__((constructor)) void FRAGTUNE_FAMILY_(void)
+{
+    if (dlsym(RTLD_DEFAULT, other->symbol)) {
+        ft_check_family();
+    }
+}

@@ -47,7 +47,7 @@ expect_contains "$STDOUT" "/bin/fragtune record -o 'new run.db' -- mpirun ./app"
 
 # A launcher behind a wrapper is not itself started on every rank. --launcher may use variables.
 expect_status 0 fragtune sbatch run.db --ranks 1 -- env A=1 mpirun ./app
-expect_equal "$(tail -n 1 "$STDOUT")" "env 'A=1' mpirun ./app"
+expect_equal "$(tail -n 1 "$STDOUT")" "exec env 'A=1' mpirun ./app"
 # shellcheck disable=SC2016  # the job expands it
 expect_status 0 fragtune sbatch run.db --ranks 1 --launcher 'srun -n $SLURM_NTASKS' -- ./app mpirun
 expect_contains <(SLURM_NTASKS=7 PATH=$PWD/bin:$PATH bash "$STDOUT") '[-n][7][./app][mpirun]'

@@ -10,10 +10,11 @@ exported() {
 
 lists=$SOURCE_DIR/tests/compatibility
 for runtime in "$BUILD_DIR"/lib/libfragtune{,-mpich}.so; do
-    [[ $runtime == *mpich.so && ! -e $runtime ]] || exported "${runtime##*/}" | diff "$lists/runtime.symbols" -
+    [[ $runtime == *mpich.so && ! -e $runtime ]] || exported "${runtime##*/}" | grep -v _built_for_ |
+        diff "$lists/runtime.symbols" -
 done
 for collector in "$BUILD_DIR"/lib/libfragtune-collector*.so; do
-    exported "${collector##*/}" | grep -vE '^(MPI|mpi)_' | diff "$lists/collector.symbols" -
+    exported "${collector##*/}" | grep -vE '^(P?MPI|mpi)_' | diff "$lists/collector.symbols" -
 done
 
 # What enters a user's job stays light.

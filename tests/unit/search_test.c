@@ -25,10 +25,10 @@ static struct simulation {
     double spent_s;
 } program;
 
-static int simulate(char *const *command, const ft_assignments *variables, double limit_s,
-                    ft_measurement *measurement, ft_error *error)
+static int simulate(const ft_trial_run *run, ft_measurement *measurement, ft_error *error)
 {
-    (void)command;
+    const ft_assignments *variables = run->variables;
+    double limit_s = run->limit_s;
     if (program.runs + 1 == program.interrupt_at) {
         program.interrupt_at = 0;
         return ft_fail(error, "interrupted");
@@ -237,7 +237,7 @@ static void check_refusal_after(const char *sql, const char *message)
 
 static void refuses_foreign_newer_and_corrupt_files(void)
 {
-    check_refusal_after("PRAGMA user_version = 2", "has format 2");
+    check_refusal_after("PRAGMA user_version = 3", "has format 3");
     check_refusal_after("PRAGMA application_id = 7", "not a file of trials");
     check_refusal_after("UPDATE runs SET elapsed_s = -1", "corrupt");
     unit_write_file("trials.db", "These are my notes, and they are long enough for a header.\n");

@@ -93,8 +93,9 @@ static int take_measurement(const race_state *race, size_t candidate, size_t rou
     if (options->measure) {
         return options->measure(options->context, candidate, round, limit_s, measurement, error);
     }
-    return ft_measure(options->command, &options->candidates[candidate], limit_s, measurement,
-                      error);
+    const ft_trial_run run = {options->command, &options->candidates[candidate], &(ft_goal){0},
+                              limit_s, 0};
+    return ft_measure(&run, measurement, error);
 }
 
 static int run_once(race_state *race, size_t candidate, size_t round, ft_error *error)
@@ -109,7 +110,7 @@ static int run_once(race_state *race, size_t candidate, size_t round, ft_error *
     }
     bool succeeded = measurement.outcome == FT_OUTCOME_OK;
     if (succeeded) {
-        race->times_s[candidate][round] = measurement.elapsed_s;
+        race->times_s[candidate][round] = ft_cost_of(&measurement);
     }
     if (candidate > 0) {
         race->out[candidate] = !succeeded;
@@ -176,10 +177,10 @@ size_t ft_compare_winner(const ft_comparison *results, size_t count)
     return winner;
 }
 
-void ft_comparison_add_cells(ft_text_table *table, const ft_comparison *comparison,
-                             bool is_baseline)
+void ft_comparison_add_cells(ft_text_table *table, const ft_goal *goal,
+                             const ft_comparison *comparison, bool is_baseline)
 {
-    ft_text_table_cell(table, "%s", ft_format_duration(comparison->median_s).text);
+    ft_text_table_cell(table, "%s", ft_goal_format(goal, comparison->median_s).text);
     ft_text_table_cell(table, "%zu", comparison->runs);
     ft_text_table_cell(table, "%s", is_baseline ? "" : ft_format_percent(comparison->gain).text);
     if (is_baseline || comparison->failed || isnan(comparison->gain_low)) {

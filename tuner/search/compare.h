@@ -36,7 +36,7 @@ typedef struct ft_compare_options {
 typedef struct ft_comparison {
     size_t runs;     /* that succeeded */
     bool failed;     /* a run failed or was overlong, which puts a finalist out of the race */
-    double median_s; /* of the whole command */
+    double median_s; /* of the whole command; or, like the next two, its ft_cost_of */
     double shortest_s;
     double longest_s;
     double gain;     /* the share of the baseline's time that it saves; below 0 if it is slower */
@@ -63,7 +63,7 @@ size_t ft_compare_winner(const ft_comparison *results, size_t count);
 json_object *ft_comparison_json(const ft_comparison *comparison);
 
 #define FT_COMPARISON_HEADINGS "Median|Runs|Gain|<95% confidence"
-void ft_comparison_add_cells(ft_text_table *table, const ft_comparison *comparison,
-                             bool is_baseline);
+void ft_comparison_add_cells(ft_text_table *table, const ft_goal *goal,
+                             const ft_comparison *comparison, bool is_baseline);
 
 #endif

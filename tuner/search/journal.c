@@ -35,6 +35,10 @@ enum {
 
 static int fail(const ft_journal *journal, ft_error *error)
 {
+    if (sqlite3_errcode(journal->database) == SQLITE_BUSY) {
+        return ft_fail(error, "%s is locked; if no other search is using it, remove %s.lock",
+                       journal->path, journal->path);
+    }
     return ft_fail(error, "cannot keep trials in %s: %s; choose another file with --trials",
                    journal->path, sqlite3_errmsg(journal->database));
 }
@@ -75,16 +79,25 @@ static int query(const ft_journal *journal, const char *sql, int64_t *integer, f
     return execute(journal, prepare(journal, sql, NULL), integer, error);
 }
 
+/* From version 1. */
+static int upgrade(const ft_journal *journal, ft_error *error)
+{
+    const char *sql =
+        "ALTER TABLE runs ADD COLUMN cost REAL NOT NULL DEFAULT 0; PRAGMA user_version = 2";
+    return sqlite3_exec(journal->database, sql, NULL, NULL, NULL) == SQLITE_OK
+               ? 0
+               : fail(journal, error);
+}
+
 static int create_tables(const ft_journal *journal, ft_error *error)
 {
-    char *sql = ft_text_format("%sPRAGMA application_id = %d; PRAGMA user_version = %d", SCHEMA,
-                               FT_JOURNAL_APPLICATION_ID, FT_JOURNAL_VERSION);
+    char *sql = ft_text_format("%sPRAGMA application_id = %d", SCHEMA, FT_JOURNAL_APPLICATION_ID);
     if (!sql) {
         return ft_fail_memory(error);
     }
     int result = sqlite3_exec(journal->database, sql, NULL, NULL, NULL);
     free(sql);
-    return result == SQLITE_OK ? 0 : fail(journal, error);
+    return result == SQLITE_OK ? upgrade(journal, error) : fail(journal, error);
 }
 
 static int check_format(const ft_journal *journal, ft_error *error)
@@ -104,13 +117,13 @@ static int check_format(const ft_journal *journal, ft_error *error)
         return ft_fail(error, "%s is not a file of trials; choose another with --trials",
                        journal->path);
     }
-    if (version != FT_JOURNAL_VERSION) {
+    if (version < 1 || version > FT_JOURNAL_VERSION) {
         return ft_fail(error,
                        "%s has format %" PRId64 ", and this fragtune reads format %d; use a newer "
                        "fragtune, or choose another file with --trials",
                        journal->path, version, FT_JOURNAL_VERSION);
     }
-    return 0;
+    return version < FT_JOURNAL_VERSION ? upgrade(journal, error) : 0;
 }
 
 /* The times of a program say nothing about its next build. */
@@ -153,6 +166,11 @@ static char *describe(const ft_search_identity *identity)
         const ft_assignment *variable = &identity->baseline->items[i];
         ft_assignment_write(stream, variable->key, variable->value);
     }
+    const ft_goal *goal = identity->goal;
+    if (goal->kind != FT_GOAL_TIME || goal->check) {
+        fprintf(stream, "minimize: %s\ncheck: %s\n",
+                goal->kind == FT_GOAL_TIME ? "time" : goal->text, goal->check ? goal->check : "");
+    }
     if (fclose(stream) != 0) {
         free(text);
         return NULL;
@@ -184,14 +202,18 @@ static int open_database(ft_journal *journal, ft_error *error)
     if (!plain) {
         return ft_fail_memory(error);
     }
-    int result = sqlite3_open(plain, &journal->database);
+    /* It locks by making a folder, as some cluster file systems fail every other kind of lock. */
+    int result = sqlite3_open_v2(plain, &journal->database,
+                                 SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, "unix-dotfile");
     free(plain);
     if (result != SQLITE_OK) {
         return fail(journal, error);
     }
     sqlite3_busy_timeout(journal->database, LOCK_WAIT_MS);
     sqlite3_db_config(journal->database, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
+#ifdef SQLITE_DBCONFIG_ENABLE_VIEW /* from SQLite 3.30 */
     sqlite3_db_config(journal->database, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
+#endif
     if (sqlite3_db_readonly(journal->database, "main") != 0) {
         return ft_fail(error, "%s is read-only; choose another file with --trials", journal->path);
     }
@@ -221,8 +243,10 @@ static bool read_run(sqlite3_stmt *row, ft_measurement *measurement)
 {
     const char *outcome = (const char *)sqlite3_column_text(row, 0);
     const char *summary = (const char *)sqlite3_column_text(row, 2);
-    *measurement = (ft_measurement){.elapsed_s = sqlite3_column_double(row, 1)};
-    if (!outcome || !summary || !isfinite(measurement->elapsed_s) || measurement->elapsed_s <= 0) {
+    *measurement = (ft_measurement){.elapsed_s = sqlite3_column_double(row, 1),
+                                    .cost = sqlite3_column_double(row, 3)};
+    if (!outcome || !summary || !isfinite(measurement->elapsed_s + measurement->cost) ||
+        measurement->elapsed_s <= 0) {
         return false;
     }
     ft_text_sanitize(measurement->summary, sizeof measurement->summary, summary);
@@ -238,7 +262,7 @@ int ft_journal_find(ft_journal *journal, const char *stage, const char *settings
                     ft_measurement *measurement, bool *found, ft_error *error)
 {
     sqlite3_stmt *statement = prepare(journal,
-                                      "SELECT outcome, elapsed_s, summary FROM runs "
+                                      "SELECT outcome, elapsed_s, summary, cost FROM runs "
                                       "WHERE search = ?1 AND stage = ?2 AND settings = ?3",
                                       (const char *[]){stage, settings, NULL});
     int result = statement ? sqlite3_step(statement) : SQLITE_ERROR;
@@ -259,12 +283,13 @@ int ft_journal_store(ft_journal *journal, const char *stage, const char *setting
                                  measurement->summary, NULL};
     sqlite3_stmt *statement = prepare(
         journal,
-        "INSERT OR REPLACE INTO runs (search, stage, settings, outcome, summary, elapsed_s) "
-        "VALUES (?1, ?2, ?3, ?4, ?5, ?6)",
+        "INSERT OR REPLACE INTO runs (search, stage, settings, outcome, summary, elapsed_s, cost) "
+        "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
         texts);
     if (statement) {
         /* Were this to fail, the column's constraint would report it. */
         sqlite3_bind_double(statement, 6, measurement->elapsed_s);
+        sqlite3_bind_double(statement, 7, measurement->cost);
     }
     return execute(journal, statement, NULL, error);
 }

@@ -12,7 +12,7 @@
 
 enum {
     FT_JOURNAL_APPLICATION_ID = 0x46524753, /* "FRGS" */
-    FT_JOURNAL_VERSION = 1,
+    FT_JOURNAL_VERSION = 2,
 };
 
 /* A search resumes only if these are equal, with its folder and the programs in its command. */
@@ -20,6 +20,7 @@ typedef struct ft_search_identity {
     char *const *command;
     const ft_space *space;
     const ft_assignments *baseline;
+    const ft_goal *goal;
 } ft_search_identity;
 
 typedef struct ft_journal {

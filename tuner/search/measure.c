@@ -62,8 +62,57 @@ static void describe(int log, const ft_launch_result *result, ft_measurement *me
              ft_format_duration(result->elapsed_s).text);
 }
 
-int ft_measure(char *const *command, const ft_assignments *variables, double limit_s,
-               ft_measurement *measurement, ft_error *error)
+static void reject(ft_measurement *measurement, const char *cause)
+{
+    measurement->outcome = FT_OUTCOME_FAILED;
+    snprintf(measurement->summary, sizeof measurement->summary, "%s", cause);
+}
+
+static void set_cost(const ft_goal *goal, FILE *log, double cores, ft_measurement *measurement)
+{
+    rewind(log);
+    bool is_figure = goal->kind == FT_GOAL_FIGURE;
+    double cost =
+        is_figure ? ft_goal_find_figure(goal, log) : cores * measurement->elapsed_s / 3600;
+    if (cost > 0 && isfinite(cost)) {
+        measurement->cost = cost;
+        snprintf(measurement->summary, sizeof measurement->summary, "%s in %s",
+                 ft_goal_format(goal, cost).text, ft_format_duration(measurement->elapsed_s).text);
+    } else {
+        reject(measurement, is_figure
+                                ? "printed no number above 0 for --minimize"
+                                : "showed no rank on this host, so its cores cannot be counted");
+    }
+}
+
+static int run_unattended(const ft_launch *launch, ft_launch_result *result, ft_error *error)
+{
+    if (ft_launch_run(launch, result, error) != 0) {
+        return -1;
+    }
+    if (result->interrupted_by != 0) {
+        return ft_fail(error, "interrupted by signal %d", result->interrupted_by);
+    }
+    const ft_error *problem = result->unreached.message[0] ? &result->unreached : &result->doubt;
+    return problem->message[0] ? ft_fail(error, "%s", problem->message) : 0;
+}
+
+static int check_output(const ft_trial_run *run, char *log_path, ft_measurement *measurement,
+                        ft_error *error)
+{
+    char *command[] = {
+        "/bin/sh", "-c", "exec <\"$0\" && eval \"$1\"", log_path, (char *)run->goal->check, NULL};
+    const ft_launch launch = {
+        .command = command, .variables = run->variables, .output_path = "/dev/null"};
+    ft_launch_result result;
+    int status = run_unattended(&launch, &result, error);
+    if (status == 0 && result.exit_status != 0) {
+        reject(measurement, "was rejected by --check");
+    }
+    return status;
+}
+
+int ft_measure(const ft_trial_run *run, ft_measurement *measurement, ft_error *error)
 {
     /* A file without a name leaves nothing behind, however this process ends. */
     FILE *log = tmpfile();
@@ -72,20 +121,22 @@ int ft_measure(char *const *command, const ft_assignments *variables, double lim
     }
     fcntl(fileno(log), F_SETFD, FD_CLOEXEC);
     char log_path[40];
-    snprintf(log_path, sizeof log_path, "/proc/self/fd/%d", fileno(log));
-    const ft_launch launch = {
-        .command = command,
-        .variables = variables,
-        .time_limit_s = limit_s,
-        .output_path = log_path,
-    };
+    snprintf(log_path, sizeof log_path, "/proc/%d/fd/%d", getpid(), fileno(log));
+    const ft_launch launch = {.command = run->command,
+                              .variables = run->variables,
+                              .time_limit_s = run->limit_s,
+                              .limit_cores = run->limit_cores,
+                              .output_path = log_path};
     ft_launch_result result;
-    int status = ft_launch_run(&launch, &result, error);
-    if (status == 0 && result.interrupted_by != 0) {
-        status = ft_fail(error, "interrupted by signal %d", result.interrupted_by);
-    }
+    int status = run_unattended(&launch, &result, error);
     if (status == 0) {
         describe(fileno(log), &result, measurement);
+    }
+    if (status == 0 && measurement->outcome == FT_OUTCOME_OK && run->goal->kind != FT_GOAL_TIME) {
+        set_cost(run->goal, log, result.cores, measurement);
+    }
+    if (status == 0 && measurement->outcome == FT_OUTCOME_OK && run->goal->check) {
+        status = check_output(run, log_path, measurement, error);
     }
     fclose(log);
     return status;

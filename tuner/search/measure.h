@@ -4,6 +4,7 @@
 
 #include "common/assignments.h"
 #include "common/error.h"
+#include "tuner/search/goal.h"
 
 typedef enum ft_trial_outcome {
     FT_OUTCOME_OK,
@@ -18,16 +19,29 @@ extern const char *const ft_outcome_names[FT_OUTCOME_COUNT];
 typedef struct ft_measurement {
     ft_trial_outcome outcome;
     double elapsed_s;  /* of the whole command, its launcher included; above 0 */
+    double cost;       /* core-hours or the printed figure, above 0; 0 if the goal is the time */
     char summary[240]; /* "1.25 s", or why it failed, with the command's last words */
 } ft_measurement;
 
+static inline double ft_cost_of(const ft_measurement *measurement)
+{
+    return measurement->cost > 0 ? measurement->cost : measurement->elapsed_s;
+}
+
+typedef struct ft_trial_run {
+    char *const *command;
+    const ft_assignments *variables;
+    const ft_goal *goal;
+    double limit_s;     /* 0 for none */
+    double limit_cores; /* if above 0, a run on fewer cores gets as much longer */
+} ft_trial_run;
+
 /*
- * Runs the command with the variables on every rank, and discards its output. A limit of 0 is
- * none. A command that fails is a measurement like any other; the call itself fails only if the
- * command cannot be started or the user interrupts it.
+ * Runs the command with the variables on every rank, and discards its output. A command that fails
+ * is a measurement like any other; the call itself fails only if the command cannot be started, the
+ * variables do not arrive, or the user interrupts it.
  */
-int ft_measure(char *const *command, const ft_assignments *variables, double limit_s,
-               ft_measurement *measurement, ft_error *error);
+int ft_measure(const ft_trial_run *run, ft_measurement *measurement, ft_error *error);
 
 /* The time past which a run can no longer win against the baseline, and is not worth paying for. */
 double ft_overlong_s(double baseline_s);

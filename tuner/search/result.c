@@ -18,7 +18,7 @@ static size_t count_outcome(const ft_search *search, ft_trial_outcome outcome)
     return count;
 }
 
-static void write_verdict(FILE *stream, const ft_search *search)
+static void write_verdict(FILE *stream, const ft_search *search, const ft_goal *goal)
 {
     if (!search->winner) {
         const char *reason = "no finalist was faster than the baseline by more than the noise";
@@ -31,8 +31,8 @@ static void write_verdict(FILE *stream, const ft_search *search)
     }
     const ft_comparison *best = &search->winner->comparison;
     fprintf(stream, "The best settings save %s: %s against the baseline's %s",
-            ft_format_percent(best->gain).text, ft_format_duration(best->median_s).text,
-            ft_format_duration(search->baseline.median_s).text);
+            ft_format_percent(best->gain).text, ft_goal_format(goal, best->median_s).text,
+            ft_goal_format(goal, search->baseline.median_s).text);
     if (ft_comparison_is_faster(best)) {
         fprintf(stream, " (95%% confidence: %s to %s).\n", ft_format_percent(best->gain_low).text,
                 ft_format_percent(best->gain_high).text);
@@ -68,7 +68,7 @@ int ft_search_save(const ft_search *search, const ft_search_options *options, co
     }
     if (status == 0) {
         fputs("# Written by fragtune search; fragtune run --config applies it.\n# ", output.stream);
-        write_verdict(output.stream, search);
+        write_verdict(output.stream, search, &options->goal);
         for (size_t i = 0; i < variables.count; i++) {
             if (is_result(&variables.items[i])) {
                 ft_assignment_write(output.stream, variables.items[i].key,
@@ -102,15 +102,26 @@ static void print_next_command(FILE *stream, const ft_search *search,
     fputc('\n', stream);
 }
 
+static void print_shares(FILE *stream, const ft_search *search)
+{
+    const ft_assignments *settings = &search->winner->trial->settings;
+    for (size_t i = 0; settings->count > 1 && i < settings->count; i++) {
+        if (!isnan(search->shares[i])) {
+            fprintf(stream, "Without %s, one run lost %.0f%% of the gain.\n",
+                    settings->items[i].key, 100 * search->shares[i]);
+        }
+    }
+}
+
 void ft_search_print(FILE *stream, const ft_search *search, const ft_search_options *options,
                      const char *path)
 {
-    write_verdict(stream, search);
+    write_verdict(stream, search, &options->goal);
     ft_text_table table = ft_text_table_start(FT_COMPARISON_HEADINGS "|<Settings");
-    ft_comparison_add_cells(&table, &search->baseline, true);
+    ft_comparison_add_cells(&table, &options->goal, &search->baseline, true);
     FT_TEXT_ROW(&table, "the baseline");
     for (size_t i = 0; i < search->finalist_count; i++) {
-        ft_comparison_add_cells(&table, &search->finalists[i].comparison, false);
+        ft_comparison_add_cells(&table, &options->goal, &search->finalists[i].comparison, false);
         FT_TEXT_ROW(&table, search->finalists[i].trial->text);
     }
     fputc('\n', stream);
@@ -130,6 +141,7 @@ void ft_search_print(FILE *stream, const ft_search *search, const ft_search_opti
     }
     fputs(".\n", stream);
     if (search->winner) {
+        print_shares(stream, search);
         print_next_command(stream, search, options, path);
     }
 }
@@ -159,10 +171,27 @@ static json_object *settings_json(const ft_assignments *variables)
     return object;
 }
 
-static json_object *candidate_json(const ft_comparison *comparison, const ft_assignments *variables)
+/* For a goal other than the time, the comparison is of costs, and the time is that of `first_run`.
+ */
+static json_object *candidate_json(const ft_comparison *comparison, const ft_measurement *first_run,
+                                   const ft_assignments *variables)
 {
     json_object *object = ft_comparison_json(comparison);
+    if (first_run->cost > 0) {
+        ft_json_set(object, "elapsed_s", ft_json_number(first_run->elapsed_s));
+    }
+    ft_json_set(object, "cost", ft_json_number(comparison->median_s));
     ft_json_set(object, "settings", settings_json(variables));
+    return object;
+}
+
+static json_object *shares_json(const ft_search *search)
+{
+    json_object *object = ft_json_object(NULL);
+    for (size_t i = 0; search->winner && i < search->winner->trial->settings.count; i++) {
+        ft_json_set(object, search->winner->trial->settings.items[i].key,
+                    ft_json_number(search->shares[i]));
+    }
     return object;
 }
 
@@ -174,13 +203,16 @@ json_object *ft_search_json(const ft_search *search, const ft_search_options *op
         ft_assignments_free(&variables);
         return NULL;
     }
-    json_object *best_json = candidate_json(best, &variables);
+    json_object *best_json = candidate_json(
+        best, search->winner ? &search->winner->trial->measurement : &search->first_baseline,
+        &variables);
     ft_assignments_free(&variables);
     json_object *finalists = ft_json_array();
     for (size_t i = 0; i < search->finalist_count; i++) {
         const ft_finalist *finalist = &search->finalists[i];
         ft_json_append(finalists,
-                       candidate_json(&finalist->comparison, &finalist->trial->settings));
+                       candidate_json(&finalist->comparison, &finalist->trial->measurement,
+                                      &finalist->trial->settings));
     }
     json_object *trials = ft_json_array();
     for (size_t i = 0; i < search->trials.count; i++) {
@@ -189,13 +221,17 @@ json_object *ft_search_json(const ft_search *search, const ft_search_options *op
             trials,
             FT_JSON_OBJECT({"settings", settings_json(&trial->settings)},
                            {"outcome", ft_json_text(ft_outcome_names[trial->measurement.outcome])},
-                           {"elapsed_s", ft_json_number(trial->measurement.elapsed_s)}));
+                           {"elapsed_s", ft_json_number(trial->measurement.elapsed_s)},
+                           {"cost", ft_json_number(trial->measurement.outcome == FT_OUTCOME_OK
+                                                       ? ft_cost_of(&trial->measurement)
+                                                       : NAN)}));
     }
-    return FT_JSON_OBJECT({"keep_defaults", ft_json_bool(!search->winner)},
-                          {"confirmed", ft_json_bool(ft_comparison_is_faster(best))},
-                          {"baseline", candidate_json(&search->baseline, options->baseline)},
-                          {"best", best_json}, {"finalists", finalists}, {"trials", trials},
-                          {"runs", ft_json_count(search->runs)},
-                          {"stored_runs", ft_json_count(search->stored_runs)},
-                          {"spent_s", ft_json_number(search->spent_s)});
+    return FT_JSON_OBJECT(
+        {"keep_defaults", ft_json_bool(!search->winner)},
+        {"confirmed", ft_json_bool(ft_comparison_is_faster(best))},
+        {"baseline", candidate_json(&search->baseline, &search->first_baseline, options->baseline)},
+        {"best", best_json}, {"gain_shares", shares_json(search)}, {"finalists", finalists},
+        {"trials", trials}, {"runs", ft_json_count(search->runs)},
+        {"stored_runs", ft_json_count(search->stored_runs)},
+        {"spent_s", ft_json_number(search->spent_s)});
 }

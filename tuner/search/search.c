@@ -21,6 +21,8 @@ static const double CONFIRMATION_SHARE = 0.4;
 
 /* Fewer rounds give so wide an interval that a second finalist is not worth its runs. */
 static const double USEFUL_ROUNDS = 4;
+/* A smaller budget is better spent on trials than on telling which parameter brought the gain. */
+static const double RUNS_PER_ATTRIBUTION = 9;
 
 typedef struct session {
     ft_search *search;
@@ -29,8 +31,9 @@ typedef struct session {
     double limit_s;
     double reserved_runs; /* for the confirmation */
     double most_rounds;
-    uint64_t lineup; /* stands for the finalists, whose rounds hold only for each other */
-    bool was_stored; /* the last run */
+    double attribution_runs; /* set aside until the winner is known */
+    uint64_t lineup;         /* stands for the finalists, whose rounds hold only for each other */
+    bool was_stored;         /* the last run */
 } session;
 
 int ft_search_variables(const ft_assignments *baseline, const ft_assignments *settings,
@@ -54,8 +57,12 @@ static int run_afresh(const session *state, const ft_trial *trial, double limit_
     const ft_search_options *options = state->options;
     ft_assignments variables = {0};
     int status = ft_search_variables(options->baseline, &trial->settings, &variables, error);
-    if (status == 0 &&
-        options->measure(options->command, &variables, limit_s, measurement, error) != 0) {
+    const ft_measurement *baseline = &state->search->first_baseline;
+    bool counts_cores = options->goal.kind == FT_GOAL_CORE_HOURS && state->search->runs > 0 &&
+                        options->trial_limit_s == 0;
+    const ft_trial_run run = {options->command, &variables, &options->goal, limit_s,
+                              counts_cores ? 3600 * baseline->cost / baseline->elapsed_s : 0};
+    if (status == 0 && options->measure(&run, measurement, error) != 0) {
         status = state->search->runs == 0
                      ? -1
                      : ft_fail(error, "%s; the same command resumes the search from %s",
@@ -114,7 +121,9 @@ static double runs_left(const session *state)
 {
     const ft_search *search = state->search;
     double by_time = (state->options->time_s - search->spent_s) / search->first_baseline.elapsed_s;
-    return fmax(fmin((double)state->options->runs - (double)search->runs, floor(by_time)), 0);
+    return fmax(fmin((double)state->options->runs - (double)search->runs, floor(by_time)) -
+                    state->attribution_runs,
+                0);
 }
 
 static int measure_baseline(session *state, ft_error *error)
@@ -143,6 +152,9 @@ static int measure_baseline(session *state, ft_error *error)
 
 static void divide_budget(session *state)
 {
+    double parameters = (double)state->options->space->count;
+    state->attribution_runs =
+        parameters > 1 && runs_left(state) >= RUNS_PER_ATTRIBUTION * parameters ? parameters : 0;
     double left = runs_left(state);
     double share = floor(CONFIRMATION_SHARE * (left + 1));
     state->most_rounds = (left < 100 ? 1 : 2) * FT_COMPARE_DEFAULT_ROUNDS;
@@ -171,10 +183,10 @@ static void free_trial(ft_trial *trial)
 static bool is_best_so_far(const ft_search *search, const ft_measurement *measurement)
 {
     bool is_best = measurement->outcome == FT_OUTCOME_OK &&
-                   measurement->elapsed_s < search->first_baseline.elapsed_s;
+                   ft_cost_of(measurement) < ft_cost_of(&search->first_baseline);
     for (size_t i = 0; is_best && i < search->trials.count; i++) {
         const ft_measurement *other = &search->trials.items[i].measurement;
-        is_best = other->outcome != FT_OUTCOME_OK || measurement->elapsed_s <= other->elapsed_s;
+        is_best = other->outcome != FT_OUTCOME_OK || ft_cost_of(measurement) <= ft_cost_of(other);
     }
     return is_best;
 }
@@ -198,9 +210,11 @@ static int try_point(void *context, const ft_assignments *point, double *cost, f
     }
     show_run(state, trial.text, &trial.measurement,
              is_best_so_far(state->search, &trial.measurement) ? ", the best so far" : "");
+    const ft_measurement *baseline = &state->search->first_baseline;
     /* A quick failure must not look like a quick run. */
-    *cost =
-        trial.measurement.outcome == FT_OUTCOME_OK ? trial.measurement.elapsed_s : state->limit_s;
+    *cost = trial.measurement.outcome == FT_OUTCOME_OK
+                ? ft_cost_of(&trial.measurement)
+                : state->limit_s / baseline->elapsed_s * ft_cost_of(baseline);
     return 0;
 }
 
@@ -215,7 +229,7 @@ static const ft_trial *next_fastest(const ft_search *search)
             is_free = is_free && search->finalists[taken].trial != trial;
         }
         if (is_free &&
-            (!fastest || trial->measurement.elapsed_s < fastest->measurement.elapsed_s)) {
+            (!fastest || ft_cost_of(&trial->measurement) < ft_cost_of(&fastest->measurement))) {
             fastest = trial;
         }
     }
@@ -225,19 +239,20 @@ static const ft_trial *next_fastest(const ft_search *search)
 static void choose_finalists(session *state)
 {
     ft_search *search = state->search;
-    const double *baseline_s = &search->first_baseline.elapsed_s;
+    const double *baseline_s = &(double){ft_cost_of(&search->first_baseline)};
     double most =
         fmin(fmax(floor(runs_left(state) / USEFUL_ROUNDS) - 1, 1), FT_SEARCH_MOST_FINALISTS);
     double slowest_s = NEAR_BASELINE * *baseline_s;
     search->baseline = ft_compare_times(baseline_s, baseline_s, 1);
     while ((double)search->finalist_count < most) {
         const ft_trial *trial = next_fastest(search);
-        if (!trial || trial->measurement.elapsed_s > slowest_s) {
+        if (!trial || ft_cost_of(&trial->measurement) > slowest_s) {
             break;
         }
-        slowest_s = fmin(slowest_s, NEAR_BEST * trial->measurement.elapsed_s);
+        double cost = ft_cost_of(&trial->measurement);
+        slowest_s = fmin(slowest_s, NEAR_BEST * cost);
         search->finalists[search->finalist_count++] =
-            (ft_finalist){trial, ft_compare_times(baseline_s, &trial->measurement.elapsed_s, 1)};
+            (ft_finalist){trial, ft_compare_times(baseline_s, &cost, 1)};
         state->lineup =
             ft_hash_combine(state->lineup, ft_hash_bytes(trial->text, strlen(trial->text)));
     }
@@ -290,8 +305,10 @@ static int confirm(session *state, ft_error *error)
 /* A small budget gives a wide interval or none, even for a gain that every run shows. */
 static bool leads_clearly(const ft_search *search, const ft_finalist *finalist)
 {
-    double slowest_s = fmax(finalist->comparison.longest_s, finalist->trial->measurement.elapsed_s);
-    double fastest_baseline_s = fmin(search->baseline.shortest_s, search->first_baseline.elapsed_s);
+    double slowest_s =
+        fmax(finalist->comparison.longest_s, ft_cost_of(&finalist->trial->measurement));
+    double fastest_baseline_s =
+        fmin(search->baseline.shortest_s, ft_cost_of(&search->first_baseline));
     return !finalist->comparison.failed && CLEAR_LEAD * slowest_s <= fastest_baseline_s;
 }
 
@@ -306,10 +323,57 @@ static void choose_winner(ft_search *search)
     }
 }
 
+/* Runs the winner with one parameter left as in the baseline. */
+static int measure_share(session *state, size_t left_out, ft_error *error)
+{
+    ft_search *search = state->search;
+    const ft_assignments *best = &search->winner->trial->settings;
+    ft_trial trial = {0};
+    int status = 0;
+    for (size_t i = 0; i < best->count; i++) {
+        status |= i == left_out ? 0
+                                : ft_assignments_add(&trial.settings, best->items[i].key,
+                                                     best->items[i].value);
+    }
+    trial.text = status == 0 ? ft_point_text(&trial.settings) : NULL;
+    status = trial.text
+                 ? obtain(state, "attribution", &trial, state->limit_s, &trial.measurement, error)
+                 : ft_fail_memory(error);
+    if (status == 0) {
+        show_run(state, trial.text, &trial.measurement, " (the best, but for one parameter)");
+    }
+    if (status == 0 && trial.measurement.outcome != FT_OUTCOME_FAILED) {
+        double least = search->winner->comparison.median_s;
+        double share =
+            (ft_cost_of(&trial.measurement) - least) / (search->baseline.median_s - least);
+        search->shares[left_out] =
+            trial.measurement.outcome == FT_OUTCOME_OK ? fmax(fmin(share, 1), 0) : 1;
+    }
+    free_trial(&trial);
+    return status;
+}
+
+static int attribute_gain(session *state, ft_error *error)
+{
+    size_t count = state->options->space->count;
+    state->attribution_runs = 0;
+    for (size_t i = 0; i < count; i++) {
+        state->search->shares[i] = count == 1 ? 1 : NAN;
+    }
+    bool is_affordable = count > 1 && runs_left(state) >= (double)count;
+    for (size_t i = 0; state->search->winner && is_affordable && i < count; i++) {
+        if (measure_share(state, i, error) != 0) {
+            return -1;
+        }
+    }
+    return 0;
+}
+
 static int open_journal(session *state, ft_error *error)
 {
     const ft_search_options *options = state->options;
-    const ft_search_identity identity = {options->command, options->space, options->baseline};
+    const ft_search_identity identity = {options->command, options->space, options->baseline,
+                                         &options->goal};
     ft_journal *journal = &state->journal;
     if (ft_journal_open(journal, options->trials_path, &identity, error) != 0 ||
         (options->restart && ft_journal_clear(journal, error) != 0)) {
@@ -342,7 +406,7 @@ static int run_stages(session *state, ft_error *error)
         return -1;
     }
     choose_winner(state->search);
-    return 0;
+    return attribute_gain(state, error);
 }
 
 int ft_search_run(ft_search *search, const ft_search_options *options, ft_error *error)

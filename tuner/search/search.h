@@ -17,6 +17,7 @@ enum {
 typedef struct ft_search_options {
     char *const *command;
     const ft_space *space;
+    ft_goal goal;
     const ft_assignments *baseline; /* set in every run; a trial's values go on top */
     const char *trials_path;
     bool restart;                /* forgets this search's stored runs */
@@ -25,8 +26,7 @@ typedef struct ft_search_options {
     double trial_limit_s;        /* 0 for ft_overlong_s of the baseline */
     const ft_warnings *progress; /* may be NULL */
     /* ft_measure, or a stand-in. */
-    int (*measure)(char *const *command, const ft_assignments *variables, double limit_s,
-                   ft_measurement *measurement, ft_error *error);
+    int (*measure)(const ft_trial_run *run, ft_measurement *measurement, ft_error *error);
 } ft_search_options;
 
 typedef struct ft_trial {
@@ -48,6 +48,9 @@ typedef struct ft_search {
     size_t finalist_count;
     size_t rounds;
     const ft_finalist *winner; /* NULL: keep the defaults */
+    /* For each of the winner's settings, the share of the gain that is lost without it; NAN if no
+     * run could tell. */
+    double shares[FT_SPACE_MOST_PARAMETERS];
     size_t runs;
     size_t stored_runs; /* those of them that an earlier session paid for */
     double spent_s;

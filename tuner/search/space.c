@@ -64,6 +64,19 @@ static int parse_range(ft_parameter *parameter, char *text, ft_error *error)
     return 0;
 }
 
+/* Takes off the brackets or quotes in which other tools write lists and their values. */
+static char *unwrap(char *text, const char *openers, const char *closers)
+{
+    text = ft_text_trim(text);
+    size_t length = strlen(text);
+    const char *opener = length > 1 ? strchr(openers, text[0]) : NULL;
+    if (!opener || strchr(text + 1, closers[opener - openers]) != text + length - 1) {
+        return text;
+    }
+    text[length - 1] = '\0';
+    return ft_text_trim(text + 1);
+}
+
 /* Cuts the next value out of a list in place; `*rest` becomes NULL after the last. */
 static char *next_value(char **rest)
 {
@@ -76,7 +89,7 @@ static char *next_value(char **rest)
     }
     *rest = *from ? from + 1 : NULL;
     *to = '\0';
-    return ft_text_trim(value);
+    return unwrap(value, "'\"", "'\"");
 }
 
 static int parse_list(ft_parameter *parameter, char *text, ft_error *error)
@@ -180,7 +193,7 @@ static int parse(ft_parameter *parameter, char *text, ft_error *error)
     if (!parameter->name) {
         return ft_fail_memory(error);
     }
-    text = ft_text_trim(text);
+    text = unwrap(text, "[({", "])}");
     if ((is_range(text) ? parse_range : parse_list)(parameter, text, error) != 0) {
         return -1;
     }

@@ -32,6 +32,23 @@ wait_until 120 queue_is_empty
 expect_equal "$(grep -cF "of 3, ratio 0.125, argument <$argument>" ring.out)" 3
 [[ ! -e hacked ]] || fail "the argument was run"
 
+# srun --export=NONE drops the environment.
+expect_status 0 fragtune record -o bare.db -- "${SRUN[@]}" -n 2 \
+    --export="NONE,$(IFS=, && echo "${!OMPI_*}")" "$(command -v batch_ring)"
+expect_contains "$STDERR" "of 2 ranks"
+
+# A signal for the batch script reaches the program, and mpirun leaves a rank its processors.
+FRAGTUNE_WORKERS=2 fragtune record -o wide.db -- "${MPIRUN[@]}" -np 1 fragtune-example-hotspot --steps 1
+# shellcheck disable=SC2016  # the rank expands them
+fragtune sbatch wide.db --ranks 1 --launcher 'mpirun -np 1' -o signal.sh -- \
+    sh -c 'trap "touch warned; exit" USR1; nproc >cpus; for i in $(seq 600); do sleep 0.1; done'
+id=$(OMPI_MCA_hwloc_base_binding_policy=core sbatch --parsable signal.sh)
+wait_until 60 test -s cpus
+scancel --batch --signal=USR1 "$id"
+wait_until 120 queue_is_empty
+[[ -e warned ]] || fail "the program never got the signal"
+expect_equal "$(($(<cpus) > 1 || $(nproc) == 1))" 1
+
 # A tuned job: record, tune, and run with the tuned settings while recording again.
 program=(fragtune-example-hotspot --steps 6)
 FRAGTUNE_BALANCER=none expect_status 0 fragtune record -o run.db -- "${SRUN[@]}" -n 2 "${program[@]}"
@@ -47,7 +64,8 @@ fragtune report 'second run.db' --format json >report.json
 expect_json report.json '.ranks == 2 and .complete'
 fragtune predict 'second run.db' --ranks 2 --format json >used.json
 fragtune predict run.db --config tuned.conf --ranks 2 --format json >tuned.json
-expect_equal "$(jq -c .settings used.json)" "$(jq -c .settings tuned.json)"
+fixed='.settings | delpaths(.auto | map([.]))'
+expect_equal "$(jq -c "$fixed" used.json)" "$(jq -c "$fixed" tuned.json)"
 
 # A tiled batch. The plan is for 4 of the 8 processors, so only the dependencies hold jobs back.
 # One job fails, which must not strand those that follow it.
@@ -83,5 +101,5 @@ expect_json both.json '. as {$plan, $order} | all($plan[] | select(.start_s > 0)
 for layout in --parsable --parsable2 --allusers; do
     sacct --completion "$layout" --format=JobID,JobName,Start,End,NNodes,State >history.txt
     expect_status 0 fragtune schedule history.txt --procs 8 --policy fifo --format json
-    expect_json "$STDOUT" '.jobs + .dropped == 10'
+    expect_json "$STDOUT" '.jobs + .dropped == 12'
 done

@@ -9,7 +9,7 @@ record() {
 }
 
 # It exports only what it must, needs no MPI library, and does nothing in a shell.
-nm -D --defined-only "$COLLECTOR" | awk '$3 !~ /^(MPI_|mpi_|fragtune_)/' >others
+nm -D --defined-only "$COLLECTOR" | awk '$3 !~ /^(P?MPI_|mpi_|fragtune_)/' >others
 expect_equal "$(cat others)" ""
 readelf -d "$COLLECTOR" | grep NEEDED >needed
 expect_lacks needed mpi
@@ -52,10 +52,10 @@ fi
 # A moved installation under a path with spaces; the user's own preload stays.
 mkdir -p "my tools/bin" "my tools/lib"
 cp "$BUILD_DIR/bin/fragtune" "my tools/bin"
-cp "$COLLECTOR" "my tools/lib"
+cp "$COLLECTOR" "$BUILD_DIR/lib/fragtune-rank-agent" "my tools/lib"
 LD_PRELOAD=libm.so.6 expect_status 0 "my tools/bin/fragtune" record -o "my run.db" -- \
     "${MPIRUN[@]}" -np 2 sh -c 'echo "$LD_PRELOAD" && cd / && exec collector_scenarios exchange'
-expect_contains "$STDOUT" "libm.so.6:"
+expect_contains "$STDOUT" ":libm.so.6"
 expect_contains "$STDERR" "of 2 ranks"
 rm "my tools/lib/"*
 expect_error 1 "the collector is missing" "my tools/bin/fragtune" record -o run.db -- true

@@ -7,6 +7,7 @@
 #include <set>
 #include <string_view>
 #include <thread>
+#include <variant>
 
 #define CHECK(...) ((__VA_ARGS__) ? (void)0 : stop(#__VA_ARGS__))
 
@@ -47,6 +48,18 @@ struct link {
         const char *name;
     } inner;
 };
+struct choice {
+    int id;
+    std::variant<int, const char *> value;
+};
+struct either {
+    int id;
+    union {
+        double number;
+        char *text;
+    } value;
+};
+static_assert(!fragtune::is_plain<choice>::value && !fragtune::is_plain<either>::value);
 static_assert(fragtune::is_plain<point>::value);
 static_assert(!fragtune::is_plain<link>::value && !fragtune::is_plain<std::string_view>::value);
 

@@ -23,5 +23,8 @@ expect_refusal "cannot travel" 'struct cell { int id; double *values; };
     fragtune::map(runtime, "a", std::vector<std::vector<cell>>(), [](auto &) { return 1; })'
 expect_refusal "cannot travel" 'std::vector<std::string> names;
     fragtune::map_range(runtime, "a", [](auto &) {}, fragtune::inout(names))'
+expect_refusal "cannot travel" '} struct base { template <class A> void serialize(A &) {} };
+    struct derived : base { std::vector<int> more; }; void inherit(fragtune::runtime &runtime) {
+    fragtune::map(runtime, "a", std::vector<derived>(), [](auto &) { return 1; })'
 expect_refusal "as bytes" 'std::vector<std::vector<double>> rows(1); int sum;
     fragtune_map(runtime, "a", nullptr, nullptr, 1, rows.data(), sizeof rows[0], &sum, sizeof sum)'

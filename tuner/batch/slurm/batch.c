@@ -101,8 +101,7 @@ static void write_job(FILE *stream, const batch *self, size_t index)
         .stated_limit_s = ft_job_seconds(job->limit_us),
         .variables = &job->details->variables,
     };
-    ft_slurm_write_preamble(stream, &script);
-    fprintf(stream, "%s\n", job->details->command);
+    ft_slurm_write_script(stream, &script, job->details->command);
 }
 
 /* A job that ends just as this one starts, best one of those whose ranges it takes; or FT_NO_JOB.

@@ -72,7 +72,36 @@ static void write_directives(FILE *stream, const ft_slurm_script *script)
     }
 }
 
-void ft_slurm_write_preamble(FILE *stream, const ft_slurm_script *script)
+/* Open MPI ignores SLURM_CPUS_PER_TASK. Variables reach its versions 4 and 5 alike, and leave other
+ * launchers alone. Its PE counts cores, where Slurm may count hardware threads. */
+static const char WIDEN_RANKS[] =
+    "# mpirun would bind all of a rank's workers to one core. Give each rank its cores\n"
+    "# (--map-by slot:PE=N) or, where Slurm's processors are not cores, leave it unbound.\n"
+    "binding=none\n"
+    "if ! grep -qs 1 /sys/devices/system/cpu/smt/active &&\n"
+    "    (($(env -u OMP_NUM_THREADS nproc) >= SLURM_CPUS_ON_NODE)); then\n"
+    "    binding=core\n"
+    "    export {OMPI_MCA_rmaps_base,PRTE_MCA_rmaps_default}_mapping_policy=\"slot:PE="
+    "$SLURM_CPUS_PER_TASK\"\n"
+    "fi\n"
+    "export {OMPI_MCA_hwloc_base,PRTE_MCA_hwloc_default}_binding_policy=\"$binding\"\n";
+
+static bool mentions(const char *command, const char *const *words)
+{
+    while (*words && !strstr(command, *words)) {
+        words++;
+    }
+    return *words != NULL;
+}
+
+static bool needs_wider_ranks(const char *command)
+{
+    return mentions(command, (const char *[]){"mpirun", "mpiexec", "orterun", "prterun", NULL}) &&
+           !mentions(command, (const char *[]){"-bind-to", "-map-by", "-rankfile", "-cpus-per-",
+                                               "-npernode", "-npersocket", NULL});
+}
+
+void ft_slurm_write_script(FILE *stream, const ft_slurm_script *script, const char *command)
 {
     fputs("#!/bin/bash\n", stream);
     write_directives(stream, script);
@@ -93,13 +122,14 @@ void ft_slurm_write_preamble(FILE *stream, const ft_slurm_script *script)
     if (script->cpus_per_task > 1) {
         /* In Slurm 22.05, srun does not take this over from the allocation. */
         fputs("export SRUN_CPUS_PER_TASK=\"$SLURM_CPUS_PER_TASK\"\n", stream);
+        fputs(needs_wider_ranks(command) ? WIDEN_RANKS : "", stream);
     }
     for (size_t i = 0; script->variables && i < script->variables->count; i++) {
         fputs("export ", stream);
         ft_assignment_write(stream, script->variables->items[i].key,
                             script->variables->items[i].value);
     }
-    fputc('\n', stream);
+    fprintf(stream, "\n%s\n", command);
 }
 
 char *const *ft_find_launcher(char *const *program)
@@ -137,17 +167,40 @@ static int write_record(FILE *stream, const char *record_path, ft_error *error)
     return 0;
 }
 
+/*
+ * The launcher takes the shell's place, so that a signal for the batch script, as from
+ * --signal=B:USR1@60, goes on to the program and does not end the job. Returns where `exec` goes in
+ * the launcher's shell text: before its last command. NULL if that is no plain command.
+ */
+static const char *find_last_command(const char *launcher)
+{
+    const char *last = launcher + strlen(launcher);
+    while (last > launcher && !strchr(";&", last[-1])) {
+        last--;
+    }
+    bool is_plain = !strpbrk(launcher, "|<>") && (last == launcher || !strpbrk(launcher, "'\"("));
+    last += strspn(last, " ");
+    return is_plain && strncmp(last, "time ", 5) != 0 ? last : NULL;
+}
+
 int ft_slurm_write_launch(FILE *stream, const char *launcher, char *const *program,
                           const char *record_path, ft_error *error)
 {
+    const char *last = find_last_command(launcher);
+    if (last) {
+        fprintf(stream, "%.*sexec ", (int)(last - launcher), launcher);
+        launcher = last;
+    }
     if (record_path && write_record(stream, record_path, error) != 0) {
         return -1;
     }
     if (*launcher) {
-        fprintf(stream, "%s ", launcher);
+        bool assigns = last && launcher[strcspn(launcher, "= ")] == '=';
+        fprintf(stream, "%s%s ", assigns ? "env " : "", launcher);
     }
     for (; *program; program++) {
-        write_word(stream, *program, program[1] ? ' ' : '\n');
+        ft_text_write_shell_word(stream, *program);
+        fputs(program[1] ? " " : "", stream);
     }
     return 0;
 }

@@ -39,12 +39,12 @@ int64_t ft_slurm_limit_minutes(const ft_slurm_script *script);
 /* Copies a name with '_' for each character that a file name or Slurm might trip over. */
 void ft_slurm_plain_name(char *plain, size_t size, const char *name);
 
-/* Writes all that comes before the job's command. */
-void ft_slurm_write_preamble(FILE *stream, const ft_slurm_script *script);
+/* `command` is shell text. */
+void ft_slurm_write_script(FILE *stream, const ft_slurm_script *script, const char *command);
 
 /*
- * Writes the line that starts the program, with each of its words quoted. `launcher` is shell text,
- * so that it can use the job's variables, and may be empty. With a `record_path`, this
+ * Writes the command that starts the program, with each of its words quoted. `launcher` is shell
+ * text, so that it can use the job's variables, and may be empty. With a `record_path`, this
  * installation's `fragtune record` wraps the launch.
  */
 int ft_slurm_write_launch(FILE *stream, const char *launcher, char *const *program,
