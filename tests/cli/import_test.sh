@@ -57,6 +57,8 @@ for plan in classic refine; do
         [[5, 1, 0, [[5000000000, 0, 1], [3, 0, 1]]], [9, 0, 0, []]]'
 done
 expect_status 0 fragtune rebalance loads.db --phase 5
+expect_contains "$STDOUT" "could save 3.00 s of 6.00 s (50.0%), with 2 moves."
+expect_status 0 fragtune rebalance loads.db --phase 5 --set JOBS_DIFFERENCE_RATIO=0.5
 expect_contains "$STDOUT" "could save 2.00 s of 6.00 s (33.3%), with 1 move."
 expect_contains "$STDOUT" "--set JOBS_DIFFERENCE_RATIO=0.05"
 expect_status 0 fragtune rebalance loads.db --set JOBS_LEFT_THRESHOLD=7

@@ -23,7 +23,7 @@ extract_blocks() {
 
 check_links() {
     local page=$1 target
-    for target in $(grep -o '](\([^):#]*\)[)#]' "$page" | sed 's/^](//; s/[)#]$//' || true); do
+    for target in $(sed '/^```./,/^```$/d' "$page" | grep -o '](\([^):#]*\)[)#]' | sed 's/^](//; s/[)#]$//' || true); do
         [[ -e $(dirname "$page")/$target ]] || fail "$page links to $target, which does not exist"
     done
 }

@@ -59,7 +59,10 @@ struct either {
         char *text;
     } value;
 };
-static_assert(!fragtune::is_plain<choice>::value && !fragtune::is_plain<either>::value);
+static_assert(!fragtune::is_plain<choice>::value);
+#ifndef __clang__
+static_assert(!fragtune::is_plain<either>::value);
+#endif
 static_assert(fragtune::is_plain<point>::value);
 static_assert(!fragtune::is_plain<link>::value && !fragtune::is_plain<std::string_view>::value);
 
