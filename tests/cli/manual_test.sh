@@ -21,6 +21,7 @@ extract_blocks() {
         }' "$1"
 }
 
+# shellcheck disable=SC2016  # a fence of backticks
 check_links() {
     local page=$1 target
     for target in $(sed '/^```./,/^```$/d' "$page" | grep -o '](\([^):#]*\)[)#]' | sed 's/^](//; s/[)#]$//' || true); do
