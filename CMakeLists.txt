@@ -29,7 +29,7 @@ foreach(folder
         common common/json
         trace
         collector runtime/balance runtime/core runtime/blocks runtime/mpi launch
-        analyzer/profile analyzer/symbols analyzer/graph analyzer/merge
+        analyzer/profile analyzer/symbols analyzer/graph analyzer/whatif analyzer/merge
         analyzer/metrics analyzer/browse analyzer/import analyzer/report
         analyzer/compare analyzer/export
         tuner/replay tuner/search tuner/tune tuner/forecasts tuner/rebalance tuner/batch tuner/rehearse

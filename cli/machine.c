@@ -84,8 +84,10 @@ void cli_print_model(const ft_study *study, int ranks)
     const char *assumptions[FT_STUDY_MAX_ASSUMPTIONS];
     size_t count = ft_study_assumptions(study, ranks, assumptions);
     if (count > 0) {
-        printf("\nAssumed, from a profile of %u rank%s\n", study->graph.ranks,
+        printf("\nAssumed, from a profile of %u rank%s", study->graph.ranks,
                study->graph.ranks == 1 ? "" : "s");
+        printf(study->graph.coverage < 1 ? " with %s of the run in detail\n" : "\n",
+               ft_format_percent(study->graph.coverage).text);
     }
     for (size_t i = 0; i < count; i++) {
         printf("  %s\n", assumptions[i]);
@@ -94,6 +96,7 @@ void cli_print_model(const ft_study *study, int ranks)
 
 void cli_add_model(json_object *object, const ft_study *study, int ranks)
 {
+    ft_json_set(object, "coverage", ft_json_number(study->graph.coverage));
     ft_json_set(object, "model", ft_model_json(&study->model));
 
     const char *assumptions[FT_STUDY_MAX_ASSUMPTIONS];

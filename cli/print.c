@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "cli/command.h"
+#include "common/units.h"
 #include "common/utf8.h"
 
 FT_PRINTF(1, 0)
@@ -53,4 +54,12 @@ int cli_print_json(json_object *value)
     }
     putchar('\n');
     return CLI_SUCCESS;
+}
+
+void cli_warn_of_coverage(const char *profile, double coverage)
+{
+    if (coverage < 1) {
+        ft_warn(&cli_warnings, "%s holds %s of its run in detail, so these are estimates", profile,
+                ft_format_percent(coverage).text);
+    }
 }

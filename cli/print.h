@@ -20,4 +20,7 @@ extern const ft_warnings cli_warnings;
 /* Prints the value and releases it. NULL means out of memory. Returns an exit status. */
 int cli_print_json(json_object *value);
 
+/* Warns if less than the whole run is held in detail. */
+void cli_warn_of_coverage(const char *profile, double coverage);
+
 #endif

@@ -13,7 +13,8 @@ enum {
 
 cli_progress cli_progress_begin(void)
 {
-    return (cli_progress){.on_terminal = isatty(STDERR_FILENO), .shown_ns = ft_clock_ns()};
+    return (cli_progress){
+        .activity = "replaying", .on_terminal = isatty(STDERR_FILENO), .shown_ns = ft_clock_ns()};
 }
 
 void cli_progress_show(cli_progress *meter, double share_done)
@@ -25,7 +26,7 @@ void cli_progress_show(cli_progress *meter, double share_done)
     }
     meter->shown_ns = now_ns;
     meter->has_line = meter->on_terminal;
-    fprintf(stderr, "fragtune: replaying, %3.0f%% done%c", 100 * share_done,
+    fprintf(stderr, "fragtune: %s, %3.0f%% done%c", meter->activity, 100 * share_done,
             meter->on_terminal ? '\r' : '\n');
 }
 

@@ -1,4 +1,4 @@
-/* How far a command's replays have come, on stderr: one line on a terminal, and now and then a new
+/* How far a command has come, on stderr: one line on a terminal, and now and then a new
  * one in a log. A quick command shows none. */
 #ifndef FRAGTUNE_CLI_PROGRESS_H
 #define FRAGTUNE_CLI_PROGRESS_H
@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 typedef struct {
+    const char *activity;
     bool on_terminal;
     bool has_line; /* one on the terminal, to be erased */
     int64_t shown_ns;

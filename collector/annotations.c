@@ -22,17 +22,18 @@ static void record_mark(ft_thread *thread, ft_trace_record *record, const char *
 {
     record->begin_ns = record->end_ns = ft_thread_now_ns(thread);
     ft_thread_end_polls(thread);
+    ft_thread_note_usage(thread, ft_thread_computing_since_ns(thread), record->begin_ns);
     bool counts = ft_counting && !thread->in_runtime;
     if (counts) {
         ft_counters_stop(&thread->counters, record->begin_ns);
     }
-    record->mark.site = ft_thread_site(thread, caller);
+    record->mark.site = ft_callers_site(&thread->callers, caller);
     ft_lock();
     record->mark.name = name != NULL ? ft_define_name(name) : 0;
     ft_thread_record(thread, record);
+    track_regions(thread, record);
     ft_unlock();
     thread->slot->end_ns = record->end_ns;
-    track_regions(thread, record);
     if (counts) {
         ft_counters_start(&thread->counters, record->mark.site, ft_thread_now_ns(thread));
     }

@@ -10,6 +10,9 @@ _Static_assert(_Generic((MPI_Fint)0, int
 /* A row with the wrong number of parameters fails to compile against mpi.h. */
 #define ANY_VALUE(role, following) 0
 #define LIFECYCLE_CALL(...)
+#ifndef FT_MPI_HAS_SESSIONS
+#define MPI4_CALL(...)
+#endif
 #define CALL(Name, name, KIND, describer, ...) \
     _Static_assert(sizeof(MPI_##Name(FT_EACH(ANY_VALUE, __VA_ARGS__))) == sizeof(int), #Name);
 #include "trace/call_table.h"

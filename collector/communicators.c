@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "collector/output.h"
+#include "collector/stretches.h"
 #include "common/array.h"
 #include "common/hash.h"
 #include "common/id_map.h"
@@ -71,7 +72,7 @@ static bool inspect(ft_communicator *communicator, MPI_Comm comm, bool by_all_me
     ft_trace_communicator *definition = &communicator->definition;
     definition->rank = (uint32_t)rank;
     definition->size = (uint32_t)size;
-    definition->key = ft_world != NULL ? hash_members(local, by_all_members ? size : 1) : 0;
+    definition->key = hash_members(local, by_all_members ? size : 1);
     communicator->peers = local;
     communicator->peer_count = size;
     if (!is_inter) {
@@ -116,16 +117,30 @@ static ft_communicator *define(ft_communicator *communicator, ft_handle handle, 
     }
     communicator->definition.id = ++defined_count;
     communicator->definition.key = ft_hash_combine(origin, communicator->definition.key);
-    ft_output_write(&(ft_trace_record){.kind = FT_RECORD_COMMUNICATOR,
-                                       .communicator = communicator->definition});
+    if (!ft_stretches_are_over()) {
+        ft_output_write(&(ft_trace_record){.kind = FT_RECORD_COMMUNICATOR,
+                                           .communicator = communicator->definition});
+    }
     return communicator;
 }
 
-bool ft_communicators_start(void)
+bool ft_communicators_start(MPI_Group group)
 {
+    int rank = 0;
+    int size = 0;
+    ft_communicator *world = ft_mpi.Group_rank(group, &rank) == MPI_SUCCESS &&
+                                     ft_mpi.Group_size(group, &size) == MPI_SUCCESS
+                                 ? malloc(sizeof *world)
+                                 : NULL;
+    if (world == NULL) {
+        return false;
+    }
+    *world = (ft_communicator){.definition = {.rank = (uint32_t)rank, .size = (uint32_t)size},
+                               .reference_count = 1,
+                               .peer_count = size,
+                               .peers = group};
     ft_lock();
-    ft_communicator *world = create(ft_mpi.world, false);
-    ft_world = world != NULL ? define(world, ft_mpi.world, 0) : NULL;
+    ft_world = define(world, ft_mpi.world, 0);
     ft_unlock();
     return ft_world != NULL;
 }

@@ -34,8 +34,8 @@ typedef struct ft_communicator {
 
 extern ft_communicator *ft_world;
 
-/* Takes the lock. False if memory is short. */
-bool ft_communicators_start(void);
+/* Takes the lock, and the group of all ranks. False if memory is short. */
+bool ft_communicators_start(MPI_Group world);
 
 /* NULL for a handle that is not known. */
 ft_communicator *ft_communicator_find(ft_handle handle);

@@ -4,8 +4,13 @@
 
 #include <stdint.h>
 
-/* Takes the lock. Gives 0 if memory is short. */
-uint32_t ft_define_site(const void *return_address);
+#include "collector/modules.h"
+
+/* Under the lock, with the modules refreshed. `caller` is a frame. Gives 0 if memory is short. */
+uint32_t ft_define_site(const void *return_address, uint32_t caller);
+
+/* Under the lock: sets the module's two names. */
+void ft_define_module(ft_module *module);
 
 /* Under the lock. A program that makes up names without end gets one last name for all the rest. */
 uint32_t ft_define_name(const char *text);

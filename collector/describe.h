@@ -13,8 +13,8 @@ typedef void ft_describer(ft_interception *call);
 ft_describer ft_describe_nothing, ft_describe_send, ft_describe_receive, ft_describe_exchange,
     ft_describe_probe, ft_describe_matching_probe, ft_describe_matched_receive,
     ft_describe_persistent_send, ft_describe_persistent_receive, ft_describe_started,
-    ft_describe_freed_request, ft_describe_completed_one, ft_describe_completed_any,
-    ft_describe_completed_all, ft_describe_completed_some;
+    ft_describe_cancelled_request, ft_describe_freed_request, ft_describe_completed_one,
+    ft_describe_completed_any, ft_describe_completed_all, ft_describe_completed_some;
 
 /* describe_collectives.c */
 ft_describer ft_describe_collective, ft_describe_contribution, ft_describe_allgather,

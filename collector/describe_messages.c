@@ -111,6 +111,12 @@ void ft_describe_exchange(ft_interception *call)
 {
     ft_describe_send(call);
     ft_describe_receive(call);
+    if (ft_has(call, FT_ROLE_new_request) && call->thread->operations.count == 2) {
+        ft_request *receive = ft_request_find(new_request(call), UINT64_MAX);
+        if (receive != NULL) {
+            receive->has_send = true;
+        }
+    }
 }
 
 void ft_describe_probe(ft_interception *call)
@@ -184,12 +190,30 @@ void ft_describe_started(ft_interception *call)
     }
 }
 
+void ft_describe_cancelled_request(ft_interception *call)
+{
+    ft_request *request = ft_request_find(call->thread->requests.items[0], call->newest_serial);
+    if (request != NULL) {
+        request->is_cancelled = true;
+    }
+}
+
 void ft_describe_freed_request(ft_interception *call)
 {
     ft_handle handle = call->thread->requests.items[0];
     ft_request *request = ft_request_find(handle, call->newest_serial);
-    if (request != NULL) {
-        ft_request_remove(handle, request);
+    if (request == NULL) {
+        return;
+    }
+    if (request->start.kind == FT_OPERATION_RECEIVE_POSTED && request->start.request != 0) {
+        ft_trace_operation done = request->start;
+        done.kind = request->is_cancelled ? FT_OPERATION_CANCELLED : FT_OPERATION_RECEIVE_FREED;
+        ft_add_operation(call, &done);
+    }
+    const bool has_send = request->has_send;
+    ft_request_remove(handle, request);
+    if (has_send) {
+        ft_describe_freed_request(call);
     }
 }
 
@@ -204,6 +228,10 @@ static void complete(const ft_interception *call, size_t request_index, size_t s
         return;
     }
     MPI_Status status = ft_status_at(call, status_index);
+    if (call->has_failed && ft_has(call, FT_ROLE_statuses) && status.MPI_ERROR == MPI_ERR_PENDING) {
+        return;
+    }
+    const bool has_send = request->has_send;
     ft_trace_operation done = request->start;
     if (done.kind == FT_OPERATION_COLLECTIVE) {
         done.kind = FT_OPERATION_COLLECTIVE_DONE;
@@ -213,12 +241,20 @@ static void complete(const ft_interception *call, size_t request_index, size_t s
         done.kind = FT_OPERATION_SEND_DONE;
     } else {
         done.kind = FT_OPERATION_RECEIVE;
-        read_status(&status, request->communicator, &done);
+        /* MPICH leaves the status of an MPI_Isendrecv empty. */
+        if (!has_send || done.peer == FT_TRACE_NO_PEER || done.tag == FT_TRACE_ANY_TAG ||
+            ft_mpi_status_bytes(&status) > 0) {
+            read_status(&status, request->communicator, &done);
+        }
     }
     ft_add_operation(call, &done);
     request->start.request = 0;
+    request->is_cancelled = false;
     if (!request->persistent) {
         ft_request_remove(handle, request);
+    }
+    if (has_send) {
+        complete(call, request_index, status_index);
     }
 }
 

@@ -3,7 +3,9 @@
 #include <pthread.h>
 #include <signal.h>
 
+#include "collector/guard.h"
 #include "collector/output.h"
+#include "collector/sampler.h"
 #include "collector/timer.h"
 #include "common/array.h"
 
@@ -26,7 +28,7 @@ static ft_trace_record note_alive(bool records_clock)
     ft_state->head.alive_ns = record.begin_ns;
     if (records_clock) {
         ft_lock();
-        ft_output_write_always(&record);
+        ft_output_write(&record);
         ft_unlock();
     }
     return record;
@@ -52,8 +54,26 @@ static bool sleep_until(int64_t deadline_ns)
     return goes_on;
 }
 
+/* Serves the sampler until then. False if it is time to stop. */
+static bool look_until(int64_t deadline_ns)
+{
+    static int64_t next_look_ns;
+    while (next_look_ns < deadline_ns) {
+        if (!sleep_until(next_look_ns)) {
+            return false;
+        }
+        const int64_t period_ns = ft_sampler_look();
+        int64_t realtime_ns = 0;
+        ft_timer_read_both(&next_look_ns, &realtime_ns);
+        next_look_ns =
+            period_ns > 0 ? next_look_ns + until_next_beat_ns(realtime_ns, period_ns) : INT64_MAX;
+    }
+    return sleep_until(deadline_ns);
+}
+
 static void *beat(void *unused)
 {
+    ft_guard_thread();
     const int64_t start_ns = ft_clock_ns();
     int64_t next_clock_ns = start_ns + FT_NS_PER_S;
     int64_t shared_second = 0;
@@ -70,7 +90,7 @@ static void *beat(void *unused)
             shared_second = now.realtime_ns / FT_NS_PER_S;
             ft_output_share();
         }
-        if (!sleep_until(now.begin_ns + wait_ns)) {
+        if (!look_until(now.begin_ns + wait_ns)) {
             return unused;
         }
     }

@@ -1,7 +1,7 @@
 /*
  * A thread that wakes four times a second, and calls no MPI. It notes that the rank is alive, so
- * that a killed rank's last call has a length; corrects the timer; and records clock readings,
- * from which the merge works out offsets and drift between hosts.
+ * that a killed rank's last call has a length; corrects the timer; serves the sampler; and records
+ * clock readings, from which the merge works out offsets and drift between hosts.
  */
 #ifndef FRAGTUNE_COLLECTOR_HEARTBEAT_H
 #define FRAGTUNE_COLLECTOR_HEARTBEAT_H

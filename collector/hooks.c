@@ -32,15 +32,12 @@ static void record_event(const ft_event *event)
     if (event->kind == FT_EVENT_WAIT_BEGIN && ft_counting) {
         ft_counters_stop(&thread->counters, ft_thread_now_ns(thread));
     }
+    if (event->kind == FT_EVENT_WAIT_BEGIN || event->kind == FT_EVENT_WAIT_END) {
+        ft_thread_note_usage(thread, ft_thread_computing_since_ns(thread), event->time_ns);
+    }
     write_event(thread, event);
-    if (event->kind == FT_EVENT_WAIT_BEGIN) {
-        thread->in_runtime = true;
-    } else if (event->kind == FT_EVENT_WAIT_END) {
-        thread->in_runtime = false;
-        thread->edge = (ft_edge){event->time_ns, 0, FT_CALL_COUNT};
-        if (ft_counting) {
-            ft_counters_start(&thread->counters, KERNEL_PLACE + 1, ft_thread_now_ns(thread));
-        }
+    if (event->kind == FT_EVENT_WAIT_END && ft_counting) {
+        ft_counters_start(&thread->counters, KERNEL_PLACE + 1, ft_thread_now_ns(thread));
     }
     ft_thread_leave(thread);
 }
@@ -50,8 +47,11 @@ static void begin_kernel(void)
     ft_thread *thread = ft_thread_enter();
     if (thread != NULL) {
         thread->in_runtime = true; /* a worker thread sees no WAIT_BEGIN */
+        thread->edge.time_ns = ft_thread_now_ns(thread);
+        ft_thread_note_usage(thread, 0, thread->edge.time_ns);
+        thread->in_kernel = true;
         if (ft_counting) {
-            ft_counters_start(&thread->counters, KERNEL_PLACE, ft_thread_now_ns(thread));
+            ft_counters_start(&thread->counters, KERNEL_PLACE, thread->edge.time_ns);
         }
         ft_thread_leave(thread);
     }
@@ -59,12 +59,18 @@ static void begin_kernel(void)
 
 static void end_kernel(void)
 {
-    ft_thread *thread = ft_counting ? ft_thread_enter() : NULL;
-    if (thread != NULL) {
-        ft_thread_end_polls(thread);
-        ft_counters_stop(&thread->counters, ft_thread_now_ns(thread));
-        ft_thread_leave(thread);
+    ft_thread *thread = ft_thread_enter();
+    if (thread == NULL) {
+        return;
     }
+    ft_thread_end_polls(thread);
+    const int64_t now_ns = ft_thread_now_ns(thread);
+    ft_thread_note_usage(thread, ft_thread_computing_since_ns(thread), now_ns);
+    thread->in_kernel = false;
+    if (ft_counting) {
+        ft_counters_stop(&thread->counters, now_ns);
+    }
+    ft_thread_leave(thread);
 }
 
 __attribute__((visibility("default"))) const ft_collector_hooks *fragtune_collector_hooks_1(void)

@@ -3,7 +3,6 @@
 #include "collector/arguments.h"
 #include "collector/output.h"
 #include "collector/requests.h"
-#include "collector/session.h"
 #include "collector/thread.h"
 
 static int fail_without_mpi(void)
@@ -165,9 +164,18 @@ void ft_intercept_enter(ft_interception *call, const void *caller)
         return;
     }
     ft_state_thread *slot = thread->slot;
+    call->is_timed =
+        !is_poll(call->call) || thread->polls.untimed_left == 0 || caller != thread->polls.address;
+    if (!call->is_timed) {
+        thread->polls.untimed_left--;
+        thread->polls.untimed++;
+        call->prepared = prepare(call);
+        return;
+    }
     int64_t now_ns = ft_thread_now_ns(thread);
     call->prepared = prepare(call);
-    if (slot->polling && is_poll(call->call) && now_ns - slot->end_ns <= ft_poll_gap_ns) {
+    if (slot->polling && is_poll(call->call) &&
+        ft_polls_go_on(&thread->polls, slot, &thread->usage, caller, now_ns)) {
         if (counts(thread)) {
             ft_counters_skip(&thread->counters);
         }
@@ -178,10 +186,20 @@ void ft_intercept_enter(ft_interception *call, const void *caller)
         if (counts(thread)) {
             ft_counters_stop(&thread->counters, now_ns);
         }
+        if (ft_usage_is_due(&thread->usage, now_ns)) {
+            ft_thread_note_usage(thread, ft_thread_computing_since_ns(thread), now_ns);
+        }
         slot->begin_ns = now_ns;
         note_peer(call, slot);
+        if (is_poll(call->call)) {
+            thread->polls.first_address = caller;
+        }
     }
-    slot->site = ft_thread_site(thread, caller);
+    if (is_poll(call->call)) {
+        thread->polls.address = caller;
+        thread->polls.entered_ns = now_ns;
+    }
+    slot->site = ft_callers_site(&thread->callers, caller);
     slot->call = call->call;
     slot->in_call = true;
 }
@@ -192,20 +210,45 @@ static inline bool found_something(const ft_interception *call)
                                       : ft_integer_at(call, FT_ROLE_done_count, 0) > 0;
 }
 
+/* A message that is too long for its receive is taken all the same. */
+FT_RARE static bool took_messages(int result)
+{
+    int kind = MPI_SUCCESS;
+    return ft_mpi.Error_class(result, &kind) == MPI_SUCCESS &&
+           (kind == MPI_ERR_TRUNCATE || kind == MPI_ERR_IN_STATUS);
+}
+
+static inline void note_end(ft_interception *call, bool ends_polls)
+{
+    ft_thread *thread = call->thread;
+    ft_state_thread *slot = thread->slot;
+    const int64_t now_ns = ft_timer_ns();
+    if (!call->is_timed) {
+        ft_polls_settle(&thread->polls, slot, now_ns);
+    } else if (is_poll(call->call) && !ends_polls) {
+        const int64_t poll_ns = now_ns - thread->polls.entered_ns;
+        thread->polls.poll_ns =
+            FT_MIN(poll_ns, thread->polls.poll_ns + thread->polls.poll_ns / 8 + 1);
+    }
+    slot->end_ns = FT_MAX(now_ns, slot->begin_ns);
+    slot->in_call = false;
+    ft_thread_note_usage(thread, 0, now_ns);
+}
+
 bool ft_intercept_return(ft_interception *call, int result)
 {
     if (call->thread == NULL) {
         return false;
     }
-    ft_state_thread *slot = call->thread->slot;
-    int64_t now_ns = ft_timer_ns();
-    slot->end_ns = FT_MAX(now_ns, slot->begin_ns);
-    slot->in_call = false;
-    bool describes = result == MPI_SUCCESS && call->prepared;
+    call->has_failed = result != MPI_SUCCESS;
+    bool describes = call->prepared && (!call->has_failed || took_messages(result));
     if (is_poll(call->call)) {
-        slot->polls[call->call]++;
-        slot->polling = true;
+        call->thread->slot->polls[call->call]++;
+        call->thread->slot->polling = true;
         describes = describes && found_something(call);
+    }
+    if (call->is_timed || describes) {
+        note_end(call, describes);
     }
     call->locked = describes || !is_poll(call->call);
     if (call->locked) {
@@ -227,10 +270,13 @@ void ft_intercept_leave(ft_interception *call)
         /* A test of a request that is already over succeeds, but the run goes on. */
         if (!is_poll(call->call) || thread->operations.count > 0) {
             ft_thread_record_call(thread);
+            if (is_poll(call->call)) {
+                thread->polls.series = thread->polls.untimed_left = 0;
+            }
         }
         ft_unlock();
     }
-    if (counts(thread)) {
+    if (counts(thread) && call->is_timed) {
         ft_state_thread *slot = thread->slot;
         int64_t start_ns =
             ft_counters_start(&thread->counters, slot->site, ft_thread_now_ns(thread));

@@ -31,6 +31,8 @@ typedef struct ft_interception {
     struct ft_thread *thread; /* NULL if the call is not recorded */
     bool prepared;            /* memory sufficed for what the describer needs */
     bool locked;
+    bool is_timed;
+    bool has_failed;        /* and yet it took messages, which were too long */
     uint64_t newest_serial; /* of the requests that there were before the call */
     struct ft_communicator *released;
 } ft_interception;

@@ -173,6 +173,20 @@ int ft_mpi_bind(ft_error *error)
     return missing == NULL ? 0 : ft_fail(error, "the program's MPI lacks %s, of MPI 3", missing);
 }
 
+bool ft_mpi_find_world(const void *session, MPI_Group *world)
+{
+    if (session == NULL) {
+        return ft_mpi.Comm_group(ft_mpi_comm(ft_mpi.world), world) == MPI_SUCCESS;
+    }
+#ifdef FT_MPI_HAS_SESSIONS
+    __typeof__(PMPI_Group_from_session_pset) *find =
+        (__typeof__(find))ft_find_function("PMPI_Group_from_session_pset");
+    return find != NULL && find(*(const MPI_Session *)session, "mpi://WORLD", world) == MPI_SUCCESS;
+#else
+    return false;
+#endif
+}
+
 void ft_mpi_bind_fortran(void)
 {
     if (fortran_in_place != NULL) {

@@ -33,7 +33,7 @@ typedef enum ft_handle_kind {
 
 /* clang-format off */
 #define FT_MPI_QUERIES(QUERY) \
-    QUERY(Get_library_version) QUERY(Type_size_x) \
+    QUERY(Get_library_version) QUERY(Type_size_x) QUERY(Error_class) QUERY(Group_rank) \
     QUERY(Comm_rank) QUERY(Comm_size) QUERY(Comm_test_inter) QUERY(Comm_group) \
     QUERY(Comm_remote_group) QUERY(Group_size) QUERY(Group_translate_ranks) QUERY(Group_free) \
     QUERY(Topo_test) QUERY(Cartdim_get) QUERY(Cart_shift) QUERY(Graph_neighbors_count) \
@@ -54,6 +54,9 @@ extern ft_mpi_library ft_mpi;
 
 /* Fills in ft_mpi. Fails if the program's MPI is of another family than this build's. */
 int ft_mpi_bind(ft_error *error);
+
+/* The group of all ranks: MPI_COMM_WORLD's, or that of the session at this address. */
+bool ft_mpi_find_world(const void *session, MPI_Group *world);
 
 /* Finds Fortran's special addresses. Its library may be loaded after MPI has started. */
 void ft_mpi_bind_fortran(void);

@@ -15,6 +15,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "collector/guard.h"
 #include "collector/timer.h"
 #include "common/text.h"
 #include "trace/encoder.h"
@@ -31,7 +32,8 @@ static struct {
     int state_file;
     size_t state_bytes;
     uint32_t rank;
-    uint64_t limit_bytes;
+    uint32_t rank_count;
+    bool has_warned;
     bool needs_sharing;
     bool closed;
     ft_trace_encoder encoder;
@@ -121,7 +123,7 @@ static int create_trace_file(const char *folder, uint64_t launch_id, const ft_tr
 
 static int map_state_file(const ft_trace_header *header)
 {
-    size_t size = ft_trace_state_bytes(header->rank_count);
+    size_t size = ft_trace_state_bytes(header->rank_count) + sizeof(uint64_t);
     output.state_bytes = size;
     struct rlimit limit;
     if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < size) {
@@ -142,6 +144,7 @@ static int map_state_file(const ft_trace_header *header)
         return errno;
     }
     ft_state = state;
+    ft_guard_start(state, size, output.state_file, &output.encoder.failure);
     ft_state->head.start_ns = header->start_ns;
     ft_state->head.alive_ns = header->start_ns;
     ft_state->head.alive_realtime_ns = header->start_realtime_ns;
@@ -184,12 +187,13 @@ static void discard(int file, const char *path)
 bool ft_output_open(const char *folder, uint64_t launch_id, const ft_trace_header *header)
 {
     output.rank = header->rank;
-    output.limit_bytes = header->limit_bytes;
+    output.rank_count = header->rank_count;
     int failure = create_files(folder, launch_id, header);
     if (failure == 0) {
         output.needs_sharing = needs_sharing(output.trace_file);
         return true;
     }
+    ft_guard_stop();
     discard(output.trace_file, output.trace_path);
     discard(output.state_file, output.state_path);
     if (claim_warning()) {
@@ -199,41 +203,33 @@ bool ft_output_open(const char *folder, uint64_t launch_id, const ft_trace_heade
     return false;
 }
 
-FT_RARE static void end_detail(ft_detail_end reason, int64_t now_ns)
+bool ft_output_write(const ft_trace_record *record)
 {
-    ft_state->head.detail_end = reason;
-    ft_state->head.detail_end_ns = now_ns;
-    if (reason == FT_DETAIL_WRITE_FAILED && claim_warning()) {
+    return output.closed || ft_trace_encode(&output.encoder, record);
+}
+
+uint64_t ft_output_bytes(void)
+{
+    return output.encoder.file_bytes + output.encoder.used;
+}
+
+bool ft_output_has_failed(void)
+{
+    if (output.encoder.failure == 0 || output.has_warned) {
+        return output.encoder.failure != 0;
+    }
+    output.has_warned = true;
+    if (!claim_warning()) {
+        return true;
+    }
+    if (ft_guarded_mapping == FT_MAPPING_LOST) {
+        ft_output_warn("%s was cut or lost; the job goes on, and this rank's trace ends here",
+                       output.state_path);
+    } else {
         ft_output_warn("cannot write %s: %s; the job goes on, and only totals are kept from here",
                        output.trace_path, strerror(output.encoder.failure));
     }
-}
-
-bool ft_output_write(const ft_trace_record *record)
-{
-    if (output.closed) {
-        return true;
-    }
-    if (ft_state->head.detail_end_ns != 0) {
-        return false;
-    }
-    ft_trace_encoder *encoder = &output.encoder;
-    bool fits = encoder->file_bytes + encoder->used < output.limit_bytes;
-    if (fits && ft_trace_encode(encoder, record)) {
-        return true;
-    }
-    /* The detail reaches to the end of the last record in it. */
-    int64_t reached_ns = encoder->history.time_ns;
-    end_detail(fits ? FT_DETAIL_WRITE_FAILED : FT_DETAIL_SIZE_LIMIT,
-               reached_ns > 0 ? reached_ns : ft_state->head.start_ns);
-    return false;
-}
-
-void ft_output_write_always(const ft_trace_record *record)
-{
-    if (!ft_output_write(record)) {
-        ft_trace_encode(&output.encoder, record);
-    }
+    return true;
 }
 
 void ft_output_share(void)
@@ -244,23 +240,41 @@ void ft_output_share(void)
     }
 }
 
-void ft_output_close(int64_t now_ns)
+static void seal_state(int64_t now_ns)
 {
-    const ft_trace_record end = {.kind = FT_RECORD_END, .begin_ns = now_ns, .end_ns = now_ns};
-    bool whole = ft_output_write(&end) && ft_trace_encoder_flush(&output.encoder);
-    output.closed = true;
     ft_state->head.finished_ns = now_ns;
+    const uint64_t checksum = ft_state_checksum(ft_state, output.rank_count);
+    memcpy((char *)ft_state + output.state_bytes - sizeof checksum, &checksum, sizeof checksum);
+    if (ft_guarded_mapping == FT_MAPPING_PRIVATE &&
+        pwrite(output.state_file, ft_state, output.state_bytes, 0) != (ssize_t)output.state_bytes &&
+        claim_warning()) {
+        ft_output_warn("cannot write %s; this rank's totals are missing", output.state_path);
+    }
+}
+
+void ft_output_close(int64_t now_ns, bool has_sums)
+{
+    if (!has_sums) {
+        ft_output_write(
+            &(ft_trace_record){.kind = FT_RECORD_END, .begin_ns = now_ns, .end_ns = now_ns});
+    }
+    ft_trace_encoder_flush(&output.encoder);
+    const bool needs_state = ft_output_has_failed() || has_sums;
+    output.closed = true;
+    if (needs_state) {
+        seal_state(now_ns);
+    }
     /* A network file system may tell only now that the disk is full. */
     if (close(output.trace_file) != 0 && claim_warning()) {
         ft_output_warn("cannot write %s: %s; its end may be missing", output.trace_path,
                        strerror(errno));
     }
+    /* Other threads may still touch their slots, so the memory stays, apart from the file. */
+    (void)mmap(ft_state, output.state_bytes, PROT_READ | PROT_WRITE,
+               MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+    ft_guard_stop();
     close(output.state_file);
-    if (whole) {
-        /* Other threads may still touch their slots, so the memory stays. Were it still the file's,
-         * NFS would keep that under another name. */
-        (void)mmap(ft_state, output.state_bytes, PROT_READ | PROT_WRITE,
-                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+    if (!needs_state) {
         unlink(output.state_path);
     }
 }

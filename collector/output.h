@@ -2,8 +2,8 @@
  * The rank's trace and state files, and the one lock under which threads write to them.
  *
  * Records gather in the mapped state file, where they outlive any kill, and move on to the trace
- * file a block at a time. The mapped file never grows, so a full disk is a failed write and not a
- * SIGBUS, and memory stays the same however long the run.
+ * file a block at a time. The mapped file never grows, so memory stays the same however long the
+ * run.
  */
 #ifndef FRAGTUNE_COLLECTOR_OUTPUT_H
 #define FRAGTUNE_COLLECTOR_OUTPUT_H
@@ -35,17 +35,20 @@ static inline void ft_unlock(void)
 /* Creates the files under `folder`. On failure it has warned, and returns false. */
 bool ft_output_open(const char *folder, uint64_t launch_id, const ft_trace_header *header);
 
-/* Under the lock. False if the detail has ended, so that the record is to be summed instead. */
+/* Under the lock. False once a write has failed. */
 bool ft_output_write(const ft_trace_record *record);
 
-/* Under the lock: writes a record that the sums rely on, past the size limit too. */
-void ft_output_write_always(const ft_trace_record *record);
+/* Under the lock: the size of the trace so far. */
+uint64_t ft_output_bytes(void);
+
+/* Under the lock: whether nothing more can be written, which the first such answer warns of. */
+bool ft_output_has_failed(void);
 
 /* Lets other hosts see the files' latest contents, where they lie on a network file system. */
 void ft_output_share(void);
 
 /* Under the lock: marks the trace finished. Later records are dropped. */
-void ft_output_close(int64_t now_ns);
+void ft_output_close(int64_t now_ns, bool has_sums);
 
 /* Prints "fragtune: warning: ..." on stderr. */
 void ft_output_warn(const char *format, ...) FT_PRINTF(1, 2);

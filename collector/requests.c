@@ -31,7 +31,7 @@ void ft_request_add(ft_handle handle, const ft_trace_operation *start,
     atomic_store_explicit(&ft_request_serial, serial, memory_order_relaxed);
     first_free = entries.items[position - 1].older;
     entries.items[position - 1] =
-        (ft_request){*start, communicator, persistent, older_count, serial, older};
+        (ft_request){*start, communicator, persistent, false, false, older_count, serial, older};
     communicator->reference_count++;
     if (older_count == FT_MAX_ENTRIES_PER_HANDLE) {
         entries.items[position - 1].older_count--;

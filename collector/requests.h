@@ -24,6 +24,8 @@ typedef struct ft_request {
     ft_trace_operation start; /* `request` is 0 while a persistent one is idle */
     ft_communicator *communicator;
     bool persistent;
+    bool is_cancelled;
+    bool has_send; /* it is the receive of an MPI_Isendrecv, and the older entry is the send */
     uint32_t older_count; /* the handle's older entries, when this one was added */
     uint64_t serial;
     size_t older; /* 1 + the index of the handle's next entry, or of the next free one; or 0 */

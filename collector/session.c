@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <string.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "collector/communicators.h"
@@ -10,21 +11,31 @@
 #include "collector/other_tools.h"
 #include "collector/output.h"
 #include "collector/process.h"
+#include "collector/sampler.h"
+#include "collector/stretches.h"
+#include "collector/thinning.h"
 #include "collector/thread.h"
 #include "common/units.h"
 #include "trace/variables.h"
 
-int64_t ft_poll_gap_ns;
-
 static int starting_depth;
+static atomic_int uses; /* MPI_Init and each of MPI 4's sessions count one */
 
 static const char DEFAULT_FOLDER[] = "fragtune.traces";
 static const double DEFAULT_POLL_GAP_S = 10e-6;
+static const double DEFAULT_SAMPLE_RATE = 250;
 
-/* By default the ranks share a budget that merges in minutes, however many they are. */
-static double default_limit_bytes(uint32_t rank_count)
+/* By default the ranks share a budget that merges in minutes. The profile is several times as large
+ * as the traces, and both must fit the disk. */
+static double default_limit_bytes(uint32_t rank_count, const char *folder)
 {
-    return FT_MIN(1e9 / rank_count, 250e6);
+    double limit_bytes = FT_MIN(FT_MAX(2.5e9 / rank_count, 2e6), 600e6);
+    struct statvfs disk;
+    if (statvfs(folder, &disk) == 0 && disk.f_blocks > 0) {
+        const double share_bytes = (double)disk.f_bavail * (double)disk.f_frsize / 8 / rank_count;
+        limit_bytes = FT_MIN(limit_bytes, FT_MAX(share_bytes, 1e5));
+    }
+    return limit_bytes;
 }
 
 static double read_setting(const char *name, int (*parse)(const char *, double *, ft_error *),
@@ -42,15 +53,21 @@ static double read_setting(const char *name, int (*parse)(const char *, double *
     return fallback;
 }
 
-static void read_settings(ft_trace_header *header)
+static void read_settings(ft_trace_header *header, const char *folder)
 {
-    double limit_bytes = read_setting(FT_TRACE_LIMIT_VARIABLE, ft_parse_bytes,
-                                      default_limit_bytes(header->rank_count), header->rank);
-    double gap_s =
-        read_setting(FT_POLL_GAP_VARIABLE, ft_parse_duration, DEFAULT_POLL_GAP_S, header->rank);
+    double limit_bytes =
+        read_setting(FT_TRACE_LIMIT_VARIABLE, ft_parse_bytes,
+                     default_limit_bytes(header->rank_count, folder), header->rank);
+    double gap_s = read_setting(FT_POLL_GAP_VARIABLE, ft_parse_duration, -1, header->rank);
+    double rate =
+        read_setting(FT_SAMPLE_RATE_VARIABLE, ft_parse_number, DEFAULT_SAMPLE_RATE, header->rank);
     header->limit_bytes = (uint64_t)FT_MIN(limit_bytes, 1e18);
-    header->poll_gap_ns = (int64_t)(FT_MIN(gap_s, 1e9) * (double)FT_NS_PER_S + 0.5);
-    ft_poll_gap_ns = header->poll_gap_ns;
+    header->poll_gap_ns =
+        (int64_t)((gap_s < 0 ? DEFAULT_POLL_GAP_S : FT_MIN(gap_s, 1e9)) * (double)FT_NS_PER_S +
+                  0.5);
+    header->sample_period_ns = rate > 0 ? (int64_t)(1e9 / FT_MIN(FT_MAX(rate, 1e-3), 1e4)) : 0;
+    ft_sampler_set_up(header);
+    ft_polls_set_up(header->poll_gap_ns, gap_s >= 0, ft_python_interpreter() != 0);
     const char *counters = getenv(FT_COUNTERS_VARIABLE);
     if (counters != NULL) {
         ft_counters_set_up(counters, header);
@@ -86,12 +103,12 @@ static bool seems_first_rank(void)
     return true;
 }
 
-static bool open_trace(void)
+static bool open_trace(MPI_Group world)
 {
     int rank = 0;
     int rank_count = 0;
-    if (ft_mpi.Comm_rank(ft_mpi_comm(ft_mpi.world), &rank) != MPI_SUCCESS ||
-        ft_mpi.Comm_size(ft_mpi_comm(ft_mpi.world), &rank_count) != MPI_SUCCESS) {
+    if (ft_mpi.Group_rank(world, &rank) != MPI_SUCCESS ||
+        ft_mpi.Group_size(world, &rank_count) != MPI_SUCCESS) {
         return false;
     }
     ft_process process;
@@ -104,8 +121,6 @@ static bool open_trace(void)
                               .cpus = process.cpus,
                               .command = process.command,
                               .library = name_library()};
-    read_settings(&header);
-    ft_timer_read_both(&header.start_ns, &header.start_realtime_ns);
     const char *folder = getenv(FT_TRACE_DIR_VARIABLE);
     if (folder == NULL || folder[0] == 0) {
         folder = DEFAULT_FOLDER;
@@ -113,24 +128,36 @@ static bool open_trace(void)
             ft_output_warn("%s is not set, so traces go to %s", FT_TRACE_DIR_VARIABLE, folder);
         }
     }
-    return ft_output_open(folder, process.launch_id, &header);
+    read_settings(&header, folder);
+    ft_timer_read_both(&header.start_ns, &header.start_realtime_ns);
+    ft_stretches_start(&header);
+    ft_stacks_start(header.limit_bytes / FT_FRAME_SHARE_DIVISOR);
+    if (ft_output_open(folder, process.launch_id, &header)) {
+        return true;
+    }
+    ft_lock();
+    ft_sampler_stop();
+    ft_unlock();
+    return false;
 }
 
 /* A forked child shares the state file, and must leave it alone. */
 static void stop_recording(void)
 {
     atomic_store(&ft_recording, false);
+    ft_is_forked = true;
 }
 
 static void record_start(ft_thread *thread, ft_call call, int64_t begin_ns, const void *caller)
 {
     ft_state_thread *slot = thread->slot;
     slot->call = call;
-    slot->site = ft_thread_site(thread, caller);
+    slot->site = ft_callers_site(&thread->callers, caller);
     slot->peer = FT_TRACE_NO_PEER;
     slot->tag = FT_TRACE_ANY_TAG;
     slot->begin_ns = begin_ns;
     slot->end_ns = ft_timer_ns();
+    ft_thread_note_usage(thread, 0, slot->end_ns);
     if (ft_counting) {
         slot->end_ns = ft_counters_start(&thread->counters, slot->site, slot->end_ns);
     }
@@ -145,9 +172,10 @@ int64_t ft_session_prepare(void)
     return ft_clock_ns();
 }
 
-void ft_session_start(ft_call call, int64_t begin_ns, bool succeeded, const void *caller)
+void ft_session_start(ft_call call, int64_t begin_ns, bool succeeded, const void *caller,
+                      const void *session)
 {
-    if (--starting_depth > 0 || !succeeded || ft_state != NULL) {
+    if (--starting_depth > 0 || !succeeded || uses++ > 0 || ft_state != NULL) {
         return;
     }
     ft_error error;
@@ -157,11 +185,12 @@ void ft_session_start(ft_call call, int64_t begin_ns, bool succeeded, const void
         }
         return;
     }
-    if (!open_trace()) {
+    MPI_Group world;
+    if (!ft_mpi_find_world(session, &world) || !ft_modules_start(true) || !open_trace(world)) {
         return;
     }
     ft_thread *thread = ft_thread_create();
-    if (thread == NULL || !ft_communicators_start() ||
+    if (thread == NULL || !ft_communicators_start(world) ||
         pthread_atfork(NULL, NULL, stop_recording) != 0) {
         ft_output_warn("nothing is recorded: out of memory");
         return;
@@ -172,6 +201,11 @@ void ft_session_start(ft_call call, int64_t begin_ns, bool succeeded, const void
     atomic_store(&ft_recording, true);
 }
 
+bool ft_session_is_last(void)
+{
+    return --uses <= 0;
+}
+
 void ft_session_finish(void)
 {
     if (!atomic_exchange(&ft_recording, false)) {
@@ -180,6 +214,10 @@ void ft_session_finish(void)
     ft_heartbeat_stop();
     ft_lock();
     ft_threads_end_polls();
-    ft_output_close(ft_thread_now_ns(ft_this_thread));
+    ft_sampler_stop();
+    ft_trace_record usage = {.kind = FT_RECORD_USAGE, .usage = ft_usage_total()};
+    usage.usage.helpers = ft_sampler_most_helpers();
+    ft_output_write(&usage);
+    ft_output_close(ft_thread_now_ns(ft_this_thread), ft_stretches_have_sums());
     ft_unlock();
 }

@@ -11,6 +11,17 @@ static const int64_t FIRST_WINDOW_NS = 1000000;
 static ft_id_map name_by_group;
 static size_t group_count;
 
+/* The state's own copies turn into zeros at any instant if its file is cut. */
+static int64_t gap_begin_ns;
+static int64_t window_ns;
+
+void ft_sums_begin_gap(int64_t time_ns)
+{
+    memset(ft_state->sums.window_useful_ns, 0, sizeof ft_state->sums.window_useful_ns);
+    ft_state->sums.window_ns = window_ns = FIRST_WINDOW_NS;
+    ft_state->head.detail_end_ns = gap_begin_ns = time_ns;
+}
+
 void ft_sums_name_group(uint32_t group, const char *text)
 {
     /* Without memory for it, the group's sums go unnamed. */
@@ -54,21 +65,20 @@ static void widen_windows(ft_state_sums *sums)
             sums->window_useful_ns[2 * i] + sums->window_useful_ns[2 * i + 1];
     }
     memset(sums->window_useful_ns + half, 0, half * sizeof *sums->window_useful_ns);
-    sums->window_ns *= 2;
+    sums->window_ns = window_ns *= 2;
 }
 
 static void add_to_windows(int64_t begin_ns, int64_t end_ns)
 {
     ft_state_sums *sums = &ft_state->sums;
-    sums->window_ns = FT_MAX(sums->window_ns, FIRST_WINDOW_NS);
-    begin_ns -= ft_state->head.detail_end_ns;
-    end_ns -= ft_state->head.detail_end_ns;
-    while (end_ns > sums->window_ns * FT_STATE_WINDOWS) {
+    begin_ns -= gap_begin_ns;
+    end_ns -= gap_begin_ns;
+    while (end_ns > window_ns * FT_STATE_WINDOWS) {
         widen_windows(sums);
     }
-    /* Another thread's computation may have begun before the detail ended: window 0 takes that. */
-    for (int64_t index = FT_MAX(begin_ns, 0) / sums->window_ns; begin_ns < end_ns; index++) {
-        int64_t part_end_ns = FT_MIN(end_ns, (index + 1) * sums->window_ns);
+    /* Another thread's computation may have begun before the gap: window 0 takes that. */
+    for (int64_t index = FT_MAX(begin_ns, 0) / window_ns; begin_ns < end_ns; index++) {
+        int64_t part_end_ns = FT_MIN(end_ns, (index + 1) * window_ns);
         sums->window_useful_ns[index] += part_end_ns - begin_ns;
         begin_ns = part_end_ns;
     }
@@ -84,22 +94,17 @@ static void note_duration(ft_durations *durations, int64_t duration_ns)
     durations->squares_s2 += ft_seconds(duration_ns) * ft_seconds(duration_ns);
 }
 
-/* A thread that only annotates is no part of its rank's time. */
-static bool is_timed(const ft_thread *thread)
-{
-    return thread->slot->begin_ns != 0 || thread->in_runtime;
-}
-
 /* Adds the time from begin_ns up to the record, and gives it. */
-static int64_t add_work(const ft_thread *thread, ft_state_group *group, int64_t begin_ns,
+static int64_t add_work(ft_thread *thread, ft_state_group *group, int64_t begin_ns,
                         const ft_trace_record *record)
 {
     if (begin_ns >= record->begin_ns) {
         return 0;
     }
     group->time_ns += record->begin_ns - begin_ns;
-    if (is_timed(thread)) {
+    if (ft_thread_is_timed(thread)) {
         add_to_windows(begin_ns, record->begin_ns);
+        thread->gap.useful_ns += record->begin_ns - begin_ns;
     }
     if (record->counters != NULL) {
         group->counted_ns += record->counted_ns;
@@ -110,7 +115,7 @@ static int64_t add_work(const ft_thread *thread, ft_state_group *group, int64_t 
     return record->begin_ns - begin_ns;
 }
 
-static void add_fragment(const ft_thread *thread, ft_state_group *group, int64_t begin_ns,
+static void add_fragment(ft_thread *thread, ft_state_group *group, int64_t begin_ns,
                          const ft_trace_record *record)
 {
     int64_t duration_ns = add_work(thread, group, begin_ns, record);
@@ -129,7 +134,7 @@ static void add_computation(ft_thread *thread, const ft_trace_record *record, ui
 {
     const ft_edge *edge = &thread->edge;
     size_t depth = FT_MIN(thread->region_depth, (size_t)FT_MAX_NESTING);
-    if (edge->time_ns == 0 || thread->in_runtime || (depth == 0 && !is_timed(thread))) {
+    if (edge->time_ns == 0 || thread->in_runtime || (depth == 0 && !ft_thread_is_timed(thread))) {
         return;
     }
     if (depth == 0) {
@@ -206,8 +211,28 @@ static void add_event(ft_thread *thread, const ft_trace_record *record)
     }
 }
 
+/* A thread's gap reaches from where its first summed computation began to its latest edge. */
+static void extend_gap(ft_thread *thread, const ft_trace_record *record)
+{
+    ft_thread_gap *gap = &thread->gap;
+    const uint32_t event = record->kind == FT_RECORD_RUNTIME ? record->event->kind : 0;
+    const bool is_run = event == FT_EVENT_RUN;
+    if (event != 0 && !is_run && event != FT_EVENT_WAIT_BEGIN && event != FT_EVENT_WAIT_END) {
+        return;
+    }
+    if (gap->begin_ns == 0) {
+        const bool has_edge = thread->edge.time_ns != 0 && !thread->in_runtime;
+        gap->begin_ns = is_run     ? record->event->run.start_ns
+                        : has_edge ? thread->edge.time_ns
+                                   : record->begin_ns;
+    }
+    gap->end_ns = record->end_ns;
+    gap->worker = is_run ? (uint32_t)record->event->run.worker : gap->worker;
+}
+
 FT_RARE void ft_sums_add(ft_thread *thread, const ft_trace_record *record)
 {
+    extend_gap(thread, record);
     if (record->kind == FT_RECORD_CALL) {
         add_computation(thread, record, record->call.site, record->call.id);
         add_call(record);

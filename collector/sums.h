@@ -1,9 +1,11 @@
-/* Past the end of the detail: adds records to the exact totals and the windows in the state file.
- */
+/* In a gap: adds records to the exact totals and the windows in the state file. */
 #ifndef FRAGTUNE_COLLECTOR_SUMS_H
 #define FRAGTUNE_COLLECTOR_SUMS_H
 
 #include "collector/thread.h"
+
+/* Under the lock. */
+void ft_sums_begin_gap(int64_t time_ns);
 
 /* Under the lock, and before the thread's edge and regions have moved past the record. */
 void ft_sums_add(ft_thread *thread, const ft_trace_record *record);

@@ -3,10 +3,13 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "collector/guard.h"
 #include "collector/output.h"
-#include "collector/sums.h"
+#include "collector/sampler.h"
+#include "collector/stretches.h"
 
 atomic_bool ft_recording;
+bool ft_is_forked;
 _Thread_local ft_thread *ft_this_thread;
 
 static ft_thread *owners[FT_STATE_THREADS];
@@ -23,6 +26,9 @@ static void destroy(void *value)
         ft_thread_end_polls(thread);
         ft_counters_close(&thread->counters);
         ft_lock();
+        ft_sampler_remove_thread(thread->sampled);
+        thread->region_depth = 0;
+        ft_stretches_leave(thread);
         if (thread->slot != &thread->spare_slot) {
             owners[thread->slot - ft_state->threads] = NULL;
         }
@@ -32,6 +38,7 @@ static void destroy(void *value)
         ft_array_free(&thread->operations);
         ft_array_free(&thread->requests);
         ft_array_free(&thread->statuses);
+        ft_callers_clear(&thread->callers);
         free(thread);
     }
 }
@@ -54,6 +61,7 @@ FT_RARE ft_thread *ft_thread_create(void)
     if (thread == NULL) {
         return NULL;
     }
+    ft_guard_thread();
     ft_lock();
     thread->slot = take_slot(thread);
     /* Numbers wrap around after 65,535 threads. Only the first thread gets 0. */
@@ -61,6 +69,8 @@ FT_RARE ft_thread *ft_thread_create(void)
         thread_count == 0 ? 0 : (thread_count - 1) % (FT_TRACE_MAX_THREADS - 1) + 1;
     thread->slot->used = true;
     thread_count++;
+    thread->edge.call = FT_CALL_COUNT;
+    thread->sampled = ft_sampler_add_thread(thread);
     has_exit_key = has_exit_key || pthread_key_create(&exit_key, destroy) == 0;
     if (has_exit_key) {
         pthread_setspecific(exit_key, thread);
@@ -82,13 +92,16 @@ void ft_thread_record(ft_thread *thread, ft_trace_record *record)
         record->counted_ns = thread->counters.counted_ns;
         thread->counters.counted_ns = 0;
     }
-    if (!ft_output_write(record)) {
-        ft_sums_add(thread, record);
-    }
+    ft_stretches_record(thread, record);
     if (record->kind == FT_RECORD_CALL) {
         thread->edge = (ft_edge){record->end_ns, record->call.site, record->call.id};
     } else if (!is_event) {
         thread->edge = (ft_edge){record->end_ns, record->mark.site, FT_CALL_COUNT};
+    } else if (record->event->kind == FT_EVENT_WAIT_END) {
+        thread->edge = (ft_edge){record->end_ns, 0, FT_CALL_COUNT};
+        thread->in_runtime = false;
+    } else if (record->event->kind == FT_EVENT_WAIT_BEGIN) {
+        thread->in_runtime = true;
     }
 }
 
@@ -125,17 +138,30 @@ void ft_thread_record_call(ft_thread *thread)
 FT_RARE void ft_thread_end_polls(ft_thread *thread)
 {
     if (thread->slot->polling) {
+        ft_polls_give_up(&thread->polls);
         ft_lock();
         ft_thread_record_call(thread);
         ft_unlock();
     }
 }
 
-void ft_threads_end_polls(void)
+void ft_threads_visit(void (*visit)(ft_thread *thread))
 {
     for (size_t i = 0; i < FT_STATE_THREADS; i++) {
-        if (owners[i] != NULL && owners[i]->slot->polling) {
-            ft_thread_record_call(owners[i]);
+        if (owners[i] != NULL) {
+            visit(owners[i]);
         }
     }
+}
+
+static void record_polls(ft_thread *thread)
+{
+    if (thread->slot->polling) {
+        ft_thread_record_call(thread);
+    }
+}
+
+void ft_threads_end_polls(void)
+{
+    ft_threads_visit(record_polls);
 }

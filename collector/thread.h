@@ -2,16 +2,14 @@
 #ifndef FRAGTUNE_COLLECTOR_THREAD_H
 #define FRAGTUNE_COLLECTOR_THREAD_H
 
+#include "collector/callers.h"
 #include "collector/counters.h"
 #include "collector/definitions.h"
+#include "collector/polls.h"
 #include "collector/timer.h"
 #include "common/array.h"
 #include "common/bounds.h"
 #include "trace/state.h"
-
-enum {
-    FT_CACHED_SITES = 256
-};
 
 /* Where a thread's computation began: the end of its last call or mark. */
 typedef struct ft_edge {
@@ -20,28 +18,41 @@ typedef struct ft_edge {
     ft_call call; /* FT_CALL_COUNT for a mark */
 } ft_edge;
 
+/* A thread's part of the current gap. */
+typedef struct ft_thread_gap {
+    int64_t begin_ns; /* 0 if it has none */
+    int64_t end_ns;
+    int64_t useful_ns;
+    uint32_t worker;
+} ft_thread_gap;
+
 typedef struct ft_thread {
     ft_state_thread *slot; /* in the state file, while that has room */
     /* It is inside the collector or a recorded call. What MPI calls then is not the program's. */
     bool busy;
     bool in_runtime;
+    bool in_kernel;
+    ft_polls polls;
+    ft_usage usage;
+    ft_thread_gap gap;
+    struct ft_sampled_thread *sampled; /* or NULL */
     ft_edge edge;
     size_t region_depth;
     FT_ARRAY(ft_trace_operation) operations; /* of the call under way */
     FT_ARRAY(uintptr_t) requests;            /* its request handles, as they were before it */
     FT_ARRAY(char) statuses;                 /* in place of those that the program ignores */
-    struct {
-        const void *address;
-        uint32_t id;
-    } sites[FT_CACHED_SITES];
+    ft_callers callers;
     uint32_t region_names[FT_MAX_NESTING];
-    int64_t region_summed_ns[FT_MAX_NESTING]; /* each open one's time since the detail ended */
+    int64_t region_summed_ns[FT_MAX_NESTING]; /* each open one's time in the current gap */
     ft_counters counters;
     ft_state_thread spare_slot;
 } ft_thread;
 
 /* True between MPI_Init and MPI_Finalize, if the trace could be created. */
 extern atomic_bool ft_recording;
+
+/* True in a child of such a process, where the lock may be held for good. */
+extern bool ft_is_forked;
 
 extern _Thread_local ft_thread *ft_this_thread __attribute__((tls_model("initial-exec")));
 
@@ -74,15 +85,26 @@ static inline int64_t ft_thread_now_ns(const ft_thread *thread)
     return FT_MAX(now_ns, thread->slot->end_ns);
 }
 
-/* Not under the lock. */
-static inline uint32_t ft_thread_site(ft_thread *thread, const void *return_address)
+/* A thread that only annotates is no part of its rank's time. */
+static inline bool ft_thread_is_timed(const ft_thread *thread)
 {
-    size_t index = ((uintptr_t)return_address >> 2) % FT_CACHED_SITES;
-    if (thread->sites[index].address != return_address) {
-        thread->sites[index].address = return_address;
-        thread->sites[index].id = ft_define_site(return_address);
+    return thread->slot->begin_ns != 0 || thread->in_runtime;
+}
+
+/* A computation that began at `since_ns` ends, or with 0 a wait does. */
+static inline void ft_thread_note_usage(ft_thread *thread, int64_t since_ns, int64_t now_ns)
+{
+    if (ft_usage_is_due(&thread->usage, now_ns)) {
+        ft_usage_charge(ft_usage_read(&thread->usage, since_ns != 0 ? since_ns : now_ns, now_ns));
     }
-    return thread->sites[index].id;
+}
+
+/* When the computation under way began, or 0 if the thread is not computing for its rank. */
+static inline int64_t ft_thread_computing_since_ns(const ft_thread *thread)
+{
+    return thread->in_runtime && !thread->in_kernel ? 0
+           : ft_thread_is_timed(thread)             ? thread->edge.time_ns
+                                                    : 0;
 }
 
 /* Not under the lock: records the run of polls that the thread has going, if any. */
@@ -96,5 +118,8 @@ void ft_thread_record_call(ft_thread *thread);
 
 /* Under the lock: records every thread's run of polls. */
 void ft_threads_end_polls(void);
+
+/* Under the lock. */
+void ft_threads_visit(void (*visit)(ft_thread *thread));
 
 #endif

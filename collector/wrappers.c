@@ -116,6 +116,9 @@ __attribute__((noinline)) static void intercept_fortran(fortran_wrapper *wrapper
     }
 
 #define LIFECYCLE_CALL(...)
+#ifndef FT_MPI_HAS_SESSIONS
+#define MPI4_CALL(...)
+#endif
 #define CALL(Name, name, KIND, ...)                                                         \
     C_WRAPPER(MPI_##Name, false, FT_MPI_##Name, __VA_ARGS__)                                \
     PROFILING_WRAPPER(PMPI_##Name, FT_MPI_##Name, __VA_ARGS__)                              \
@@ -136,19 +139,42 @@ FORTRAN_WRAPPER(mpi_win_allocate_cptr_, FT_BINDING_FORTRAN, FT_MPI_Win_allocate,
 FORTRAN_WRAPPER(mpi_win_allocate_shared_cptr_, FT_BINDING_FORTRAN, FT_MPI_Win_allocate_shared,
                 created, offset, number, handle, comm, pointer, new_window)
 
-/* The calls that start and end MPI have other parameters in Fortran than in C. */
-#define STARTING(symbol, id, binding, invoke) \
-    FIND_REAL(symbol, binding);               \
-    int64_t begin_ns = ft_session_prepare();  \
-    int outcome = invoke;                     \
-    ft_session_start(id, begin_ns, outcome == 0, CALLER)
+/* One such call may lead to another, as from Fortran to C. */
+static atomic_int finishing_depth;
 
-#define FINISHING(symbol, binding, invoke)                                                 \
-    FIND_REAL(symbol, binding);                                                            \
-    INTERCEPT(FT_MPI_Finalize, binding, false, NULL, CALLER, ft_describe_nothing, invoke); \
-    if (call.thread != NULL) {                                                             \
-        ft_session_finish();                                                               \
+static void begin_finishing(ft_interception *call, const void *caller)
+{
+    if (finishing_depth++ == 0 && ft_session_is_last()) {
+        ft_intercept_enter(call, caller);
     }
+}
+
+static void end_finishing(ft_interception *call, int outcome)
+{
+    finishing_depth--;
+    ft_intercept_return(call, outcome);
+    ft_intercept_leave(call);
+    if (call->thread != NULL) {
+        ft_session_finish();
+    }
+}
+
+/* The calls that start and end MPI have other parameters in Fortran than in C. */
+#define STARTING_IN(session, symbol, id, binding, invoke) \
+    FIND_REAL(symbol, binding);                           \
+    int64_t begin_ns = ft_session_prepare();              \
+    int outcome = invoke;                                 \
+    ft_session_start(id, begin_ns, outcome == 0, CALLER, session)
+#define STARTING(...) STARTING_IN(NULL, __VA_ARGS__)
+
+/* Only the call that ends the last use of MPI is recorded. */
+#define FINISHING_AS(id, symbol, binding, invoke) \
+    FIND_REAL(symbol, binding);                   \
+    ft_interception call = {.call = id};          \
+    begin_finishing(&call, CALLER);               \
+    int outcome = invoke;                         \
+    end_finishing(&call, outcome);
+#define FINISHING(...) FINISHING_AS(FT_MPI_Finalize, __VA_ARGS__)
 
 #define C_LIFECYCLE(prefix)                                                                      \
     EXPORT(int, prefix##Init, int *count, char ***arguments)                                     \
@@ -170,6 +196,21 @@ FORTRAN_WRAPPER(mpi_win_allocate_shared_cptr_, FT_BINDING_FORTRAN, FT_MPI_Win_al
 
 C_LIFECYCLE(MPI_)
 C_LIFECYCLE(PMPI_)
+
+#ifdef FT_MPI_HAS_SESSIONS
+EXPORT(int, MPI_Session_init, void *info, void *handler, void *session)
+{
+    STARTING_IN(session, MPI_Session_init, FT_MPI_Session_init, FT_BINDING_C,
+                real(info, handler, session));
+    return outcome;
+}
+
+EXPORT(int, MPI_Session_finalize, void *session)
+{
+    FINISHING_AS(FT_MPI_Session_finalize, MPI_Session_finalize, FT_BINDING_C, real(session))
+    return outcome;
+}
+#endif
 
 static int result_at(const int *result)
 {

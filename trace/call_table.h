@@ -10,15 +10,20 @@
  * A row's position is its id in trace files: add rows at the end only, and raise FT_TRACE_VERSION.
  * The polls come first, so that a poll's id also indexes the counts of a run of polls.
  *
- * This file has no include guard: define CALL, include it, and undefine CALL. Two sorts of
+ * This file has no include guard: define CALL, include it, and undefine CALL. Three sorts of
  * rows are CALL rows too, unless their own name is defined: LIFECYCLE_CALL, whose wrappers are
- * written by hand, and FREQUENT_CALL, whose C wrapper is compiled for speed rather than size.
+ * written by hand; FREQUENT_CALL, whose C wrapper is compiled for speed rather than size; and
+ * MPI4_CALL, which an older MPI lacks.
  */
 #ifndef LIFECYCLE_CALL
 #define LIFECYCLE_CALL CALL
 #endif
 #ifndef FREQUENT_CALL
 #define FREQUENT_CALL CALL
+#endif
+
+#ifndef MPI4_CALL
+#define MPI4_CALL CALL
 #endif
 
 /* clang-format off */
@@ -60,7 +65,7 @@ CALL(Bsend_init, bsend_init, LOCAL, persistent_send, pointer, count, type, targe
 CALL(Ssend_init, ssend_init, LOCAL, persistent_send, pointer, count, type, target, tag, comm, new_request)
 CALL(Rsend_init, rsend_init, LOCAL, persistent_send, pointer, count, type, target, tag, comm, new_request)
 CALL(Recv_init, recv_init, LOCAL, persistent_receive, pointer, number, handle, source, receive_tag, comm, new_request)
-CALL(Cancel, cancel, LOCAL, nothing, pointer)
+CALL(Cancel, cancel, LOCAL, cancelled_request, requests)
 CALL(Request_free, request_free, LOCAL, freed_request, requests)
 
 FREQUENT_CALL(Wait, wait, WAIT, completed_one, requests, status)
@@ -205,7 +210,13 @@ CALL(File_write_at_all_end, file_write_at_all_end, FILE, nothing, handle, pointe
 CALL(File_write_ordered_begin, file_write_ordered_begin, FILE_COLLECTIVE, write, file, pointer, count, type)
 CALL(File_write_ordered_end, file_write_ordered_end, FILE, nothing, handle, pointer, pointer)
 CALL(Buffer_detach, buffer_detach, LOCAL, nothing, pointer, pointer)
+MPI4_CALL(Isendrecv, isendrecv, START, exchange, pointer, count, type, target, tag, pointer, number, handle, source, receive_tag, comm, new_request)
+MPI4_CALL(Isendrecv_replace, isendrecv_replace, START, exchange, pointer, count, type, target, tag, source, receive_tag, comm, new_request)
+MPI4_CALL(Comm_idup_with_info, comm_idup_with_info, CONSTRUCTOR, created, comm, handle, new_comm, new_request)
+LIFECYCLE_CALL(Session_init, session_init, INIT, nothing, none)
+LIFECYCLE_CALL(Session_finalize, session_finalize, FINALIZE, nothing, none)
 /* clang-format on */
 
 #undef LIFECYCLE_CALL
 #undef FREQUENT_CALL
+#undef MPI4_CALL

@@ -45,9 +45,9 @@ static const char *get_text(ft_cursor *cursor)
     return text;
 }
 
-static void get_fields(ft_cursor *cursor, void *owner, const ft_field *fields)
+static void get_fields(ft_cursor *cursor, void *owner, const ft_field *fields, uint32_t version)
 {
-    for (; fields->type != FT_FIELD_END; fields++) {
+    for (; fields->type != FT_FIELD_END && fields->since <= version; fields++) {
         void *field = (char *)owner + fields->offset;
         if (fields->type == FT_FIELD_TEXT) {
             *(const char **)field = get_text(cursor);
@@ -61,17 +61,19 @@ static void get_fields(ft_cursor *cursor, void *owner, const ft_field *fields)
 
 bool ft_trace_decode_header(ft_cursor *cursor, ft_trace_header *header)
 {
-    get_fields(cursor, header, ft_header_fields);
+    header->sampling_problem = "";
+    get_fields(cursor, header, ft_header_fields, header->version);
     if (header->counter_count > FT_TRACE_MAX_COUNTERS) {
         return false;
     }
     for (uint32_t i = 0; i < header->counter_count; i++) {
-        get_fields(cursor, &header->counters[i], ft_counter_fields);
+        get_fields(cursor, &header->counters[i], ft_counter_fields, header->version);
     }
     return !cursor->overrun && header->rank < header->rank_count &&
            header->rank_count <= FT_MAX_RANKS && ft_trace_time_is_valid(header->start_ns) &&
            ft_trace_time_is_valid(header->start_realtime_ns) &&
-           ft_trace_time_is_valid(header->poll_gap_ns);
+           ft_trace_time_is_valid(header->poll_gap_ns) &&
+           ft_trace_time_is_valid(header->sample_period_ns);
 }
 
 static bool get_operation(ft_trace_decoder *decoder, ft_cursor *cursor,
@@ -198,13 +200,17 @@ static void get_event(ft_trace_decoder *decoder, ft_cursor *cursor)
 static bool accept(ft_trace_decoder *decoder, const ft_trace_record *record)
 {
     const ft_trace_communicator *communicator = &record->communicator;
+    const ft_trace_frame *frame = &record->frame;
+    const ft_trace_gap *gap = &record->gap;
     switch (record->kind) {
     case FT_RECORD_REGION_BEGIN:
+    case FT_RECORD_REGION_RESUME:
     case FT_RECORD_REGION_END:
     case FT_RECORD_PHASE_END:
         return record->mark.site <= decoder->site_count && record->mark.name <= decoder->name_count;
     case FT_RECORD_SITE:
         return record->site.module <= decoder->name_count &&
+               record->site.caller <= decoder->frame_count &&
                record->site.build_id <= decoder->name_count &&
                record->site.id == decoder->site_count + 1 && ++decoder->site_count;
     case FT_RECORD_NAME:
@@ -213,6 +219,28 @@ static bool accept(ft_trace_decoder *decoder, const ft_trace_record *record)
         return communicator->rank < communicator->size && communicator->size <= FT_MAX_RANKS &&
                communicator->remote_size <= FT_MAX_RANKS && communicator->side <= 1 &&
                communicator->id == decoder->communicator_count + 1 && ++decoder->communicator_count;
+    case FT_RECORD_FRAME:
+        return frame->caller <= decoder->frame_count && frame->module <= decoder->name_count &&
+               frame->build_id <= decoder->name_count && frame->function <= decoder->name_count &&
+               frame->id == decoder->frame_count + 1 && ++decoder->frame_count;
+    case FT_RECORD_SAMPLE:
+        return record->sample.frame <= decoder->frame_count &&
+               record->sample.weight_us < UINT64_C(1) << 40;
+    case FT_RECORD_USAGE:
+        return ft_trace_time_is_valid(record->usage.blocked_ns) &&
+               ft_trace_time_is_valid(record->usage.descheduled_ns) &&
+               record->usage.helpers < FT_TRACE_MAX_THREADS;
+    case FT_RECORD_GAP:
+        return ft_trace_time_is_valid(gap->length_ns) && ft_trace_time_is_valid(gap->useful_ns) &&
+               ft_trace_time_is_valid(record->begin_ns + gap->length_ns) &&
+               gap->site <= decoder->site_count && gap->call <= FT_CALL_COUNT &&
+               gap->worker < FT_MAX_WORKERS;
+    case FT_RECORD_STRETCH:
+        return ft_trace_time_is_valid(record->stretch.gap_ns);
+    case FT_RECORD_SKIPPED:
+        return record->skipped.kind < FT_SKIPPED_KINDS &&
+               record->skipped.communicator <= decoder->communicator_count &&
+               ft_trace_peer_is_valid(decoder->header, record->skipped.peer);
     case FT_RECORD_CLOCK:
         return ft_trace_time_is_valid(record->realtime_ns);
     default:
@@ -227,10 +255,11 @@ static ft_decoded decode_record(ft_trace_decoder *decoder, ft_cursor *cursor, ft
     memset(record, 0, sizeof *record);
     start_record(decoder, kind);
     if (layout->timed) {
-        decoder->history.time_ns = (int64_t)get_change(cursor, (uint64_t)record->begin_ns);
-        record->begin_ns = record->end_ns = decoder->history.time_ns;
+        int64_t *clock_ns = ft_history_clock(&decoder->history, kind);
+        *clock_ns = (int64_t)get_change(cursor, (uint64_t)*clock_ns);
+        record->begin_ns = record->end_ns = *clock_ns;
     }
-    get_fields(cursor, record, layout->fields);
+    get_fields(cursor, record, layout->fields, decoder->header->version);
     if (kind == FT_RECORD_RUNTIME) {
         get_event(decoder, cursor);
     }
@@ -264,8 +293,10 @@ ft_decoded ft_trace_decode(ft_trace_decoder *decoder, ft_cursor *cursor)
         if (head >= FT_ITEM_FIRST_CALL && head < FT_ITEM_FIRST_CALL + FT_CALL_COUNT) {
             return decode_call(decoder, cursor, (ft_call)(head - FT_ITEM_FIRST_CALL));
         }
-        if (head <= FT_RECORD_END) {
-            return decode_record(decoder, cursor, (ft_record_kind)head);
+        if (head <= FT_ITEM_FURTHER_KIND) {
+            uint64_t kind = head == FT_ITEM_FURTHER_KIND ? get_number(cursor) : head;
+            return kind < FT_RECORD_KINDS ? decode_record(decoder, cursor, (ft_record_kind)kind)
+                                          : FT_DECODED_DAMAGE;
         }
         if (!decode_prefix(decoder, cursor, head)) {
             return FT_DECODED_DAMAGE;

@@ -14,6 +14,7 @@ typedef struct ft_cursor {
 typedef struct ft_trace_decoder {
     const ft_trace_header *header;
     uint32_t site_count;
+    uint32_t frame_count;
     uint32_t name_count;
     uint32_t communicator_count;
     ft_trace_history history;
@@ -35,7 +36,7 @@ typedef enum ft_decoded {
     FT_DECODED_NO_MEMORY
 } ft_decoded;
 
-/* The header's texts point into the cursor's bytes. False if it is damaged. */
+/* Needs the header's version. Its texts point into the cursor's bytes. False if it is damaged. */
 bool ft_trace_decode_header(ft_cursor *cursor, ft_trace_header *header);
 
 /* Decodes items until a record is whole or the cursor is at its end. */

@@ -249,10 +249,14 @@ bool ft_trace_encode(ft_trace_encoder *encoder, const ft_trace_record *record)
     if (layout->timed) {
         out = put_prefixes(out, encoder, record);
     }
+    if (record->kind >= (int)FT_ITEM_FURTHER_KIND) {
+        *out++ = FT_ITEM_FURTHER_KIND;
+    }
     *out++ = (uint8_t)record->kind;
     if (layout->timed) {
-        out = put_change(out, (uint64_t)encoder->history.time_ns, (uint64_t)record->begin_ns);
-        encoder->history.time_ns = record->begin_ns;
+        int64_t *clock_ns = ft_history_clock(&encoder->history, record->kind);
+        out = put_change(out, (uint64_t)*clock_ns, (uint64_t)record->begin_ns);
+        *clock_ns = record->begin_ns;
     }
     out = put_fields(out, record, layout->fields);
     if (record->kind == FT_RECORD_RUNTIME) {

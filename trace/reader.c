@@ -27,6 +27,7 @@ struct ft_trace_reader {
     stage stage;
     bool finished;
     bool cut_short; /* the last block is only the start of one */
+    bool has_damaged_state;
     char *warning;
     ft_trace_header header;
     void *header_texts;
@@ -104,7 +105,8 @@ static block_state read_block(ft_trace_reader *reader)
 
 static bool read_state_head(const ft_trace_reader *reader, ft_state_head *head)
 {
-    return read_at(reader->state_path, 0, head, sizeof *head) == sizeof *head &&
+    return !reader->has_damaged_state &&
+           read_at(reader->state_path, 0, head, sizeof *head) == sizeof *head &&
            ft_state_head_is_valid(head, &reader->header);
 }
 
@@ -153,16 +155,15 @@ static void load_block(ft_trace_reader *reader)
     }
 }
 
-/* A copy of as much of the state file as ft_trace_recovery needs, or NULL. */
+/* A copy of the state file, or NULL. */
 static ft_trace_state *copy_state(const ft_trace_reader *reader, bool with_sums)
 {
     ft_state_head head;
     if (!read_state_head(reader, &head)) {
         return NULL;
     }
-    size_t size = with_sums && head.detail_end_ns != 0
-                      ? ft_trace_state_bytes(reader->header.rank_count)
-                      : sizeof head + head.thread_count * sizeof(ft_state_thread);
+    size_t size = with_sums ? ft_trace_state_bytes(reader->header.rank_count)
+                            : sizeof head + head.thread_count * sizeof(ft_state_thread);
     /* Pages that are not read into are never touched, so they cost nothing. */
     ft_trace_state *state = malloc(size > sizeof *state ? size : sizeof *state);
     if (state == NULL || read_at(reader->state_path, 0, state, size) != size) {
@@ -180,6 +181,10 @@ static void leave_last_block(ft_trace_reader *reader)
     if (reader->mode == FT_TRACE_FOLLOW &&
         (reader->cut_short || !read_state_head(reader, &head) || head.finished_ns == 0 ||
          head.staged != ((uint64_t)reader->block_index << 32 | reader->block.size))) {
+        return;
+    }
+    if (reader->has_damaged_state) {
+        give_up(reader, reader->state_path, "damaged");
         return;
     }
     if (reader->cut_short) {
@@ -246,12 +251,13 @@ static int read_header(ft_trace_reader *reader, ft_error *error)
         memcmp(preamble.magic, FT_TRACE_MAGIC, sizeof preamble.magic) != 0) {
         return ft_fail(error, "%s is not a fragtune trace", name);
     }
-    if (preamble.version != FT_TRACE_VERSION) {
+    if (preamble.version == 0 || preamble.version > FT_TRACE_VERSION) {
         return ft_fail(error,
                        "%s has trace format %" PRIu64
-                       ", but this fragtune reads format %d; use a newer fragtune",
+                       ", but this fragtune reads up to format %d; use a newer fragtune",
                        name, preamble.version, FT_TRACE_VERSION);
     }
+    reader->header.version = (uint32_t)preamble.version;
     if (state == BLOCK_WHOLE) {
         uint8_t *texts = malloc(reader->block.size + 1);
         if (texts == NULL) {
@@ -271,6 +277,22 @@ static int read_header(ft_trace_reader *reader, ft_error *error)
     return 0;
 }
 
+/* Only a rank that finished has left a checksum. */
+static bool is_state_damaged(const ft_trace_reader *reader)
+{
+    const size_t size = ft_trace_state_bytes(reader->header.rank_count);
+    uint64_t checksum = 0;
+    if (read_at(reader->state_path, size, &checksum, sizeof checksum) != sizeof checksum) {
+        return false;
+    }
+    ft_trace_state *state = malloc(size);
+    bool is_damaged = state != NULL && read_at(reader->state_path, 0, state, size) == size &&
+                      (checksum != 0 || state->head.finished_ns != 0) &&
+                      checksum != ft_state_checksum(state, reader->header.rank_count);
+    free(state);
+    return is_damaged;
+}
+
 int ft_trace_open(const char *path, ft_trace_mode mode, ft_trace_reader **result, ft_error *error)
 {
     ft_trace_reader *reader = calloc(1, sizeof *reader);
@@ -284,6 +306,7 @@ int ft_trace_open(const char *path, ft_trace_mode mode, ft_trace_reader **result
         ft_trace_close(reader);
         return -1;
     }
+    reader->has_damaged_state = mode == FT_TRACE_WHOLE && is_state_damaged(reader);
     *result = reader;
     return 0;
 }

@@ -4,8 +4,8 @@
  *
  * Times are nanoseconds on the rank's own CLOCK_MONOTONIC. Ranks are those of MPI_COMM_WORLD.
  * Each thread's records come in time order; those of different threads interleave loosely.
- * Sites, names and communicators are each numbered 1, 2, 3... per rank, in the order of their
- * definitions, which come before their first use. Id 0 means "none" or "unknown".
+ * Sites, frames, names and communicators are each numbered 1, 2, 3... per rank, in the order of
+ * their definitions, which come before their first use. Id 0 means "none" or "unknown".
  *
  * Whatever a file holds, the reader guarantees these ids and all enums; that a peer is
  * FT_TRACE_NO_PEER or below the rank count; that a thread is below FT_TRACE_MAX_THREADS; and that
@@ -18,12 +18,13 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "trace/calls.h"
 #include "trace/events.h"
 
 enum {
-    FT_TRACE_VERSION = 1,
+    FT_TRACE_VERSION = 2,
     FT_TRACE_MAX_COUNTERS = 8,
     FT_TRACE_MAX_TEXT = 2047, /* longer texts are cut */
     FT_TRACE_MAX_THREADS = 65536,
@@ -38,6 +39,7 @@ typedef struct ft_trace_counter {
 
 /* The start of every trace. The reader gives no NULL text; the encoder takes NULL for "". */
 typedef struct ft_trace_header {
+    uint32_t version; /* set by the reader */
     uint32_t rank;
     uint32_t rank_count;
     uint32_t process_id;
@@ -45,7 +47,9 @@ typedef struct ft_trace_header {
     int64_t start_ns;  /* one instant on both clocks; CLOCK records give more */
     int64_t start_realtime_ns;
     int64_t poll_gap_ns;
-    uint64_t limit_bytes; /* the trace size past which only totals are kept */
+    uint64_t limit_bytes;         /* the size that the trace stays within */
+    int64_t sample_period_ns;     /* 0 without samples */
+    const char *sampling_problem; /* why they are missing or not whole, or "" */
     const char *host;
     const char *cpus;    /* the CPUs that the rank may run on, as "0-3,8" */
     const char *command; /* the program and its arguments */
@@ -55,9 +59,10 @@ typedef struct ft_trace_header {
 } ft_trace_header;
 
 /*
- * What a call did. Nothing is recorded for MPI_PROC_NULL or for a call that failed.
+ * What a call did. Nothing is recorded for MPI_PROC_NULL, or for a call that took no message as it
+ * failed.
  * An operation that completes a request repeats all that was known at its start, so a reader need
- * not keep requests. A request that the program frees has no completion.
+ * not keep requests. A send that the program frees has no completion.
  */
 typedef enum ft_operation_kind {
     FT_OPERATION_SEND,           /* a message leaves; once per message, also for persistent ones */
@@ -81,6 +86,7 @@ typedef enum ft_operation_kind {
      * the target has posted, and tag 1 that the origin has completed. */
     FT_OPERATION_SIGNAL,
     FT_OPERATION_SIGNALLED,
+    FT_OPERATION_RECEIVE_FREED, /* it takes the message that it was posted for, nobody knows when */
     FT_OPERATION_KIND_COUNT
 } ft_operation_kind;
 
@@ -95,6 +101,11 @@ typedef struct ft_trace_operation {
      * request). The encoder reads it only from a completion that has a request. */
     int64_t started_ns;
 } ft_trace_operation;
+
+/* The messages of a neighbourhood collective travel apart from the program's own. */
+enum {
+    FT_TRACE_NEIGHBOR_TAG = -2
+};
 
 /* Whether an operation's bytes count as sent by its call. */
 static inline bool ft_operation_sends(ft_operation_kind kind)
@@ -125,10 +136,10 @@ typedef struct ft_trace_call {
     const ft_trace_operation *operations;
 } ft_trace_call;
 
-/* A REGION_BEGIN, REGION_END or PHASE_END. Regions nest per thread, and every end has a begin. */
+/* A REGION_BEGIN, REGION_RESUME, REGION_END or PHASE_END. Regions nest per thread. */
 typedef struct ft_trace_mark {
     uint32_t site;
-    uint32_t name; /* REGION_BEGIN only */
+    uint32_t name; /* REGION_BEGIN and REGION_RESUME only */
     int64_t item;  /* REGION_BEGIN only */
 } ft_trace_mark;
 
@@ -139,7 +150,100 @@ typedef struct ft_trace_site {
      * not. The call instruction holds offset - 1. */
     uint64_t offset;
     uint32_t build_id; /* the NAME that holds the module's GNU build id in hex, if it has one */
+    uint32_t caller;   /* the frame that called the site's function */
 } ft_trace_site;
+
+/* The `offset` of a frame without a module. */
+enum {
+    FT_FRAME_UNKNOWN_CODE,
+    FT_FRAME_UNKNOWN_CALLERS
+};
+
+/* A place in the code, as in a site, with the frame that led there. For Python, `module` is the
+ * source file and `offset` the line. */
+typedef struct ft_trace_frame {
+    uint32_t id;
+    uint32_t caller;
+    uint32_t module;
+    uint32_t build_id;
+    uint32_t function; /* a NAME, for Python only */
+    uint64_t offset;
+} ft_trace_frame;
+
+static inline bool ft_is_openmp_library(const char *path)
+{
+    return strstr(path, "/libgomp") || strstr(path, "/libomp.") || strstr(path, "/libomp-") ||
+           strstr(path, "/libiomp");
+}
+
+enum {
+    FT_SAMPLE_BLOCKED = 1,
+    FT_SAMPLE_OF_HELPER = 2 /* a thread that OpenMP started */
+};
+
+/* Where a thread was outside MPI. Samples come somewhat later than other records of their time. */
+typedef struct ft_trace_sample {
+    uint32_t frame;
+    uint32_t flags;
+    uint64_t weight_us; /* the time that it stands for */
+} ft_trace_sample;
+
+/* The time that a rank's threads spent computing without a CPU, over the whole run. */
+typedef struct ft_trace_usage {
+    int64_t blocked_ns;
+    int64_t descheduled_ns;
+    uint32_t helpers; /* the most threads of OpenMP's that were alive at once */
+} ft_trace_usage;
+
+/*
+ * A long run is written in stretches, and the records between them are only added to the sums. A
+ * stretch begins with a GAP for each thread that was active since the last one, each followed by a
+ * REGION_RESUME for the regions that it is in, and then a STRETCH.
+ */
+typedef struct ft_trace_gap {
+    int64_t length_ns; /* from the record's time */
+    int64_t useful_ns;
+    uint32_t site;     /* these two are of the call or mark that it ends with */
+    uint32_t call;     /* FT_CALL_COUNT for a mark */
+    uint32_t worker;   /* of the runtime, or 0 */
+    uint32_t is_timed; /* 0 for a thread that only annotates */
+} ft_trace_gap;
+
+/* Phases end with the runtime's waits, or with PHASE_END marks. */
+typedef enum ft_phase_ending {
+    FT_ENDED_BY_WAIT,
+    FT_ENDED_BY_MARK,
+    FT_PHASE_ENDINGS
+} ft_phase_ending;
+
+typedef struct ft_trace_stretch {
+    int64_t gap_ns; /* the length of the gap before it */
+    /* The phases from `first_lost` to below `first_whole` are not wholly in the trace. */
+    struct {
+        uint32_t first_lost;
+        uint32_t ended; /* so far */
+        uint32_t first_whole;
+    } phases[FT_PHASE_ENDINGS];
+    uint32_t
+        lacks_counts; /* there were too many kinds of messages to count all that were skipped */
+} ft_trace_stretch;
+
+typedef enum ft_skipped_kind {
+    FT_SKIPPED_SENDS,
+    FT_SKIPPED_RECEIVES,
+    FT_SKIPPED_BLOCK_CALLS,
+    FT_SKIPPED_KINDS
+} ft_skipped_kind;
+
+/* How many messages of one kind the gaps held since it was last mentioned. It comes just before the
+ * next mention. For calls on blocks, `tag` is the set. */
+typedef struct ft_trace_skipped {
+    uint32_t kind; /* ft_skipped_kind */
+    uint32_t communicator;
+    int32_t peer;
+    int32_t tag;
+    uint32_t count; /* modulo 2^32 */
+} ft_trace_skipped;
 
 typedef struct ft_trace_name {
     uint32_t id;
@@ -157,9 +261,9 @@ typedef struct ft_trace_communicator {
 } ft_trace_communicator;
 
 /*
- * After a DETAIL_END, calls and marks are only added up. The sums cover what follows that record,
- * so a run's totals are the detail plus the sums. What the reader gives after DETAIL_END is: the
- * calls that a killed rank was in (with no computation before them), the sums, and END.
+ * The sums hold all that the gaps leave out, so a run's totals are the detail plus the sums. They
+ * come last but for END. If the trace ends in a gap, a DETAIL_END comes before them, with the calls
+ * that a killed rank was in, and the WINDOW totals cover what follows it.
  */
 typedef enum ft_total_kind {
     FT_TOTAL_CALL,     /* call: count, time_ns, sent_bytes, received_bytes */
@@ -203,18 +307,26 @@ typedef enum ft_detail_end {
 } ft_detail_end;
 
 typedef enum ft_record_kind {
-    FT_RECORD_CALL,         /* call; MPI_Init and MPI_Finalize are among them */
-    FT_RECORD_REGION_BEGIN, /* mark */
-    FT_RECORD_REGION_END,   /* mark */
-    FT_RECORD_PHASE_END,    /* mark */
-    FT_RECORD_RUNTIME,      /* event */
-    FT_RECORD_SITE,         /* site; like the next two, it has no time */
-    FT_RECORD_NAME,         /* name */
-    FT_RECORD_COMMUNICATOR, /* communicator */
-    FT_RECORD_CLOCK,        /* realtime_ns: CLOCK_REALTIME at begin_ns */
-    FT_RECORD_DETAIL_END,   /* detail_end */
-    FT_RECORD_TOTAL,        /* total */
-    FT_RECORD_END           /* the rank came back from MPI_Finalize */
+    FT_RECORD_CALL,          /* call; MPI_Init and MPI_Finalize are among them */
+    FT_RECORD_REGION_BEGIN,  /* mark */
+    FT_RECORD_REGION_END,    /* mark */
+    FT_RECORD_PHASE_END,     /* mark */
+    FT_RECORD_RUNTIME,       /* event */
+    FT_RECORD_SITE,          /* site; like the next two, it has no time */
+    FT_RECORD_NAME,          /* name */
+    FT_RECORD_COMMUNICATOR,  /* communicator */
+    FT_RECORD_CLOCK,         /* realtime_ns: CLOCK_REALTIME at begin_ns */
+    FT_RECORD_DETAIL_END,    /* detail_end */
+    FT_RECORD_TOTAL,         /* total */
+    FT_RECORD_END,           /* the rank came back from MPI_Finalize */
+    FT_RECORD_SAMPLE,        /* sample */
+    FT_RECORD_FRAME,         /* frame; it has no time */
+    FT_RECORD_USAGE,         /* usage */
+    FT_RECORD_GAP,           /* gap */
+    FT_RECORD_REGION_RESUME, /* mark */
+    FT_RECORD_STRETCH,       /* stretch */
+    FT_RECORD_SKIPPED,       /* skipped; it has no time */
+    FT_RECORD_KINDS
 } ft_record_kind;
 
 typedef struct ft_trace_record {
@@ -240,6 +352,12 @@ typedef struct ft_trace_record {
         int64_t realtime_ns;
         ft_detail_end detail_end;
         ft_trace_total total;
+        ft_trace_sample sample;
+        ft_trace_frame frame;
+        ft_trace_usage usage;
+        ft_trace_gap gap;
+        ft_trace_stretch stretch;
+        ft_trace_skipped skipped;
     };
 } ft_trace_record;
 

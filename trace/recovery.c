@@ -193,20 +193,20 @@ static bool read_end(const ft_trace_state *state, size_t index, ft_trace_decoder
 bool ft_trace_recovery_next(ft_trace_recovery *recovery, ft_trace_decoder *decoder)
 {
     const ft_state_head *head = &recovery->state->head;
-    const size_t summed = head->detail_end_ns != 0;
+    const size_t ends_in_gap = head->detail_end_ns != 0;
     const size_t finished = head->finished_ns != 0;
     const struct {
         section_reader *read;
         size_t count;
     } sections[] = {
-        {read_detail_end, summed},
+        {read_detail_end, ends_in_gap},
         {read_thread, finished ? 0 : head->thread_count},
-        {read_call, summed * FT_CALL_COUNT},
-        {read_traffic, summed * decoder->header->rank_count},
-        {read_fetched, summed * decoder->header->rank_count},
-        {read_group, summed * FT_STATE_GROUPS},
-        {read_migrated, summed},
-        {read_window, summed * FT_STATE_WINDOWS},
+        {read_call, FT_CALL_COUNT},
+        {read_traffic, decoder->header->rank_count},
+        {read_fetched, decoder->header->rank_count},
+        {read_group, FT_STATE_GROUPS},
+        {read_migrated, 1},
+        {read_window, ends_in_gap * FT_STATE_WINDOWS},
         {read_end, finished},
     };
     for (; recovery->section < sizeof sections / sizeof *sections; recovery->section++) {

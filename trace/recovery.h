@@ -1,6 +1,6 @@
 /*
  * Reads, as records, what a state file holds beyond the trace: the calls that threads were in, and
- * the sums past the end of the detail. The state is untrusted; what makes no sense is left out.
+ * the sums of its gaps. The state is untrusted; what makes no sense is left out.
  */
 #ifndef FRAGTUNE_TRACE_RECOVERY_H
 #define FRAGTUNE_TRACE_RECOVERY_H
@@ -10,7 +10,7 @@
 #include "trace/state.h"
 
 typedef struct ft_trace_recovery {
-    /* A copy of the head and the threads in use; of the whole file if the detail has ended. */
+    /* A copy of the whole file. */
     const ft_trace_state *state;
     size_t section;
     size_t index;

@@ -26,7 +26,7 @@ typedef struct ft_state_head {
     _Atomic uint64_t staged;
     _Atomic int64_t alive_ns;
     int64_t alive_realtime_ns;
-    int64_t detail_end_ns; /* 0 while there is detail */
+    int64_t detail_end_ns; /* when the current gap began; 0 in a stretch of detail */
     int64_t finished_ns;   /* 0 until MPI_Finalize is over */
     uint32_t detail_end;   /* ft_detail_end */
     uint32_t thread_count; /* of the slots that have ever been used */
@@ -80,7 +80,7 @@ typedef struct ft_state_group {
     uint64_t counters[FT_TRACE_MAX_COUNTERS];
 } ft_state_group;
 
-/* All zeros, and untouched, until the detail ends. */
+/* All zeros, and untouched, until the first gap. The windows are those of the current one. */
 typedef struct ft_state_sums {
     int64_t window_ns; /* window i starts i times this after detail_end_ns */
     int64_t window_useful_ns[FT_STATE_WINDOWS];
@@ -101,9 +101,17 @@ _Static_assert(sizeof(ft_state_head) == 64 && sizeof(ft_state_thread) == 128, "a
 _Static_assert(sizeof(ft_trace_state) == 405592 && (int)FT_CALL_COUNT <= FT_STATE_CALLS,
                "a stored layout");
 
+/* Since version 2, this many are followed by a checksum, which is 0 until the rank has finished. */
 static inline size_t ft_trace_state_bytes(uint32_t rank_count)
 {
     return sizeof(ft_trace_state) + rank_count * sizeof(ft_state_peer);
+}
+
+/* Other threads may still touch their slots, which mean nothing in a finished state. */
+static inline uint64_t ft_state_checksum(const ft_trace_state *state, uint32_t rank_count)
+{
+    return ft_checksum(ft_checksum(1, &state->head, sizeof state->head), &state->block,
+                       ft_trace_state_bytes(rank_count) - offsetof(ft_trace_state, block));
 }
 
 #endif

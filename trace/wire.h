@@ -19,6 +19,7 @@ enum {
     FT_VARINT_MAX_BYTES = 10,
     FT_REMEMBERED_REQUESTS = 256,
     /* An item starts with its ft_record_kind, one of these, or FT_ITEM_FIRST_CALL + its ft_call. */
+    FT_ITEM_FURTHER_KIND = 13, /* a kind from this on follows it */
     FT_ITEM_THREAD = 14,
     FT_ITEM_COUNTERS = 15,
     FT_ITEM_FIRST_CALL = 16
@@ -59,17 +60,24 @@ enum {
 
 /* What both sides remember of earlier items, so that only changes are written. Starts as zeros. */
 typedef struct ft_trace_history {
-    int64_t time_ns; /* the end of the last record that had a time */
+    int64_t time_ns;   /* the end of the last record that had a time */
+    int64_t sample_ns; /* samples count from each other */
     uint32_t thread;
     uint64_t request; /* the last one mentioned */
     ft_trace_operation last[FT_OPERATION_KIND_COUNT];
     ft_trace_operation started[FT_REMEMBERED_REQUESTS];
 } ft_trace_history;
 
+static inline int64_t *ft_history_clock(ft_trace_history *history, ft_record_kind kind)
+{
+    return kind == FT_RECORD_SAMPLE ? &history->sample_ns : &history->time_ns;
+}
+
 static inline bool ft_completes_request(ft_operation_kind kind, uint64_t request)
 {
     return request != 0 && (kind == FT_OPERATION_SEND_DONE || kind == FT_OPERATION_RECEIVE ||
-                            kind == FT_OPERATION_CANCELLED || kind == FT_OPERATION_COLLECTIVE_DONE);
+                            kind == FT_OPERATION_CANCELLED || kind == FT_OPERATION_RECEIVE_FREED ||
+                            kind == FT_OPERATION_COLLECTIVE_DONE);
 }
 
 /* A completion is expected to repeat its start, and any other operation the last of its kind. */
@@ -108,18 +116,21 @@ typedef enum ft_field_type {
 typedef struct ft_field {
     ft_field_type type;
     size_t offset;
+    uint32_t since; /* the first version that has it */
 } ft_field;
 
 typedef struct ft_record_layout {
     bool stored; /* false for what only the state file holds, and for calls */
     bool timed;
-    ft_field fields[7];
+    ft_field fields[9];
 } ft_record_layout;
 
 extern const ft_field ft_header_fields[];
 extern const ft_field ft_counter_fields[];
-extern const ft_record_layout ft_record_layouts[FT_RECORD_END + 1];
+extern const ft_record_layout ft_record_layouts[FT_RECORD_KINDS];
 
+/* Goes on from `sum`. */
+uint64_t ft_checksum(uint64_t sum, const void *bytes, size_t size);
 uint32_t ft_block_checksum(const ft_trace_block *block, uint32_t index);
 
 #endif

@@ -6,6 +6,7 @@ void ft_graph_init(ft_graph *graph, uint32_t ranks)
 {
     *graph = (ft_graph){.kind = FT_PROGRAM_IMPORTED,
                         .ranks = ranks,
+                        .coverage = 1,
                         .workers = 1,
                         .hosts = 1,
                         .helper = true,

@@ -68,7 +68,10 @@ typedef struct {
     uint64_t item_bytes; /* of one item of a map */
     uint64_t result_bytes;
     uint32_t exchanges; /* of blocks */
-                        /* Set by ft_graph_finish: a range of the graph's `order`. */
+    /* In a long run, a phase stands for so many more like it in the gaps. A lost one has -1, and
+     * its fragments take no time. */
+    double more_times;
+    /* Set by ft_graph_finish: a range of the graph's `order`. */
     uint32_t first;
     uint32_t count;
 } ft_graph_phase;
@@ -122,7 +125,8 @@ typedef struct {
     double latency_s; /* 0 if not measured */
     double bandwidth_bytes_per_s;
     double elapsed_s;
-    double tail_s; /* the program's time after the last phase */
+    double coverage; /* the share of the run that is held in detail */
+    double tail_s;   /* the program's time after the last phase */
 
     char **groups; /* their names */
     ft_graph_phase *phases;

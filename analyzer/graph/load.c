@@ -1,5 +1,6 @@
 #include "analyzer/graph/graph.h"
 
+#include "analyzer/graph/gaps.h"
 #include "analyzer/graph/load_blocks.h"
 #include "common/array.h"
 
@@ -260,13 +261,6 @@ static int read_graph(loader *load)
     if (has_blocks) {
         return ft_graph_load_blocks(load->profile, load->graph, load->error);
     }
-    if (load->finished_phases == 0 && load->run->summarized_from_ns >= 0) {
-        return ft_fail(
-            load->error,
-            "%s: the traces hold only sums from before the end of the first phase; record "
-            "with a higher --trace-limit, or mark phases with fragtune_phase_end",
-            ft_profile_path(load->profile));
-    }
     ft_error cause;
     if (ft_graph_finish(load->graph, &cause) != 0) {
         return ft_profile_fail_corrupt(load->profile, cause.message, load->error);
@@ -283,7 +277,7 @@ static void describe_run(ft_graph *graph, const ft_profile_run *run)
     graph->omits_blocks = run->has_blocks && !is_on_blocks(run);
     graph->workers = run->workers;
     graph->helper = run->helper;
-    graph->complete = run->complete && run->summarized_from_ns < 0;
+    graph->complete = run->complete;
     graph->latency_s = run->latency_s;
     graph->bandwidth_bytes_per_s = run->bandwidth_bytes_per_s;
     graph->elapsed_s = (double)run->elapsed_ns / 1e9;
@@ -299,17 +293,6 @@ static void leave_out_regions(ft_graph *graph)
     }
 }
 
-static void measure_tail(ft_graph *graph)
-{
-    if (graph->complete && graph->phase_count > 0) {
-        double end_s = 0;
-        for (uint32_t rank = 0; rank < graph->ranks; rank++) {
-            end_s = FT_MAX(end_s, ft_graph_stay_of(graph, graph->phase_count - 1, rank)->end_s);
-        }
-        graph->tail_s = FT_MAX(0, graph->elapsed_s - end_s);
-    }
-}
-
 int ft_graph_load(const ft_profile *profile, ft_graph *graph, ft_error *error)
 {
     const ft_profile_run *run = ft_profile_describe(profile);
@@ -317,7 +300,8 @@ int ft_graph_load(const ft_profile *profile, ft_graph *graph, ft_error *error)
     if (run->kind == FT_PROGRAM_PLAIN && !run->has_blocks) {
         return ft_fail(error,
                        "%s: a plain MPI program has no graph of fragments; `fragtune report` "
-                       "diagnoses it and `fragtune search` tunes its parameters, and with "
+                       "diagnoses it, `fragtune predict` tries fixes and `fragtune search` tunes "
+                       "its parameters, and with "
                        "<fragtune/annotate.h> or fragtune_map it can be rebalanced",
                        ft_profile_path(profile));
     }
@@ -342,6 +326,9 @@ int ft_graph_load(const ft_profile *profile, ft_graph *graph, ft_error *error)
     if (run->kind == FT_PROGRAM_ANNOTATED && !run->has_blocks) {
         leave_out_regions(graph);
     }
-    measure_tail(graph);
+    if (ft_graph_cover_gaps(profile, graph, error) != 0) {
+        ft_graph_free(graph);
+        return -1;
+    }
     return 0;
 }

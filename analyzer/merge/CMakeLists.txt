@@ -1,1 +1,1 @@
-fragtune_add_module(ft_merge DEPENDS ft_graph ft_symbols ft_profile ft_trace ft_balance)
+fragtune_add_module(ft_merge DEPENDS ft_graph ft_symbols ft_whatif ft_profile ft_trace ft_balance)

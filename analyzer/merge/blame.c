@@ -2,8 +2,8 @@
  *
  * The code just before a late call is often not at fault: it may be a few microseconds between two
  * calls, or work that both ranks did. So the two threads are compared from the time when they were
- * last in step, and the wait goes to the group that the late one spent the most extra time in. If
- * that extra time was itself waiting, the wait goes on to whatever caused that one. */
+ * last in step, and the wait is shared among the groups that the late one spent extra time in. If
+ * most of that extra time was itself waiting, the wait goes on to whatever caused that one. */
 #include "analyzer/merge/waits.h"
 
 #include <string.h>
@@ -21,9 +21,23 @@ typedef struct {
     uint32_t entry; /* ends one of the late thread's computations in this group, or is FT_NONE */
 } excess;
 
+/* What the rows so far have given a group less than its share. */
+typedef struct {
+    uint32_t rank;
+    uint32_t group;
+    ft_wait_kind kind;
+    double owed_ns;
+} debt;
+
 typedef struct {
     ft_recording *recording;
     excess *by_group;
+    const ft_tally *tally;
+    ft_path_excesses *excesses;
+    uint64_t *sampled; /* a bit for each entry; NULL without samples */
+    uint32_t late_rank;
+    double weight; /* of the wait's stretch */
+    FT_KEYED(debt) debts;
     uint32_t groups[LATE_ENTRIES]; /* those whose entry is set */
     size_t group_count;
     int64_t extra_wait_ns;
@@ -33,21 +47,31 @@ typedef struct {
     FT_ARRAY(uint32_t) chain; /* waits that each pass their blame on to the next */
 } comparison;
 
+static bool waited_long_for(const ft_recording *recording, size_t entry, const ft_lane *lane,
+                            int64_t long_ns)
+{
+    uint32_t cause = ft_cause_of(recording, entry);
+    return ft_has_cause(recording, entry) && cause >= lane->entries.first &&
+           cause < lane->entries.end && ft_wait_of(recording, entry) > long_ns;
+}
+
 static int64_t time_after(int64_t since_ns, int64_t begin_ns, int64_t end_ns)
 {
     return FT_MAX(end_ns - FT_MAX(begin_ns, since_ns), 0);
 }
 
-/* The end of the waiter's previous collective or comparable wait. */
+/* The end of the waiter's previous collective, comparable wait, or wait for the same thread. */
 static int64_t last_in_step_ns(const ft_recording *recording, const ft_lane *lane, size_t entry)
 {
     int64_t comparable_ns = ft_wait_of(recording, entry) / 2;
+    const ft_lane *late = ft_lane_of(recording, ft_cause_of(recording, entry));
     size_t first = entry - FT_MIN(entry - lane->entries.first, OWN_ENTRIES);
     for (size_t earlier = entry; earlier-- > first;) {
         bool is_same_wait = recording->causes[earlier] == recording->causes[entry];
         if (ft_kind_of(recording, earlier) == FT_KIND_ALL_TO_ALL ||
             ft_shape_of(recording, earlier)->role == FT_ROLE_WAIT_END ||
-            (!is_same_wait && ft_wait_of(recording, earlier) > comparable_ns)) {
+            (!is_same_wait && (ft_wait_of(recording, earlier) > comparable_ns ||
+                               waited_long_for(recording, earlier, late, comparable_ns / 32)))) {
             return ft_end_of(recording, earlier);
         }
     }
@@ -68,12 +92,34 @@ static void count_pause(comparison *state, size_t entry, int64_t since_ns, int s
     }
 }
 
+static int compare_sample_to_entry(const void *sample, const void *entry)
+{
+    return ((const ft_sample *)sample)->entry < *(const size_t *)entry ? -1 : 1;
+}
+
+static void count_samples(comparison *state, size_t entry, int64_t since_ns, int sign)
+{
+    ft_recording *recording = state->recording;
+    const ft_sample *samples = recording->samples.items;
+    for (size_t index = ft_count_up_to(&entry, samples, recording->samples.count, sizeof *samples,
+                                       compare_sample_to_entry);
+         index < recording->samples.count && samples[index].entry == entry; index++) {
+        if (samples[index].time_ns >= since_ns) {
+            ft_add_excess(recording, state->excesses, state->late_rank, &samples[index],
+                          sign * state->weight);
+        }
+    }
+}
+
 static void count_computation(comparison *state, size_t entry, int64_t since_ns, int sign)
 {
     const ft_recording *recording = state->recording;
     uint32_t group = ft_shape_of(recording, entry)->group;
     if (group == FT_NONE) {
         return;
+    }
+    if (state->sampled && state->sampled[entry / 64] >> entry % 64 & 1) {
+        count_samples(state, entry, since_ns, sign);
     }
     excess *found = &state->by_group[group];
     if (found->entry == FT_NONE && sign > 0) {
@@ -84,14 +130,6 @@ static void count_computation(comparison *state, size_t entry, int64_t since_ns,
         found->extra_ns += sign * time_after(since_ns, ft_end_of(recording, entry - 1),
                                              ft_begin_of(recording, entry));
     }
-}
-
-static bool waited_long_for(const ft_recording *recording, size_t entry, const ft_lane *lane,
-                            int64_t long_ns)
-{
-    uint32_t cause = ft_cause_of(recording, entry);
-    return ft_has_cause(recording, entry) && cause >= lane->entries.first &&
-           cause < lane->entries.end && ft_wait_of(recording, entry) > long_ns;
 }
 
 static void compare_threads(comparison *state, const ft_lane *lane, size_t entry)
@@ -120,6 +158,40 @@ static void compare_threads(comparison *state, const ft_lane *lane, size_t entry
     }
 }
 
+/* Gives the entry of the group that is owed the most. */
+static uint32_t share_out(comparison *state, size_t entry, int64_t all_ns)
+{
+    ft_recording *recording = state->recording;
+    const double wait_ns = (double)ft_wait_of(recording, entry) * state->weight;
+    const ft_wait_kind kind = ft_wait_kind_of(recording, entry);
+    size_t most = SIZE_MAX;
+    uint32_t blame = FT_NONE;
+    for (size_t index = 0; index < state->group_count; index++) {
+        const uint32_t group = state->groups[index];
+        const excess *candidate = &state->by_group[group];
+        if (candidate->extra_ns <= 0 || candidate->extra_ns == all_ns) {
+            blame = candidate->extra_ns > 0 ? candidate->entry : blame;
+            continue;
+        }
+        debt *own =
+            ft_keyed_at(&state->debts, ft_pair_key(state->late_rank * FT_WAIT_KINDS + kind, group),
+                        (debt){state->late_rank, group, kind, 0});
+        if (!own) {
+            recording->failed = true;
+            return candidate->entry;
+        }
+        own->owed_ns += wait_ns * (double)candidate->extra_ns / (double)all_ns;
+        if (most == SIZE_MAX || own->owed_ns > state->debts.items[most].owed_ns) {
+            most = (size_t)(own - state->debts.items);
+            blame = candidate->entry;
+        }
+    }
+    if (most != SIZE_MAX) {
+        state->debts.items[most].owed_ns -= wait_ns;
+    }
+    return blame;
+}
+
 /* Gives the blame, or sets `*next` to the wait that it is passed on to. */
 static uint32_t judge(comparison *state, size_t entry, uint32_t *next)
 {
@@ -127,17 +199,22 @@ static uint32_t judge(comparison *state, size_t entry, uint32_t *next)
     state->group_count = 0;
     state->extra_wait_ns = state->extra_call_ns = state->longest_wait_ns = 0;
     state->longest_wait = FT_NONE;
+    state->late_rank = ft_lane_of(recording, ft_cause_of(recording, entry))->rank;
+    state->weight = ft_cause_weight(state->tally, ft_begin_of(recording, entry));
     compare_threads(state, ft_lane_of(recording, entry), entry);
-    excess most = {FT_MAX(state->extra_call_ns, 0), FT_HIGH_BIT | ft_cause_of(recording, entry)};
+    int64_t all_ns = 0;
     for (size_t index = 0; index < state->group_count; index++) {
-        excess *candidate = &state->by_group[state->groups[index]];
-        if (candidate->extra_ns > most.extra_ns) {
-            most = *candidate;
-        }
-        candidate->entry = FT_NONE;
+        all_ns += FT_MAX(state->by_group[state->groups[index]].extra_ns, 0);
     }
-    *next = state->extra_wait_ns > most.extra_ns ? state->longest_wait : FT_NONE;
-    return most.entry;
+    const int64_t call_ns = FT_MAX(state->extra_call_ns, 0);
+    *next = state->extra_wait_ns > FT_MAX(all_ns, call_ns) ? state->longest_wait : FT_NONE;
+    uint32_t blame = all_ns > call_ns && *next == FT_NONE
+                         ? share_out(state, entry, all_ns)
+                         : FT_HIGH_BIT | ft_cause_of(recording, entry);
+    for (size_t index = 0; index < state->group_count; index++) {
+        state->by_group[state->groups[index]].entry = FT_NONE;
+    }
+    return blame;
 }
 
 static void blame_wait(comparison *state, size_t entry)
@@ -160,10 +237,26 @@ static void blame_wait(comparison *state, size_t entry)
     }
 }
 
-void ft_blame_waits(ft_recording *recording)
+static uint64_t *mark_sampled(ft_recording *recording)
+{
+    uint64_t *bits =
+        recording->samples.count > 0
+            ? ft_recording_allocate(recording, recording->entries.count / 64, sizeof *bits)
+            : NULL;
+    for (size_t index = 0; bits && index < recording->samples.count; index++) {
+        const uint32_t entry = recording->samples.items[index].entry;
+        bits[entry / 64] |= UINT64_C(1) << entry % 64;
+    }
+    return bits;
+}
+
+void ft_blame_waits(ft_recording *recording, ft_tally *tally, ft_path_excesses *excesses)
 {
     size_t count = recording->entries.count;
-    comparison state = {.recording = recording};
+    comparison state = {.recording = recording,
+                        .tally = tally,
+                        .excesses = excesses,
+                        .sampled = mark_sampled(recording)};
     recording->blames = ft_recording_allocate(recording, count, sizeof *recording->blames);
     state.by_group = ft_recording_allocate(recording, recording->groups.count, sizeof(excess));
     if (!recording->failed) {
@@ -178,6 +271,13 @@ void ft_blame_waits(ft_recording *recording)
             blame_wait(&state, entry);
         }
     }
-    free(state.by_group);
-    ft_array_free(&state.chain);
+    for (const debt *each = state.debts.items; each < state.debts.items + state.debts.count;
+         each++) {
+        ft_tally_cause(tally, each->rank, each->group, each->kind,
+                       (uint64_t)llround(each->owed_ns));
+    }
+    ft_keyed_free(&state.debts);
+    ft_spill_release(state.sampled);
+    ft_spill_release(state.by_group);
+    ft_spill_free(&state.chain);
 }

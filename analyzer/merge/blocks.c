@@ -5,6 +5,11 @@
 
 static const uint64_t SET_KEY = UINT64_C(0xb10c5b10c5b10c50);
 
+void ft_input_skip_block_calls(ft_rank_input *input, uint32_t set, uint32_t count)
+{
+    ft_input_skip_world_collectives(input, SET_KEY + input->runtime.first_set + set, count);
+}
+
 static void read_call(ft_rank_input *input, const ft_trace_record *record, int64_t end_ns)
 {
     const ft_event_block_call *call = &record->event->block_call;

@@ -266,7 +266,7 @@ static double refine_clocks(survey *state)
         clock->offset_ns += correction.offset_ns + correction.drift * clock->offset_ns;
         clock->drift += correction.drift * (1 + clock->drift);
     }
-    free(joined);
+    ft_spill_release(joined);
     ft_keyed_free(&state->pairs);
     return moved_ns;
 }
@@ -326,8 +326,20 @@ static void move_rank(ft_recording *recording, uint32_t index, const ft_clock *r
                       ft_aligned_ns(recording, index, ft_begin_of(recording, entry)),
                       ft_aligned_ns(recording, index, ft_end_of(recording, entry)));
     }
-    if (rank->is_summed) {
-        int64_t from_ns = ft_aligned_ns(recording, index, rank->summed_from_ns);
+    for (size_t each = rank->samples.first; each < rank->samples.end; each++) {
+        ft_sample *sample = &recording->samples.items[each];
+        sample->time_ns = ft_aligned_ns(recording, index, sample->time_ns);
+    }
+    for (size_t each = rank->gaps.first; each < rank->gaps.end; each++) {
+        ft_gap *gap = &recording->gaps.items[each];
+        gap->begin_ns = ft_aligned_ns(recording, index, gap->begin_ns);
+        gap->end_ns = ft_aligned_ns(recording, index, gap->end_ns);
+    }
+    rank->summed_from_ns = ft_aligned_ns(recording, index, rank->summed_from_ns);
+    const bool has_gaps = rank->gaps.end > rank->gaps.first;
+    if (rank->is_summed || has_gaps) {
+        int64_t from_ns =
+            has_gaps ? recording->gaps.items[rank->gaps.first].begin_ns : rank->summed_from_ns;
         int64_t *earliest_ns = &recording->summarized_from_ns;
         *earliest_ns = *earliest_ns < 0 ? from_ns : FT_MIN(*earliest_ns, from_ns);
     }

@@ -78,6 +78,10 @@ static void store_phases(const ft_recording *recording, ft_writer *writer)
         ft_table_add(phases, ft_cell_integer(id), ft_cell_integer(phase->label),
                      ft_cell_integer(phase->is_map), ft_cell_count(phase->item_bytes),
                      ft_cell_count(phase->result_bytes));
+        if (ft_is_lost_phase(recording, id)) {
+            ft_table_add(ft_writer_table(writer, "lost_phases"), ft_cell_integer(id),
+                         ft_cell_integer(ft_number_of_phase(recording, id + 1) - phase->label));
+        }
         for (uint32_t rank = 0; id < with_stays && rank < graph->ranks; rank++) {
             const ft_graph_stay *stay = ft_graph_stay_of(graph, id, rank);
             ft_table_add(stays, ft_cell_integer(id), ft_cell_integer(rank),

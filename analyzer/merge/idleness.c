@@ -120,6 +120,6 @@ void ft_blame_idleness(ft_recording *recording)
         }
     }
     visit_finished_phases(&state, charge);
-    free(state.phases);
+    ft_spill_release(state.phases);
     ft_keyed_free(&state.groups);
 }

@@ -1,5 +1,4 @@
-/* Sorts entries by thread, and tells what a thread was computing before each of its entries, and in
- * which phase. */
+/* Sorts entries by thread, and tells what a thread was computing before each of its entries. */
 #include "analyzer/merge/stages.h"
 
 #include "common/bounds.h"
@@ -52,8 +51,12 @@ static void follow(ft_recording *recording, lane_state *state, ft_shape raw)
     case FT_ROLE_WAIT_BEGIN:
         state->is_waiting = true;
         break;
-    case FT_ROLE_WAIT_END:
     case FT_ROLE_SUMMARY:
+        state->regions.count = 0;
+        state->kernel = FT_NONE;
+        state->is_waiting = false;
+        break;
+    case FT_ROLE_WAIT_END:
         state->is_waiting = false;
         break;
     default:
@@ -85,7 +88,7 @@ void ft_label_lane(ft_recording *recording, const ft_lane *lane)
         recording->entries.items[entry].shape =
             ft_recording_shape(recording, raw.role, raw.site, group);
     }
-    ft_array_free(&state.regions);
+    ft_spill_free(&state.regions);
 }
 
 typedef struct {
@@ -107,8 +110,12 @@ static int compare_keyed(const void *left_item, const void *right_item, void *re
 static void add_lane(ft_recording *recording, uint32_t rank, ft_range entries, uint32_t key)
 {
     ft_range *lanes = &recording->ranks[rank].lanes;
-    ft_lane lane = {entries, rank, (uint32_t)(lanes->end - lanes->first),
-                    key > 0 && key < FT_MAX_WORKERS, (key & FT_HIGH_BIT) != 0};
+    ft_lane lane = {entries,
+                    rank,
+                    (uint32_t)(lanes->end - lanes->first),
+                    key & ~FT_HIGH_BIT,
+                    key > 0 && key < FT_MAX_WORKERS,
+                    (key & FT_HIGH_BIT) != 0};
     ft_recording_add_lane(recording, lane);
     lanes->end = recording->lanes.count;
     ft_label_lane(recording, &lane);
@@ -142,68 +149,6 @@ uint32_t *ft_form_lanes(ft_recording *recording, uint32_t rank, size_t first_ent
             first = index + 1;
         }
     }
-    free(sorted);
+    ft_spill_release(sorted);
     return new_index;
-}
-
-static int compare_starts(const void *left, const void *right, void *recording)
-{
-    return FT_COMPARE(ft_begin_of(recording, *(const uint32_t *)left),
-                      ft_begin_of(recording, *(const uint32_t *)right));
-}
-
-/* What follows the last mark is one more phase if a region begins there. */
-static size_t find_phase_ends(ft_recording *recording, ft_rank *rank, ft_role ending)
-{
-    FT_ARRAY(uint32_t) found = {0};
-    uint32_t last_region = FT_NONE;
-    for (size_t index = rank->lanes.first; index < rank->lanes.end; index++) {
-        const ft_lane *lane = &recording->lanes.items[index];
-        for (size_t entry = lane->entries.first; entry < lane->entries.end; entry++) {
-            ft_role role = ft_shape_of(recording, entry)->role;
-            if (role == ending && !lane->is_worker) {
-                ft_recording_push(recording, &found, (uint32_t)entry);
-            } else if (role == FT_ROLE_REGION_BEGIN &&
-                       (last_region == FT_NONE ||
-                        ft_begin_of(recording, entry) >= ft_begin_of(recording, last_region))) {
-                last_region = (uint32_t)entry;
-            }
-        }
-    }
-    ft_sort_range(recording, found.items, (ft_range){0, found.count}, sizeof *found.items,
-                  compare_starts);
-    ft_cuts *ends = &rank->phase_ends;
-    for (size_t index = 0; index < found.count; index++) {
-        recording->failed |= ft_cuts_add(ends, found.items[index]) != 0;
-    }
-    ft_array_free(&found);
-    if (last_region == FT_NONE) {
-        return ends->count;
-    }
-    ft_cut_cursor phase = {0};
-    ft_pass_cuts(recording, ends, ft_lane_of(recording, last_region), last_region, &phase);
-    return FT_MAX(ends->count, phase.passed + 1);
-}
-
-void ft_find_phases(ft_recording *recording)
-{
-    bool has_waits = ft_fragment_kind(recording->kind) == FT_GROUP_KERNEL;
-    size_t phases = 0;
-    uint32_t detailed_phases = UINT32_MAX;
-    for (uint32_t rank = 0; rank < recording->rank_count; rank++) {
-        size_t count = find_phase_ends(recording, &recording->ranks[rank],
-                                       has_waits ? FT_ROLE_WAIT_END : FT_ROLE_PHASE_END);
-        phases = FT_MAX(phases, count);
-        if (recording->ranks[rank].is_summed) {
-            detailed_phases = FT_MIN(detailed_phases, recording->ranks[rank].phase_ends.count);
-        }
-    }
-    ft_graph *graph = recording->graph;
-    while (!has_waits && graph->phase_count < phases && !recording->failed) {
-        ft_graph_phase phase = {.label = graph->phase_count};
-        recording->failed = ft_graph_add_phase(graph, &phase, NULL, NULL) != 0;
-    }
-    if (!has_waits) {
-        recording->finished_phases = FT_MIN(graph->phase_count, detailed_phases);
-    }
 }

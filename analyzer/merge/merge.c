@@ -1,7 +1,6 @@
 #include "analyzer/merge/merge.h"
 
 #include "analyzer/merge/trace_input.h"
-#include "analyzer/symbols/symbols.h"
 #include "common/bounds.h"
 #include "common/clock.h"
 #include "common/units.h"
@@ -11,6 +10,9 @@
 enum {
     MOST_TRACE_NOTES = 3
 };
+
+/* The arrays of smaller traces take less than 100 MB. */
+static const uint64_t SPILLED_FROM_BYTES = 20000000;
 
 typedef struct {
     const ft_trace_launch *launch;
@@ -67,30 +69,6 @@ static void read_trace(merger *state, const char *path)
     ft_trace_close(reader);
 }
 
-static void name_sites(ft_recording *recording)
-{
-    ft_symbols *symbols = ft_symbols_create();
-    recording->failed |= !symbols;
-    for (size_t index = 0; index < recording->sites.count && !recording->failed; index++) {
-        ft_site *site = &recording->sites.items[index];
-        if (site->module == 0) {
-            continue;
-        }
-        ft_place place;
-        const char *module = ft_text_of(recording, site->module);
-        ft_symbols_find(symbols, module, ft_text_of(recording, site->build_id), site->offset,
-                        &place);
-        site->function = ft_recording_text(recording, place.function);
-        site->location = ft_recording_text(recording, place.location);
-        if (place.is_first_mismatch) {
-            ft_recording_note(
-                recording, "%s has changed or gone since the run, so its call sites have no names.",
-                module);
-        }
-    }
-    ft_symbols_destroy(symbols);
-}
-
 static void note_gaps(merger *state)
 {
     ft_recording *recording = &state->recording;
@@ -108,18 +86,9 @@ static void note_gaps(merger *state)
                           "the trace folder on a file system that all hosts share?",
                           missing, recording->rank_count);
     }
-    if (recording->summarized_from_ns >= 0) {
-        ft_formatted from = ft_format_duration(ft_seconds(recording->summarized_from_ns));
-        ft_recording_note(
-            recording,
-            "At %s a trace %s, and from there it holds only sums. Counts, bytes and useful times "
-            "are exact. But all time in MPI counts as waiting with no known cause, phases are not "
-            "told, and "
-            "loads are compared over long windows, which hides an imbalance that moves quickly. "
-            "`--to %s` reports on the detailed part.",
-            from.text,
-            recording->has_lost_writes ? "could not be written" : "reached its size limit",
-            ft_format_number(floor((double)recording->summarized_from_ns / 1e3) / 1e6).text);
+    if (recording->sampling_problem != 0) {
+        ft_recording_note(recording, "The call stacks are not whole: %s.",
+                          ft_text_of(recording, recording->sampling_problem));
     }
 }
 
@@ -128,6 +97,8 @@ static int analyse(merger *state, const char *output_path, ft_error *error)
     ft_recording *recording = &state->recording;
     for (size_t index = 0; index < state->launch->path_count && !recording->failed; index++) {
         read_trace(state, state->launch->paths[index]);
+        ft_recording_progress(recording,
+                              0.15 * (double)(index + 1) / (double)state->launch->path_count);
     }
     if (!recording->failed && recording->entries.count == 0) {
         return ft_fail(error,
@@ -145,20 +116,17 @@ static int analyse(merger *state, const char *output_path, ft_error *error)
     }
     ft_runtime_log_free(&state->log);
     if (!recording->failed) {
-        name_sites(recording);
+        ft_name_places(recording);
         note_gaps(state);
     }
     if (recording->failed) {
-        return ft_fail(error,
-                       "%s: out of memory after %s events; merge on a machine with more, or record "
-                       "with a lower size limit",
-                       state->launch->folder, ft_format_count(state->events).text);
+        return ft_fail_merge(output_path, error);
     }
     return ft_store_recording(recording, output_path, error);
 }
 
 static int merge_launch(const ft_trace_launches *launches, const char *output_path,
-                        const ft_warnings *warnings, ft_merge_result *result, ft_error *error)
+                        const ft_merge_options *options, ft_merge_result *result, ft_error *error)
 {
     merger state = {.launch = ft_trace_choose_launch(launches, NULL)};
     uint32_t ranks = 0;
@@ -166,8 +134,13 @@ static int merge_launch(const ft_trace_launches *launches, const char *output_pa
         return -1;
     }
     ft_recording *recording = &state.recording;
+    if (state.launch->bytes >= SPILLED_FROM_BYTES) {
+        ft_spill_start(output_path);
+    }
     ft_recording_init(recording, ranks, &state.graph);
-    recording->warnings = warnings;
+    recording->warnings = options->warnings;
+    recording->progress = options->progress;
+    recording->progress_context = options->context;
     if (launches->count > 1) {
         ft_recording_note(recording, "The folder holds %zu launches; this is the last, %s.",
                           launches->count, state.launch->folder);
@@ -180,10 +153,11 @@ static int merge_launch(const ft_trace_launches *launches, const char *output_pa
     ft_runtime_log_free(&state.log);
     ft_recording_free(recording);
     ft_graph_free(&state.graph);
+    ft_spill_stop();
     return status;
 }
 
-int ft_merge(const char *trace_directory, const char *output_path, const ft_warnings *warnings,
+int ft_merge(const char *trace_directory, const char *output_path, const ft_merge_options *options,
              ft_merge_result *result, ft_error *error)
 {
     ft_trace_launches launches;
@@ -192,7 +166,8 @@ int ft_merge(const char *trace_directory, const char *output_path, const ft_warn
     }
     int status =
         launches.count > 0
-            ? merge_launch(&launches, output_path, warnings, result, error)
+            ? merge_launch(&launches, output_path, options ? options : &(ft_merge_options){0},
+                           result, error)
             : ft_fail(error, "%s: the folder holds no traces; `fragtune record` makes a profile",
                       trace_directory);
     ft_trace_free_launches(&launches);

@@ -17,11 +17,18 @@ typedef struct {
     uint32_t launches; /* found in the folder; above 1, the others are still unmerged */
 } ft_merge_result;
 
+/* Any of these may be NULL. */
+typedef struct {
+    const ft_warnings *warnings;
+    void (*progress)(void *context, double share_done);
+    void *context;
+} ft_merge_options;
+
 /* `trace_directory` is one launch's folder, or a folder of launches, of which the last is taken.
  * The profile is built under a temporary name, so a failure leaves `output_path` as it was. The
- * traces are left alone. Each warning also goes into the profile's notes. `warnings` and `result`
+ * traces are left alone. Each warning also goes into the profile's notes. `options` and `result`
  * may be NULL. */
-int ft_merge(const char *trace_directory, const char *output_path, const ft_warnings *warnings,
+int ft_merge(const char *trace_directory, const char *output_path, const ft_merge_options *options,
              ft_merge_result *result, ft_error *error);
 
 #endif

@@ -14,6 +14,8 @@ void ft_recording_init(ft_recording *recording, uint32_t ranks, ft_graph *graph)
 {
     *recording = (ft_recording){.graph = graph, .summarized_from_ns = -1};
     ft_recording_text(recording, "");
+    recording->failed |= !ft_keyed_at(&recording->traced_frames, 0, (ft_traced_frame){0}) ||
+                         !ft_keyed_at(&recording->frames, 0, (ft_frame){.function = FT_NONE});
     recording->ranks = ft_recording_allocate(recording, ranks, sizeof *recording->ranks);
     recording->rank_count = recording->ranks ? ranks : 0;
     for (uint32_t rank = 0; rank < recording->rank_count; rank++) {
@@ -25,40 +27,48 @@ void ft_recording_init(ft_recording *recording, uint32_t ranks, ft_graph *graph)
 void ft_recording_free(ft_recording *recording)
 {
     for (uint32_t rank = 0; rank < recording->rank_count; rank++) {
-        ft_array_free(&recording->ranks[rank].step_ends.bytes);
-        ft_array_free(&recording->ranks[rank].phase_ends.bytes);
+        ft_spill_free(&recording->ranks[rank].step_ends.bytes);
+        ft_spill_free(&recording->ranks[rank].phase_ends.bytes);
     }
-    for (size_t index = 0; index < recording->communicators.count; index++) {
-        ft_array_free(&recording->communicators.items[index].collectives);
-    }
+    ft_id_map_free(&recording->collective_pages);
+    ft_spill_free(&recording->numbered);
+    ft_spill_free(&recording->gaps);
+    ft_spill_free(&recording->skipped_sends);
+    ft_spill_free(&recording->skipped_receives);
+    ft_spill_free(&recording->skipped_collectives);
+    ft_spill_free(&recording->lost_phases);
+    ft_keyed_free(&recording->traced_frames);
+    ft_keyed_free(&recording->functions);
+    ft_keyed_free(&recording->frames);
+    ft_spill_free(&recording->samples);
     ft_names_free(&recording->texts);
-    ft_array_free(&recording->notes);
-    free(recording->ranks);
+    ft_spill_free(&recording->notes);
+    ft_spill_release(recording->ranks);
     ft_keyed_free(&recording->clocks);
-    ft_array_free(&recording->lanes);
-    ft_array_free(&recording->block_lanes);
-    ft_array_free(&recording->entries);
-    ft_array_free(&recording->extras);
-    ft_array_free(&recording->large_numbers);
+    ft_spill_free(&recording->lanes);
+    ft_spill_free(&recording->block_lanes);
+    ft_spill_free(&recording->entries);
+    ft_spill_free(&recording->extras);
+    ft_spill_free(&recording->large_numbers);
     ft_keyed_free(&recording->shapes);
     ft_keyed_free(&recording->sites);
     ft_keyed_free(&recording->groups);
-    ft_array_free(&recording->sends);
-    ft_array_free(&recording->receives);
-    ft_array_free(&recording->collective_calls);
+    ft_spill_free(&recording->sends);
+    ft_spill_free(&recording->receives);
+    ft_spill_free(&recording->collective_calls);
     ft_keyed_free(&recording->channels);
     ft_keyed_free(&recording->communicators);
     ft_id_map_free(&recording->positions);
     ft_keyed_free(&recording->forms);
-    ft_array_free(&recording->collectives);
-    free(recording->members);
-    free(recording->causes);
-    free(recording->blames);
-    ft_array_free(&recording->load_reports);
-    ft_array_free(&recording->parameters);
-    ft_array_free(&recording->block_events);
-    ft_array_free(&recording->decisions);
-    ft_array_free(&recording->late_totals);
+    ft_spill_free(&recording->collectives);
+    ft_spill_release(recording->members);
+    ft_spill_release(recording->causes);
+    ft_spill_release(recording->blames);
+    ft_spill_free(&recording->load_reports);
+    ft_spill_free(&recording->parameters);
+    ft_spill_free(&recording->block_events);
+    ft_spill_free(&recording->decisions);
+    ft_spill_free(&recording->late_totals);
     ft_keyed_free(&recording->counter_sums);
 }
 
@@ -74,7 +84,7 @@ bool ft_recording_is_complete(const ft_recording *recording)
 
 void *ft_recording_allocate(ft_recording *recording, size_t count, size_t item_size)
 {
-    void *items = calloc(count + 1, item_size);
+    void *items = ft_spill_allocate(count + 1, item_size);
     recording->failed |= !items;
     return items;
 }
@@ -94,7 +104,7 @@ uint32_t ft_recording_text(ft_recording *recording, const char *text)
 uint32_t ft_recording_site(ft_recording *recording, ft_site site)
 {
     uint64_t key = ft_hash_bytes(site.name, strlen(site.name));
-    key = ft_hash_combine(ft_hash_combine(key, site.module), site.offset);
+    key = ft_hash_combine(ft_hash_combine(key, ft_pair_key(site.caller, site.module)), site.offset);
     const ft_site *found = ft_keyed_at(&recording->sites, key, site);
     return INDEX_IN(recording, recording->sites, found);
 }
@@ -218,7 +228,7 @@ void ft_sort_range(ft_recording *recording, void *items, ft_range range, size_t 
         memcpy(out, *next, item_size);
         *next += item_size;
     }
-    free(copy);
+    ft_spill_release(copy);
 }
 
 size_t ft_count_up_to(const void *limit, const void *items, size_t count, size_t item_size,

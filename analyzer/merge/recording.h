@@ -5,17 +5,20 @@
  *     matching.c     pairs sends with receives, and gathers each collective's members
  *     clocks.c       puts all times on one clock that starts at 0
  *     runtime_graph.c  joins the runtime's events into a graph
- *     steps.c        finds where each step ends, and windows.c past the traces' size limit
- *     waits.c        finds what each call waited for, and blame.c the code behind that
- *     store.c        writes the profile
+ *     stacks.c       names the frames; samples.c weighs the samples; twins.c joins groups
+ *     phases.c       finds where each phase ends, steps.c each step, and windows.c past a trace's
+ * end coverage.c     estimates what the gaps of a long run hide waits.c        finds what each call
+ * waited for, blame.c and culprits.c the code behind that store.c        writes the profile
  *
- * A run may have tens of millions of calls, so what grows with them is small, and refers to an
+ * A run may have tens of millions of calls, so what grows with them is small, may lie in a
+ * file (spill.h), and refers to an
  * entry by its index. Running out of memory sets `failed`, which each stage's caller checks. */
 #ifndef FRAGTUNE_ANALYZER_MERGE_RECORDING_H
 #define FRAGTUNE_ANALYZER_MERGE_RECORDING_H
 
 #include "analyzer/graph/graph.h"
 #include "analyzer/merge/cuts.h"
+#include "analyzer/merge/spill.h"
 #include "common/keyed.h"
 #include "common/names.h"
 #include "trace/records.h"
@@ -37,7 +40,7 @@ typedef enum {
     FT_ROLE_CALL,
     FT_ROLE_UNFINISHED_CALL,
     FT_ROLE_MARK,    /* only ends a computation, as when a killed rank was last seen */
-    FT_ROLE_SUMMARY, /* stands for the calls in a window of a trace past its size limit */
+    FT_ROLE_SUMMARY, /* stands for the calls in a gap of the trace, or in a window of its last */
     FT_ROLE_REGION_BEGIN,
     FT_ROLE_REGION_END,
     FT_ROLE_PHASE_END,
@@ -74,6 +77,7 @@ typedef struct {
     ft_range entries;
     uint32_t rank;
     uint32_t thread;
+    uint32_t key;   /* as ft_form_lanes was given it */
     bool is_worker; /* one of the runtime's own threads, which never runs the program's code */
     /* It only annotates, as an OpenMP thread may. Its regions count, but its time is no part of the
      * rank's, and nothing is known of it between them. These lanes come last. */
@@ -88,7 +92,75 @@ typedef struct {
     uint64_t offset;
     uint32_t function; /* likewise, once symbols have been looked up */
     uint32_t location;
+    uint32_t caller;  /* a traced frame */
+    uint32_t context; /* a text: what tells it from the sites with other callers */
 } ft_site;
+
+/* A frame as the traces have it. Index 0 is no frame. */
+typedef struct {
+    uint32_t caller;
+    uint32_t module; /* these three are in the texts */
+    uint32_t build_id;
+    uint32_t python_function;
+    uint64_t offset;
+    uint32_t named; /* its innermost named frame */
+} ft_traced_frame;
+
+typedef struct {
+    uint32_t name; /* these two are in the texts */
+    uint32_t location;
+    bool is_system;
+} ft_source_function;
+
+/* A line of a function, with the frame that led there. Index 0 is no frame. */
+typedef struct {
+    uint32_t caller;
+    uint32_t function;
+    uint32_t location;
+    uint32_t own;     /* the innermost frame from here outward that is the program's, if any is */
+    uint32_t path;    /* the first frame with the same functions from here outward */
+    bool is_parallel; /* OpenMP runs it */
+    bool is_idle;     /* inside OpenMP itself */
+    bool uses_files;
+} ft_frame;
+
+/* Beside the flags of the trace. */
+enum {
+    FT_SAMPLE_IS_CRITICAL = 4
+};
+
+typedef struct {
+    int64_t time_ns;
+    double weight_ns;
+    float raw_ns;   /* before it is scaled, which spreads time without a CPU over the samples */
+    uint32_t frame; /* traced, and later named */
+    uint32_t entry; /* that ends its computation; until the rank has its lanes, its lane's key */
+    uint32_t flags;
+} ft_sample;
+
+/* The time before a stretch, in which a rank only kept sums. */
+typedef struct {
+    int64_t begin_ns;
+    int64_t end_ns;
+    uint32_t entry; /* the last before the stretch */
+    ft_trace_stretch stretch;
+} ft_gap;
+
+/* Operations that a gap left out. They come before the one at `position`. */
+typedef struct {
+    size_t position;
+    uint32_t channel; /* or communicator */
+    uint32_t count;
+} ft_skip;
+
+typedef FT_ARRAY(ft_skip) ft_skips;
+
+/* Phases that are not whole on all ranks count as one. */
+typedef struct {
+    uint32_t first; /* these two as the program counts them */
+    uint32_t end;
+    uint32_t phase; /* in the profile */
+} ft_lost_phases;
 
 typedef struct {
     ft_group_kind kind;
@@ -153,8 +225,7 @@ typedef struct {
 typedef struct {
     uint32_t size;
     bool is_inter;
-    FT_ARRAY(uint32_t) collectives; /* in their order; these three serve only to match them */
-    uint32_t counted_rank;
+    uint32_t counted_rank; /* these two serve only to match its collectives */
     uint32_t counted;
 } ft_recorded_communicator;
 
@@ -172,6 +243,7 @@ typedef enum {
     FT_EXTRA_BYTES,    /* value: bytes written; subject: the rank that they went to, or FT_NONE */
     FT_EXTRA_GET,      /* value: bytes; subject: the rank that they came from */
     FT_EXTRA_ITEM,     /* value: a region's item; subject: its group */
+    FT_EXTRA_RESUMED,  /* subject: the group of a region that began before a gap */
     FT_EXTRA_FRAGMENT, /* value: a kernel's fragment in the graph */
 } ft_extra_kind;
 
@@ -214,6 +286,10 @@ typedef struct {
     ft_range sends;
     ft_range receives;
     ft_range collective_calls;
+    ft_range gaps;
+    ft_range samples; /* by entry */
+    bool has_usage;
+    ft_trace_usage usage;
     ft_cuts step_ends; /* a computation that such an entry ends is the last of its step */
     ft_cuts phase_ends;
 } ft_rank;
@@ -283,8 +359,10 @@ typedef struct {
     uint32_t source;
     FT_ARRAY(uint32_t) notes;
     const ft_warnings *warnings;
+    void (*progress)(void *context, double share_done); /* may be NULL */
+    void *progress_context;
     int64_t elapsed_ns;
-    int64_t summarized_from_ns; /* when the first trace began to hold only sums, or -1 */
+    int64_t summarized_from_ns; /* when the first gap began, or -1 */
 
     bool has_lost_writes; /* and not by its size limit */
 
@@ -310,6 +388,22 @@ typedef struct {
     FT_KEYED(ft_collective_form) forms;
     FT_ARRAY(ft_collective) collectives;
     uint32_t *members; /* each collective's calls, by position */
+    ft_id_map
+        collective_pages; /* by communicator and number: where in `numbered` those near it are */
+    FT_ARRAY(uint32_t) numbered;
+
+    FT_ARRAY(ft_gap) gaps;
+    ft_skips skipped_sends;
+    ft_skips skipped_receives;
+    ft_skips skipped_collectives;
+    FT_ARRAY(ft_lost_phases) lost_phases;
+
+    int64_t sample_period_ns;
+    uint32_t sampling_problem; /* a text */
+    FT_KEYED(ft_traced_frame) traced_frames;
+    FT_KEYED(ft_source_function) functions;
+    FT_KEYED(ft_frame) frames;
+    FT_ARRAY(ft_sample) samples;
 
     uint32_t *causes; /* per entry; see waits.h */
     uint32_t *blames;
@@ -339,9 +433,9 @@ bool ft_recording_is_complete(const ft_recording *recording);
 
 /* Appends to one of the recording's arrays, or to any other on its account. */
 #define ft_recording_push(recording, array, ...) \
-    ((recording)->failed |= ft_array_push(array, __VA_ARGS__) != 0)
+    ((recording)->failed |= ft_spill_push(array, __VA_ARGS__) != 0)
 
-/* Zeroed storage for `count` items; NULL sets `failed`. */
+/* Zeroed storage for `count` items, for ft_spill_release; NULL sets `failed`. */
 void *ft_recording_allocate(ft_recording *recording, size_t count, size_t item_size);
 void ft_recording_map(ft_recording *recording, ft_id_map *map, uint64_t key, uint64_t value);
 
@@ -358,6 +452,13 @@ uint32_t ft_recording_entry(ft_recording *recording, int64_t begin_ns, int64_t e
 
 /* Adds a line to the profile's notes, and warns of it. */
 void ft_recording_note(ft_recording *recording, const char *format, ...) FT_PRINTF(2, 3);
+
+static inline void ft_recording_progress(const ft_recording *recording, double share_done)
+{
+    if (recording->progress) {
+        recording->progress(recording->progress_context, share_done);
+    }
+}
 
 ft_packed ft_pack(ft_recording *recording, uint64_t number);
 

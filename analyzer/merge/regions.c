@@ -16,11 +16,11 @@ uint32_t ft_regions_innermost(const ft_regions *regions)
 }
 
 void ft_regions_begin(ft_regions *regions, int64_t start_ns, uint32_t group, int64_t item,
-                      uint32_t phase)
+                      uint32_t phase, bool is_resumed)
 {
     ft_recording *recording = regions->sink->recording;
     uint32_t phases = recording->graph->phase_count;
-    bool is_stored = group != FT_NONE && phases > 0;
+    bool is_stored = group != FT_NONE && phases > 0 && !is_resumed;
     if (regions->open.count > 0) {
         ft_open_region *around = &regions->open.items[regions->open.count - 1];
         around->is_container |= item >= 0 && item != around->item;
@@ -29,6 +29,7 @@ void ft_regions_begin(ft_regions *regions, int64_t start_ns, uint32_t group, int
                              .group = group,
                              .phase = FT_MIN(phase, phases - 1),
                              .item = item,
+                             .is_resumed = is_resumed,
                              .start_ns = start_ns,
                              .useful_before_ns = regions->useful_ns};
     ft_recording_push(recording, &regions->open, region);
@@ -44,11 +45,16 @@ void ft_regions_end(ft_regions *regions, int64_t end_ns)
     if (around) {
         around->is_container |= region.is_container;
     }
+    const ft_lane *lane = regions->lane;
+    int64_t duration_ns = regions->useful_ns - region.useful_before_ns;
+    if (region.is_resumed && region.group != FT_NONE) {
+        ft_tally_group(regions->sink->tally, (ft_group_total){.group = region.group,
+                                                              .rank = lane->rank,
+                                                              .total_ns = (uint64_t)duration_ns});
+    }
     if (region.id == FT_NONE) {
         return;
     }
-    const ft_lane *lane = regions->lane;
-    int64_t duration_ns = regions->useful_ns - region.useful_before_ns;
     /* Regions without an item recur on their own rank. */
     uint64_t work = region.item < 0 ? ~(uint64_t)lane->rank : (uint64_t)region.item;
     ft_graph_fragment fragment = {

@@ -11,6 +11,7 @@ typedef struct {
     int64_t item;
     int64_t start_ns;
     int64_t useful_before_ns;
+    bool is_resumed;   /* it began before a gap, and is counted there */
     bool is_container; /* it spans phases or holds other items, so it is no one piece of work */
 } ft_open_region;
 
@@ -24,7 +25,7 @@ typedef struct {
 
 /* `group` is FT_NONE for a region that is not to be stored. */
 void ft_regions_begin(ft_regions *regions, int64_t start_ns, uint32_t group, int64_t item,
-                      uint32_t phase);
+                      uint32_t phase, bool is_resumed);
 void ft_regions_end(ft_regions *regions, int64_t end_ns); /* the innermost, if there is one */
 void ft_regions_end_all(ft_regions *regions, int64_t end_ns);
 void ft_regions_end_phase(ft_regions *regions);

@@ -164,9 +164,19 @@ static uint32_t find_data(const builder *state, uint64_t digest, uint32_t phase)
     version limit = {digest, phase, 0};
     size_t after = ft_count_up_to(&limit, state->versions.items, state->versions.count,
                                   sizeof limit, compare_versions);
-    return after > 0 && state->versions.items[after - 1].digest == digest
-               ? state->versions.items[after - 1].data
-               : FT_NONE;
+    const version *all = state->versions.items;
+    if (after == 0 || all[after - 1].digest != digest) {
+        return FT_NONE;
+    }
+    /* Across a gap, it is the same data only if it is never written again. */
+    const version *found = &all[after - 1];
+    const bool is_only = (after == 1 || found[-1].digest != digest) &&
+                         (after == state->versions.count || found[1].digest != digest);
+    const bool crosses_gap = ft_number_of_phase(state->recording, phase) -
+                                 ft_number_of_phase(state->recording, found->phase) !=
+                             phase - found->phase;
+    return !crosses_gap || (is_only && state->graph->data[found->data].kept) ? found->data
+                                                                             : FT_NONE;
 }
 
 static int add_inputs(const builder *state)
@@ -177,6 +187,7 @@ static int add_inputs(const builder *state)
         uint32_t fragment = graph_fragment(state, input->fragment);
         uint32_t data = find_data(state, input->digest, input->phase);
         if (fragment != FT_NONE && data != FT_NONE &&
+            !ft_is_lost_phase(state->recording, input->phase) &&
             ft_graph_add_input(state->graph, fragment, data, NULL) != 0) {
             return -1;
         }
@@ -269,8 +280,17 @@ static void describe_run(const builder *state)
 static int fill_graph(builder *state)
 {
     describe_run(state);
-    for (size_t index = 0; index < state->log->phases.count; index++) {
-        if (ft_graph_add_phase(state->graph, &state->log->phases.items[index], NULL, NULL) != 0) {
+    const ft_runtime_log *log = state->log;
+    uint32_t count = 0;
+    for (size_t index = 0; index < log->phases.count; index++) {
+        count = FT_MAX(
+            count, ft_phase_for(state->recording, (uint32_t)log->phases.items[index].label) + 1);
+    }
+    for (uint32_t index = 0; index < count; index++) {
+        const ft_graph_phase unseen = {.label = ft_number_of_phase(state->recording, index)};
+        const uint64_t *seen = ft_id_map_find(&log->phases.by_key, (uint64_t)unseen.label);
+        if (ft_graph_add_phase(state->graph, seen ? &log->phases.items[*seen] : &unseen, NULL,
+                               NULL) != 0) {
             return -1;
         }
     }
@@ -400,6 +420,34 @@ static void keep_only_blocks(ft_recording *recording, ft_runtime_log *log)
     log->phases.count = log->stays.count = log->data.count = log->inputs.count = 0;
 }
 
+/* From here on, the log's phases are the profile's. What a lost one wrote is left out. */
+static void renumber_phases(ft_recording *recording, ft_runtime_log *log)
+{
+    ft_list_lost_phases(recording, FT_ENDED_BY_WAIT);
+    for (size_t index = 0; index < log->fragments.count; index++) {
+        uint32_t *phase = &log->fragments.items[index].fragment.phase;
+        *phase = ft_phase_for(recording, *phase);
+    }
+    size_t kept = 0;
+    for (size_t index = 0; index < log->data.count; index++) {
+        ft_logged_data *logged = &log->data.items[index];
+        logged->data.phase = ft_phase_for(recording, logged->data.phase);
+        log->data.items[kept] = *logged;
+        kept += !ft_is_lost_phase(recording, logged->data.phase);
+    }
+    log->data.count = kept;
+    for (size_t index = 0; index < log->inputs.count; index++) {
+        log->inputs.items[index].phase = ft_phase_for(recording, log->inputs.items[index].phase);
+    }
+    for (size_t index = 0; index < log->transfers.count; index++) {
+        log->transfers.items[index].phase =
+            ft_phase_for(recording, log->transfers.items[index].phase);
+    }
+    for (size_t index = 0; index < log->stays.count; index++) {
+        log->stays.items[index].phase = ft_phase_for(recording, log->stays.items[index].phase);
+    }
+}
+
 void ft_build_graph(ft_recording *recording, ft_runtime_log *log)
 {
     builder state = {.recording = recording, .log = log, .graph = recording->graph};
@@ -407,6 +455,7 @@ void ft_build_graph(ft_recording *recording, ft_runtime_log *log)
     if (is_mainly_blocks(recording, log)) {
         keep_only_blocks(recording, log);
     }
+    renumber_phases(recording, log);
     recording->failed |= fill_graph(&state) != 0;
     if (!recording->failed && ft_graph_finish(state.graph, &cause) != 0) {
         /* The fragments' times are still worth having. */
@@ -420,5 +469,5 @@ void ft_build_graph(ft_recording *recording, ft_runtime_log *log)
         link_recording(&state);
         note_limits(recording, log);
     }
-    ft_array_free(&state.versions);
+    ft_spill_free(&state.versions);
 }

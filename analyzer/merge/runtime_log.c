@@ -78,11 +78,10 @@ static ft_graph_phase *enter_phase(ft_rank_input *input, int64_t time_ns)
     ft_runtime_log *log = input->log;
     at->stay.begin_ns = at->has_begun ? FT_MIN(at->stay.begin_ns, time_ns) : time_ns;
     at->has_begun = true;
-    if (at->stay.phase == log->phases.count) {
-        ft_recording_push(input->recording, &log->phases,
-                          (ft_graph_phase){.label = at->stay.phase});
-    }
-    return at->stay.phase < log->phases.count ? &log->phases.items[at->stay.phase] : NULL;
+    ft_graph_phase *phase =
+        ft_keyed_at(&log->phases, at->stay.phase, (ft_graph_phase){.label = at->stay.phase});
+    input->recording->failed |= !phase;
+    return phase;
 }
 
 static void read_spawn(ft_rank_input *input, const ft_event_spawn *spawn, int64_t time_ns)
@@ -271,6 +270,20 @@ static void read_wait_end(ft_rank_input *input, const ft_trace_record *record, i
     at->has_begun = false;
 }
 
+void ft_input_skip_waits(ft_rank_input *input, uint32_t ended, int64_t time_ns)
+{
+    ft_runtime_position *at = &input->runtime;
+    if (at->session == 0 || ended == at->stay.phase) {
+        return;
+    }
+    ft_input_skip_world_collectives(input, RUNTIME_KEY, ended - at->stay.phase);
+    at->stay = (ft_logged_stay){input->rank, ended - 1, time_ns, time_ns, time_ns};
+    enter_phase(input, time_ns);
+    ft_recording_push(input->recording, &input->log->stays, at->stay);
+    at->stay.phase = ended;
+    at->has_begun = at->is_waiting = false;
+}
+
 /* The runtime's own MPI calls are not recorded, so these two stand for the waiting in them. */
 static void read_collective_call(ft_rank_input *input, const ft_trace_record *record,
                                  const char *name, int64_t end_ns)
@@ -385,10 +398,10 @@ void ft_runtime_log_free(ft_runtime_log *log)
     ft_id_map_free(&log->world_ranks);
     ft_id_map_free(&log->names);
     ft_keyed_free(&log->fragments);
-    ft_array_free(&log->data);
-    ft_array_free(&log->inputs);
+    ft_spill_free(&log->data);
+    ft_spill_free(&log->inputs);
     ft_keyed_free(&log->exchanges);
-    ft_array_free(&log->transfers);
-    ft_array_free(&log->phases);
-    ft_array_free(&log->stays);
+    ft_spill_free(&log->transfers);
+    ft_keyed_free(&log->phases);
+    ft_spill_free(&log->stays);
 }

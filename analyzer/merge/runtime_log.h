@@ -63,8 +63,8 @@ typedef struct {
     FT_ARRAY(ft_logged_input) inputs;
     FT_KEYED(ft_exchange) exchanges;
     FT_ARRAY(ft_recorded_transfer) transfers;
-    FT_ARRAY(ft_graph_phase) phases;
-    FT_ARRAY(ft_logged_stay) stays; /* of finished phases, by rank and phase */
+    FT_KEYED(ft_graph_phase) phases; /* by number, which is their label */
+    FT_ARRAY(ft_logged_stay) stays;  /* of finished phases, by rank and phase */
 } ft_runtime_log;
 
 /* Where the rank being read is in its runtime. */

@@ -79,9 +79,28 @@ void ft_sink_fragment(ft_sink *sink, uint32_t group, uint32_t rank, int64_t dura
     add_to_histogram(sink, group, duration_ns);
 }
 
+/* Nothing says when in a gap its computing was, so each bin gets an even part. */
+static int64_t spread_over_bins(ft_sink *sink, const ft_row *row)
+{
+    const int64_t end_ns = row->start_ns + row->useful_ns + row->wait_ns;
+    const double share = (double)row->useful_ns / (double)(end_ns - row->start_ns);
+    for (int64_t bin = row->start_ns / sink->bin_ns;
+         bin < sink->bin_count && bin * sink->bin_ns < end_ns; bin++) {
+        const int64_t part_ns =
+            FT_MIN(end_ns, (bin + 1) * sink->bin_ns) - FT_MAX(row->start_ns, bin * sink->bin_ns);
+        const int64_t useful_ns = llround(share * (double)part_ns);
+        sink->state->bins[bin][0] += useful_ns;
+        sink->state->bins[bin][1] += part_ns - useful_ns;
+    }
+    return end_ns;
+}
+
 /* Gives the row's end. */
 static int64_t add_to_bins(ft_sink *sink, const ft_row *row)
 {
+    if (ft_row_is_gap(row)) {
+        return spread_over_bins(sink, row);
+    }
     const int64_t parts_ns[PARTS] = {row->useful_ns, row->wait_ns, row->transfer_ns,
                                      row->overhead_ns};
     int64_t time_ns = row->start_ns;
@@ -171,9 +190,9 @@ void ft_sink_close(ft_sink *sink)
                      ft_cell_integer(each->from_ns + bucket_width_ns(each->from_ns)),
                      ft_cell_count(each->fragments));
     }
-    free(state->bins);
-    free(state->phases);
+    ft_spill_release(state->bins);
+    ft_spill_release(state->phases);
     ft_keyed_free(&state->buckets);
-    free(state);
+    ft_spill_release(state);
     sink->state = NULL;
 }

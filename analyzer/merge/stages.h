@@ -3,6 +3,7 @@
 #define FRAGTUNE_ANALYZER_MERGE_STAGES_H
 
 #include "analyzer/merge/recording.h"
+#include "analyzer/profile/tally.h"
 #include "analyzer/profile/writer.h"
 
 /* Sorts the entries that a rank has just added into lanes, by `lane_keys` and then by time, and
@@ -16,8 +17,31 @@ uint32_t *ft_form_lanes(ft_recording *recording, uint32_t rank, size_t first_ent
  * before it, and with the runtime's idle time in the pauses. */
 void ft_label_lane(ft_recording *recording, const ft_lane *lane);
 
+/* Lists the phases that the gaps have cut into, for the phases that end in this way. */
+void ft_list_lost_phases(ft_recording *recording, ft_phase_ending ending);
+
+/* The profile's phase for one as the program counts them, and the first of those for the former. */
+uint32_t ft_phase_for(const ft_recording *recording, uint32_t number);
+uint32_t ft_number_of_phase(const ft_recording *recording, uint32_t phase);
+bool ft_is_lost_phase(const ft_recording *recording, uint32_t phase);
+
 /* Sets each rank's phase ends. Phases that a program only marks are added to the graph. */
 void ft_find_phases(ft_recording *recording);
+
+/* Gives the sites and the frames their functions and lines. */
+void ft_name_places(ft_recording *recording);
+
+/* Ties a rank's samples to its entries, once it has its lanes, and drops those that fell in MPI. */
+void ft_place_samples(ft_recording *recording, ft_rank *rank);
+
+/* Makes groups one that are the same code on different ranks. */
+void ft_join_twin_groups(ft_recording *recording);
+
+/* Scales the samples to the exact times of their groups. */
+void ft_weigh_samples(ft_recording *recording);
+
+/* Gives the tally its stretches, and what each step that holds a gap hides. */
+void ft_estimate_gaps(ft_recording *recording, ft_tally *tally);
 
 /* Adds a rank's part in a collective. */
 void ft_add_collective_call(ft_recording *recording, ft_collective_form form,
@@ -81,6 +105,9 @@ void ft_store_fragment(ft_table *table, uint32_t id, const ft_graph_fragment *fr
 
 /* Writes the graph's tables. `groups` holds the recording's group for each of the graph's. */
 void ft_store_graph(const ft_recording *recording, const uint32_t *groups, ft_writer *writer);
+
+/* Fails with the reason for the recording's `failed`. */
+int ft_fail_merge(const char *path, ft_error *error);
 
 /* Runs the stages from the steps on, and writes the profile. */
 int ft_store_recording(ft_recording *recording, const char *path, ft_error *error);

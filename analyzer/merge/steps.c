@@ -517,14 +517,14 @@ void ft_find_steps(ft_recording *recording)
     for (size_t i = 0; i < state.carried_sets.count; i++) {
         ft_rank_set_clear(&state.carried_sets.items[i].ranks);
     }
-    free(state.cursors);
-    free(state.heard);
-    free(state.stack);
-    free(state.unfinished);
-    free(state.send_carried_sets);
-    free(state.collective_carried_sets);
-    free(state.by_completion);
-    ft_array_free(&state.carried_sets);
-    ft_array_free(&state.spare_carried_sets);
+    ft_spill_release(state.cursors);
+    ft_spill_release(state.heard);
+    ft_spill_release(state.stack);
+    ft_spill_release(state.unfinished);
+    ft_spill_release(state.send_carried_sets);
+    ft_spill_release(state.collective_carried_sets);
+    ft_spill_release(state.by_completion);
+    ft_spill_free(&state.carried_sets);
+    ft_spill_free(&state.spare_carried_sets);
     ft_id_map_free(&state.prefix_carried_sets);
 }

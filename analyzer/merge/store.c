@@ -1,8 +1,13 @@
 /* Runs the last stages of a merge or an import, and writes the profile. */
 #include "analyzer/merge/store.h"
 
+#include "analyzer/merge/links.h"
 #include "analyzer/merge/stages.h"
 #include "analyzer/merge/waits.h"
+#include "common/clock.h"
+#include "common/units.h"
+
+#include <string.h>
 
 static void store_run(const ft_sink *sink)
 {
@@ -26,10 +31,65 @@ static void store_run(const ft_sink *sink)
     }
 }
 
+static void note_gaps(ft_recording *recording, const ft_tally *tally)
+{
+    const ft_formatted coverage =
+        ft_format_percent(ft_tally_coverage(tally, recording->elapsed_ns));
+    const ft_formatted from = ft_format_duration(ft_seconds(recording->summarized_from_ns));
+    const char *reason =
+        recording->has_lost_writes ? "could not be written" : "reached its size limit";
+    if (recording->gaps.count > 0) {
+        ft_recording_note(
+            recording,
+            "%s of the run is held in detail, in %zu stretch%s, as a trace %s at %s. Counts, bytes "
+            "and useful times are exact; imbalance, causes and predictions are estimates. Between "
+            "the stretches, all time in MPI counts as waiting.",
+            coverage.text, tally->stretches.count, tally->stretches.count == 1 ? "" : "es", reason,
+            from.text);
+    } else if (recording->summarized_from_ns >= 0) {
+        ft_recording_note(
+            recording,
+            "At %s a trace %s, so only the first %s of the run is held in detail. Counts, bytes "
+            "and useful times are exact. But from there, all time in MPI counts as waiting with no "
+            "known cause, and an imbalance that moves quickly is hidden. `--to %s` reports on the "
+            "detailed part.",
+            from.text, reason, coverage.text,
+            ft_format_number(floor((double)recording->summarized_from_ns / 1e3) / 1e6).text);
+    }
+    for (size_t index = 0; index < recording->gaps.count; index++) {
+        if (recording->gaps.items[index].stretch.lacks_counts) {
+            ft_recording_note(recording,
+                              "The program uses too many tags for its messages to be matched "
+                              "across gaps, so the estimates may be wrong; raise --trace-limit.");
+            break;
+        }
+    }
+}
+
+/* What no later stage reads makes room for the blames. */
+static void forget_matches(ft_recording *recording)
+{
+    ft_spill_free(&recording->receives);
+    ft_spill_free(&recording->collectives);
+    ft_spill_release(recording->members);
+    recording->members = NULL;
+}
+
 static void store_all(ft_recording *recording, const uint32_t *groups, ft_tally *tally,
                       ft_writer *writer)
 {
     ft_store_ranks(recording, tally, ft_writer_table(writer, "ranks"));
+    const bool is_plain = ft_has_plain_calls(recording);
+    if (is_plain) {
+        ft_store_links(recording, ft_writer_table(writer, "call_streams"));
+        ft_mark_critical_path(recording);
+    }
+    forget_matches(recording);
+    ft_path_excesses excesses = {0};
+    ft_estimate_gaps(recording, tally);
+    note_gaps(recording, tally);
+    ft_blame_waits(recording, tally, &excesses);
+    ft_store_stacks(recording, writer);
     ft_store_sites(recording, ft_writer_table(writer, "sites"));
     ft_store_groups(recording, tally, ft_writer_table(writer, "groups"));
     ft_store_graph(recording, groups, writer);
@@ -53,16 +113,23 @@ static void store_all(ft_recording *recording, const uint32_t *groups, ft_tally 
     ft_series_finish(tally, &tally->steps);
     ft_series_finish(tally, &tally->phases);
     ft_store_counters(recording, tally, writer);
+    ft_store_culprits(recording, tally, &excesses, ft_writer_table(writer, "culprits"));
+    ft_keyed_free(&excesses);
     ft_tally_store(tally, writer);
+    if (is_plain && !recording->failed && !tally->failed) {
+        ft_store_fixes(recording, writer);
+    }
 }
 
-/* What no later stage reads makes room for the blames. */
-static void forget_matches(ft_recording *recording)
+int ft_fail_merge(const char *path, ft_error *error)
 {
-    ft_array_free(&recording->receives);
-    ft_array_free(&recording->collectives);
-    free(recording->members);
-    recording->members = NULL;
+    return ft_spill_failure() != 0
+               ? ft_fail(error, "%s: no room for the merge's working files beside it: %s", path,
+                         strerror(ft_spill_failure()))
+               : ft_fail(error,
+                         "%s: out of memory; merge on a machine with more, or record with a lower "
+                         "--trace-limit",
+                         path);
 }
 
 static int write_profile(ft_recording *recording, const uint32_t *groups, const char *path,
@@ -76,7 +143,7 @@ static int write_profile(ft_recording *recording, const uint32_t *groups, const 
         store_all(recording, groups, &tally, writer);
         if (recording->failed || tally.failed) {
             ft_writer_discard(writer);
-            result = ft_fail_memory(error);
+            result = ft_fail_merge(path, error);
         } else {
             result = ft_writer_commit(writer, error);
         }
@@ -87,9 +154,9 @@ static int write_profile(ft_recording *recording, const uint32_t *groups, const 
 
 int ft_store_recording(ft_recording *recording, const char *path, ft_error *error)
 {
-    static void (*const stages[])(ft_recording *) = {ft_find_phases, ft_find_steps,
-                                                     ft_cut_windows, ft_find_waits,
-                                                     forget_matches, ft_blame_waits};
+    static void (*const stages[])(ft_recording *) = {ft_join_twin_groups, ft_weigh_samples,
+                                                     ft_find_phases,      ft_find_steps,
+                                                     ft_cut_windows,      ft_find_waits};
     const ft_graph *graph = recording->graph;
     uint32_t *groups = ft_recording_allocate(recording, graph->group_count, sizeof *groups);
     for (uint32_t group = 0; groups && group < graph->group_count; group++) {
@@ -97,9 +164,10 @@ int ft_store_recording(ft_recording *recording, const char *path, ft_error *erro
     }
     for (size_t stage = 0; stage < FT_COUNT_OF(stages) && !recording->failed; stage++) {
         stages[stage](recording);
+        ft_recording_progress(recording, 0.2 + 0.02 * (double)stage);
     }
-    int result =
-        recording->failed ? ft_fail_memory(error) : write_profile(recording, groups, path, error);
-    free(groups);
+    int result = recording->failed ? ft_fail_merge(path, error)
+                                   : write_profile(recording, groups, path, error);
+    ft_spill_release(groups);
     return result;
 }

@@ -14,13 +14,18 @@ void ft_store_sites(const ft_recording *recording, ft_table *table)
     }
 }
 
-/* "MPI_Wait -> MPI_Send in f", or "MPI_Wait in f -> MPI_Send in g". */
+/* "MPI_Wait -> MPI_Send in f", or "MPI_Wait in f -> MPI_Send in g from h". */
 static char *name_between(const ft_recording *recording, const ft_site *from, const ft_site *to)
 {
-    bool names_first = from->function != 0 && from->function != to->function;
-    return ft_text_format("%s%s%s -> %s%s%s", from->name, names_first ? " in " : "",
-                          names_first ? ft_text_of(recording, from->function) : "", to->name,
-                          to->function != 0 ? " in " : "", ft_text_of(recording, to->function));
+    bool names_first =
+        from->function != 0 && (from->function != to->function || from->context != to->context);
+    bool has_context = names_first && from->context != 0;
+    return ft_text_format("%s%s%s%s%s -> %s%s%s%s%s", from->name, names_first ? " in " : "",
+                          names_first ? ft_text_of(recording, from->function) : "",
+                          has_context ? " from " : "",
+                          has_context ? ft_text_of(recording, from->context) : "", to->name,
+                          to->function != 0 ? " in " : "", ft_text_of(recording, to->function),
+                          to->context != 0 ? " from " : "", ft_text_of(recording, to->context));
 }
 
 /* Names tell groups apart, so one that is taken gets a number. */

@@ -1,10 +1,16 @@
 /* Turns a recording's entries into the rows of the timeline. */
 #include "analyzer/merge/regions.h"
+#include "analyzer/merge/stages.h"
+#include "analyzer/merge/store.h"
 #include "analyzer/merge/waits.h"
 
 /* A shorter gap between two of a worker's fragments is the runtime's own work, not idle time. */
 enum {
     SHORT_GAP_NS = 20000
+};
+
+enum {
+    PROGRESS_ENTRIES = 1 << 16
 };
 
 typedef struct {
@@ -20,6 +26,8 @@ typedef struct {
     size_t send; /* the next of each, as entries are visited in order */
     size_t collective_call;
     size_t extra;
+    size_t sample;
+    ft_table *samples;
     ft_cut_cursor step;
     ft_cut_cursor phase;
     ft_cut_cursor first_step; /* these two are at the lane's first entry */
@@ -199,7 +207,7 @@ static void follow_mark(walker *state, size_t entry, ft_extra begun)
     case FT_ROLE_REGION_BEGIN:
         ft_regions_begin(&state->regions, ft_begin_of(state->recording, entry),
                          state->kernel == FT_NONE ? begun.subject : FT_NONE, (int64_t)begun.value,
-                         state->phase.passed);
+                         state->phase.passed, begun.kind == FT_EXTRA_RESUMED);
         break;
     case FT_ROLE_REGION_END:
         ft_regions_end(&state->regions, ft_begin_of(state->recording, entry));
@@ -222,6 +230,7 @@ static void write_entry(walker *state, size_t entry)
     int64_t useful_ns = ft_useful_before(recording, lane, entry);
     if (shape->role == FT_ROLE_SUMMARY) { /* the sums have the rest of their time */
         ft_regions_end_all(&state->regions, ft_begin_of(recording, entry) - useful_ns);
+        state->kernel = FT_NONE;
     }
     uint32_t fragment =
         state->kernel != FT_NONE ? state->kernel : ft_regions_innermost(&state->regions);
@@ -232,13 +241,20 @@ static void write_entry(walker *state, size_t entry)
                   .group = shape->group,
                   .fragment = shape->group == FT_NONE ? FT_NONE : fragment,
                   .step = state->step.passed,
-                  .phase = state->phase.passed < recording->graph->phase_count ? state->phase.passed
-                                                                               : FT_NONE,
+                  .phase = state->phase.passed < recording->graph->phase_count &&
+                                   !ft_is_lost_phase(recording, state->phase.passed)
+                               ? state->phase.passed
+                               : FT_NONE,
                   .site = ft_is_call(shape) ? shape->site : FT_NONE,
                   .cause_rank = FT_NONE,
                   .cause_group = FT_NONE,
                   .peer = FT_NONE,
                   .flight_ns = -1};
+    for (; state->sample < recording->samples.count &&
+           recording->samples.items[state->sample].entry == entry;
+         state->sample++) {
+        ft_store_sample(recording, &recording->samples.items[state->sample], &row, state->samples);
+    }
     add_sends(state, entry, &row);
     ft_extra begun = add_extras(state, entry, &row);
     row.calls += ft_is_call(shape);
@@ -276,6 +292,11 @@ static void write_lane(walker *state, const ft_lane *lane)
     for (size_t entry = lane->entries.first; entry < lane->entries.end && !state->recording->failed;
          entry++) {
         write_entry(state, entry);
+        if (entry % PROGRESS_ENTRIES == 0) {
+            ft_recording_progress(state->recording,
+                                  0.4 + 0.6 * (double)entry /
+                                            (double)state->recording->entries.count);
+        }
     }
     ft_regions_end_all(&state->regions, ft_end_of(state->recording, lane->entries.end - 1));
 }
@@ -297,6 +318,7 @@ void ft_write_timeline(ft_sink *sink)
 {
     ft_recording *recording = sink->recording;
     walker state = {.sink = sink,
+                    .samples = ft_writer_table(sink->writer, "samples"),
                     .recording = recording,
                     .regions = {.sink = sink, .next_id = recording->graph->fragment_count}};
     list_arrivals(&state);
@@ -313,6 +335,6 @@ void ft_write_timeline(ft_sink *sink)
         }
         ft_sink_end_rank(sink, index);
     }
-    ft_array_free(&state.arrivals);
-    ft_array_free(&state.regions.open);
+    ft_spill_free(&state.arrivals);
+    ft_spill_free(&state.regions.open);
 }

@@ -4,11 +4,6 @@
 
 #include "common/hash.h"
 
-/* The messages of a neighbourhood collective travel apart from the program's own. */
-enum {
-    NEIGHBOR_TAG = -2
-};
-
 static const uint64_t FINALIZE_KEY = UINT64_C(0xf17a112ef17a112e);
 
 typedef struct {
@@ -19,17 +14,16 @@ typedef struct {
     uint64_t collective_request; /* which its neighbour messages belong to */
 } call_input;
 
-static uint32_t channel_of(const call_input *call, const ft_trace_operation *operation,
-                           bool is_send, int32_t tag)
+uint32_t ft_input_channel(ft_rank_input *input, uint32_t traced_communicator, int32_t peer,
+                          int32_t tag, bool is_send)
 {
-    ft_rank_input *input = call->input;
-    ft_recording *recording = call->recording;
-    if (operation->peer < 0 || operation->communicator == 0) {
+    ft_recording *recording = input->recording;
+    if (peer < 0 || traced_communicator == 0) {
         return FT_NONE;
     }
-    uint32_t from = is_send ? input->rank : (uint32_t)operation->peer;
-    uint32_t to = is_send ? (uint32_t)operation->peer : input->rank;
-    uint32_t communicator = input->communicators.items[operation->communicator - 1];
+    uint32_t from = is_send ? input->rank : (uint32_t)peer;
+    uint32_t to = is_send ? (uint32_t)peer : input->rank;
+    uint32_t communicator = input->communicators.items[traced_communicator - 1];
     uint64_t key = ft_hash_combine(ft_hash_mix(ft_pair_key(from, to)),
                                    ft_pair_key(communicator, (uint32_t)tag >> FT_CHANNEL_TAG_BITS));
     const ft_channel_block *block = ft_keyed_at(&recording->channels, key, (ft_channel_block){to});
@@ -39,6 +33,12 @@ static uint32_t channel_of(const call_input *call, const ft_trace_operation *ope
     }
     return (uint32_t)(block - recording->channels.items) << FT_CHANNEL_TAG_BITS |
            ((uint32_t)tag & ((1U << FT_CHANNEL_TAG_BITS) - 1));
+}
+
+static uint32_t channel_of(const call_input *call, const ft_trace_operation *operation,
+                           bool is_send, int32_t tag)
+{
+    return ft_input_channel(call->input, operation->communicator, operation->peer, tag, is_send);
 }
 
 /* The first operation that the request stands for, or SIZE_MAX. It closes the request. */
@@ -85,15 +85,20 @@ static void add_receive(const call_input *call, uint32_t link, uint64_t request)
 
 static void complete_receive(const call_input *call, const ft_trace_operation *operation)
 {
-    uint32_t channel = channel_of(call, operation, false, operation->tag);
+    ft_recording *recording = call->recording;
+    const bool is_freed = operation->kind == FT_OPERATION_RECEIVE_FREED;
+    const uint32_t channel = is_freed && operation->tag == FT_TRACE_ANY_TAG
+                                 ? FT_NONE
+                                 : channel_of(call, operation, false, operation->tag);
+    const uint32_t done = is_freed ? FT_NONE : call->entry;
     size_t index = close_request(&call->input->open_receives, operation->request);
     if (index == SIZE_MAX) {
-        add_receive(call, channel, 0);
+        ft_recording_push(recording, &recording->receives,
+                          (ft_receive){call->entry, done, channel});
         return;
     }
-    ft_receive *receive = &call->recording->receives.items[index];
-    receive->done = call->entry;
-    receive->link = channel;
+    recording->receives.items[index].done = done;
+    recording->receives.items[index].link = channel;
 }
 
 /* Only some collectives are sure to hold everybody until all have come. */
@@ -119,6 +124,18 @@ static ft_flow flow_of(ft_call call, uint64_t bytes)
                : FT_FLOW_OBSERVED;
 }
 
+static void count_collective(ft_rank_input *input, uint32_t communicator, int32_t number)
+{
+    const uint64_t *expected = ft_id_map_find(&input->next_collectives, communicator);
+    const uint32_t skipped = ((uint32_t)number - (expected ? (uint32_t)*expected : 0)) & INT32_MAX;
+    if (skipped != 0 &&
+        input->recording->gaps.count > input->recording->ranks[input->rank].gaps.first) {
+        ft_input_skip_collectives(input, communicator, skipped);
+    }
+    ft_recording_map(input->recording, &input->next_collectives, communicator,
+                     (uint32_t)number + 1);
+}
+
 static void add_collective(call_input *call, const ft_trace_operation *operation)
 {
     ft_rank_input *input = call->input;
@@ -132,6 +149,7 @@ static void add_collective(call_input *call, const ft_trace_operation *operation
                                    input->communicators.items[operation->communicator - 1],
                                .root = operation->peer < 0 ? FT_NONE : (uint32_t)operation->peer,
                                .flow = flow_of(call->id, operation->bytes)};
+    count_collective(input, form.communicator, operation->tag);
     form.may_leave_early = call->id == FT_MPI_Scatterv || call->id == FT_MPI_Iscatterv ||
                            recording->communicators.items[form.communicator].is_inter;
     uint32_t done = open_request(call, &input->open_collective_calls, operation->request,
@@ -193,6 +211,7 @@ static void add_operation(call_input *call, const ft_trace_operation *operation)
         }
         break;
     case FT_OPERATION_RECEIVE:
+    case FT_OPERATION_RECEIVE_FREED:
         complete_receive(call, operation);
         break;
     case FT_OPERATION_PROBE:
@@ -205,10 +224,10 @@ static void add_operation(call_input *call, const ft_trace_operation *operation)
         complete_collective(call, operation->request);
         break;
     case FT_OPERATION_NEIGHBOR_SEND:
-        add_send(call, operation, NEIGHBOR_TAG, call->collective_request);
+        add_send(call, operation, FT_TRACE_NEIGHBOR_TAG, call->collective_request);
         break;
     case FT_OPERATION_NEIGHBOR_RECEIVE:
-        add_receive(call, channel_of(call, operation, false, NEIGHBOR_TAG),
+        add_receive(call, channel_of(call, operation, false, FT_TRACE_NEIGHBOR_TAG),
                     call->collective_request);
         break;
     case FT_OPERATION_SIGNAL: /* it never waits for its receiver, so nothing completes it */

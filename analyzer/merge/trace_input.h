@@ -1,6 +1,6 @@
 /* Reads one rank's trace into a recording. trace_rank.c runs through the records, and hands calls
- * to trace_calls.c, the runtime's events to runtime_log.c and the sums past a size limit to
- * trace_sums.c. */
+ * to trace_calls.c, the runtime's events to runtime_log.c, the gaps to trace_gaps.c and their sums
+ * to trace_sums.c. */
 #ifndef FRAGTUNE_ANALYZER_MERGE_TRACE_INPUT_H
 #define FRAGTUNE_ANALYZER_MERGE_TRACE_INPUT_H
 
@@ -30,6 +30,7 @@ typedef struct {
     FT_ARRAY(uint32_t) names;
     FT_ARRAY(ft_site) places;
     FT_ARRAY(uint32_t) communicators;
+    FT_ARRAY(uint32_t) frames;
     ft_id_map shapes; /* of its calls and marks */
 
     ft_id_map open_sends; /* by request */
@@ -37,7 +38,14 @@ typedef struct {
     ft_id_map open_collective_calls;
     FT_ARRAY(ft_counter_sample) samples;
 
-    bool is_summing; /* it is past its size limit */
+    /* Where the current stretch's operations begin in the recording. */
+    size_t first_send;
+    size_t first_receive;
+    size_t first_collective_call;
+    ft_id_map next_collectives; /* by communicator: the number that its next one should have */
+    uint32_t ended_phases;      /* by marks */
+
+    bool is_summing; /* it is in a gap that lasts to the end */
 
     int64_t summed_finalize_ns;
     bool has_stopped; /* the rank's stop_ns is final */
@@ -73,6 +81,24 @@ void ft_add_counts(ft_recording *recording, uint32_t group, uint32_t rank, int64
 /* Makes the entry a collective of all ranks, on a made-up communicator with this key. */
 void ft_input_world_collective(ft_rank_input *input, uint64_t key, ft_flow flow, uint32_t entry);
 
+/* The channel of messages between this rank and a peer, on a communicator of the trace; or FT_NONE.
+ */
+uint32_t ft_input_channel(ft_rank_input *input, uint32_t traced_communicator, int32_t peer,
+                          int32_t tag, bool is_send);
+
+/* Notes collectives that a gap left out: on one of the recording's communicators, or a made-up one.
+ */
+void ft_input_skip_collectives(ft_rank_input *input, uint32_t communicator, uint32_t count);
+void ft_input_skip_world_collectives(ft_rank_input *input, uint64_t key, uint32_t count);
+
+/* The site of a call, or with FT_CALL_COUNT of a mark. */
+uint32_t ft_input_edge_site(ft_rank_input *input, ft_call call, uint32_t site);
+
+void ft_input_gap(ft_rank_input *input, const ft_trace_record *record);
+void ft_input_stretch(ft_rank_input *input, const ft_trace_record *record);
+void ft_input_skipped(ft_rank_input *input, const ft_trace_skipped *skipped);
+void ft_input_skip_waits(ft_rank_input *input, uint32_t ended, int64_t time_ns);
+void ft_input_skip_block_calls(ft_rank_input *input, uint32_t set, uint32_t count);
 void ft_input_call(ft_rank_input *input, const ft_trace_record *record);
 void ft_input_total(ft_rank_input *input, const ft_trace_record *record);
 void ft_input_event(ft_rank_input *input, const ft_trace_record *record);

@@ -1,6 +1,7 @@
 #include "analyzer/merge/trace_input.h"
 
 #include "common/bounds.h"
+#include "common/hash.h"
 
 static void read_mark(ft_rank_input *input, const ft_trace_record *record, ft_role role,
                       const char *name)
@@ -21,8 +22,11 @@ static void read_mark(ft_rank_input *input, const ft_trace_record *record, ft_ro
     uint32_t entry = ft_input_entry(input, ft_thread_lane(record->thread), time_ns, time_ns,
                                     ft_recording_shape(recording, role, site, group));
     if (role == FT_ROLE_REGION_BEGIN) {
-        ft_input_extra(input, entry, FT_EXTRA_ITEM, group, (uint64_t)record->mark.item);
+        ft_input_extra(input, entry,
+                       record->kind == FT_RECORD_REGION_RESUME ? FT_EXTRA_RESUMED : FT_EXTRA_ITEM,
+                       group, (uint64_t)record->mark.item);
     }
+    input->ended_phases += role == FT_ROLE_PHASE_END;
     ft_input_sample(input, entry, record);
 }
 
@@ -38,6 +42,42 @@ static void read_communicator(ft_rank_input *input, const ft_trace_communicator 
     }
 }
 
+static uint32_t frame_of(const ft_rank_input *input, uint32_t id)
+{
+    return id == 0 || id > input->frames.count ? 0 : input->frames.items[id - 1];
+}
+
+static void read_frame(ft_rank_input *input, const ft_trace_frame *traced)
+{
+    ft_recording *recording = input->recording;
+    const ft_traced_frame frame = {frame_of(input, traced->caller),
+                                   ft_input_text(input, traced->module),
+                                   ft_input_text(input, traced->build_id),
+                                   ft_input_text(input, traced->function),
+                                   traced->offset,
+                                   0};
+    const uint64_t key =
+        ft_hash_combine(ft_hash_combine(ft_hash_mix(ft_pair_key(frame.caller, frame.module)),
+                                        ft_pair_key(frame.build_id, frame.python_function)),
+                        frame.offset) |
+        1;
+    const ft_traced_frame *found = ft_keyed_at(&recording->traced_frames, key, frame);
+    recording->failed |= !found;
+    ft_recording_push(recording, &input->frames,
+                      found ? (uint32_t)(found - recording->traced_frames.items) : 0);
+}
+
+static void read_sample(ft_rank_input *input, const ft_trace_record *record)
+{
+    const ft_trace_sample *sample = &record->sample;
+    ft_recording_push(
+        input->recording, &input->recording->samples,
+        (ft_sample){ft_input_time(input, record->begin_ns), (double)sample->weight_us * 1e3,
+                    (float)sample->weight_us * 1e3F, frame_of(input, sample->frame),
+                    sample->flags & FT_SAMPLE_OF_HELPER ? 0 : ft_thread_lane(record->thread),
+                    sample->flags % FT_SAMPLE_IS_CRITICAL});
+}
+
 static void read_record(ft_rank_input *input, const ft_trace_record *record)
 {
     ft_recording *recording = input->recording;
@@ -47,6 +87,7 @@ static void read_record(ft_rank_input *input, const ft_trace_record *record)
         ft_input_call(input, record);
         break;
     case FT_RECORD_REGION_BEGIN:
+    case FT_RECORD_REGION_RESUME:
         read_mark(input, record, FT_ROLE_REGION_BEGIN, "fragtune_region_begin");
         break;
     case FT_RECORD_REGION_END:
@@ -62,7 +103,8 @@ static void read_record(ft_rank_input *input, const ft_trace_record *record)
         ft_recording_push(recording, &input->places,
                           (ft_site){.module = ft_input_text(input, record->site.module),
                                     .build_id = ft_input_text(input, record->site.build_id),
-                                    .offset = record->site.offset});
+                                    .offset = record->site.offset,
+                                    .caller = frame_of(input, record->site.caller)});
         break;
     case FT_RECORD_NAME:
         ft_recording_push(recording, &input->names,
@@ -70,6 +112,25 @@ static void read_record(ft_rank_input *input, const ft_trace_record *record)
         break;
     case FT_RECORD_COMMUNICATOR:
         read_communicator(input, &record->communicator);
+        break;
+    case FT_RECORD_FRAME:
+        read_frame(input, &record->frame);
+        break;
+    case FT_RECORD_SAMPLE:
+        read_sample(input, record);
+        break;
+    case FT_RECORD_USAGE:
+        recording->ranks[input->rank].has_usage = true;
+        recording->ranks[input->rank].usage = record->usage;
+        break;
+    case FT_RECORD_GAP:
+        ft_input_gap(input, record);
+        break;
+    case FT_RECORD_STRETCH:
+        ft_input_stretch(input, record);
+        break;
+    case FT_RECORD_SKIPPED:
+        ft_input_skipped(input, &record->skipped);
         break;
     case FT_RECORD_DETAIL_END:
         input->is_summing = true;
@@ -151,6 +212,9 @@ static void follow_entries(ft_rank_input *input, const uint32_t *new_index, ft_r
         renumber(input, new_index, &recording->collective_calls.items[index].post);
         renumber(input, new_index, &recording->collective_calls.items[index].done);
     }
+    for (size_t index = rank->gaps.first; index < rank->gaps.end; index++) {
+        renumber(input, new_index, &recording->gaps.items[index].entry);
+    }
     for (size_t index = extras.first; index < extras.end; index++) {
         renumber(input, new_index, &recording->extras.items[index].entry);
     }
@@ -183,14 +247,22 @@ static void finish_rank(ft_rank_input *input, size_t first_extra)
     rank->sends.end = recording->sends.count;
     rank->receives.end = recording->receives.count;
     rank->collective_calls.end = recording->collective_calls.count;
+    rank->gaps.end = recording->gaps.count;
+    rank->samples.end = recording->samples.count;
     mark_annotating_lanes(input);
     uint32_t *new_index =
         ft_form_lanes(recording, input->rank, input->first_entry, input->lane_keys.items);
     if (new_index && !recording->failed) {
         follow_entries(input, new_index, (ft_range){first_extra, recording->extras.count});
     }
-    free(new_index);
+    ft_spill_release(new_index);
     ft_number_collectives(recording, input->rank);
+    for (size_t index = rank->samples.first; index < rank->samples.end; index++) {
+        uint32_t *key = &recording->samples.items[index].entry;
+        const uint64_t *worker = ft_id_map_find(&input->runtime.worker_of_lane, *key);
+        *key = worker ? (uint32_t)*worker : *key;
+    }
+    ft_place_samples(recording, rank);
     for (size_t index = 0; index < input->samples.count && !recording->failed; index++) {
         const ft_counter_sample *sample = &input->samples.items[index];
         uint32_t group = ft_shape_of(recording, sample->entry)->group;
@@ -235,6 +307,12 @@ static void read_header(ft_rank_input *input, const ft_trace_header *header)
     rank->sends.first = recording->sends.count;
     rank->receives.first = recording->receives.count;
     rank->collective_calls.first = recording->collective_calls.count;
+    rank->gaps.first = recording->gaps.count;
+    rank->samples.first = recording->samples.count;
+    recording->sample_period_ns = FT_MAX(recording->sample_period_ns, header->sample_period_ns);
+    if (header->sampling_problem[0]) {
+        recording->sampling_problem = ft_recording_text(recording, header->sampling_problem);
+    }
     if (recording->source == 0) {
         recording->source = ft_recording_text(recording, header->command);
     }
@@ -248,7 +326,10 @@ uint64_t ft_read_rank(ft_recording *recording, ft_runtime_log *log, ft_trace_rea
                            .log = log,
                            .rank = header->rank,
                            .first_entry = recording->entries.count,
-                           .last_entry = FT_NONE};
+                           .last_entry = FT_NONE,
+                           .first_send = recording->sends.count,
+                           .first_receive = recording->receives.count,
+                           .first_collective_call = recording->collective_calls.count};
     size_t first_extra = recording->extras.count;
     read_header(&input, header);
     for (const ft_trace_record *record; !recording->failed && (record = ft_trace_next(reader));) {
@@ -259,16 +340,18 @@ uint64_t ft_read_rank(ft_recording *recording, ft_runtime_log *log, ft_trace_rea
     if (!recording->failed) {
         finish_rank(&input, first_extra);
     }
-    ft_array_free(&input.lane_keys);
+    ft_spill_free(&input.lane_keys);
     ft_id_map_free(&input.lane_ends);
-    ft_array_free(&input.names);
-    ft_array_free(&input.places);
-    ft_array_free(&input.communicators);
+    ft_spill_free(&input.names);
+    ft_spill_free(&input.places);
+    ft_spill_free(&input.communicators);
+    ft_spill_free(&input.frames);
+    ft_id_map_free(&input.next_collectives);
     ft_id_map_free(&input.shapes);
     ft_id_map_free(&input.open_sends);
     ft_id_map_free(&input.open_receives);
     ft_id_map_free(&input.open_collective_calls);
-    ft_array_free(&input.samples);
+    ft_spill_free(&input.samples);
     ft_id_map_free(&input.runtime.worker_of_lane);
     return input.events;
 }

@@ -1,4 +1,5 @@
-/* Reads what a trace holds past its size limit: totals, and the useful time in each window. */
+/* Reads the totals of a trace's gaps, and the useful time in each window of one that lasts to the
+ * end. */
 #include "analyzer/merge/trace_input.h"
 
 #include "common/bounds.h"
@@ -58,10 +59,10 @@ static void read_window(ft_rank_input *input, const ft_trace_record *record)
         int64_t useful_ns = FT_MIN(record->total.time_ns / (int64_t)keys.count, end_ns - begin_ns);
         ft_input_entry(input, key, begin_ns + useful_ns, end_ns, shape);
     }
-    ft_array_free(&keys);
+    ft_spill_free(&keys);
 }
 
-static uint32_t edge_site(ft_rank_input *input, ft_call call, uint32_t site)
+uint32_t ft_input_edge_site(ft_rank_input *input, ft_call call, uint32_t site)
 {
     return call < FT_CALL_COUNT ? ft_input_call_site(input, call, site)
                                 : ft_input_mark_site(input, "(mark)", site);
@@ -71,9 +72,9 @@ static uint32_t group_of(ft_rank_input *input, const ft_trace_total *total)
 {
     ft_recording *recording = input->recording;
     if (total->kind == FT_TOTAL_FRAGMENT) {
-        uint32_t from = edge_site(input, total->from_call, total->from_site);
+        uint32_t from = ft_input_edge_site(input, total->from_call, total->from_site);
         return ft_recording_group_between(recording, from,
-                                          edge_site(input, total->call, total->to_site));
+                                          ft_input_edge_site(input, total->call, total->to_site));
     }
     if (total->kind == FT_TOTAL_REGION && recording->kind == FT_PROGRAM_PLAIN) {
         recording->kind = FT_PROGRAM_ANNOTATED;
@@ -95,7 +96,7 @@ void ft_input_total(ft_rank_input *input, const ft_trace_record *record)
         read_window(input, record);
         return;
     case FT_TOTAL_CALL:
-        late.subject = edge_site(input, total->call, 0);
+        late.subject = ft_input_edge_site(input, total->call, 0);
         if (total->call == FT_MPI_Finalize) {
             recording->ranks[input->rank].last_site = late.subject;
             input->summed_finalize_ns = total->time_ns;

@@ -3,6 +3,7 @@
 #define FRAGTUNE_ANALYZER_MERGE_WAITS_H
 
 #include "analyzer/merge/recording.h"
+#include "analyzer/profile/tally.h"
 
 /* An entry's cause is the entry on another thread whose start it needed last, with the kind of
  * wait in the bits above; or FT_NONE; or this, if all of it was waiting for nobody known. */
@@ -49,8 +50,26 @@ static inline int64_t ft_wait_of(const ft_recording *recording, size_t entry)
 /* Sets the causes of the MPI calls. */
 void ft_find_waits(ft_recording *recording);
 
-/* Sets their blames. */
-void ft_blame_waits(ft_recording *recording);
+/* How much more time late ranks spent in each path of functions than those that waited for them. */
+typedef struct {
+    uint32_t rank;
+    uint32_t path; /* a frame */
+    double extra_ns;
+} ft_path_excess;
+
+typedef FT_KEYED(ft_path_excess) ft_path_excesses;
+
+/* Sets their blames. A row can name only one group, so it adds to the tally's causes what the rows
+ * will miss of each group's share; those sums may wrap around until the rows are in. */
+void ft_blame_waits(ft_recording *recording, ft_tally *tally, ft_path_excesses *excesses);
+
+/* Writes the waiting that each rank's functions caused, once the tally has all rows. */
+void ft_store_culprits(ft_recording *recording, const ft_tally *tally, ft_path_excesses *excesses,
+                       ft_table *table);
+
+/* Adds the sample's weight, so many times, to a rank's excess in its path. */
+void ft_add_excess(ft_recording *recording, ft_path_excesses *excesses, uint32_t rank,
+                   const ft_sample *sample, double times);
 
 /* Sets both for the idle time of the runtime's workers. */
 void ft_blame_idleness(ft_recording *recording);

@@ -1,5 +1,6 @@
-/* Past their size limits the traces tell no dependencies, but only each rank's useful time in
- * windows. Runs of windows then stand for steps, which shows an imbalance that moves slowly.
+/* In a gap that lasts to their end, as when a job is killed, the traces tell no dependencies, but
+ * only each rank's useful time in windows. Runs of windows then stand for steps, which shows an
+ * imbalance that moves slowly.
  *
  * Each rank's windows start at its own time, and differ from another's in width by a power of two.
  * So steps cannot start at the same instant on all ranks, but they can be equally long. */

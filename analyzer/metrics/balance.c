@@ -115,6 +115,26 @@ static double detailed_load_balance(const ft_summary *summary)
                : NAN;
 }
 
+/* Different ranks can each be always late in their own part of the code. */
+static double steady_in_groups_s(const ft_summary *summary)
+{
+    double steady_s = 0;
+    for (const ft_summary_cause *cause = summary->causes;
+         cause < summary->causes + summary->cause_count; cause++) {
+        const ft_summary_group *group = cause->group;
+        for (size_t index = 0; group && group->share_count > 1 && index < group->share_count;
+             index++) {
+            const double excess_s =
+                group->shares[index].self_s - group->self_s / (double)group->share_count;
+            if (group->shares[index].rank == cause->rank && excess_s > 0) {
+                steady_s += fmin(excess_s / summary->ranks[cause->rank].width,
+                                 cause->wait_s / (double)summary->rank_count);
+            }
+        }
+    }
+    return steady_s;
+}
+
 /* Gives the ranks' mean useful time. */
 static double judge_balance(ft_summary *summary, uint32_t traced_ranks)
 {
@@ -134,7 +154,8 @@ static double judge_balance(ft_summary *summary, uint32_t traced_ranks)
     summary->detailed_load_balance = detailed_load_balance(summary);
     summary->recoverable_s = fmax(fmin(max_s, summary->elapsed_s) - mean_s, 0);
     if (summary->efficiency.load_balance < BALANCED_FROM) {
-        double steady_s = summary->ranks[summary->heaviest_rank].useful_s - mean_s;
+        double steady_s = fmax(summary->ranks[summary->heaviest_rank].useful_s - mean_s,
+                               summary->kind == FT_PROGRAM_PLAIN ? steady_in_groups_s(summary) : 0);
         summary->pattern = steady_s >= STEADY_SHARE * summary->recoverable_s ? FT_PATTERN_STEADY
                                                                              : FT_PATTERN_MOVING;
     }
@@ -171,6 +192,17 @@ int ft_summarize_balance(const ft_summary_job *job)
     summary->phase_count = phases->loads.count;
     find_slow_host(summary, host_of, judge_balance(summary, job->tally->traced_ranks));
     free(host_of);
+    for (size_t index = 0; index < job->tally->gap_steps.count; index++) {
+        const ft_gap_step *gap = &job->tally->gap_steps.items[index];
+        summary->recoverable_error_s += gap->error_ns / 1e9 * ft_share_in_window(job->tally, gap);
+    }
+    if (summary->coverage < 1 && job->tally->gap_steps.count == 0) {
+        summary->recoverable_error_s = (1 - summary->efficiency.communication) * summary->elapsed_s;
+    }
+    if (summary->missing_ranks > 0) { /* any of them may be the heaviest */
+        summary->efficiency.load_balance = summary->efficiency.communication =
+            summary->recoverable_s = NAN;
+    }
     if (!summary->has_phases) {
         return 0;
     }

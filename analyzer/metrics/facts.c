@@ -118,9 +118,11 @@ static int note_window(const ft_summary_job *job)
         summary->counter_count > 0
             ? "Counters are kept for the whole run only; leave out --from and --to to see them."
             : NULL,
-        ft_covers_sums(summary)
-            ? "Calls, groups and traffic leave out the part of the window that was only summed up."
+        job->run->frames > 0
+            ? "Culprits, fixes and the use of cores are kept for the whole run only."
             : NULL,
+        ft_covers_sums(summary) ? "Calls, groups and traffic leave out the gaps in the window."
+                                : NULL,
         summary->kind == FT_PROGRAM_IMPORTED
             ? "Imported messages have no times, so a window shows no traffic."
             : NULL,

@@ -70,7 +70,15 @@ static void tell_pattern(FILE *text, const ft_summary *summary)
 {
     double mean_s = summary->efficiency.parallel * summary->elapsed_s;
     const ft_summary_rank *heaviest = &summary->ranks[summary->heaviest_rank];
-    if (summary->pattern == FT_PATTERN_MOVING) {
+    if (ft_roles_are_even(summary) || ft_robbed_rank(summary) || ft_filing_rank(summary)) {
+        return;
+    }
+    if (summary->pattern == FT_PATTERN_STEADY &&
+        heaviest->useful_s - mean_s < 0.5 * summary->recoverable_s) {
+        fputs("The imbalance is steady, but other ranks are late in other parts of the code, so "
+              "their totals hide it.",
+              text);
+    } else if (summary->pattern == FT_PATTERN_MOVING) {
         fputs("The imbalance moves: the heaviest rank changes from step to step, so whole-run "
               "totals hide it and a fixed partition cannot cure it.",
               text);
@@ -84,19 +92,14 @@ static void tell_pattern(FILE *text, const ft_summary *summary)
     }
 }
 
-static bool has_loss(const ft_summary *summary)
-{
-    return summary->pattern != FT_PATTERN_BALANCED || ft_communication_is_costly(summary);
-}
-
-/* The worst cause, if it is more than noise. Causes are known only for the detailed part. */
+/* The worst cause, if it is more than noise. Without stretches, causes are known only for the
+ * start. */
 static const ft_summary_cause *worst_cause(const ft_summary *summary)
 {
-    double detailed_s =
-        fmin(summary->summarized_from_s, summary->window.to_s) - summary->window.from_s;
+    double detailed_s = (summary->has_stretches ? 1 : summary->coverage) * summary->elapsed_s;
     double lost_s = (1 - summary->efficiency.parallel) * detailed_s;
-    bool matters =
-        summary->cause_count > 0 && has_loss(summary) && summary->causes[0].wait_s > 0.1 * lost_s;
+    bool matters = summary->cause_count > 0 && ft_has_loss(summary) &&
+                   summary->causes[0].wait_s > 0.1 * lost_s;
     return matters ? &summary->causes[0] : NULL;
 }
 
@@ -132,7 +135,15 @@ static void tell_excess(FILE *text, const ft_summary *summary)
 
 static void tell_cause(FILE *text, const ft_summary *summary)
 {
-    if (ft_covers_sums(summary) && !summary->windowed && summary->pattern == FT_PATTERN_STEADY) {
+    if (ft_robbed_rank(summary)) {
+        return;
+    }
+    if (ft_has_culprits(summary)) {
+        ft_tell_culprits(text, summary);
+        return;
+    }
+    if (ft_covers_sums(summary) && !(summary->has_stretches && worst_cause(summary)) &&
+        !summary->windowed && summary->pattern == FT_PATTERN_STEADY) {
         tell_excess(text, summary);
         return;
     }
@@ -141,7 +152,8 @@ static void tell_cause(FILE *text, const ft_summary *summary)
         return;
     }
     fprintf(text, "The worst cause%s is rank %u, ",
-            ft_covers_sums(summary) ? " in the detailed part" : "", cause->rank);
+            ft_covers_sums(summary) && !summary->has_stretches ? " in the detailed part" : "",
+            cause->rank);
     if (cause->group) {
         tell_place(text, cause->group);
     } else {
@@ -231,7 +243,7 @@ static void tell_parallelism(FILE *text, const ft_summary *summary)
 {
     double speedup = summary->work_s / summary->critical_path_s;
     bool limits = summary->rank_count == 1 || speedup < 2.0 * (double)summary->rank_count;
-    if (!summary->windowed && isfinite(speedup) && limits) {
+    if (summary->has_graph && !summary->windowed && isfinite(speedup) && limits) {
         fprintf(text,
                 "The critical path is %s of the %s of work, so no number of ranks runs the "
                 "fragments more than %.1f times as fast as one.",
@@ -240,8 +252,7 @@ static void tell_parallelism(FILE *text, const ft_summary *summary)
     }
 }
 
-/* Of a list such as "0-3,8"; 0 if it is none. */
-static unsigned long count_cpus(const char *list)
+unsigned long ft_count_cpus(const char *list)
 {
     unsigned long count = 0;
     for (char *end = NULL; *list >= '0' && *list <= '9'; list = end + (*end == ',')) {
@@ -255,7 +266,7 @@ static unsigned long count_cpus(const char *list)
 static void tell_crowding(FILE *text, const ft_summary *summary)
 {
     const ft_summary_rank *heaviest = &summary->ranks[summary->heaviest_rank];
-    unsigned long cpus = count_cpus(heaviest->binding);
+    unsigned long cpus = ft_count_cpus(heaviest->binding);
     unsigned long workers = 0;
     for (const ft_summary_rank *rank = summary->ranks; rank < summary->ranks + summary->rank_count;
          rank++) {
@@ -263,7 +274,7 @@ static void tell_crowding(FILE *text, const ft_summary *summary)
                            strcmp(rank->binding, heaviest->binding) == 0;
         workers += shares_cpus ? rank->width : 0;
     }
-    if (cpus > 0 && workers > cpus && has_loss(summary)) {
+    if (cpus > 0 && workers > cpus && ft_has_loss(summary)) {
         fprintf(text,
                 "%lu ranks or threads share %lu CPU%s (%s) on %s, so their times include waiting "
                 "for a CPU.",
@@ -271,6 +282,7 @@ static void tell_crowding(FILE *text, const ft_summary *summary)
     }
 }
 
-const ft_wording ft_findings[] = {tell_last_calls,  tell_pattern,       tell_cause,
-                                  tell_speed,       tell_communication, tell_balancer,
-                                  tell_parallelism, tell_crowding};
+const ft_wording ft_findings[] = {
+    tell_last_calls, ft_tell_best_fix, ft_tell_roles, tell_pattern,    ft_tell_lost_core,
+    ft_tell_files,   tell_cause,       tell_speed,    ft_tell_threads, tell_communication,
+    tell_balancer,   tell_parallelism, tell_crowding, ft_tell_own_cost};

@@ -38,6 +38,7 @@ static int describe_run(const ft_profile *profile, ft_summary *summary, ft_error
     summary->complete = run->complete;
     summary->has_graph = run->has_graph;
     summary->has_blocks = run->has_blocks;
+    summary->has_calls = run->has_calls;
     summary->summarized_from_s =
         run->summarized_from_ns < 0 ? NAN : ft_seconds(run->summarized_from_ns);
     /* Past the size limit the graph is missing, and with it a part of the path. */
@@ -49,9 +50,9 @@ static int describe_run(const ft_profile *profile, ft_summary *summary, ft_error
 int ft_summary_compute(const ft_profile *profile, const ft_window *window, ft_summary *summary,
                        ft_error *error)
 {
-    static int (*const parts[])(const ft_summary_job *) = {ft_summarize_facts, ft_summarize_groups,
-                                                           ft_summarize_ranks, ft_summarize_balance,
-                                                           ft_summarize_verdict};
+    static int (*const parts[])(const ft_summary_job *) = {
+        ft_summarize_facts, ft_summarize_groups,  ft_summarize_ranks, ft_summarize_functions,
+        ft_summarize_roles, ft_summarize_balance, ft_summarize_usage, ft_summarize_verdict};
     *summary = (ft_summary){.slow_host = ""};
     if (set_window(profile, window, summary, error) != 0) {
         return -1;
@@ -62,6 +63,10 @@ int ft_summary_compute(const ft_profile *profile, const ft_window *window, ft_su
     int result =
         ft_tally_read(profile, llround(summary->window.from_s * 1e9), to_ns, &tally, error);
     result = result == 0 ? describe_run(profile, summary, error) : result;
+    if (result == 0) {
+        summary->coverage = ft_tally_coverage(&tally, job.run->elapsed_ns);
+        summary->has_stretches = tally.stretches.count > 1;
+    }
     for (size_t part = 0; part < FT_COUNT_OF(parts) && result == 0; part++) {
         result = parts[part](&job);
     }
@@ -115,6 +120,21 @@ static void free_facts(ft_summary *summary)
     free(summary->notes);
 }
 
+static void free_functions(ft_summary *summary)
+{
+    for (size_t index = 0; index < summary->function_count; index++) {
+        free(summary->functions[index].shares);
+    }
+    for (size_t index = 0; index < summary->fix_count; index++) {
+        free(summary->fixes[index].function);
+    }
+    ft_stacks_free(&summary->stacks);
+    free(summary->frame_times_s);
+    free(summary->frame_waits_s);
+    free(summary->functions);
+    free(summary->culprits);
+}
+
 void ft_summary_free(ft_summary *summary)
 {
     for (size_t index = 0; index < summary->rank_count; index++) {
@@ -127,6 +147,7 @@ void ft_summary_free(ft_summary *summary)
     }
     free_groups(summary);
     free_facts(summary);
+    free_functions(summary);
     free(summary->verdict.headline);
     free(summary->verdict.next_command);
     free(summary->verdict.next_reason);

@@ -8,6 +8,7 @@
 
 #include "analyzer/metrics/estimators.h"
 #include "analyzer/profile/profile.h"
+#include "analyzer/profile/stacks.h"
 #include "common/settings.h"
 
 #include <stddef.h>
@@ -40,6 +41,14 @@ typedef struct {
     double waiting_s;
     double transfer_s;
     double overhead_s;
+    double cpu_s; /* these three are the parts of useful_s */
+    double blocked_s;
+    double descheduled_s;
+    double file_s;     /* of useful_s, in reading and writing */
+    uint32_t team;     /* its OpenMP threads; 0 if unknown */
+    double serial_s;   /* outside OpenMP's regions */
+    double parallel_s; /* at work inside them, over all threads */
+    uint32_t role;
     double waiting_by_kind_s[FT_WAIT_KINDS];
     double caused_wait_s;      /* of the other ranks, in all */
     const char *last_call;     /* "" if it made none */
@@ -147,6 +156,53 @@ typedef struct {
     char *value;
 } ft_summary_setting;
 
+typedef struct {
+    uint32_t rank;
+    double self_s;
+    double total_s;
+} ft_function_share;
+
+/* Times are summed over the ranks and their threads. */
+typedef struct {
+    uint32_t id; /* in the summary's stacks */
+    const char *name;
+    const char *location;
+    double self_s;     /* with the system's libraries that it calls, which have none of their own */
+    double total_s;    /* with all that it calls */
+    double critical_s; /* of self_s, on the critical path */
+    double caused_wait_s;
+    ft_function_share *shares; /* by rank; only the ranks that ran it */
+    size_t share_count;
+} ft_summary_function;
+
+/* The waiting that a rank caused in one function. */
+typedef struct {
+    uint32_t rank;
+    uint32_t function; /* in the summary's stacks, like the frame */
+    uint32_t frame;    /* that has the most of it */
+    double wait_s;
+} ft_summary_culprit;
+
+/* Ranks that run the same code, where others run other code. */
+typedef struct {
+    uint32_t first_rank;
+    uint32_t ranks;
+    const char *name; /* of its heaviest function or group */
+    double mean_s;    /* useful */
+    double max_s;
+} ft_summary_role;
+
+typedef struct {
+    ft_fix_kind kind;
+    char *function; /* "" for all of the work */
+    double gain_s;
+} ft_summary_fix;
+
+enum {
+    FT_MOST_ROLES = 8,
+    FT_MOST_SUMMARY_FIXES = 32
+};
+
 typedef enum {
     FT_PATTERN_BALANCED,
     FT_PATTERN_STEADY, /* the same ranks are heavy throughout */
@@ -157,7 +213,7 @@ typedef enum {
 extern const char *const ft_pattern_names[FT_PATTERNS];
 
 enum {
-    FT_VERDICT_MAX_FINDINGS = 8
+    FT_VERDICT_MAX_FINDINGS = 14
 };
 
 typedef struct {
@@ -177,15 +233,23 @@ typedef struct {
     bool has_blocks;
     bool windowed; /* only a part of the run is covered */
     ft_window window;
-    double summarized_from_s; /* NAN unless a trace reached its size limit */
+    double summarized_from_s; /* when the first gap began; NAN without one */
+    double coverage;          /* the share of the window that is held in detail */
+    bool has_stretches;       /* after that gap too, from which the gaps are estimated */
+    bool has_calls;           /* they can be replayed */
+    uint32_t missing_ranks;   /* that left no trace */
     ft_verdict verdict;
 
     double elapsed_s; /* of the window */
     uint64_t fragments;
     double work_s;          /* the fragments' time in all */
-    double critical_path_s; /* of the whole run; NAN without all of its graph */
+    double critical_path_s; /* of the whole run; NAN without all of its graph or calls */
     uint64_t migrations;
     double recoverable_s;
+    double recoverable_error_s; /* either way; 0 if the whole run is in detail */
+    double thread_efficiency;
+    double serialization_efficiency; /* these two are the factors of efficiency.communication */
+    double transfer_efficiency;
     ft_efficiency efficiency;
     double
         detailed_load_balance; /* over the steps before summarized_from_s; NAN if there are none */
@@ -204,6 +268,17 @@ typedef struct {
     size_t group_count;
     ft_summary_cause *causes; /* the worst first */
     size_t cause_count;
+    ft_stacks stacks;
+    double *frame_times_s;          /* by frame: of the samples taken right there */
+    double *frame_waits_s;          /* likewise, of the waiting that they caused */
+    ft_summary_function *functions; /* the most self_s first */
+    size_t function_count;
+    ft_summary_culprit *culprits; /* the worst first */
+    size_t culprit_count;
+    ft_summary_role roles[FT_MOST_ROLES]; /* none unless there are several */
+    size_t role_count;
+    ft_summary_fix fixes[FT_MOST_SUMMARY_FIXES]; /* the greatest gain first */
+    size_t fix_count;
     ft_summary_traffic *traffic; /* by sender, then receiver */
     size_t traffic_count;
     ft_summary_span *steps;
@@ -230,6 +305,9 @@ typedef struct {
 int ft_summary_compute(const ft_profile *profile, const ft_window *window, ft_summary *summary,
                        ft_error *error);
 void ft_summary_free(ft_summary *summary);
+
+/* "evening out f", "making f twice as fast" and so on. It returns `text`. */
+const char *ft_describe_fix(ft_fix_kind kind, const char *function, char *text, size_t size);
 
 /* Adds the errors of the balancer's weight estimators, where they apply: to a whole run whose
  * program declares its fragments. It is a call apart because it reads the fragments. */

@@ -23,6 +23,18 @@ static bool is_deadlocked(const ft_summary *summary)
     return true;
 }
 
+static const char *what_costs(const ft_summary *summary)
+{
+    if (ft_robbed_rank(summary)) {
+        return "A rank that lost its core costs";
+    }
+    if (ft_filing_rank(summary)) {
+        return "File output or input on one rank costs";
+    }
+    return ft_roles_are_even(summary) ? "Each role is balanced, but waiting between the roles costs"
+                                      : "Load imbalance costs";
+}
+
 static void tell_efficiency(FILE *text, const ft_summary *summary)
 {
     ft_formatted elapsed = ft_format_duration(summary->elapsed_s);
@@ -31,11 +43,19 @@ static void tell_efficiency(FILE *text, const ft_summary *summary)
         1 - efficiency.communication > 2 * summary->recoverable_s / summary->elapsed_s;
     if (isnan(efficiency.parallel)) {
         fputs("The run took no measurable time.", text);
+    } else if (summary->missing_ranks > 0) {
+        fprintf(text, "The balance cannot be judged: %u of %zu ranks left no trace.",
+                summary->missing_ranks, summary->rank_count);
+    } else if (summary->thread_efficiency < FT_POOR_THREAD_EFFICIENCY &&
+               summary->thread_efficiency < efficiency.parallel) {
+        fprintf(text,
+                "OpenMP's threads work for only %s of their time outside MPI, in a run of %s.",
+                ft_format_percent(summary->thread_efficiency).text, elapsed.text);
     } else if (summary->rank_count == 1) {
         fprintf(text, "One rank did all of the work, in %s, so there is no imbalance to see.",
                 elapsed.text);
-    } else if (ft_covers_sums(summary) && ft_communication_is_costly(summary) &&
-               communication_dominates) {
+    } else if (ft_covers_sums(summary) && !summary->has_stretches &&
+               ft_communication_is_costly(summary) && communication_dominates) {
         fprintf(text,
                 "Only %s of the %s is useful work. Past the size limit, a quickly moving imbalance "
                 "looks like communication",
@@ -51,7 +71,7 @@ static void tell_efficiency(FILE *text, const ft_summary *summary)
                 ft_format_percent(efficiency.parallel).text, elapsed.text,
                 ft_format_duration(summary->recoverable_s).text);
     } else if (summary->pattern != FT_PATTERN_BALANCED) {
-        fprintf(text, "Load imbalance costs up to %s of %s (%s).",
+        fprintf(text, "%s up to %s of %s (%s).", what_costs(summary),
                 ft_format_duration(summary->recoverable_s).text, elapsed.text,
                 ft_format_percent(summary->recoverable_s / summary->elapsed_s).text);
     } else if (ft_communication_is_costly(summary)) {
@@ -80,6 +100,13 @@ static void tell_headline(FILE *text, const ft_summary *summary)
     }
     fputs(summary->complete ? "" : "The run is incomplete. ", text);
     tell_efficiency(text, summary);
+    if (ft_covers_sums(summary) && summary->missing_ranks == 0 && summary->rank_count > 1) {
+        fprintf(text,
+                " That is judged from %s of the run in detail; the imbalance may be %s more%s.",
+                ft_format_percent(summary->coverage).text,
+                ft_format_duration(summary->recoverable_error_s).text,
+                summary->has_stretches ? " or less" : "");
+    }
 }
 
 typedef struct {
@@ -109,6 +136,10 @@ static next_step next_step_of(const ft_summary *summary)
     if (summary->has_graph) {
         return (next_step){"predict", " --ranks 2,4,8,16,32", "shows how far the program scales",
                            0};
+    }
+    if (summary->has_calls && summary->complete && !summary->windowed &&
+        summary->function_count > 0 && !ft_robbed_rank(summary)) {
+        return (next_step){"predict", "", "ranks the fixes by what each would win", 0};
     }
     return (next_step){"view", "", "shows each rank's time, step by step", 0};
 }

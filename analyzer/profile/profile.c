@@ -160,9 +160,10 @@ static int read_sizes(ft_profile *profile, int64_t file_bytes, ft_error *error)
         uint32_t *count;
         int64_t most;
     } sizes[] = {
-        {"sites", &run->sites, INT32_MAX},   {"groups", &run->groups, INT32_MAX},
-        {"phases", &run->phases, INT32_MAX}, {"fragments", &run->fragments, INT32_MAX},
-        {"data", &run->data, INT32_MAX},     {"counters", &run->counters, MOST_COUNTERS},
+        {"sites", &run->sites, INT32_MAX},         {"groups", &run->groups, INT32_MAX},
+        {"phases", &run->phases, INT32_MAX},       {"fragments", &run->fragments, INT32_MAX},
+        {"data", &run->data, INT32_MAX},           {"counters", &run->counters, MOST_COUNTERS},
+        {"functions", &run->functions, INT32_MAX}, {"frames", &run->frames, INT32_MAX},
     };
     for (size_t index = 0; index < FT_COUNT_OF(sizes); index++) {
         char sql[128];
@@ -196,7 +197,10 @@ static int read_run(ft_profile *profile, ft_error *error)
         profile, "SELECT kind, source, ranks, workers, helper, complete, elapsed_ns,"
                  " summarized_from_ns, critical_path_ns, latency_s, bandwidth_bytes_per_s, bin_ns,"
                  " bins, (SELECT count(*) FROM ranks) AS ranks,"
-                 " EXISTS (SELECT * FROM block_steps) FROM run");
+                 " EXISTS (SELECT * FROM block_steps),"
+                 " (SELECT total(end_ns - start_ns) FROM stretches) AS stretches,"
+                 " EXISTS (SELECT * FROM stretches WHERE end_ns >= elapsed_ns),"
+                 " EXISTS (SELECT * FROM call_streams) FROM run");
     bool found = ft_query_next(&query);
     if (found) {
         profile->source = ft_query_copy(&query, 1);
@@ -218,6 +222,13 @@ static int read_run(ft_profile *profile, ft_error *error)
         };
         profile->run.has_graph = profile->run.critical_path_ns >= 0;
         profile->run.has_blocks = ft_query_flag(&query, 14);
+        profile->run.has_calls = ft_query_flag(&query, 17);
+        const double detailed_ns =
+            FT_MAX(ft_query_real(&query, 15), (double)profile->run.summarized_from_ns);
+        const bool has_gaps = profile->run.summarized_from_ns >= 0 && profile->run.elapsed_ns > 0;
+        profile->run.coverage =
+            has_gaps ? FT_MIN(detailed_ns / (double)profile->run.elapsed_ns, 1) : 1;
+        profile->run.ends_in_gap = has_gaps && !ft_query_flag(&query, 16);
         ft_query_integer(&query, 13, profile->run.ranks, profile->run.ranks);
     }
     if (ft_query_end(&query, error) != 0) {

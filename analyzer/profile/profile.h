@@ -30,11 +30,14 @@ typedef struct {
     bool complete;
     bool has_graph;  /* it can be replayed */
     bool has_blocks; /* so can its steps on <fragtune/blocks.h> */
+    bool has_calls;  /* so can its MPI calls */
     bool is_stale;   /* PATH.traces holds a later run, which was never merged */
     int64_t elapsed_ns;
-    int64_t summarized_from_ns; /* -1 unless a trace reached its size limit */
-    int64_t critical_path_ns;   /* -1 without a graph */
-    double latency_s;           /* 0 if not measured */
+    int64_t summarized_from_ns; /* when the first gap began, or -1 */
+    double coverage;            /* the share of the run that is held in detail */
+    bool ends_in_gap;
+    int64_t critical_path_ns; /* -1 without a graph */
+    double latency_s;         /* 0 if not measured */
     double bandwidth_bytes_per_s;
     int64_t bin_ns; /* at least 1 */
     uint32_t bins;
@@ -44,6 +47,8 @@ typedef struct {
     uint32_t fragments; /* rows of `fragments`: none in a plain program */
     uint32_t data;
     uint32_t counters;
+    uint32_t functions;
+    uint32_t frames;
 } ft_profile_run;
 
 /* Missing, foreign, corrupt and newer files are refused. Commands use ft_open_run of

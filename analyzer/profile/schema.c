@@ -6,6 +6,8 @@ const char *const ft_wait_kind_names[] = {"late_sender", "late_receiver", "colle
                                           "other"};
 const char *const ft_transfer_kind_names[] = {"get", "data", "migration", "result", "placement"};
 
+const char *const ft_fix_kind_names[] = {"balance", "speedup", "network"};
+
 /* SQLite keeps these comments, so `.schema` shows them to users. */
 const ft_schema_table ft_schema_tables[] = {
     {1, "run",
@@ -17,9 +19,9 @@ const ft_schema_table ft_schema_tables[] = {
      "  helper INTEGER NOT NULL,    -- 1 if the runtime had its helper thread\n"
      "  complete INTEGER NOT NULL,  -- 0 if a rank did not reach the end\n"
      "  elapsed_ns INTEGER NOT NULL, -- from the end of MPI_Init to the last MPI_Finalize\n"
-     "  summarized_from_ns INTEGER, -- when a trace reached its size limit\n"
+     "  summarized_from_ns INTEGER, -- when the first gap began\n"
      "  critical_path_ns INTEGER,   -- NULL without a graph\n"
-     "  latency_s REAL,             -- as the runtime measured them\n"
+     "  latency_s REAL,             -- as the runtime or the messages tell them\n"
      "  bandwidth_bytes_per_s REAL,\n"
      "  bin_ns INTEGER NOT NULL,    -- the width of a bin of `activity`\n"
      "  bins INTEGER NOT NULL\n"
@@ -241,6 +243,58 @@ const ft_schema_table ft_schema_tables[] = {
      "  to_block INTEGER NOT NULL,\n"
      "  bytes INTEGER NOT NULL      -- in a usual step\n"
      ")"},
+    {2, "stretches",
+     "CREATE TABLE stretches ( -- when all ranks kept detail; no rows if they always did\n"
+     "  start_ns INTEGER NOT NULL,\n"
+     "  end_ns INTEGER NOT NULL,\n"
+     "  weight REAL NOT NULL        -- how many times a wait in it counts in `causes`\n"
+     ")"},
+    {2, "gap_steps",
+     "CREATE TABLE gap_steps ( -- steps that stand for all those between two stretches\n"
+     "  step INTEGER PRIMARY KEY,\n"
+     "  start_ns INTEGER NOT NULL,\n"
+     "  end_ns INTEGER NOT NULL,\n"
+     "  hidden_ns REAL NOT NULL,    -- the estimated imbalance that its sums do not show\n"
+     "  error_ns REAL NOT NULL      -- its part of the doubt in that, either way\n"
+     ")"},
+    {2, "lost_phases",
+     "CREATE TABLE lost_phases ( -- phases that stand for those between two stretches\n"
+     "  phase INTEGER PRIMARY KEY,\n"
+     "  count INTEGER NOT NULL\n"
+     ")"},
+    {2, "functions",
+     "CREATE TABLE functions (\n"
+     "  id INTEGER PRIMARY KEY,\n"
+     "  name TEXT NOT NULL,\n"
+     "  location TEXT NOT NULL,\n"
+     "  is_system INTEGER NOT NULL  -- of the C, C++, Fortran, OpenMP or MPI library\n"
+     ")"},
+    {2, "frames",
+     "CREATE TABLE frames ( -- call stacks, as a tree\n"
+     "  id INTEGER PRIMARY KEY,\n"
+     "  caller INTEGER,             -- a lower id\n"
+     "  function INTEGER NOT NULL,\n"
+     "  location TEXT NOT NULL      -- file:line, or empty\n"
+     ")"},
+    {2, "samples",
+     "CREATE TABLE samples ( -- of the stack, outside MPI\n"
+     "  rank INTEGER NOT NULL,\n"
+     "  thread INTEGER,             -- NULL for one of OpenMP's\n"
+     "  time_ns INTEGER NOT NULL,\n"
+     "  frame INTEGER NOT NULL,\n"
+     "  weight_ns INTEGER NOT NULL, -- the time that it stands for\n"
+     "  blocked INTEGER NOT NULL,\n"
+     "  group_id INTEGER,\n"
+     "  fragment INTEGER,\n"
+     "  step INTEGER NOT NULL\n"
+     ")"},
+    {2, "call_streams",
+     "CREATE TABLE call_streams ( -- each thread's calls and the links between them, for replay\n"
+     "  id INTEGER PRIMARY KEY,     -- a thread has consecutive ones\n"
+     "  rank INTEGER NOT NULL,\n"
+     "  thread INTEGER NOT NULL,\n"
+     "  bytes BLOB NOT NULL\n"
+     ")"},
     {1, "counters",
      "CREATE TABLE counters (\n"
      "  id INTEGER PRIMARY KEY,\n"
@@ -300,6 +354,35 @@ const ft_schema_table ft_schema_tables[] = {
      "  group_id INTEGER,           -- NULL if it was itself inside MPI\n"
      "  wait_kind INTEGER NOT NULL,\n"
      "  wait_ns INTEGER NOT NULL\n"
+     ")"},
+    {2, "frame_totals",
+     "CREATE TABLE frame_totals ( -- of the samples\n"
+     "  rank INTEGER NOT NULL,\n"
+     "  frame INTEGER NOT NULL,\n"
+     "  time_ns INTEGER NOT NULL,\n"
+     "  critical_ns INTEGER NOT NULL -- on the critical path of a plain program\n"
+     ")"},
+    {2, "culprits",
+     "CREATE TABLE culprits ( -- `causes` by call stack\n"
+     "  rank INTEGER NOT NULL,\n"
+     "  frame INTEGER NOT NULL,\n"
+     "  wait_ns INTEGER NOT NULL\n"
+     ")"},
+    {2, "rank_usage",
+     "CREATE TABLE rank_usage ( -- parts of useful_ns, for ranks that finished\n"
+     "  rank INTEGER PRIMARY KEY,\n"
+     "  blocked_ns INTEGER NOT NULL,\n"
+     "  descheduled_ns INTEGER NOT NULL,\n"
+     "  team INTEGER NOT NULL,      -- its OpenMP threads, with the first\n"
+     "  file_ns INTEGER,            -- reading and writing; these three come from samples\n"
+     "  serial_ns INTEGER,          -- outside OpenMP's regions\n"
+     "  parallel_ns INTEGER         -- at work inside them, over all threads\n"
+     ")"},
+    {2, "fixes",
+     "CREATE TABLE fixes ( -- what changes would win, by replay\n"
+     "  kind TEXT NOT NULL,         -- balance, speedup (twice as fast) or network (ideal)\n"
+     "  function TEXT,              -- NULL for all of the work\n"
+     "  gain_ns INTEGER NOT NULL\n"
      ")"},
     {1, "traffic",
      "CREATE TABLE traffic (\n"

@@ -62,6 +62,14 @@ typedef enum {
     FT_WAIT_KINDS,
 } ft_wait_kind;
 
+/* `fixes.kind` */
+typedef enum {
+    FT_FIX_BALANCE,
+    FT_FIX_SPEEDUP,
+    FT_FIX_NETWORK,
+    FT_FIX_KINDS
+} ft_fix_kind;
+
 /* `transfers.kind` is the runtime's ft_transfer_kind, or 0 for a one-sided get. */
 enum {
     FT_TRANSFER_KINDS = 5
@@ -71,6 +79,7 @@ enum {
 extern const char *const ft_program_kind_names[FT_PROGRAM_KINDS];
 extern const char *const ft_group_kind_names[FT_GROUP_KINDS];
 extern const char *const ft_wait_kind_names[FT_WAIT_KINDS];
+extern const char *const ft_fix_kind_names[FT_FIX_KINDS];
 extern const char *const ft_transfer_kind_names[FT_TRANSFER_KINDS];
 
 #endif

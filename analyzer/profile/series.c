@@ -125,6 +125,13 @@ void ft_series_finish(ft_tally *tally, ft_series *series)
         return;
     }
     leave_rank(tally, sums);
+    for (size_t index = 0; series == &tally->steps && index < tally->gap_steps.count; index++) {
+        const ft_gap_step *gap = &tally->gap_steps.items[index];
+        if (gap->step - sums->first < sums->count) {
+            sums->max_ns[gap->step - sums->first] +=
+                gap->hidden_ns * ft_share_in_window(tally, gap);
+        }
+    }
     for (uint32_t row = 0; row <= (sums->count - 1) / sums->per_fold; row++) {
         ft_load load = sums->folds[row].load;
         for (uint32_t index = load.first; index < load.first + load.count; index++) {

@@ -21,6 +21,8 @@ void ft_tally_free(ft_tally *tally)
     ft_keyed_free(&tally->traffic);
     ft_series_free(&tally->steps);
     ft_series_free(&tally->phases);
+    ft_array_free(&tally->stretches);
+    ft_array_free(&tally->gap_steps);
 }
 
 void ft_tally_calls(ft_tally *tally, ft_call_total more)
@@ -152,6 +154,12 @@ void ft_tally_row(ft_tally *tally, const ft_row *row)
     uint64_t wait_ns = take(tally, &time_ns, row->wait_ns);
     uint64_t transfer_ns = take(tally, &time_ns, row->transfer_ns);
     uint64_t overhead_ns = take(tally, &time_ns, row->overhead_ns);
+    const uint64_t taken_ns = useful_ns + wait_ns;
+    if (ft_row_is_gap(row) && taken_ns < (uint64_t)(row->useful_ns + row->wait_ns)) {
+        useful_ns = (uint64_t)((double)taken_ns * (double)row->useful_ns /
+                               (double)(row->useful_ns + row->wait_ns));
+        wait_ns = taken_ns - useful_ns;
+    }
     ft_rank_total *rank = &tally->ranks[row->rank];
     rank->useful_ns += ft_row_is_timed(tally, row) ? useful_ns : 0;
     rank->wait_ns[row->wait_kind] += wait_ns;
@@ -168,6 +176,10 @@ void ft_tally_row(ft_tally *tally, const ft_row *row)
         ft_tally_traffic(tally, row->rank, row->peer, 1, row->sent_bytes);
     }
     if (row->cause_rank != FT_NONE && wait_ns > 0) {
-        ft_tally_cause(tally, row->cause_rank, row->cause_group, row->wait_kind, wait_ns);
+        ft_tally_cause(
+            tally, row->cause_rank, row->cause_group, row->wait_kind,
+            (uint64_t)FT_MIN(
+                (double)wait_ns * ft_cause_weight(tally, row->start_ns + row->useful_ns) + 0.5,
+                1e18));
     }
 }

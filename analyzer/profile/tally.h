@@ -35,6 +35,27 @@ typedef struct {
     int64_t flight_ns; /* -1 if the message never arrived */
 } ft_row;
 
+/* Such a row stands for all calls in a gap, and its times may lie anywhere in it. */
+static inline bool ft_row_is_gap(const ft_row *row)
+{
+    return row->site == FT_NONE && row->wait_kind == FT_WAIT_OTHER && row->wait_ns > 0;
+}
+
+/* These two are rows of the tables `stretches` and `gap_steps`. */
+typedef struct {
+    int64_t start_ns;
+    int64_t end_ns;
+    double weight;
+} ft_stretch;
+
+typedef struct {
+    uint32_t step;
+    int64_t start_ns;
+    int64_t end_ns;
+    double hidden_ns;
+    double error_ns;
+} ft_gap_step;
+
 typedef struct {
     uint32_t threads; /* these three are set by the caller; 0 threads if the rank left no trace */
     uint32_t timed_threads;
@@ -110,12 +131,26 @@ typedef struct {
     FT_KEYED(ft_traffic_total) traffic;
     ft_series steps;
     ft_series phases;
+    FT_ARRAY(ft_stretch) stretches; /* by time; none if the whole run is in detail */
+    FT_ARRAY(ft_gap_step) gap_steps;
 } ft_tally;
 
 /* For the whole run, unless the caller narrows from_ns and to_ns. Free it even if this fails. */
 int ft_tally_init(ft_tally *tally, ft_program_kind kind, uint32_t ranks, uint32_t groups,
                   ft_error *error);
 void ft_tally_free(ft_tally *tally);
+
+/* NULL in a gap. */
+const ft_stretch *ft_stretch_at(const ft_tally *tally, int64_t time_ns);
+
+/* How many times a wait that begins then counts among the causes. */
+double ft_cause_weight(const ft_tally *tally, int64_t time_ns);
+
+/* The share of the tally's window that is held in detail. */
+double ft_tally_coverage(const ft_tally *tally, int64_t elapsed_ns);
+
+/* The share of a gap's step that lies in the window. */
+double ft_share_in_window(const ft_tally *tally, const ft_gap_step *gap);
 
 /* Readies a series for rows from the steps or phases `first` to below `end`. */
 void ft_series_expect(ft_tally *tally, ft_series *series, uint32_t first, uint32_t end);

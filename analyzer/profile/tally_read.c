@@ -43,6 +43,24 @@ static void read_load(ft_query *row, void *context)
     tally->failed |= ft_array_push(is_step ? &tally->steps.loads : &tally->phases.loads, load) != 0;
 }
 
+static void read_stretch(ft_query *row, void *context)
+{
+    ft_tally *tally = context;
+    tally->failed |=
+        ft_array_push(&tally->stretches, (ft_stretch){ft_query_time(row, 0), ft_query_time(row, 1),
+                                                      ft_query_real(row, 2)}) != 0;
+}
+
+static void read_gap_step(ft_query *row, void *context)
+{
+    ft_tally *tally = context;
+    tally->failed |=
+        ft_array_push(&tally->gap_steps,
+                      (ft_gap_step){ft_query_index(row, 0, MOST_STEPS), ft_query_time(row, 1),
+                                    ft_query_time(row, 2), ft_query_real(row, 3),
+                                    ft_query_real(row, 4)}) != 0;
+}
+
 static void read_rank_total(ft_query *row, void *context)
 {
     ft_tally *tally = context;
@@ -229,6 +247,12 @@ int ft_tally_read(const ft_profile *profile, int64_t from_ns, int64_t to_ns, ft_
     static const ft_query_table tables[] = {
         {"SELECT rank, threads, width, timed_threads FROM ranks", read_rank},
         {"SELECT id, kind FROM groups", read_group_kind},
+        {"SELECT start_ns, end_ns, weight FROM stretches UNION ALL SELECT 0, summarized_from_ns, "
+         "1.0"
+         " FROM run WHERE summarized_from_ns >= 0 AND NOT EXISTS (SELECT * FROM stretches) ORDER "
+         "BY 1",
+         read_stretch},
+        {"SELECT step, start_ns, end_ns, hidden_ns, error_ns FROM gap_steps", read_gap_step},
         {"SELECT series, first, count, start_ns, end_ns, work_ns, mean_ns, max_ns, heaviest_rank"
          " FROM loads",
          read_load},

@@ -41,7 +41,7 @@ static void store_causes(const ft_tally *tally, ft_table *table)
     for (size_t index = 0; index < tally->causes.count; index++) {
         const ft_cause_total *total = &tally->causes.items[index];
         for (uint32_t kind = 0; kind < FT_WAIT_KINDS; kind++) {
-            if (total->wait_ns[kind] > 0) {
+            if ((int64_t)total->wait_ns[kind] > 0) {
                 ft_table_add(table, ft_cell_index(total->rank), ft_cell_index(total->group),
                              ft_cell_index(kind), ft_cell_count(total->wait_ns[kind]));
             }
@@ -70,8 +70,24 @@ static void store_series(const ft_series *series, const char *name, ft_table *ta
     }
 }
 
+static void store_gaps(const ft_tally *tally, ft_writer *writer)
+{
+    for (size_t index = 0; index < tally->stretches.count; index++) {
+        const ft_stretch *stretch = &tally->stretches.items[index];
+        ft_table_add(ft_writer_table(writer, "stretches"), ft_cell_integer(stretch->start_ns),
+                     ft_cell_integer(stretch->end_ns), ft_cell_real(stretch->weight));
+    }
+    for (size_t index = 0; index < tally->gap_steps.count; index++) {
+        const ft_gap_step *gap = &tally->gap_steps.items[index];
+        ft_table_add(ft_writer_table(writer, "gap_steps"), ft_cell_index(gap->step),
+                     ft_cell_integer(gap->start_ns), ft_cell_integer(gap->end_ns),
+                     ft_cell_real(gap->hidden_ns), ft_cell_real(gap->error_ns));
+    }
+}
+
 void ft_tally_store(const ft_tally *tally, ft_writer *writer)
 {
+    store_gaps(tally, writer);
     store_ranks(tally, ft_writer_table(writer, "rank_totals"));
     store_calls(tally, ft_writer_table(writer, "call_totals"));
     store_groups(tally, ft_writer_table(writer, "group_totals"));

@@ -96,6 +96,9 @@ static int bind_cell(sqlite3_stmt *statement, int parameter, const ft_cell *cell
     case FT_CELL_TEXT:
         return sqlite3_bind_text(statement, parameter, bytes + cell->integer, (int)cell->size,
                                  SQLITE_STATIC);
+    case FT_CELL_BLOB:
+        return sqlite3_bind_blob(statement, parameter, bytes + cell->integer, (int)cell->size,
+                                 SQLITE_STATIC);
     default:
         return sqlite3_bind_null(statement, parameter);
     }
@@ -179,7 +182,7 @@ static void hand_over(ft_table *table)
 /* Each takes a byte more than its size, so that no two have the same offset. */
 static bool keep_bytes(row_batch *batch, ft_cell *cell)
 {
-    size_t size = strlen(cell->text);
+    size_t size = cell->type == FT_CELL_BLOB ? cell->size : strlen(cell->text);
     if (size > INT32_MAX || ft_array_reserve(&batch->bytes, batch->bytes.count + size + 1) != 0) {
         return false;
     }
@@ -201,7 +204,7 @@ void ft_table_add_cells(ft_table *table, const ft_cell *cells, size_t count)
     for (size_t column = 0; column < count && has_room; column++) {
         ft_cell *cell = &batch->cells.items[batch->cells.count + column];
         *cell = cells[column];
-        has_room = cell->type != FT_CELL_TEXT || keep_bytes(batch, cell);
+        has_room = cell->type < FT_CELL_TEXT || keep_bytes(batch, cell);
     }
     if (!has_room) {
         table->writer->status = SQLITE_NOMEM;
@@ -307,12 +310,19 @@ static void disconnect(ft_writer *writer)
     writer->database = NULL;
 }
 
-int ft_writer_commit(ft_writer *writer, ft_error *error)
+const char *ft_writer_flush(ft_writer *writer)
 {
     finish_queue(writer);
     for (size_t index = 0; index < ft_schema_table_count; index++) {
         hand_over(&writer->tables[index]);
     }
+    execute(writer, "COMMIT; BEGIN");
+    return writer->status == SQLITE_OK ? writer->output.temporary_path : NULL;
+}
+
+int ft_writer_commit(ft_writer *writer, ft_error *error)
+{
+    ft_writer_flush(writer);
     execute(writer, ft_schema_indexes);
     execute(writer, "COMMIT");
     disconnect(writer);

@@ -14,12 +14,13 @@ typedef enum {
     FT_CELL_NULL,
     FT_CELL_INTEGER,
     FT_CELL_REAL,
-    FT_CELL_TEXT
+    FT_CELL_TEXT,
+    FT_CELL_BLOB
 } ft_cell_type;
 
 typedef struct {
     ft_cell_type type;
-    uint32_t size; /* of a text; the writer sets it */
+    uint32_t size; /* of a blob; the writer sets that of a text */
     union {
         int64_t integer;
         double real;
@@ -48,6 +49,11 @@ static inline ft_cell ft_cell_text(const char *text)
     return (ft_cell){text ? FT_CELL_TEXT : FT_CELL_NULL, .text = text};
 }
 
+static inline ft_cell ft_cell_blob(const void *bytes, uint32_t size)
+{
+    return (ft_cell){FT_CELL_BLOB, size, .text = bytes};
+}
+
 /* The cell, or NULL unless `is_known`. */
 static inline ft_cell ft_cell_if(bool is_known, ft_cell cell)
 {
@@ -70,6 +76,10 @@ ft_table *ft_writer_table(ft_writer *writer, const char *name);
     ft_table_add_cells(table, (ft_cell[]){__VA_ARGS__}, \
                        sizeof((ft_cell[]){__VA_ARGS__}) / sizeof(ft_cell))
 void ft_table_add_cells(ft_table *table, const ft_cell *cells, size_t count);
+
+/* Writes out the rows so far. Gives the file, which can be read until the next row; NULL on
+ * failure. */
+const char *ft_writer_flush(ft_writer *writer);
 
 /* Both free the writer. The first puts the profile in place. */
 int ft_writer_commit(ft_writer *writer, ft_error *error);

@@ -72,6 +72,55 @@ static json_object *cause_json(const ft_summary *summary, size_t index)
         {"wait_s", ft_json_number(cause->wait_s)}, {"waiting", waits_json(cause->wait_by_kind_s)});
 }
 
+static json_object *function_json(const ft_summary *summary, size_t index)
+{
+    const ft_summary_function *function = &summary->functions[index];
+    json_object *shares = ft_json_array();
+    for (const ft_function_share *share = function->shares;
+         share < function->shares + function->share_count; share++) {
+        ft_json_append(shares, FT_JSON_OBJECT({"rank", ft_json_count(share->rank)},
+                                              {"self_s", ft_json_number(share->self_s)},
+                                              {"total_s", ft_json_number(share->total_s)}));
+    }
+    return FT_JSON_OBJECT(
+        {"name", ft_json_text(function->name)}, {"location", optional_text(function->location)},
+        {"self_s", ft_json_number(function->self_s)},
+        {"total_s", ft_json_number(function->total_s)},
+        {"critical_s", ft_json_number(function->critical_s)}, {"per_rank", shares});
+}
+
+static json_object *culprit_json(const ft_summary *summary, size_t index)
+{
+    const ft_summary_culprit *culprit = &summary->culprits[index];
+    uint32_t functions[FT_MOST_STACK_DEPTH];
+    const size_t depth = ft_stack_path(&summary->stacks, culprit->frame, functions);
+    json_object *path = ft_json_array();
+    for (size_t level = 0; level < depth; level++) {
+        ft_json_append(path, ft_json_text(summary->stacks.functions[functions[level]].name));
+    }
+    return FT_JSON_OBJECT(
+        {"rank", ft_json_count(culprit->rank)},
+        {"function", ft_json_text(summary->stacks.functions[culprit->function].name)},
+        {"path", path}, {"wait_s", ft_json_number(culprit->wait_s)});
+}
+
+static json_object *role_json(const ft_summary *summary, size_t index)
+{
+    const ft_summary_role *role = &summary->roles[index];
+    return FT_JSON_OBJECT({"function", optional_text(role->name)},
+                          {"ranks", ft_json_count(role->ranks)},
+                          {"mean_useful_s", ft_json_number(role->mean_s)},
+                          {"load_balance", ft_json_number(role->mean_s / role->max_s)});
+}
+
+static json_object *fix_json(const ft_summary *summary, size_t index)
+{
+    const ft_summary_fix *fix = &summary->fixes[index];
+    return FT_JSON_OBJECT({"kind", ft_json_text(ft_fix_kind_names[fix->kind])},
+                          {"function", optional_text(fix->function)},
+                          {"gain_s", ft_json_number(fix->gain_s)});
+}
+
 static json_object *traffic_json(const ft_summary *summary, size_t index)
 {
     const ft_summary_traffic *traffic = &summary->traffic[index];
@@ -157,6 +206,9 @@ static json_object *rank_json(const ft_summary *summary, size_t index)
         {"rank", ft_json_count(index)}, {"host", ft_json_text(rank->host)},
         {"binding", optional_text(rank->binding)}, {"threads", ft_json_count(rank->width)},
         {"useful_s", ft_json_number(rank->useful_s + if_traced)},
+        {"cpu_s", ft_json_number(rank->cpu_s)}, {"blocked_s", ft_json_number(rank->blocked_s)},
+        {"descheduled_s", ft_json_number(rank->descheduled_s)},
+        {"file_s", ft_json_number(rank->file_s)}, {"role", ft_json_count(rank->role)},
         {"waiting_s", ft_json_number(rank->waiting_s + if_traced)},
         {"transfer_s", ft_json_number(rank->transfer_s + if_traced)},
         {"overhead_s", ft_json_number(rank->overhead_s + if_traced)},
@@ -223,6 +275,10 @@ json_object *ft_report_json(const ft_summary *summary)
     while (holding < summary->group_count && summary->groups[holding].holds_fragments) {
         holding++;
     }
+    json_object *efficiency = efficiency_json(summary->efficiency);
+    ft_json_set(efficiency, "serialization", ft_json_number(summary->serialization_efficiency));
+    ft_json_set(efficiency, "transfer", ft_json_number(summary->transfer_efficiency));
+    ft_json_set(efficiency, "threads", ft_json_number(summary->thread_efficiency));
     const ft_json_member members[] = {
         {"verdict", ft_json_text(verdict->headline)},
         {"findings", list_json(summary, 0, verdict->finding_count, finding_json)},
@@ -234,6 +290,7 @@ json_object *ft_report_json(const ft_summary *summary)
         {"complete", ft_json_bool(summary->complete)},
         {"from_s", ft_json_number(summary->window.from_s)},
         {"to_s", ft_json_number(summary->window.to_s)},
+        {"coverage", ft_json_number(summary->coverage)},
         {"summarized_from_s", ft_json_number(summary->summarized_from_s)},
         {"detailed_load_balance", ft_json_number(summary->detailed_load_balance)},
         {"elapsed_s", ft_json_number(summary->elapsed_s)},
@@ -242,15 +299,21 @@ json_object *ft_report_json(const ft_summary *summary)
         {"critical_path_s", ft_json_number(summary->critical_path_s)},
         {"migrations", ft_json_count(summary->migrations)},
         {"recoverable_s", ft_json_number(summary->recoverable_s)},
+        {"recoverable_error_s", ft_json_number(summary->recoverable_error_s)},
         {"heaviest_rank", ft_json_count(summary->heaviest_rank)},
-        {"efficiency", efficiency_json(summary->efficiency)},
-        {"pattern", ft_json_text(ft_pattern_names[summary->pattern])},
+        {"efficiency", efficiency},
+        {"pattern",
+         summary->missing_ranks > 0 ? NULL : ft_json_text(ft_pattern_names[summary->pattern])},
         {"slow_host", optional_text(summary->slow_host)},
         {"weight_error", weight_error_json(summary, &summary->weight_error)},
         {"settings", settings_json(summary)},
         {"decisions", list_json(summary, 0, summary->decision_count, decision_json)},
         {"counters", list_json(summary, 0, summary->counter_count, counter_json)},
         {"causes", list_json(summary, 0, summary->cause_count, cause_json)},
+        {"culprits", list_json(summary, 0, summary->culprit_count, culprit_json)},
+        {"fixes", list_json(summary, 0, summary->fix_count, fix_json)},
+        {"functions", list_json(summary, 0, summary->function_count, function_json)},
+        {"roles", list_json(summary, 0, summary->role_count, role_json)},
         {"groups", list_json(summary, 0, holding, group_json)},
         {"other_code", list_json(summary, holding, summary->group_count, group_json)},
         {"hosts", list_json(summary, 0, summary->host_count, host_json)},

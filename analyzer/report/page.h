@@ -53,5 +53,6 @@ void ft_page_paragraph(const ft_page *page, const char *lead, const char *text);
 void ft_page_text(const ft_page *page, const char *text);
 
 void ft_page_tables(const ft_page *page);
+void ft_page_function_tables(const ft_page *page);
 
 #endif

@@ -298,6 +298,9 @@ void ft_page_tables(const ft_page *page)
     };
     for (size_t index = 0; index < FT_COUNT_OF(tables); index++) {
         ft_page_draw(page, tables[index]);
+        if (index == 0) {
+            ft_page_function_tables(page);
+        }
     }
     draw_counters(page);
 }

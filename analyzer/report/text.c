@@ -46,7 +46,7 @@ static void draw_run(const ft_page *page)
     }
     fprintf(stream, "\nWork        %s in %s fragment%s", ft_format_duration(summary->work_s).text,
             ft_format_count(summary->fragments).text, plural(summary->fragments));
-    if (summary->has_graph) {
+    if (summary->has_graph || !isnan(summary->critical_path_s)) {
         fprintf(stream, ", critical path %s", ft_format_duration(summary->critical_path_s).text);
     }
     if (summary->kind == FT_PROGRAM_RUNTIME || summary->has_blocks) {
@@ -65,6 +65,15 @@ static void draw_efficiency(const ft_page *page)
             ft_format_percent(summary->efficiency.parallel).text,
             ft_format_percent(summary->efficiency.load_balance).text,
             ft_format_percent(summary->efficiency.communication).text);
+    if (!isnan(summary->transfer_efficiency) && summary->rank_count > 1) {
+        fprintf(page->stream, "            communication = %s serialization x %s transfer\n",
+                ft_format_percent(summary->serialization_efficiency).text,
+                ft_format_percent(summary->transfer_efficiency).text);
+    }
+    if (!isnan(summary->thread_efficiency)) {
+        fprintf(page->stream, "            %s of OpenMP's threads\n",
+                ft_format_percent(summary->thread_efficiency).text);
+    }
     char waits[512] = "";
     size_t length = 0;
     for (int kind = 0; kind < FT_WAIT_KINDS; kind++) {

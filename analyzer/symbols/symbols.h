@@ -1,17 +1,26 @@
-/* Names a place in a program: the function from the ELF file's symbols, demangled, and the file
- * and line from its debug information, if it has some. Only local files are read. */
+/* Names the places in a program, from its ELF files' symbols and from their debug information, if
+ * they have some or a separate file holds it. Only local files are read. */
 #ifndef FRAGTUNE_ANALYZER_SYMBOLS_SYMBOLS_H
 #define FRAGTUNE_ANALYZER_SYMBOLS_SYMBOLS_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
+
+enum {
+    FT_MOST_INLINED = 24
+};
 
 /* Keeps each module open that it has been asked about. */
 typedef struct ft_symbols ft_symbols;
 
 typedef struct {
-    char function[256]; /* without its parameters; "" if unknown */
-    char location[256]; /* "file.c:12", or else "module+0x1a2b" */
+    char function[256];    /* without its parameters; "" if unknown */
+    char location[256];    /* "file.c:12", or else "module+0x1a2b" */
+    char declaration[256]; /* where the function begins, in the same way */
+    bool has_line;
+    /* It is part of the C, C++, Fortran, OpenMP or MPI library, or inlined from a system header. */
+    bool is_system;
     /* The module is missing or is another build, and no earlier place has said so. */
     bool is_first_mismatch;
 } ft_place;
@@ -19,8 +28,13 @@ typedef struct {
 ft_symbols *ft_symbols_create(void); /* NULL when out of memory */
 void ft_symbols_destroy(ft_symbols *symbols);
 
-/* `build_id` is in hex, or "" if unknown. `offset` is a return address as the ELF file numbers
- * them. Whatever cannot be found out is left out. */
+/* Gives the function that holds a place, and then those that were inlined into it there, each with
+ * its own line. Returns how many: at least one. `build_id` is in hex, or "" if unknown. `offset` is
+ * a return address as the ELF file numbers them. Whatever cannot be found out is left out. */
+size_t ft_symbols_find_inlined(ft_symbols *symbols, const char *module, const char *build_id,
+                               uint64_t offset, ft_place places[static FT_MOST_INLINED]);
+
+/* The same, but only the innermost function. */
 void ft_symbols_find(ft_symbols *symbols, const char *module, const char *build_id, uint64_t offset,
                      ft_place *place);
 

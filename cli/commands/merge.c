@@ -1,7 +1,7 @@
 #include <stdio.h>
 
-#include "analyzer/merge/merge.h"
 #include "cli/command.h"
+#include "cli/merging.h"
 #include "cli/print.h"
 #include "common/json/values.h"
 #include "common/units.h"
@@ -11,7 +11,7 @@ static int run(const cli_arguments *arguments)
     const char *output = cli_text(arguments, "output", "run.db");
     ft_error error;
     ft_merge_result merged;
-    if (ft_merge(arguments->operands[0], output, &cli_warnings, &merged, &error) != 0) {
+    if (cli_merge(arguments->operands[0], output, &merged, &error) != 0) {
         return cli_fail(&error);
     }
     if (cli_wants_json(arguments)) {

@@ -3,6 +3,7 @@
 #include "analyzer/merge/open.h"
 #include "cli/command.h"
 #include "cli/print.h"
+#include "common/json/values.h"
 #include "tuner/rebalance/print.h"
 
 static int rebalance_graph(const cli_arguments *arguments, const ft_graph *graph,
@@ -15,7 +16,9 @@ static int rebalance_graph(const cli_arguments *arguments, const ft_graph *graph
     if (ft_rebalance_compute(&result, graph, settings, phase < 0 ? NULL : &phase, &error) != 0) {
         status = cli_fail(&error);
     } else if (cli_wants_json(arguments)) {
-        status = cli_print_json(ft_rebalance_json(&result));
+        json_object *object = ft_rebalance_json(&result);
+        ft_json_set(object, "coverage", ft_json_number(graph->coverage));
+        status = cli_print_json(object);
     } else {
         ft_rebalance_print(stdout, &result, arguments->operands[0]);
     }
@@ -44,6 +47,7 @@ static int run(const cli_arguments *arguments)
         if (!graph.complete) {
             ft_warn(&cli_warnings, "the recording is incomplete; these are the phases that it has");
         }
+        cli_warn_of_coverage(arguments->operands[0], graph.coverage);
         status = rebalance_graph(arguments, &graph, &settings);
     }
     ft_graph_free(&graph);

@@ -1,11 +1,14 @@
 #include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analyzer/merge/merge.h"
 #include "cli/command.h"
+#include "cli/merging.h"
 #include "cli/print.h"
 #include "common/text.h"
 #include "common/units.h"
@@ -20,9 +23,20 @@ typedef struct recording {
     const char *output;
     char *folder;              /* beside the output, as the user would write it */
     ft_trace_launches earlier; /* left there by recordings that were killed */
+    int lock;                  /* on the folder, or -1 */
+    bool is_taken;             /* by another recording */
+    struct stat replaced;      /* the output as it was at the start */
     ft_assignments variables;
     ft_assignments list_entries;
 } recording;
+
+static int parse_rate(const char *text, double *rate, ft_error *error)
+{
+    if (ft_parse_number(text, rate, error) != 0) {
+        return -1;
+    }
+    return *rate >= 0 && *rate <= 1e4 ? 0 : ft_fail(error, "%s is not between 0 and 10000", text);
+}
 
 /* An option wins over its variable, which is passed on too, as other hosts would not get it. */
 static int add_collector_settings(ft_assignments *variables, const cli_arguments *arguments,
@@ -34,7 +48,8 @@ static int add_collector_settings(ft_assignments *variables, const cli_arguments
         int (*parse)(const char *text, double *value, ft_error *error);
     } settings[] = {{"counters", FT_COUNTERS_VARIABLE, NULL},
                     {"trace-limit", FT_TRACE_LIMIT_VARIABLE, ft_parse_bytes},
-                    {"poll-gap", FT_POLL_GAP_VARIABLE, ft_parse_duration}};
+                    {"poll-gap", FT_POLL_GAP_VARIABLE, ft_parse_duration},
+                    {"sample-rate", FT_SAMPLE_RATE_VARIABLE, parse_rate}};
     for (size_t i = 0; i < FT_COUNT_OF(settings); i++) {
         const char *text = cli_text(arguments, settings[i].option, getenv(settings[i].variable));
         double value = 0;
@@ -71,6 +86,15 @@ static int make_folder(recording *job, ft_error *error)
     if ((mkdir(job->folder, 0777) != 0 && errno != EEXIST) || access(job->folder, W_OK) != 0) {
         return ft_fail_errno(error, "cannot write traces to %s", job->folder);
     }
+    /* Where the file system has no locks, `merge` still notices the other's profile. */
+    job->lock = open(job->folder, O_RDONLY | O_CLOEXEC);
+    job->is_taken =
+        job->lock >= 0 && flock(job->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    if (job->is_taken) {
+        return ft_fail(error, "another recording is writing %s; wait for it, or give another -o",
+                       job->output);
+    }
+    (void)stat(job->output, &job->replaced);
     if (ft_trace_find_launches(job->folder, &job->earlier, error) != 0) {
         return -1;
     }
@@ -94,8 +118,16 @@ static int merge(const recording *job, const ft_trace_launch *launch, bool keeps
                  "any machine",
                  ft_format_bytes((double)launch->bytes).text);
     }
+    struct stat now = {0};
+    if (stat(job->output, &now) == 0 &&
+        (now.st_ino != job->replaced.st_ino || now.st_mtime != job->replaced.st_mtime)) {
+        return ft_fail(error,
+                       "%s was written by something else during this run, and is left alone; "
+                       "'fragtune merge %s -o OTHER.db' makes this run's profile",
+                       job->output, launch->folder);
+    }
     ft_merge_result result;
-    if (ft_merge(launch->folder, job->output, &cli_warnings, &result, error) != 0) {
+    if (cli_merge(launch->folder, job->output, &result, error) != 0) {
         return ft_fail(error, "%s (the traces stay in %s)", error->message, launch->folder);
     }
     /* Traces that are missing may lie on other hosts' own disks, and can be merged once gathered.
@@ -114,6 +146,8 @@ static int merge(const recording *job, const ft_trace_launch *launch, bool keeps
 static int collect(const recording *job, const cli_arguments *arguments, const char *unreached,
                    ft_error *error)
 {
+    /* Ctrl-C ends a `tee` behind us too. */
+    (void)signal(SIGPIPE, SIG_IGN);
     ft_trace_launches launches;
     if (ft_trace_find_launches(job->folder, &launches, error) != 0) {
         return -1;
@@ -138,7 +172,7 @@ static int collect(const recording *job, const cli_arguments *arguments, const c
 static int record(const cli_arguments *arguments)
 {
     ft_error error;
-    recording job = {.output = cli_text(arguments, "output", NULL)};
+    recording job = {.output = cli_text(arguments, "output", NULL), .lock = -1};
     const ft_launch launch = {.command = arguments->program,
                               .variables = &job.variables,
                               .list_entries = &job.list_entries,
@@ -153,8 +187,11 @@ static int record(const cli_arguments *arguments)
         int failure = cli_fail(&error);
         result.exit_status = result.exit_status != 0 ? result.exit_status : failure;
     }
-    if (job.folder != NULL) {
+    if (job.folder != NULL && !job.is_taken) {
         rmdir(job.folder); /* only if it is empty */
+    }
+    if (job.lock >= 0) {
+        close(job.lock);
     }
     free(job.folder);
     ft_trace_free_launches(&job.earlier);
@@ -178,12 +215,17 @@ static const cli_option OPTIONS[] = {
     {.name = "trace-limit",
      .kind = CLI_BYTES,
      .value_name = "SIZE",
-     .help = "a rank's trace size past which only totals are kept (default: 1GB shared among the "
-             "ranks, at most 250MB each)"},
+     .help = "the size that a rank's trace stays within, by keeping only stretches of a long run "
+             "(default: 2.5GB shared among the ranks, 2MB to 600MB each, less on a full disk)"},
+    {.name = "sample-rate",
+     .kind = CLI_INTEGER,
+     .value_name = "HZ",
+     .help = "call stacks to sample in each second; 0 for none (default: 250)"},
     {.name = "poll-gap",
      .kind = CLI_DURATION,
      .value_name = "TIME",
-     .help = "the longest gap between two polls that counts as waiting (default: 10us)"},
+     .help = "count every gap between two polls up to this as waiting, and all others as work "
+             "(default: told apart by themselves)"},
     {.name = "mpi",
      .kind = CLI_CHOICE,
      .value_name = "openmpi|mpich",

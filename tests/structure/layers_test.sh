@@ -26,7 +26,7 @@ runtime/core runtime/blocks
 runtime/mpi
 runtime/mpi/blocks
 analyzer/profile analyzer/symbols
-analyzer/graph
+analyzer/graph analyzer/whatif
 analyzer/merge
 analyzer/metrics analyzer/import
 analyzer/browse analyzer/report analyzer/compare

@@ -193,8 +193,9 @@ static int plan_phase(ft_rebalance *result, planning *state, uint32_t index, ft_
         .first_move = result->moves.count,
         .move_count = state->moves.count,
     };
-    result->longest_s += phase.longest_s;
-    result->saved_s += phase.saved_s;
+    const double times = 1 + graph->phases[index].more_times;
+    result->longest_s += times * phase.longest_s;
+    result->saved_s += times * phase.saved_s;
     if (keep_moves(result, state) != 0 || ft_array_push(&result->phases, phase) != 0) {
         return ft_fail_memory(error);
     }
@@ -238,7 +239,8 @@ int ft_rebalance_compute(ft_rebalance *result, const ft_graph *graph, const ft_s
     };
     int status = state.fixed_s && state.loads_s && state.after_s ? 0 : ft_fail_memory(error);
     for (uint32_t phase = 0; status == 0 && phase < graph->phase_count; phase++) {
-        if (!only || graph->phases[phase].label == *only) {
+        if (graph->phases[phase].more_times >= 0 &&
+            (!only || graph->phases[phase].label == *only)) {
             status = plan_phase(result, &state, phase, error);
         }
     }

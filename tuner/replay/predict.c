@@ -11,6 +11,8 @@
 #define WORTHWHILE_GAIN 0.05
 /* How much the same run's time varies on a quiet machine, which one recording cannot show. */
 #define RUN_TO_RUN 0.05
+/* How far the phases in the gaps of a long run may differ from those that stand for them. */
+#define GAP_DOUBT 0.1
 
 enum {
     MOST_REPLAYS = 15,
@@ -131,8 +133,9 @@ static int find_interval(const ft_script *script, const ft_model *model,
     }
     double doubt_s = fmax(dear.elapsed_s - forecast->replay.elapsed_s, 0);
     double least_s = fmin(bound_s, forecast->fastest_s);
-    forecast->low_s = fmax(forecast->fastest_s - doubt_s / 2, least_s) * (1 - RUN_TO_RUN);
-    forecast->high_s = (forecast->slowest_s + doubt_s) * (1 + RUN_TO_RUN);
+    const double spread = RUN_TO_RUN + GAP_DOUBT * (1 - script->graph->coverage);
+    forecast->low_s = fmax(forecast->fastest_s - doubt_s / 2, least_s) * (1 - spread);
+    forecast->high_s = (forecast->slowest_s + doubt_s) * (1 + spread);
     return 0;
 }
 

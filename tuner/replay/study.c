@@ -243,6 +243,8 @@ size_t ft_study_assumptions(const ft_study *study, int ranks,
         {share_outside_blocks(graph) > 0.15,
          "Much of each step lies outside the replayed blocks, and stays as it was recorded: other "
          "sets, maps, the program's own code, or waiting between two exchanges."},
+        {graph->coverage < 1,
+         "Only a part of the run is held in detail; its phases stand for those in the gaps."},
         {!graph->complete, "The recording was cut short; only its finished phases are replayed."},
     };
     size_t count = 0;

@@ -33,6 +33,7 @@ typedef struct {
     ft_trigger trigger;
     ft_reviewer reviewer;
     ft_replay_result result;
+    double gaps_s;
 } simulation;
 
 static double round_s(uint32_t ranks, double latency_s)
@@ -215,6 +216,11 @@ static int review(simulation *self, uint32_t phase, const int64_t *ids)
     return 0;
 }
 
+static double sum_of(const ft_time_split *split)
+{
+    return split->work_s + split->idle_s + split->program_s + split->transfer_s + split->overhead_s;
+}
+
 static int run_steps(simulation *self, int64_t *ids, ft_error *error)
 {
     const ft_graph *graph = self->graph;
@@ -231,6 +237,7 @@ static int run_steps(simulation *self, int64_t *ids, ft_error *error)
         if (self->options->cancel && *self->options->cancel) {
             return ft_fail(error, "cancelled");
         }
+        const double before_s = sum_of(&self->result.split);
         ft_advance_links(graph, phase, &self->links);
         const ft_step_loads loads = run_blocks(self, phase);
         charge_communication(self, phase);
@@ -238,6 +245,7 @@ static int run_steps(simulation *self, int64_t *ids, ft_error *error)
             review(self, phase, ids) != 0) {
             return ft_fail_memory(error);
         }
+        self->gaps_s += graph->phases[phase].more_times * (sum_of(&self->result.split) - before_s);
     }
     return 0;
 }
@@ -260,11 +268,10 @@ int ft_replay_blocks(const ft_graph *graph, uint32_t ranks, const ft_model *mode
                            model->values[FT_FIGURE_BANDWIDTH]) == 0 &&
         ids && self.owners && self.blocks && self.loads_s && self.expected;
     int status = has_memory ? run_steps(&self, ids, error) : ft_fail_memory(error);
-    const ft_time_split *split = &self.result.split;
     *result = self.result;
-    result->elapsed_s =
-        split->work_s + split->idle_s + split->program_s + split->transfer_s + split->overhead_s;
+    result->elapsed_s = sum_of(&result->split);
     result->whole_s = result->elapsed_s + ft_graph_stay_of(graph, 0, 0)->begin_s + graph->tail_s;
+    ft_result_add_gaps(result, self.gaps_s);
     result->refusal = self.trigger.refusal;
     ft_reviewer_free(&self.reviewer);
     free(ids);

@@ -37,4 +37,21 @@ typedef struct {
     uint64_t messages;
 } ft_replay_result;
 
+/* Adds the time of a long run's gaps, which is spent as that of the replayed phases is. */
+static inline void ft_result_add_gaps(ft_replay_result *result, double gaps_s)
+{
+    if (gaps_s == 0 || !(result->elapsed_s > 0)) {
+        return;
+    }
+    const double scale = 1 + gaps_s / result->elapsed_s;
+    const ft_time_split split = result->split;
+    result->split =
+        (ft_time_split){scale * split.work_s, scale * split.program_s, scale * split.idle_s,
+                        scale * split.transfer_s, scale * split.overhead_s};
+    result->elapsed_s += gaps_s;
+    result->whole_s += gaps_s;
+    result->migrations = (uint64_t)(scale * (double)result->migrations);
+    result->sent_bytes = (uint64_t)(scale * (double)result->sent_bytes);
+}
+
 #endif

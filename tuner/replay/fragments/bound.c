@@ -67,12 +67,13 @@ static void add_phase(const scratch *work, uint32_t phase, int workers, ft_bound
         most_program_s = fmax(most_program_s, part.program_s + part.build_s);
     }
     double even_s = work_s / script->ranks / workers;
-    bounds->program_s += least_program_s;
-    bounds->longest_program_s += most_program_s;
-    bounds->even_s += least_program_s + even_s;
-    bounds->bound_s += least_program_s + fmax(even_s, path_s);
-    bounds->pinned_s += least_program_s + fmax(fmax(even_s, path_s), pinned_s);
-    bounds->serial_s += most_program_s + work_s;
+    const double times = 1 + graph->phases[phase].more_times;
+    bounds->program_s += times * least_program_s;
+    bounds->longest_program_s += times * most_program_s;
+    bounds->even_s += times * (least_program_s + even_s);
+    bounds->bound_s += times * (least_program_s + fmax(even_s, path_s));
+    bounds->pinned_s += times * (least_program_s + fmax(fmax(even_s, path_s), pinned_s));
+    bounds->serial_s += times * (most_program_s + work_s);
 }
 
 int ft_script_bounds(const ft_script *script, int workers, ft_bounds *bounds, ft_error *error)

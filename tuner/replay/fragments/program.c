@@ -126,6 +126,11 @@ static double build_time_s(const ft_simulation *simulation, const ft_part *part)
 void ft_program_resume(ft_virtual_rank *rank)
 {
     ft_simulation *simulation = rank->simulation;
+    if (rank->number == 0 && rank->phase > 0) {
+        simulation->gaps_s += simulation->graph->phases[rank->phase - 1].more_times *
+                              ft_seconds(rank->clock_ns - simulation->phase_end_ns);
+        simulation->phase_end_ns = rank->clock_ns;
+    }
     if (rank->phase == simulation->graph->phase_count) {
         simulation->finished_ranks++;
         simulation->last_end_ns = FT_MAX(simulation->last_end_ns, rank->clock_ns);

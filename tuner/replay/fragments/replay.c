@@ -194,6 +194,7 @@ static ft_replay_result sum_up(const ft_simulation *simulation)
         result.sent_bytes += counters->bytes_sent;
         result.messages += counters->messages_sent;
     }
+    ft_result_add_gaps(&result, simulation->gaps_s);
     return result;
 }
 

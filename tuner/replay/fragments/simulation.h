@@ -97,6 +97,8 @@ struct ft_simulation {
 
     uint32_t finished_ranks;
     int64_t last_end_ns;
+    int64_t phase_end_ns; /* on rank 0 */
+    double gaps_s;        /* what the phases so far stand for beside themselves */
     ft_time_split totals; /* over all workers */
     ft_outcome outcome;   /* of the phase that ended last */
 };

@@ -1,0 +1,131 @@
+/* Ties samples to the computations in which they were taken. A sample says only where the time
+ * went; how much of it there was, the calls' times say far better. */
+#include "analyzer/merge/stages.h"
+
+/* With fewer samples to be expected, a group is scaled together with the rank's other small ones.
+ */
+enum {
+    LEAST_SAMPLES = 8
+};
+
+static int compare_time_to_entry(const void *entry, const void *time_ns)
+{
+    return ((const ft_entry *)entry)->begin_ns < *(const int64_t *)time_ns ? -1 : 1;
+}
+
+/* FT_NONE if the thread was in MPI. A gap's computing may have been at any time of it. */
+static uint32_t find_entry(const ft_recording *recording, const ft_lane *lane,
+                           const ft_sample *sample)
+{
+    const ft_range entries = lane->entries;
+    const size_t next =
+        entries.first + ft_count_up_to(&sample->time_ns, recording->entries.items + entries.first,
+                                       entries.end - entries.first, sizeof(ft_entry),
+                                       compare_time_to_entry);
+    if (next == entries.first) {
+        return FT_NONE;
+    }
+    if (sample->time_ns < ft_end_of(recording, next - 1)) {
+        const bool counts = ft_shape_of(recording, next - 1)->role == FT_ROLE_SUMMARY ||
+                            sample->flags & FT_SAMPLE_OF_HELPER;
+        return counts ? (uint32_t)next - 1 : FT_NONE;
+    }
+    return next < entries.end ? (uint32_t)next : FT_NONE;
+}
+
+static int compare_samples(const void *left_item, const void *right_item)
+{
+    const ft_sample *left = left_item;
+    const ft_sample *right = right_item;
+    return left->entry != right->entry ? FT_COMPARE(left->entry, right->entry)
+                                       : FT_COMPARE(left->time_ns, right->time_ns);
+}
+
+void ft_place_samples(ft_recording *recording, ft_rank *rank)
+{
+    ft_id_map lanes = {0};
+    for (size_t index = rank->lanes.first; index < rank->lanes.end; index++) {
+        ft_recording_map(recording, &lanes, recording->lanes.items[index].key, index);
+    }
+    size_t end = rank->samples.first;
+    for (size_t index = rank->samples.first; index < rank->samples.end; index++) {
+        ft_sample sample = recording->samples.items[index];
+        const uint64_t *lane = ft_id_map_find(&lanes, sample.entry);
+        sample.entry = lane && sample.frame != 0
+                           ? find_entry(recording, &recording->lanes.items[*lane], &sample)
+                           : FT_NONE;
+        recording->samples.items[end] = sample;
+        end += sample.entry != FT_NONE;
+    }
+    recording->samples.count = rank->samples.end = end;
+    if (end > rank->samples.first) {
+        ft_sort(recording->samples.items + rank->samples.first, end - rank->samples.first,
+                sizeof(ft_sample), compare_samples);
+    }
+    ft_id_map_free(&lanes);
+}
+
+typedef struct {
+    double useful_ns;
+    double sampled_ns;
+} group_time;
+
+/* Gaps have no group, and take the place after the last. */
+static size_t class_of(const ft_recording *recording, size_t entry)
+{
+    return FT_MIN((size_t)ft_shape_of(recording, entry)->group, recording->groups.count);
+}
+
+static bool is_scaled(const ft_recording *recording, const ft_sample *sample)
+{
+    return !(sample->flags & FT_SAMPLE_OF_HELPER) &&
+           !ft_lane_of(recording, sample->entry)->only_annotates;
+}
+
+static void weigh_rank(ft_recording *recording, const ft_rank *rank, group_time *groups)
+{
+    for (size_t index = rank->lanes.first; index < rank->lanes.end; index++) {
+        const ft_lane *lane = &recording->lanes.items[index];
+        for (size_t entry = lane->entries.first; entry < lane->entries.end && !lane->only_annotates;
+             entry++) {
+            groups[class_of(recording, entry)].useful_ns +=
+                (double)ft_useful_before(recording, lane, entry);
+        }
+    }
+    ft_sample *first = recording->samples.items + rank->samples.first;
+    const ft_sample *end = recording->samples.items + rank->samples.end;
+    double all_ns = 0;
+    for (const ft_sample *sample = first; sample < end; sample++) {
+        groups[class_of(recording, sample->entry)].sampled_ns +=
+            is_scaled(recording, sample) ? sample->weight_ns : 0;
+        all_ns += sample->weight_ns;
+    }
+    const double large_ns = LEAST_SAMPLES * all_ns / (double)(end - first);
+    group_time small = {0};
+    for (const group_time *group = groups; group <= groups + recording->groups.count; group++) {
+        small.useful_ns += group->useful_ns < large_ns ? group->useful_ns : 0;
+        small.sampled_ns += group->useful_ns < large_ns ? group->sampled_ns : 0;
+    }
+    for (ft_sample *sample = first; sample < end; sample++) {
+        const group_time *group = &groups[class_of(recording, sample->entry)];
+        group = group->useful_ns < large_ns ? &small : group;
+        if (is_scaled(recording, sample) && group->sampled_ns > 0) {
+            sample->weight_ns *= group->useful_ns / group->sampled_ns;
+        }
+    }
+}
+
+void ft_weigh_samples(ft_recording *recording)
+{
+    for (const ft_rank *rank = recording->ranks; rank < recording->ranks + recording->rank_count;
+         rank++) {
+        group_time *groups =
+            rank->samples.end > rank->samples.first
+                ? ft_recording_allocate(recording, recording->groups.count, sizeof *groups)
+                : NULL;
+        if (groups) {
+            weigh_rank(recording, rank, groups);
+        }
+        ft_spill_release(groups);
+    }
+}

@@ -1,0 +1,186 @@
+#include "analyzer/merge/spill.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "common/array.h"
+#include "common/text.h"
+
+enum {
+    LEAST_BYTES = 4 << 20,
+    MOST_RESIDENT_BYTES = 128 << 20,
+    MOST_FILES = 64,
+    WATCH_PERIOD_NS = 1000000
+};
+
+typedef struct {
+    void *address; /* NULL if the place is free */
+    size_t size;
+    int file;
+} spilled;
+
+static struct {
+    char *template; /* NULL unless it has started */
+    int failure;
+    pthread_t watcher;
+    atomic_bool is_stopping;
+    pthread_mutex_t lock; /* of the files, against the watcher */
+    spilled files[MOST_FILES];
+} spill = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+/* The third number is that of the resident pages that files hold. */
+static size_t mapped_bytes(int sizes)
+{
+    char text[128] = "";
+    char *at = text;
+    size_t pages = 0;
+    for (int field = pread(sizes, text, sizeof text - 1, 0) > 0 ? 0 : 3; field < 3; field++) {
+        pages = strtoul(at, &at, 10);
+    }
+    return pages * (size_t)getpagesize();
+}
+
+static void *watch(void *unused)
+{
+    int sizes = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
+    while (sizes >= 0 && !spill.is_stopping) {
+        nanosleep(&(struct timespec){.tv_nsec = WATCH_PERIOD_NS}, NULL);
+        if (mapped_bytes(sizes) < MOST_RESIDENT_BYTES) {
+            continue;
+        }
+        pthread_mutex_lock(&spill.lock);
+        for (const spilled *each = spill.files; each < spill.files + MOST_FILES; each++) {
+            if (each->address) {
+                madvise(each->address, each->size, MADV_DONTNEED);
+            }
+        }
+        pthread_mutex_unlock(&spill.lock);
+    }
+    if (sizes >= 0) {
+        close(sizes);
+    }
+    return unused;
+}
+
+void ft_spill_start(const char *profile_path)
+{
+    spill.failure = 0;
+    spill.is_stopping = false;
+    spill.template = ft_text_format("%s.XXXXXX", profile_path);
+    if (spill.template && pthread_create(&spill.watcher, NULL, watch, NULL) != 0) {
+        free(spill.template);
+        spill.template = NULL;
+    }
+}
+
+void ft_spill_stop(void)
+{
+    if (spill.template) {
+        spill.is_stopping = true;
+        pthread_join(spill.watcher, NULL);
+        free(spill.template);
+        spill.template = NULL;
+    }
+}
+
+int ft_spill_failure(void)
+{
+    return spill.failure;
+}
+
+static spilled *find(const void *address)
+{
+    for (spilled *each = spill.files; spill.template && each < spill.files + MOST_FILES; each++) {
+        if (each->address == address) {
+            return each;
+        }
+    }
+    return NULL;
+}
+
+static void *resize(spilled *array, size_t size)
+{
+    int failure = posix_fallocate(array->file, (off_t)array->size, (off_t)(size - array->size));
+    if (failure != 0) {
+        spill.failure = failure;
+        return NULL;
+    }
+    pthread_mutex_lock(&spill.lock);
+    void *address = array->address
+                        ? mremap(array->address, array->size, size, MREMAP_MAYMOVE)
+                        : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, array->file, 0);
+    if (address != MAP_FAILED) {
+        *array = (spilled){address, size, array->file};
+        madvise(address, size, MADV_RANDOM);
+    }
+    pthread_mutex_unlock(&spill.lock);
+    return address != MAP_FAILED ? address : NULL;
+}
+
+static void *create(spilled *array, size_t size)
+{
+    char *path = strdup(spill.template);
+    array->size = 0;
+    array->file = path ? mkostemp(path, O_CLOEXEC) : -1;
+    if (array->file < 0) {
+        spill.failure = errno;
+        free(path);
+        return NULL;
+    }
+    unlink(path);
+    free(path);
+    void *address = resize(array, size);
+    if (!address) {
+        close(array->file);
+    }
+    return address;
+}
+
+void *ft_spill_allocate(size_t count, size_t item_size)
+{
+    spilled *array =
+        count >= LEAST_BYTES / item_size && count < SIZE_MAX / 2 / item_size ? find(NULL) : NULL;
+    return array ? create(array, count * item_size) : calloc(count, item_size);
+}
+
+void *ft_spill_grow(void *items, size_t *capacity, size_t wanted, size_t item_size)
+{
+    spilled *own = items ? find(items) : NULL;
+    spilled *array = own || wanted < LEAST_BYTES / item_size ? own : find(NULL);
+    if (!array) {
+        return ft_array_grow(items, capacity, wanted, item_size);
+    }
+    const size_t size = (wanted + wanted / 4) * item_size;
+    void *grown = own ? resize(array, size) : create(array, size);
+    if (!grown) {
+        return items;
+    }
+    if (!own && items) {
+        memcpy(grown, items, *capacity * item_size);
+        free(items);
+    }
+    *capacity = size / item_size;
+    return grown;
+}
+
+void ft_spill_release(void *items)
+{
+    spilled *array = items ? find(items) : NULL;
+    if (!array) {
+        free(items);
+        return;
+    }
+    pthread_mutex_lock(&spill.lock);
+    munmap(array->address, array->size);
+    close(array->file);
+    array->address = NULL;
+    pthread_mutex_unlock(&spill.lock);
+}

@@ -1,0 +1,234 @@
+/* The findings that name a cause: a function, a lost core, files, threads or roles. */
+#include "analyzer/metrics/findings.h"
+
+#include <math.h>
+
+#include "analyzer/metrics/parts.h"
+#include "common/units.h"
+
+/* Something is the cause of an imbalance if it makes up this much of the heaviest rank's lead. */
+static const double MAIN_SHARE = 0.6;
+
+/* What the collector adds to a call, on the large side; docs/performance.md has the measurements.
+ */
+static const double CALL_COST_S = 50e-9;
+
+static const ft_summary_rank *rank_that_leads_by(const ft_summary *summary, size_t offset)
+{
+    const ft_summary_rank *heaviest = &summary->ranks[summary->heaviest_rank];
+    double lead_s = *(const double *)((const char *)heaviest + offset);
+    for (const ft_summary_rank *rank = summary->ranks; rank < summary->ranks + summary->rank_count;
+         rank++) {
+        const double own_s = *(const double *)((const char *)rank + offset);
+        lead_s -= isnan(own_s) ? 0 : own_s / (double)summary->rank_count;
+    }
+    return summary->pattern != FT_PATTERN_BALANCED && lead_s >= MAIN_SHARE * summary->recoverable_s
+               ? heaviest
+               : NULL;
+}
+
+const ft_summary_rank *ft_robbed_rank(const ft_summary *summary)
+{
+    return rank_that_leads_by(summary, offsetof(ft_summary_rank, descheduled_s));
+}
+
+const ft_summary_rank *ft_filing_rank(const ft_summary *summary)
+{
+    return rank_that_leads_by(summary, offsetof(ft_summary_rank, file_s));
+}
+
+void ft_tell_lost_core(FILE *text, const ft_summary *summary)
+{
+    const ft_summary_rank *rank = &summary->ranks[summary->heaviest_rank];
+    if (ft_robbed_rank(summary) ||
+        (rank->descheduled_s > 0.15 * summary->elapsed_s && rank->team <= 1)) {
+        fprintf(
+            text,
+            "Rank %u lost its core for %s of its %s of work: something else ran on CPU %s of %s. "
+            "That is no fault of the program's; check the binding, and what shares the host.",
+            summary->heaviest_rank, ft_format_duration(rank->descheduled_s).text,
+            ft_format_duration(rank->useful_s).text, rank->binding, rank->host);
+    }
+}
+
+void ft_tell_files(FILE *text, const ft_summary *summary)
+{
+    const ft_summary_rank *rank = &summary->ranks[summary->heaviest_rank];
+    if (ft_filing_rank(summary)) {
+        fprintf(text,
+                "Rank %u's file output or input holds the others up: it takes %s. Write less "
+                "often, from all ranks, or in the background.",
+                summary->heaviest_rank, ft_format_duration(rank->file_s).text);
+    } else if (rank->file_s > 0.2 * summary->elapsed_s) {
+        fprintf(text, "Rank %u spends %s of its useful time on file output or input.",
+                summary->heaviest_rank, ft_format_duration(rank->file_s).text);
+    }
+}
+
+bool ft_roles_are_even(const ft_summary *summary)
+{
+    bool are_even = summary->role_count > 0;
+    for (const ft_summary_role *role = summary->roles; role < summary->roles + summary->role_count;
+         role++) {
+        are_even &= role->max_s - role->mean_s < 0.05 * summary->elapsed_s;
+    }
+    return are_even && summary->pattern != FT_PATTERN_MOVING;
+}
+
+void ft_tell_roles(FILE *text, const ft_summary *summary)
+{
+    for (const ft_summary_role *role = summary->roles; role < summary->roles + summary->role_count;
+         role++) {
+        if (role == summary->roles) {
+            fprintf(text, "The ranks have %zu roles: ", summary->role_count);
+        }
+        fprintf(text, role->ranks == 1 ? "%srank %u" : "%srank %u and %u more",
+                role == summary->roles ? "" : "; ", role->first_rank, role->ranks - 1);
+        fprintf(text, role->name[0] ? " (%s)" : "%s", role->name);
+        fprintf(text, role->ranks == 1 ? " with %s of work" : " with %s of work each, %s balanced",
+                ft_format_duration(role->mean_s).text,
+                ft_format_percent(role->max_s > 0 ? role->mean_s / role->max_s : 1).text);
+    }
+    fputs(summary->role_count == 0 ? ""
+          : ft_roles_are_even(summary) && ft_has_loss(summary)
+              ? ". Give the busiest role more of the ranks, or less of the work."
+              : ".",
+          text);
+}
+
+bool ft_has_culprits(const ft_summary *summary)
+{
+    const double lost_s = (1 - summary->efficiency.parallel) * summary->elapsed_s;
+    return summary->culprit_count > 0 && summary->kind == FT_PROGRAM_PLAIN &&
+           ft_has_loss(summary) &&
+           summary->ranks[summary->culprits[0].rank].caused_wait_s > 0.1 * lost_s;
+}
+
+/* How much longer the rank is in the function than the others of its role. */
+static double lead_in_s(const ft_summary *summary, const ft_summary_culprit *culprit)
+{
+    const ft_summary_function *function = summary->functions;
+    const ft_summary_function *end = function + summary->function_count;
+    while (function < end && function->id != culprit->function) {
+        function++;
+    }
+    const uint32_t role = summary->ranks[culprit->rank].role;
+    const double others =
+        (summary->role_count > 0 ? summary->roles[role].ranks : (double)summary->rank_count) - 1;
+    double lead_s = 0;
+    for (size_t index = 0; function < end && index < function->share_count; index++) {
+        const ft_function_share *share = &function->shares[index];
+        lead_s += share->rank == culprit->rank               ? share->self_s
+                  : summary->ranks[share->rank].role == role ? -share->self_s / others
+                                                             : 0;
+    }
+    return lead_s;
+}
+
+static void tell_rank(FILE *text, const ft_summary *summary, const ft_summary_culprit *worst)
+{
+    enum {
+        MOST_TOLD = 3
+    };
+    const double caused_s = summary->ranks[worst->rank].caused_wait_s;
+    const bool is_steady =
+        lead_in_s(summary, worst) * (double)(summary->rank_count - 1) > 0.5 * worst->wait_s;
+    fprintf(text, "The others waited %s for rank %u. ", ft_format_duration(caused_s).text,
+            worst->rank);
+    int told = 0;
+    for (const ft_summary_culprit *culprit = worst;
+         culprit < summary->culprits + summary->culprit_count && told < MOST_TOLD &&
+         (told == 0 || culprit->wait_s > 0.1 * caused_s);
+         culprit++) {
+        const double time_s = is_steady ? lead_in_s(summary, culprit) : culprit->wait_s;
+        if (culprit->rank != worst->rank || time_s <= 0) {
+            continue;
+        }
+        const char *first =
+            is_steady ? "It spends %s more than they do in %s" : "Of that, %s is due to %s";
+        const char *further = is_steady ? ", and %s more in %s" : ", and %s to %s";
+        fprintf(text, told++ == 0 ? first : further, ft_format_duration(time_s).text,
+                summary->stacks.functions[culprit->function].name);
+    }
+    fputc('.', text);
+}
+
+void ft_tell_culprits(FILE *text, const ft_summary *summary)
+{
+    const ft_summary_culprit *worst = summary->culprits;
+    tell_rank(text, summary, worst);
+    for (const ft_summary_culprit *other = worst;
+         other < worst + summary->culprit_count && other->wait_s > 0.5 * worst->wait_s; other++) {
+        if (other->rank != worst->rank && other->function != worst->function) {
+            fputc(' ', text);
+            tell_rank(text, summary, other);
+            return;
+        }
+    }
+}
+
+void ft_tell_best_fix(FILE *text, const ft_summary *summary)
+{
+    const ft_summary_fix *best = summary->fixes;
+    const ft_summary_fix *end = best + summary->fix_count;
+    while (best < end && best->kind == FT_FIX_NETWORK) {
+        best++;
+    }
+    if (best < end && best->gain_s > 0.05 * summary->elapsed_s && summary->complete &&
+        !ft_robbed_rank(summary)) {
+        char fix[512];
+        fprintf(text, "The best fix is %s, which would win %s (%s).",
+                ft_describe_fix(best->kind, best->function, fix, sizeof fix),
+                ft_format_duration(best->gain_s).text,
+                ft_format_percent(best->gain_s / summary->elapsed_s).text);
+    }
+}
+
+void ft_tell_threads(FILE *text, const ft_summary *summary)
+{
+    if (!(summary->thread_efficiency < FT_POOR_THREAD_EFFICIENCY)) {
+        return;
+    }
+    double paid_s = 0;
+    double serial_loss_s = 0;
+    const ft_summary_rank *crowded = NULL;
+    for (const ft_summary_rank *rank = summary->ranks; rank < summary->ranks + summary->rank_count;
+         rank++) {
+        paid_s += rank->team > 1 ? rank->useful_s * rank->team : 0;
+        serial_loss_s += rank->team > 1 ? rank->serial_s * (rank->team - 1) : 0;
+        const unsigned long cpus = ft_count_cpus(rank->binding);
+        crowded = !crowded && cpus > 0 && cpus < rank->team ? rank : crowded;
+    }
+    const double loss = 1 - summary->thread_efficiency;
+    const double serial = fmin(serial_loss_s / paid_s, loss);
+    if (crowded) {
+        fprintf(text,
+                "Rank %td's %u threads share the cores %s; bind each rank to as many cores as it "
+                "has threads (mpirun --map-by slot:PE=%u).",
+                crowded - summary->ranks, crowded->team, crowded->binding, crowded->team);
+    } else {
+        fprintf(text,
+                "Threads idle for %s of their time in serial stretches, and for %s in uneven "
+                "parallel regions; %s.",
+                ft_format_percent(serial).text, ft_format_percent(loss - serial).text,
+                2 * serial > loss
+                    ? "put more of the code into parallel regions"
+                    : "share each region's work more evenly, as with schedule(dynamic)");
+    }
+}
+
+void ft_tell_own_cost(FILE *text, const ft_summary *summary)
+{
+    const ft_summary_rank *rank = &summary->ranks[summary->heaviest_rank];
+    double calls = 0;
+    for (size_t index = 0; index < rank->call_count; index++) {
+        calls += (double)rank->calls[index].count;
+    }
+    if (calls * CALL_COST_S > 0.05 * summary->elapsed_s * rank->width && calls > 1e4) {
+        fprintf(text,
+                "Rank %u makes a call every %s, so recording may itself add up to %s to its time.",
+                summary->heaviest_rank, ft_format_duration(summary->elapsed_s / calls).text,
+                ft_format_percent(fmin(calls * CALL_COST_S / summary->elapsed_s / rank->width, 1))
+                    .text);
+    }
+}

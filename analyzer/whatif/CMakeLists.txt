@@ -1,0 +1,1 @@
+fragtune_add_module(ft_whatif DEPENDS ft_profile)

@@ -1,0 +1,21 @@
+/* Asks the kernel where a thread of this process is blocked. The thread notices nothing. */
+#ifndef FRAGTUNE_COLLECTOR_BLOCKED_H
+#define FRAGTUNE_COLLECTOR_BLOCKED_H
+
+#include <sys/types.h>
+
+#include "collector/unwind.h"
+
+typedef struct ft_blocked_thread {
+    uintptr_t stack_pointer;
+    uintptr_t program_counter;
+} ft_blocked_thread;
+
+/* False if the thread runs or waits for a CPU, or if the kernel does not tell. */
+bool ft_find_blocked(pid_t thread, ft_blocked_thread *blocked);
+
+/* Walks the stack of a thread that was found blocked. False if it has moved on meanwhile. */
+bool ft_unwind_blocked(pid_t thread, const ft_blocked_thread *blocked, ft_stack_bounds bounds,
+                       ft_native_stack *stack);
+
+#endif
