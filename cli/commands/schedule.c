@@ -142,9 +142,11 @@ static int run(const cli_arguments *arguments)
     ft_schedule_report report = {.list = &list};
     int status = check_usage(arguments, &report);
     if (status == CLI_SUCCESS) {
-        status = ft_job_list_read(&list, arguments->operands[0], &cli_warnings, &error) == 0
-                     ? schedule_list(arguments, &list, &report)
-                     : cli_fail(&error);
+        const char *columns = cli_text(arguments, "columns", NULL);
+        status =
+            ft_job_list_read(&list, arguments->operands[0], columns, &cli_warnings, &error) == 0
+                ? schedule_list(arguments, &list, &report)
+                : cli_fail(&error);
     }
     for (size_t i = 0; i < report.count; i++) {
         ft_schedule_free(&report.schedules[i]);
@@ -158,6 +160,10 @@ static const cli_option OPTIONS[] = {
      .kind = CLI_COUNT,
      .value_name = "N",
      .help = "the machine's processors (default: what an SWF header states)"},
+    {.name = "columns",
+     .kind = CLI_TEXT,
+     .value_name = "NAMES",
+     .help = "for sacct --noheader: what its -o was given"},
     {.name = "policy",
      .kind = CLI_CHOICE,
      .value_name = "fifo|first-fit|easy|tile",

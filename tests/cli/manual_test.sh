@@ -2,7 +2,6 @@
 # The manual is true: each page's `c` blocks compile, its `sh` blocks run in order in an empty
 # folder, its links lead somewhere, and the reference is what the command's tables say.
 source "$(dirname "$0")/../support/shell.sh"
-source "$SOURCE_DIR/tests/support/csv_lists.sh"
 
 fragtune help reference | diff - "$SOURCE_DIR/docs/reference.md" ||
     fail "run: fragtune help reference >docs/reference.md"
@@ -40,9 +39,7 @@ for page in "$SOURCE_DIR"/README.md "$SOURCE_DIR"/docs/*.md; do
         expect_status 0 mpicc -Wall -Werror "$program" -lfragtune -lm -o "${program%.c}"
         programs=$((programs + 1))
     done
-    if [[ $page == */batch.md ]] && ! reads_csv_lists; then
-        echo "skipped: the commands of batch.md, as fragtune was built without libcsv" >&2
-    elif [[ -e commands.sh ]]; then
+    if [[ -e commands.sh ]]; then
         echo "$page"
         expect_status 0 timeout -k 5 200 bash -euxo pipefail commands.sh
         scripts=$((scripts + 1))

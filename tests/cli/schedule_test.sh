@@ -1,10 +1,6 @@
 #!/usr/bin/env bash
 # shellcheck source=tests/support/shell.sh
 source "$(dirname "$0")/../support/shell.sh"
-# shellcheck source=tests/support/csv_lists.sh
-source "$SOURCE_DIR/tests/support/csv_lists.sh"
-
-need_csv_lists
 
 schedule() {
     expect_status 0 fragtune schedule "$@" --format json
@@ -51,6 +47,31 @@ expect_equal "$(grep -c '|####' "$STDOUT")" 4
 (($(wc -c <load.svg) < 20000)) || fail "the drawing of a large log should stay small"
 head -c 3000 log.swf.gz >cut.gz
 expect_error 1 "cut.gz is a truncated" fragtune schedule cut.gz
+
+# Bad rows are counted in both formats, until there are too many to trust the rest.
+damaged_log() {
+    awk -v bad="$1" 'BEGIN { print "; MaxProcs: 8 (6 2)"
+        for (i = 1; i <= 200; i++) print i, i, -1, i <= bad ? -5 : i < 200, 2, -1, -1, 2, 9 }'
+}
+damaged_log 20 >damaged.swf
+schedule damaged.swf --policy fifo
+expect_json "$STDOUT" '.procs == 8 and .jobs == 179 and .dropped == 21
+    and .dropped_by_cause == {unreadable: 20, no_run_time: 1, no_procs: 0, too_large: 0}'
+expect_status 0 fragtune schedule damaged.swf --policy fifo
+expect_contains "$STDOUT" "Dropped 21 jobs: 20 that cannot be read, 1 with no run time."
+expect_error 1 ":2: field 4: -5 s is negative (21 of 200 rows" fragtune schedule <(damaged_log 21)
+
+# A list that is too long is refused before its rows are read, or the repeated id would be.
+awk 'BEGIN { print "id,procs,time"; for (i = 0; i <= 1e7; i++) print "1,1,1" }' | gzip -1 >long.gz
+expect_error 1 "more rows than the limit of 10,000,000" fragtune schedule <(cat long.gz) --procs 1
+if [[ -x /usr/bin/time ]]; then
+    expect_status 1 /usr/bin/time -o peak -f %M fragtune schedule long.gz --procs 1
+    expect_contains "$STDERR" "more rows than the limit"
+    (($(tail -n 1 peak) < 55000)) || fail "the 60 MB of a file that is too long should not be kept"
+fi
+
+schedule <(echo '5|4|00:01:00') --procs 4 --policy fifo --columns JobID,NCPUS,Elapsed
+expect_json "$STDOUT" '.starts == [{id: "5", start_s: 0, end_s: 60, procs: 4}]'
 
 printf 'JobID|Submit|Elapsed|NCPUS\n1|2024-05-17T09:00:00|01:00:00|4\n' >history
 expect_status 0 fragtune schedule history --procs 4 --policy easy --new-job 1x5 --at 2024-05-17T09:45

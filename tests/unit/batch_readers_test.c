@@ -23,13 +23,13 @@ static void note_warning(void *context, const char *message)
 static const ft_warnings WARNINGS = {note_warning, NULL};
 
 /* Lists the jobs for 4,096 processors as ID:PROCSxTIME@SUBMIT/LIMIT, or gives the error. */
-static ft_error list_jobs(const char *text)
+static ft_error list_named(const char *text, const char *columns)
 {
     ft_error result = {""};
     ft_job_list list;
     unit_write_file("jobs", text);
     warnings_seen[0] = '\0';
-    if (ft_job_list_read(&list, "jobs", &WARNINGS, &result) == 0 &&
+    if (ft_job_list_read(&list, "jobs", columns, &WARNINGS, &result) == 0 &&
         ft_job_list_prepare(&list, 4096, &WARNINGS, &result) == 0) {
         result.message[0] = '\0';
         for (size_t i = 0; i < list.jobs.count; i++) {
@@ -41,6 +41,11 @@ static ft_error list_jobs(const char *text)
     }
     ft_job_list_free(&list);
     return result;
+}
+
+static ft_error list_jobs(const char *text)
+{
+    return list_named(text, NULL);
 }
 
 static ft_error list_sites(const char *text)
@@ -153,7 +158,123 @@ static void finds_the_text_that_holds_a_separator(void)
                    "jobs:2: an extra '|' may belong to JobName or to Comment");
 }
 
-#ifdef FRAGTUNE_HAVE_CSV
+static void check_all_give(const char *const *forms, size_t count, const char *expected)
+{
+    for (size_t i = 0; i < count; i++) {
+        CHECK_TEXT(list_jobs(forms[i]).message, expected);
+        CHECK_TEXT(warnings_seen, "");
+    }
+}
+
+static void reads_any_delimiter_and_line_break_of_sacct(void)
+{
+    static const char *const FORMS[] = {
+        "JobID^|^JobName^|^Submit^|^Elapsed^|^NCPUS\n1^|^a|b^|^9^|^01:00^|^4\n2^|^^|^9^|^02:00^|^"
+        "8\n",
+        "JobID\\tSubmit\\tElapsed\\tNCPUS\\t\n1\\t9\\t01:00\\t4\\t\n2\\t9\\t02:00\\t8\\t\n",
+        "JobID<SEP>Submit<SEP>Elapsed<SEP>NCPUS\n1<SEP>9<SEP>01:00<SEP>4\n2<SEP>9<SEP>02:00<SEP>"
+        "8\n",
+        "JobID State Submit Elapsed NCPUS\n1 CANCELLED by 7 9 01:00 4\n2 FAILED 9 02:00 8\n",
+
+        "JobID,ReqTRES,AllocTRES,Submit,NodeList,Elapsed,JobName\n"
+        "1,cpu=1,mem=1G,cpu=4,gres/gpu=1,node=2,9,n[1,3],01:00,a,b\n2,cpu=1,cpu=8,9,n2,02:00,N=4\n",
+
+        "sacct: Jobs Eligible in the time window\nJobID|Submit|Elapsed|NCPUS|SubmitLine\n"
+        "1|9|01:00|4|sbatch --wrap a | b\n\n# c\n7z x y | d\n2|9|02:00|8|x\nsacct: error: late\n",
+
+        "JobID|Comment|Submit|Elapsed|NCPUS|\n1|one\ntwo\n3|9|01:00|4|\n2||9|02:00|8|\n",
+        "JobName|JobID|Submit|Elapsed|NCPUS\na\nb|1|9|01:00|4\nc|2|9|02:00|8\n",
+
+        "JobID    Comment Submit Elapsed NCPUS \n----- ---------- ------ ------- ----- \n"
+        "1        one\ntwo      9   01:00     4 \n2                     9   02:00     8 \n",
+    };
+    check_all_give(FORMS, FT_COUNT_OF(FORMS), "1:4x60@0/0 2:8x120@0/0");
+    list_jobs("JobID|Cluster|Elapsed|NCPUS\n1|a|01:00|4\n2|b|01:00|4\n");
+    CHECK_CONTAINS(warnings_seen, "jobs of several clusters");
+}
+
+static void reads_dates_in_any_clear_form(void)
+{
+    static const char *const LATER[] = {"2024-03-31T03:10:00+0200", "2024-03-30 20:10:00 -05:00",
+                                        "2024-03-31T01:10:00Z",     "2024/03/31 01:10",
+                                        "Sun Mar 31 01:10:00 2024", "31 Mar 2024 01:10:00 UTC",
+                                        "20240331T011000",          "1711847400"};
+    for (size_t i = 0; i < FT_COUNT_OF(LATER); i++) {
+        ft_error text;
+        ft_error_set(&text, "JobID|Submit|Elapsed|NCPUS\n1|%s|01:00|4\n2|%s|01:00|4\n",
+                     "2024-03-31T01:50:00+0100", LATER[i]);
+        CHECK_TEXT(list_jobs(text.message).message, "1:4x60@0/0 2:4x60@1200/0");
+    }
+}
+
+static void reads_sacct_without_its_header(void)
+{
+    static const char *const FORMS[] = {
+        "1|a|b|01:00|4\n1.0||01:00|4\n2||02:00|8\n", "1;a;01:00;4;\n2;;02:00;8;\n",
+        ("1       a b c      01:00     4 \n1.0     batch      01:00     4 \n"
+         "2             1-00:00:00    16 \n")};
+    for (size_t i = 0; i < FT_COUNT_OF(FORMS); i++) {
+        CHECK_TEXT(list_named(FORMS[i], "jobid%-7,JobName,Elapsed,NCPUS").message,
+                   i < 2 ? "1:4x60@0/0 2:8x120@0/0" : "1:4x60@0/0 2:16x86400@0/0");
+    }
+    CHECK_CONTAINS(list_named("1 01:00\n", "JobID,Elapsed,NCPUS").message,
+                   "do not fall into the 3");
+    CHECK_CONTAINS(list_named("1|4\n", "JobID,NCPUS").message, "no Elapsed column");
+}
+
+static void reads_the_json_of_old_and_new_slurm(void)
+{
+    char text[] =
+        "{'meta': {'jobs': [1]}, 'jobs': [\n"
+        "{'job_id': 9, 'array': {'job_id': 7, 'task_id': 2}, 'het': {'job_id': 0, 'job_offset': "
+        "null},"
+        " 'time': {'submission': 100, 'elapsed': 60, 'limit': 2}, 'required': {'CPUs': 1},"
+        " 'tres': {'allocated': [{'type': 'mem', 'count': 9}, {'type': 'cpu', 'count': 4}]}},\n"
+        "{'job_id': 12, 'array': {'job_id': 0, 'task_id': {'set': false, 'number': 0}},"
+        " 'het': {'job_id': 11, 'job_offset': {'set': true, 'number': 1}}, 'required': {'CPUs': 8},"
+        " 'time': {'submission': 130, 'elapsed': 5, 'limit': {'set': false, 'number': 1}},"
+        " 'state': {'current': ['RUNNING']}},\n"
+        "{'job_id': 13, 'time': {'elapsed': -4}}], 'errors': []}\n";
+    for (char *quote = text; (quote = strchr(quote, '\''));) {
+        *quote = '"';
+    }
+    CHECK_TEXT(list_jobs(text).message, "7_2:4x60@0/120 11+1:8x5@30/0");
+    CHECK_CONTAINS(warnings_seen, "jobs:4: \"elapsed\" is -4");
+    CHECK_CONTAINS(warnings_seen, "1 running job");
+}
+
+#define PART(status) " -1 " #status " 1 1 -1 -1 -1 -1 -1\n"
+
+static void reads_all_that_swf_allows(void)
+{
+    static const char *const FORMS[] = {
+        ";JobID Submit Wait\n1 5 0 30 4 -1 -1 4 90" TAIL "2 -1 0 1e1 2.0 -1 -1 2 -1.0" TAIL,
+        /* A job's own line and its parts, in either order, and the parts alone. */
+        "1 5 0 30 4 -1 -1 4 90" TAIL "1 5 0 10 4 -1 -1 4 90" PART(2) "1 -1 7 20 4 -1 -1 4 90" PART(
+            3) "2 5 0 4 2 -1 -1 2 -1" PART(4) "2 5 0 10 2 -1 -1 2 -1" PART(0),
+        "1 5 0 10 4 -1 -1 4 90" PART(2) "2 5 0 10 2 -1 -1 2 -1" PART(
+            5) "1 -1 7 20 3 -1 -1 4 90" PART(3),
+    };
+    check_all_give(FORMS, FT_COUNT_OF(FORMS), "1:4x30@5/90 2:2x10@5/0");
+    list_jobs("2 5 0 10 2 -1 -1 2 -1 -1 1 1 1 -1 -1 -1 1 60\n");
+    CHECK_CONTAINS(warnings_seen, "field 17 names a preceding job in 1 row");
+}
+
+static void drops_a_few_bad_rows_of_a_log(void)
+{
+    CHECK_TEXT(list_jobs("1 0 0 10 1 -1 1 30" TAIL "2 0 0 10 1 -1 -1 1 30" TAIL
+                         "3 0 0 -9 1 -1 -1 1 30" TAIL "4 0 0 10 1 -1 -1 1 30" TAIL)
+                   .message,
+               "2:1x10@0/30 4:1x10@0/30");
+    CHECK_CONTAINS(warnings_seen,
+                   "jobs:1: the line has 17 fields, but a job in this SWF log has 18; "
+                   "dropped 2 rows");
+    /* A row that is cut short does not pass for more of the text before it. */
+    CHECK_TEXT(list_jobs("JobID|Elapsed|NCPUS|JobName\n1|01:00|4|a\n2|01:\n3|01:00|4|c\n").message,
+               "1:4x60@0/0 3:4x60@0/0");
+    CHECK_CONTAINS(warnings_seen, "jobs:3: the line has 2 fields");
+    CHECK_TEXT(list_jobs("JobID|JobName|Elapsed|NCPUS\n1|a\n2|b|01:00|4\n").message, "2:4x60@0/0");
+}
 
 static void reads_lists_as_people_save_them(void)
 {
@@ -170,6 +291,8 @@ static void reads_lists_as_people_save_them(void)
         CHECK_TEXT(list_jobs(FORMS[i]).message, "b:4x90.5@0/3600 a:2x7200@0/0");
     }
     CHECK_TEXT(list_jobs("id,procs,time\n10,1,1\n9,1,1e-9\n").message, "9:1x1e-06@0/0 10:1x1@0/0");
+    CHECK_TEXT(list_jobs("id,procs,time\n \"a,\"\"b\"\"\" ,1,\"1\"\nc\"d,1,1\n").message,
+               "a,\"b\":1x1@0/0 c\"d:1x1@0/0");
     list_jobs("id,procs,time,submit\n1,1,1,45415.39\n2,1,1,45416\n");
     CHECK_CONTAINS(warnings_seen, "a spreadsheet's day numbers");
     list_jobs("id,procs,time,submit\n1,1,1,45415.39\n2,1,1,0\n");
@@ -202,6 +325,7 @@ static void refuses_bad_lists(void)
         {"id,procs\n1,4\n", "jobs:1: the header has no column 'time'"},
         {"id,procs,time,command\n1,4,5,\"x\n2,4,5,y\n", "jobs:2: a quote is opened"},
         {"id,procs,time,command\n1,4,5,\"x\n2,4,5,y\"\n", "jobs:2: command: the cell runs on"},
+        {"id,procs,time,note\n1,4,5,\"x\ny\" z\n", "jobs:2: a cell goes on after its closing"},
         {"id,procs,time,submit\n1,4,5,2024-02-30\n", "jobs:2: submit: '2024-02-30' is not a date"},
         {"id,procs,time,submit\n1,4,5,5/3/2024 09:30\n", "is not a date such as"},
         {"id,procs,time,submit\n1,4,5,03.05.2024\n", "is not a date such as"},
@@ -210,31 +334,26 @@ static void refuses_bad_lists(void)
     check_refused(list_jobs, EXAMPLES, FT_COUNT_OF(EXAMPLES));
 }
 
-#define CSV_CASES UNIT_CASE(reads_lists_as_people_save_them), UNIT_CASE(refuses_bad_lists)
-
-#else
-
-static void says_that_it_lacks_libcsv(void)
-{
-    CHECK_CONTAINS(list_jobs("Tonight\nID;procs;time\n1;4;60\n").message, "built without libcsv");
-}
-
-#define CSV_CASES UNIT_CASE(says_that_it_lacks_libcsv)
-
-#endif
-
 static void refuses_bad_logs(void)
 {
     static const example EXAMPLES[] = {
         {"", "jobs holds no jobs"},
         {"1,4,60\n", "jobs is not a job list"},
-        {"1 0 0 10 1 -1 -1 1 30" TAIL "2 0 0 10 1 -1 -1 1 3", "jobs:2: the line has 9 fields"},
         {"1 0 0 -7 1 -1 -1 1 30" TAIL, "jobs:1: field 4: -7 s is negative"},
-        {"1 0 0 nan 1 -1 -1 1 30" TAIL "2 0 0 1 1 -1 -1 1 3" TAIL,
+        {"1 0 0 nan 1 -1 -1 1 30" TAIL "2 0 0 1 x -1 -1 1 3" TAIL "3 0 0 1 1 -1 -1 1 3" TAIL,
          "jobs:1: field 4: 'nan' is not a"},
         {"JobID|JobName|AllocCPUS|State\n", "jobs:1: the table has no Elapsed column; use sacct"},
         {"JobID|Elapsed|NCPUS\n1|5 min|4\n", "jobs:2: Elapsed: '5 min' is not a time"},
         {"JobID|Elapsed|NCPUS\n1|00:05|4G\n", "jobs:2: NCPUS: '4G' is not a count"},
+        {"JobID|Elapsed|NNodes\n1|00:05|0.00G\n", "jobs:2: NNodes: sacct's --units has rounded"},
+        {"JobID|Elapsed|NCPUS|Submit\n1|00:05|4|Ystday 20:13\n", "SLURM_TIME_FORMAT=standard"},
+        {"JobID|Elapsed|NCPUS|Submit\n1|00:05|4|03/05/24 10:00:00\n", "SLURM_TIME_FORMAT=standard"},
+        {"meta:\n  plugin:\njobs:\n- account: a\n", "run sacct with --json or -P"},
+        {"JobID|Elapsed|NCPUS\n1.0|00:05|4\n", "jobs holds only steps"},
+        {"1|00:05|4\n", "with its header or --columns"},
+        {"{\"jobs\": [\n{\"job_id\": 1},\n{\"job_id\"", "jobs:3: the file is cut short"},
+        {"{\"jobs\": [{\"job_id\": 1} 5]}", "jobs:1: not the JSON of sacct --json"},
+        {"{\"jobs\": []}", "jobs holds no jobs"},
         {"JobID|Elapsed|NCPUS\n1|00:05\n", "jobs:2: the line has 2 fields"},
         {"JobID|Elapsed|NCPUS\n1|00:05|4|4\n", "jobs:2: the line has 4 fields"},
         {"JobID Elapsed NCPUS\n----- ------- -----\n1     10-00:+     4\n",
@@ -315,6 +434,10 @@ static void refuses_bad_sites(void)
 }
 
 UNIT_MAIN(UNIT_CASE(follows_the_conventions_for_logs), UNIT_CASE(reads_every_form_of_sacct),
-          UNIT_CASE(finds_the_text_that_holds_a_separator), CSV_CASES, UNIT_CASE(refuses_bad_logs),
-          UNIT_CASE(reads_sites_as_people_save_them), UNIT_CASE(reads_a_long_list_of_hosts),
-          UNIT_CASE(refuses_bad_sites))
+          UNIT_CASE(finds_the_text_that_holds_a_separator),
+          UNIT_CASE(reads_lists_as_people_save_them), UNIT_CASE(refuses_bad_lists),
+          UNIT_CASE(refuses_bad_logs), UNIT_CASE(reads_any_delimiter_and_line_break_of_sacct),
+          UNIT_CASE(reads_dates_in_any_clear_form), UNIT_CASE(reads_sacct_without_its_header),
+          UNIT_CASE(reads_the_json_of_old_and_new_slurm), UNIT_CASE(reads_all_that_swf_allows),
+          UNIT_CASE(drops_a_few_bad_rows_of_a_log), UNIT_CASE(reads_sites_as_people_save_them),
+          UNIT_CASE(reads_a_long_list_of_hosts), UNIT_CASE(refuses_bad_sites))

@@ -15,9 +15,8 @@ enum {
     HORIZON_S = 1000
 };
 
-/* The published instances are CSV. Sanitized, they take long and reach no code that others do not.
- */
-#if defined(FRAGTUNE_HAVE_CSV) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+/* Sanitized, the published instances take long and reach no code that others do not. */
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
 static const bool TILES_PUBLISHED = true;
 #else
 static const bool TILES_PUBLISHED = false;
@@ -312,7 +311,7 @@ static void tells_when_a_new_job_starts(void)
 static ft_schedule_request load(ft_job_list *list, const char *path, int procs)
 {
     ft_error error;
-    REQUIRE_OK(ft_job_list_read(list, path, NULL, &error), &error);
+    REQUIRE_OK(ft_job_list_read(list, path, NULL, NULL, &error), &error);
     REQUIRE_OK(ft_job_list_prepare(list, procs, NULL, &error), &error);
     return (ft_schedule_request){list->jobs.items, list->jobs.count, procs, 1, 1};
 }

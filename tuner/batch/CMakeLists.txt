@@ -1,7 +1,2 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-if(FRAGTUNE_HAVE_CSV)
-    list(FILTER sources EXCLUDE REGEX "/csv_absent\\.c$")
-else()
-    list(FILTER sources EXCLUDE REGEX "/csv(_rows)?\\.c$")
-endif()
-fragtune_add_module(ft_batch SOURCES ${sources} DEPENDS ft_import ft_replay ft_json deps::csv)
+fragtune_add_module(ft_batch SOURCES ${sources} DEPENDS ft_import ft_replay ft_json deps::zlib)

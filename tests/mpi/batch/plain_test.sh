@@ -2,8 +2,6 @@
 # A profile without a graph still gives a script, a row of a list, and traffic for a placement.
 # shellcheck source=tests/support/shell.sh
 source "$(dirname "$0")/../../support/shell.sh"
-# shellcheck source=tests/support/csv_lists.sh
-source "$SOURCE_DIR/tests/support/csv_lists.sh"
 
 expect_status 0 fragtune record -o ring.db -- "${MPIRUN[@]}" -np 4 batch_ring
 elapsed_s=$(fragtune report ring.db --format json | jq .elapsed_s)
@@ -48,7 +46,6 @@ expect_status 0 fragtune place sites.ini --home a --profile ring.db --ranks-per-
 expect_status 0 "${MPIRUN[@]}" --hostfile hosts batch_ring
 expect_contains "$STDOUT" "rank 3 of 4"
 
-need_csv_lists
 printf 'id,procs,time\nring,,ring.db\n' >jobs.csv
 expect_status 0 fragtune schedule jobs.csv --procs 16 --policy tile --format json
 expect_json "$STDOUT" ".starts[0].procs == 4 and (.makespan_s | near($elapsed_s; 1e-5))"

@@ -4,8 +4,6 @@
 source "$(dirname "$0")/../../support/shell.sh"
 # shellcheck source=tests/mpi/batch/cluster.sh
 source "$SOURCE_DIR/tests/mpi/batch/cluster.sh"
-# shellcheck source=tests/support/csv_lists.sh
-source "$SOURCE_DIR/tests/support/csv_lists.sh"
 
 start_cluster
 SRUN=(srun --time=2)
@@ -51,7 +49,6 @@ expect_equal "$(jq -c .settings used.json)" "$(jq -c .settings tuned.json)"
 
 # A tiled batch. The plan is for 4 of the 8 processors, so only the dependencies hold jobs back.
 # One job fails, which must not strand those that follow it.
-need_csv_lists
 cat >work <<'END'
 echo "start $SLURM_JOB_NAME $SLURM_NTASKS" >>events
 sleep "$1"
@@ -80,8 +77,12 @@ expect_json both.json '. as {$plan, $order} | all($plan[] | select(.start_s > 0)
     | any($plan[]; .end_s == $job.start_s and $order["end \(.id)"] < $order["start \($job.id)"]))'
 
 # Slurm's own account of all that reads back, in each of its layouts.
-for layout in --parsable --parsable2 --allusers; do
-    sacct --completion "$layout" --format=JobID,JobName,Start,End,NNodes,State >history.txt
-    expect_status 0 fragtune schedule history.txt --procs 8 --policy fifo --format json
-    expect_json "$STDOUT" '.jobs + .dropped == 10'
+columns=JobID,JobName,Start,End,NNodes,State
+for layout in --parsable --parsable2 --allusers '-P --delimiter=<>' '-p --noheader' --noheader; do
+    read -ra options <<<"$layout"
+    named=()
+    [[ $layout != *noheader ]] || named=(--columns "$columns")
+    SLURM_TIME_FORMAT=%FT%T%z sacct --completion "${options[@]}" --format="$columns" >history.txt
+    expect_status 0 fragtune schedule history.txt --procs 8 --policy fifo --format json "${named[@]}"
+    expect_json "$STDOUT" '.jobs + .dropped == 10 and .dropped_by_cause.unreadable == 0'
 done

@@ -1,8 +1,10 @@
-/* Gathers the cells that libcsv finds into rows, one line of text at a time. */
+/*
+ * Cuts CSV into rows of cells, one line of text at a time. A quote counts only at the start of a
+ * cell, since commands hold quotes further in. libcsv would do, but conda-forge lacks it.
+ */
 #ifndef FRAGTUNE_TUNER_BATCH_JOBS_CSV_ROWS_H
 #define FRAGTUNE_TUNER_BATCH_JOBS_CSV_ROWS_H
 
-#include <csv.h>
 #include <stdbool.h>
 
 #include "common/array.h"
@@ -13,10 +15,10 @@ enum {
 };
 
 typedef struct ft_csv_rows {
-    struct csv_parser parser;
-    FT_ARRAY(char *) cells; /* owned and trimmed; good until the next line is fed */
+    char separator;
+    FT_ARRAY(char) text;    /* the row's cells, each with its NUL */
+    FT_ARRAY(char *) cells; /* trimmed; none until the row is complete, and good until the next */
     bool complete;          /* false while a quoted cell runs on into the next line */
-    bool out_of_room;
 } ft_csv_rows;
 
 void ft_csv_rows_open(ft_csv_rows *rows, char separator);

@@ -22,19 +22,38 @@ bool ft_is_date(const char *text)
            text[7] == '-';
 }
 
+/* Reads what may follow the time of day: nothing, or the clock's offset from UTC. */
+static bool read_zone(const char *text, long *offset_s)
+{
+    text += strspn(text, " ");
+    if (!*text || ft_text_is_one_of(text, "UTC GMT")) {
+        return true;
+    }
+    struct tm zone = {0};
+    const char *end = strptime(text, "%z", &zone);
+    *offset_s = zone.tm_gmtoff;
+    return end && !*end;
+}
+
 int ft_parse_date(const char *text, int64_t *time_us, ft_error *error)
 {
-    static const char *const FORMS[] = {"%Y-%m-%dT%H:%M:%S", "%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M",
-                                        "%Y-%m-%d %H:%M", "%Y-%m-%d"};
-    for (size_t i = 0; ft_is_date(text) && i < FT_COUNT_OF(FORMS); i++) {
+    /* SLURM_TIME_FORMAT allows any form. These leave no doubt which number is the month. */
+    static const char *const FORMS[] = {
+        "%Y-%m-%dT%T",    "%Y-%m-%d %T",    "%Y-%m-%dT%R",     "%Y-%m-%d %R",
+        "%Y-%m-%d-%T",    "%Y-%m-%d_%T",    "%Y/%m/%d %T",     "%Y/%m/%d %R",
+        "%Y/%m/%d-%T",    "%Y%m%dT%H%M%S",  "%d %b %Y %T",     "%b %d %Y %T",
+        "%a %b %d %T %Y", "%a %d %b %Y %T", "%a, %d %b %Y %T", "%Y-%m-%d"};
+    for (size_t i = 0; i < FT_COUNT_OF(FORMS); i++) {
         struct tm date = {0};
+        long offset_s = 0;
         const char *end = strptime(text, FORMS[i], &date);
-        if (!end || (*end && strcmp(end, "Z") != 0)) {
+        bool has_time = i + 1 < FT_COUNT_OF(FORMS);
+        if (!end || (has_time ? !read_zone(end, &offset_s) : *end)) {
             continue;
         }
         /* timegm moves a day that the month lacks into the next month. */
         int day = date.tm_mday;
-        double time_s = (double)timegm(&date);
+        double time_s = (double)(timegm(&date) - offset_s);
         if (date.tm_mday == day && ft_job_microseconds(time_s, time_us, NULL) == 0) {
             return 0;
         }
@@ -65,6 +84,10 @@ int ft_parse_slurm_count(const char *text, int *count, ft_error *error)
 {
     size_t length = strlen(text);
     int suffix = length ? toupper((unsigned char)text[length - 1]) : 0;
+    if (length > 1 && strchr("KMGTP", suffix) && strncmp(text, "0.", 2) == 0) {
+        return ft_fail(error, "sacct's --units has rounded the count to '%.60s'; leave it out",
+                       text);
+    }
     double factor = suffix == 'K' ? 1024 : suffix == 'M' ? 1024 * 1024 : 1;
     char number[LONGEST_VALUE] = "0";
     if (length > 0 && length < sizeof number) {

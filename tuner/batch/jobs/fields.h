@@ -10,7 +10,8 @@
 /* Whether the text starts like "2024-05-17". */
 bool ft_is_date(const char *text);
 
-/* "2024-05-17T09:30:00", also with a space or without seconds, as time since 1970 on that clock. */
+/* "2024-05-17T09:30:00" and other unambiguous forms, as time since 1970: in UTC if the text ends in
+ * an offset such as +0200, and otherwise on its own clock. */
 int ft_parse_date(const char *text, int64_t *time_us, ft_error *error);
 
 /* Slurm's [D-][HH:]MM:SS[.mmm]. Its words for "no value", and an empty text, give 0. */

@@ -1,5 +1,5 @@
 /*
- * The readers of the three formats, private to this folder. Each has a test for the line that
+ * The readers of the formats, private to this folder. Each has a test for the line that
  * gives its format away, and a parser that appends the rest of a file to a list.
  */
 #ifndef FRAGTUNE_TUNER_BATCH_JOBS_FORMATS_H
@@ -15,6 +15,14 @@ int ft_swf_parse(ft_job_list *list, ft_text_file *file, const ft_warnings *warni
 bool ft_sacct_is_header(const char *line);
 int ft_sacct_parse(ft_job_list *list, ft_text_file *file, const ft_warnings *warnings,
                    ft_error *error);
+
+/* `columns` is what sacct's -o was given. */
+int ft_sacct_parse_headless(ft_job_list *list, ft_text_file *file, const char *columns,
+                            const ft_warnings *warnings, ft_error *error);
+
+bool ft_sacct_json_is_start(const char *line);
+int ft_sacct_json_parse(ft_job_list *list, ft_text_file *file, const ft_warnings *warnings,
+                        ft_error *error);
 
 bool ft_csv_is_header(const char *line);
 int ft_csv_parse(ft_job_list *list, ft_text_file *file, const ft_warnings *warnings,

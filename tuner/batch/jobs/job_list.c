@@ -8,17 +8,11 @@
 /* Keeps every start and end inside 63 bits, even if the jobs run one after another. */
 static const double MOST_TOTAL_S = 4e12;
 
-typedef enum flaw {
-    NO_RUN_TIME,
-    NO_PROCS,
-    TOO_LARGE,
-    FLAWLESS
-} flaw;
-
-static const char *const FLAW_TEXTS[FLAWLESS] = {
-    [NO_RUN_TIME] = "with no run time",
-    [NO_PROCS] = "with no processors",
-    [TOO_LARGE] = "too large for the machine",
+const ft_job_flaw_name ft_job_flaw_names[FT_JOB_FLAWLESS] = {
+    [FT_JOB_UNREADABLE] = {"unreadable", "that cannot be read"},
+    [FT_JOB_NO_RUN_TIME] = {"no_run_time", "with no run time"},
+    [FT_JOB_NO_PROCS] = {"no_procs", "with no processors"},
+    [FT_JOB_TOO_LARGE] = {"too_large", "too large for the machine"},
 };
 
 int ft_job_microseconds(double time_s, int64_t *time_us, ft_error *error)
@@ -49,6 +43,23 @@ int ft_job_list_add(ft_job_list *list, ft_job job, ft_error *error)
     return ft_fail_memory(error);
 }
 
+void ft_job_list_drop_row(ft_job_list *list, size_t line, const ft_error *cause)
+{
+    if (list->dropped[FT_JOB_UNREADABLE]++ == 0) {
+        ft_error_set(&list->first_unreadable, "%s:%zu: %s", list->name, line,
+                     cause ? cause->message : "the row cannot be read");
+    }
+}
+
+size_t ft_job_list_dropped(const ft_job_list *list)
+{
+    size_t sum = 0;
+    for (ft_job_flaw kind = 0; kind < FT_JOB_FLAWLESS; kind++) {
+        sum += list->dropped[kind];
+    }
+    return sum;
+}
+
 void ft_job_list_rebase_dates(ft_job_list *list)
 {
     int64_t earliest_us = INT64_MAX;
@@ -65,18 +76,19 @@ void ft_job_list_rebase_dates(ft_job_list *list)
     }
 }
 
-static flaw find_flaw(const ft_job *job, int procs)
+static ft_job_flaw find_flaw(const ft_job *job, int procs)
 {
     if (job->shape.time_us <= 0) {
-        return NO_RUN_TIME;
+        return FT_JOB_NO_RUN_TIME;
     }
     if (job->shape.procs <= 0) {
-        return NO_PROCS;
+        return FT_JOB_NO_PROCS;
     }
-    return job->shape.procs > procs ? TOO_LARGE : FLAWLESS;
+    return job->shape.procs > procs ? FT_JOB_TOO_LARGE : FT_JOB_FLAWLESS;
 }
 
-static void warn_of_flaw(const ft_job_list *list, int procs, flaw kind, const ft_warnings *warnings)
+static void warn_of_flaw(const ft_job_list *list, int procs, ft_job_flaw kind,
+                         const ft_warnings *warnings)
 {
     const ft_job *first = NULL;
     size_t count = 0;
@@ -89,13 +101,13 @@ static void warn_of_flaw(const ft_job_list *list, int procs, flaw kind, const ft
         return;
     }
     char sizes[80] = "";
-    if (kind == TOO_LARGE) {
+    if (kind == FT_JOB_TOO_LARGE) {
         snprintf(sizes, sizeof sizes, ", which needs %d processors of %d", first->shape.procs,
                  procs);
     }
     ft_warn(warnings, "%s:%zu: dropped %zu job%s %s; %s job %.60s%s", list->name, first->line,
-            count, count == 1 ? "" : "s", FLAW_TEXTS[kind], count == 1 ? "it is" : "the first is",
-            first->id, sizes);
+            count, count == 1 ? "" : "s", ft_job_flaw_names[kind].text,
+            count == 1 ? "it is" : "the first is", first->id, sizes);
 }
 
 /* In a log, many jobs overrun by a little. In a list, the limit may be in other units than meant.
@@ -125,14 +137,14 @@ static int check_jobs(const ft_job_list *list, int procs, ft_error *error)
     size_t usable = 0;
     for (size_t i = 0; i < list->jobs.count; i++) {
         const ft_job *job = &list->jobs.items[i];
-        flaw kind = find_flaw(job, procs);
-        if (kind == TOO_LARGE && list->format == FT_JOBS_CSV) {
+        ft_job_flaw kind = find_flaw(job, procs);
+        if (kind == FT_JOB_TOO_LARGE && list->format == FT_JOBS_CSV) {
             return ft_fail(error,
                            "%s:%zu: job %.60s is too large: it needs %d processors, but the "
                            "machine has %d",
                            list->name, job->line, job->id, job->shape.procs, procs);
         }
-        usable += kind == FLAWLESS;
+        usable += kind == FT_JOB_FLAWLESS;
         total_s += ft_job_seconds(job->shape.time_us);
     }
     if (total_s > MOST_TOTAL_S) {
@@ -146,7 +158,7 @@ static int check_jobs(const ft_job_list *list, int procs, ft_error *error)
         const ft_job *first = &list->jobs.items[0];
         return ft_fail(error, "%s:%zu: no job can run on %d processors; job %.60s is one %s",
                        list->name, first->line, procs, first->id,
-                       FLAW_TEXTS[find_flaw(first, procs)]);
+                       ft_job_flaw_names[find_flaw(first, procs)].text);
     }
     return 0;
 }
@@ -171,14 +183,16 @@ int ft_job_list_prepare(ft_job_list *list, int procs, const ft_warnings *warning
     if (check_jobs(list, procs, error) != 0) {
         return -1;
     }
-    for (flaw kind = 0; kind < FLAWLESS; kind++) {
+    for (ft_job_flaw kind = FT_JOB_NO_RUN_TIME; kind < FT_JOB_FLAWLESS; kind++) {
         warn_of_flaw(list, procs, kind, warnings);
     }
     warn_of_cuts(list, warnings);
     size_t kept = 0;
     for (size_t i = 0; i < list->jobs.count; i++) {
         ft_job job = list->jobs.items[i];
-        if (find_flaw(&job, procs) != FLAWLESS) {
+        ft_job_flaw kind = find_flaw(&job, procs);
+        if (kind != FT_JOB_FLAWLESS) {
+            list->dropped[kind]++;
             ft_job_details_free(job.details);
             continue;
         }
@@ -187,7 +201,6 @@ int ft_job_list_prepare(ft_job_list *list, int procs, const ft_warnings *warning
         }
         list->jobs.items[kept++] = job;
     }
-    list->dropped += list->jobs.count - kept;
     list->jobs.count = kept;
     ft_sort(list->jobs.items, kept, sizeof(ft_job), by_submit_and_number);
     return 0;

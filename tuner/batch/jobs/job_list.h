@@ -25,9 +25,26 @@ enum {
 
 typedef enum ft_job_format {
     FT_JOBS_SWF,
+    FT_JOBS_SACCT_JSON,
     FT_JOBS_SACCT,
     FT_JOBS_CSV,
 } ft_job_format;
+
+/* Why a row is left out of the schedule. */
+typedef enum ft_job_flaw {
+    FT_JOB_UNREADABLE,
+    FT_JOB_NO_RUN_TIME,
+    FT_JOB_NO_PROCS,
+    FT_JOB_TOO_LARGE,
+    FT_JOB_FLAWLESS
+} ft_job_flaw;
+
+typedef struct ft_job_flaw_name {
+    const char *key;  /* in JSON */
+    const char *text; /* follows "3 jobs" */
+} ft_job_flaw_name;
+
+extern const ft_job_flaw_name ft_job_flaw_names[FT_JOB_FLAWLESS];
 
 /* One way to run a job. */
 typedef struct ft_job_shape {
@@ -65,7 +82,9 @@ typedef struct ft_job_list {
     int stated_procs; /* the machine's size, if the file gives it */
     bool dated;       /* submit times were dates; time 0 is then `origin_s` after 1970 */
     int64_t origin_s;
-    size_t dropped; /* by ft_job_list_prepare */
+    size_t running; /* jobs that had not ended when the log was written */
+    size_t dropped[FT_JOB_FLAWLESS];
+    ft_error first_unreadable; /* the place and the cause */
     ft_names ids;
 } ft_job_list;
 
@@ -79,6 +98,12 @@ int ft_job_microseconds(double time_s, int64_t *time_us, ft_error *error);
 
 /* Appends the job with a copy of its id. Takes `job.details` even on failure. */
 int ft_job_list_add(ft_job_list *list, ft_job job, ft_error *error);
+
+/* For readers of logs: counts a row that cannot be read, where `cause` says why. */
+void ft_job_list_drop_row(ft_job_list *list, size_t line, const ft_error *cause);
+
+/* The sum of `dropped`. */
+size_t ft_job_list_dropped(const ft_job_list *list);
 
 /* For readers that stored dates as times since 1970: makes the earliest one time 0. */
 void ft_job_list_rebase_dates(ft_job_list *list);

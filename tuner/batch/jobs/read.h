@@ -5,9 +5,13 @@
 #include "common/text_file.h"
 #include "tuner/batch/jobs/job_list.h"
 
-/* Reads a file or pipe, plain or gzip, and tells its format by its content. */
-int ft_job_list_read(ft_job_list *list, const char *path, const ft_warnings *warnings,
-                     ft_error *error);
+/*
+ * Reads a file or pipe, plain or gzip, and tells its format by its content. A few rows of a log
+ * that cannot be read are dropped and counted. `columns` is NULL, or names those of sacct
+ * --noheader.
+ */
+int ft_job_list_read(ft_job_list *list, const char *path, const char *columns,
+                     const ft_warnings *warnings, ft_error *error);
 
 /* Parses text of a known format. `name` is for messages and paths. */
 int ft_job_list_parse(ft_job_list *list, ft_job_format format, const char *name, ft_text_file *file,

@@ -7,7 +7,7 @@
 #include "common/units.h"
 #include "tuner/batch/jobs/fields.h"
 #include "tuner/batch/jobs/formats.h"
-#include "tuner/batch/jobs/sacct_table.h"
+#include "tuner/batch/jobs/sacct_layout.h"
 
 #define ADVICE "use sacct -P -o JobID,Submit,Elapsed,Timelimit,NCPUS"
 
@@ -25,6 +25,7 @@ typedef enum field {
     START,
     END,
     STATE,
+    CLUSTER,
     ONLY_IN_JOBS,
     FIELD_COUNT
 } field;
@@ -35,7 +36,7 @@ static const char *const TITLES[FIELD_COUNT][5] = {
     [CPUS] = {"AllocCPUS", "NCPUS"},
     [REQUESTED_CPUS] = {"ReqCPUS"},
     [TRES] = {"AllocTRES", "ReqTRES"},
-    [NODES] = {"NNodes", "AllocNodes"},
+    [NODES] = {"NNodes", "AllocNodes", "ReqNodes"},
     [ELAPSED] = {"Elapsed"},
     [ELAPSED_SECONDS] = {"ElapsedRaw"},
     [LIMIT] = {"Timelimit"},
@@ -44,37 +45,20 @@ static const char *const TITLES[FIELD_COUNT][5] = {
     [START] = {"Start"},
     [END] = {"End"},
     [STATE] = {"State"},
+    [CLUSTER] = {"Cluster"},
     [ONLY_IN_JOBS] = {"Partition", "User", "Timelimit", "TimelimitRaw", "TimelimitR"},
 };
 
 typedef struct reader {
     ft_sacct_table table;
     int columns[FIELD_COUNT]; /* -1 for a field that the table lacks */
-    size_t running;
+    FT_ARRAY(char) scratch;
+    const char *cluster; /* the first job's */
+    bool has_steps;
+    bool has_several_clusters;
     size_t repeats; /* rows with the id of an earlier one */
     size_t first_repeat_line;
 } reader;
-
-bool ft_sacct_is_header(const char *line)
-{
-    static const char BETWEEN[] = " \t|;,\"";
-    bool has_id = false;
-    bool has_another = false;
-    for (line += strspn(line, BETWEEN); *line; line += strspn(line, BETWEEN)) {
-        char word[32];
-        size_t length = strcspn(line, BETWEEN);
-        snprintf(word, sizeof word, "%.*s", (int)FT_MIN(length, sizeof word), line);
-        /* These mark a CSV list, and the command line that people paste above its output. */
-        if (ft_text_is_one_of(word, "procs processors ranks cpus sacct")) {
-            return false;
-        }
-        has_id |= ft_text_is_one_of(word, "JobID JobIDRaw");
-        has_another |= ft_text_is_one_of(word, "JobName State Elapsed ElapsedRaw Start Submit "
-                                               "NCPUS AllocCPUS NNodes");
-        line += length;
-    }
-    return has_id && has_another;
-}
 
 static bool has(const reader *self, field which)
 {
@@ -98,11 +82,8 @@ static int find_column(const ft_sacct_table *table, field which)
     return -1;
 }
 
-static int read_header(reader *self, char *line, ft_text_file *file, ft_error *error)
+static int find_columns(reader *self, ft_error *error)
 {
-    if (ft_sacct_table_open(&self->table, line, file, error) != 0) {
-        return -1;
-    }
     for (field which = 0; which < FIELD_COUNT; which++) {
         self->columns[which] = find_column(&self->table, which);
     }
@@ -152,6 +133,11 @@ static int read_date(const reader *self, field which, int64_t *time_us, ft_error
     }
     bool raw = !text[strspn(text, "0123456789")];
     int status = raw ? parse_raw(text, 1, time_us, error) : ft_parse_date(text, time_us, error);
+    if (status != 0) {
+        ft_error_set(error,
+                     "'%.60s' leaves the date in doubt; run sacct with SLURM_TIME_FORMAT=standard",
+                     text);
+    }
     return status == 0 ? 0 : blame(self, which, error);
 }
 
@@ -188,9 +174,10 @@ static int read_run_time(const reader *self, int64_t *time_us, ft_error *error)
 static int parse_tres(const char *list, int *procs, ft_error *error)
 {
     const char *inner = strstr(list, ",cpu=");
+    inner = inner ? inner : strstr(list, ";cpu=");
     const char *value = strncmp(list, "cpu=", 4) == 0 ? list + 4 : inner ? inner + 5 : "";
     char count[32];
-    snprintf(count, sizeof count, "%.*s", (int)FT_MIN(strcspn(value, ","), sizeof count), value);
+    snprintf(count, sizeof count, "%.*s", (int)FT_MIN(strcspn(value, ",;"), sizeof count), value);
     return !*count && is_cut_short(list) ? -1 : ft_parse_slurm_count(count, procs, error);
 }
 
@@ -260,8 +247,10 @@ static bool is_same_job(const ft_job *left, const ft_job *right)
            left->shape.time_us == right->shape.time_us;
 }
 
-/* Finds the column that holds the line's extra separators: the one with which the rest reads. */
-static int find_suspect(reader *self, const char *line, size_t *suspect, ft_error *error)
+/* Finds the column that holds the line's extra separators: the one with which the rest reads.
+ * `copy` is room for a line. */
+static int find_suspect(reader *self, const char *line, char *copy, size_t *suspect,
+                        ft_error *error)
 {
     const ft_sacct_table *table = &self->table;
     size_t readings = 0;
@@ -270,14 +259,10 @@ static int find_suspect(reader *self, const char *line, size_t *suspect, ft_erro
     for (size_t column = *suspect; column < table->column_count;
          column = ft_sacct_table_next_suspect(table, line, column + 1)) {
         ft_job job = {0};
-        char *copy = strdup(line);
-        if (!copy) {
-            return ft_fail_memory(error);
-        }
+        memcpy(copy, line, strlen(line) + 1);
         bool reads = read_cells(self, copy, column, &job, NULL) == 0;
-        free(copy);
         if (reads && readings++ > 0 && !is_same_job(&job, &known)) {
-            return ft_fail(error, "an extra '%c' may belong to %s or to %s; " ADVICE,
+            return ft_fail(error, "an extra '%s' may belong to %s or to %s; " ADVICE,
                            table->separator, table->titles[*suspect], table->titles[column]);
         }
         if (reads) {
@@ -292,14 +277,21 @@ static int read_row(reader *self, ft_job_list *list, char *line, size_t number, 
 {
     ft_job job = {.line = number};
     size_t suspect = 0;
-    if (find_suspect(self, line, &suspect, error) != 0 ||
-        read_cells(self, line, suspect, &job, error) != 0) {
-        return -1;
+    if (ft_array_reserve(&self->scratch, strlen(line) + 1) != 0) {
+        return ft_fail_memory(error);
     }
-    if (!job.id) {
+    if (find_suspect(self, line, self->scratch.items, &suspect, error) != 0 ||
+        read_cells(self, line, suspect, &job, error) != 0) {
+        ft_job_list_drop_row(list, number, error);
         return 0;
     }
-    self->running += job.shape.time_us > 0 && strcasecmp(cell(self, STATE), "RUNNING") == 0;
+    if (!job.id) {
+        self->has_steps = true;
+        return 0;
+    }
+    self->cluster = self->cluster ? self->cluster : cell(self, CLUSTER);
+    self->has_several_clusters |= strcmp(self->cluster, cell(self, CLUSTER)) != 0;
+    list->running += job.shape.time_us > 0 && strcasecmp(cell(self, STATE), "RUNNING") == 0;
     uint32_t index = 0;
     if (!is_cut_short(job.id) && ft_names_find(&list->ids, job.id, &index) &&
         self->repeats++ == 0) {
@@ -323,35 +315,71 @@ static void warn_of_guesses(const reader *self, const char *name, const ft_warni
                 "requeued jobs but not outputs that overlap",
                 name, self->first_repeat_line, self->repeats, self->repeats == 1 ? "" : "s");
     }
-    if (self->running > 0) {
-        ft_warn(warnings, "%s: the time so far stands for the run time of %zu running job%s", name,
-                self->running, self->running == 1 ? "" : "s");
+    if (self->has_several_clusters) {
+        ft_warn(warnings,
+                "%s holds jobs of several clusters, which are scheduled as one machine; sacct -M "
+                "picks one",
+                name);
     }
+}
+
+static int read_rows(reader *self, ft_job_list *list, ft_text_file *file, ft_error *error)
+{
+    for (char *line = NULL; (line = ft_text_file_next_line(file));) {
+        bool failed = false;
+        size_t number = file->line_number;
+        /* Outputs that were joined repeat their headers. A row has digits, and a header none. */
+        if (!strpbrk(line, "0123456789") && ft_sacct_is_header(line)) {
+            failed = ft_sacct_layout_from_header(&self->table, line, file, error) != 0 ||
+                     find_columns(self, error) != 0;
+        } else if (self->table.column_count > 0 && !ft_sacct_is_aside(line)) {
+            ft_sacct_table_gather(&self->table, line, file);
+            failed = read_row(self, list, line, number, error) != 0;
+        }
+        if (failed) {
+            return ft_fail_within(error, "%s:%zu", list->name, number);
+        }
+    }
+    if (self->table.column_count == 0) {
+        return ft_fail(error, "%s lacks sacct's header line; " ADVICE, list->name);
+    }
+    if (self->has_steps && list->jobs.count + ft_job_list_dropped(list) == 0) {
+        return ft_fail(error, "%s holds only steps, with ids such as 12.0, and no jobs",
+                       list->name);
+    }
+    return 0;
+}
+
+static int read_table(reader *self, ft_job_list *list, ft_text_file *file,
+                      const ft_warnings *warnings, ft_error *error)
+{
+    int status = read_rows(self, list, file, error);
+    ft_array_free(&self->scratch);
+    if (status == 0) {
+        warn_of_guesses(self, list->name, warnings);
+        ft_job_list_rebase_dates(list);
+    }
+    return status;
 }
 
 int ft_sacct_parse(ft_job_list *list, ft_text_file *file, const ft_warnings *warnings,
                    ft_error *error)
 {
+    return read_table(&(reader){0}, list, file, warnings, error);
+}
+
+int ft_sacct_parse_headless(ft_job_list *list, ft_text_file *file, const char *columns,
+                            const ft_warnings *warnings, ft_error *error)
+{
     reader self = {0};
-    bool has_header = false;
-    for (char *line = NULL; (line = ft_text_file_next_line(file));) {
-        int status = 0;
-        size_t number = file->line_number;
-        /* Outputs that were joined repeat their headers. A row has digits, and a header none. */
-        if (!strpbrk(line, "0123456789") && ft_sacct_is_header(line)) {
-            has_header = true;
-            status = read_header(&self, line, file, error);
-        } else if (has_header && line[strspn(line, " \t|;,")] && *line != '#') {
-            status = read_row(&self, list, line, number, error);
-        }
-        if (status != 0) {
-            return ft_fail_within(error, "%s:%zu", list->name, number);
-        }
+    char *titles = strdup(columns);
+    if (!titles) {
+        return ft_fail_memory(error);
     }
-    if (!has_header) {
-        return ft_fail(error, "%s lacks sacct's header line; " ADVICE, list->name);
-    }
-    warn_of_guesses(&self, list->name, warnings);
-    ft_job_list_rebase_dates(list);
-    return 0;
+    bool failed = ft_sacct_layout_from_rows(&self.table, titles, *file, error) != 0 ||
+                  find_columns(&self, error) != 0;
+    int status = failed ? ft_fail_within(error, "%s", list->name)
+                        : read_table(&self, list, file, warnings, error);
+    free(titles);
+    return status;
 }

@@ -1,35 +1,41 @@
-/* Cuts the lines of `sacct` into cells: fixed-width under a dashed line, or with a separator. */
+/* Cuts the output of `sacct` into rows and cells: of fixed widths, or with a separator. */
 #ifndef FRAGTUNE_TUNER_BATCH_JOBS_SACCT_TABLE_H
 #define FRAGTUNE_TUNER_BATCH_JOBS_SACCT_TABLE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "common/error.h"
 #include "common/text_file.h"
 
 enum {
-    FT_SACCT_MOST_COLUMNS = 256
+    FT_SACCT_MOST_COLUMNS = 256,
+    FT_SACCT_SEPARATOR_SIZE = 32
 };
 
-/* Its texts point into the file. */
+/* Its texts point into the file. sacct_layout.h fills in all but the cells. */
 typedef struct ft_sacct_table {
-    char separator; /* 0 for fixed widths */
+    char separator[FT_SACCT_SEPARATOR_SIZE]; /* empty for fixed widths */
     size_t column_count;
-    size_t ends[FT_SACCT_MOST_COLUMNS]; /* of each fixed-width column */
+    size_t id_column;
+    size_t ends[FT_SACCT_MOST_COLUMNS];    /* of each fixed-width column */
+    bool free_text[FT_SACCT_MOST_COLUMNS]; /* the column may hold separators and line breaks */
     char *titles[FT_SACCT_MOST_COLUMNS];
-    char *cells[FT_SACCT_MOST_COLUMNS]; /* of the line last split, trimmed */
+    char *cells[FT_SACCT_MOST_COLUMNS]; /* of the row last split, trimmed */
 } ft_sacct_table;
 
-/* Takes the layout from the header, and from the file's next line if that is the dashed one. */
-int ft_sacct_table_open(ft_sacct_table *table, char *header, ft_text_file *file, ft_error *error);
+size_t ft_sacct_count_cells(const char *line, const char *separator);
+
+/* Makes a whole row of the line that the file gave last, by joining the lines that continue it. */
+void ft_sacct_table_gather(const ft_sacct_table *table, char *line, ft_text_file *file);
 
 /*
- * sacct quotes nothing, so a line has too many separators where a job's name or another free text
- * holds some. Returns the first column from `from` on that may hold this line's, or `column_count`.
+ * sacct quotes nothing, so a row has too many separators where a job's name or another free text
+ * holds some. Returns the first column from `from` on that may hold this row's, or `column_count`.
  */
-size_t ft_sacct_table_next_suspect(const ft_sacct_table *table, const char *line, size_t from);
+size_t ft_sacct_table_next_suspect(const ft_sacct_table *table, const char *row, size_t from);
 
-/* Fills `cells`, cutting the line in place. Any extra separators stay in the column `suspect`. */
-int ft_sacct_table_split(ft_sacct_table *table, char *line, size_t suspect, ft_error *error);
+/* Fills `cells`, cutting the row in place. Any extra separators stay in the column `suspect`. */
+int ft_sacct_table_split(ft_sacct_table *table, char *row, size_t suspect, ft_error *error);
 
 #endif

@@ -59,6 +59,21 @@ static void print_verdict(FILE *stream, const ft_schedule_report *report)
     }
 }
 
+static void print_dropped(FILE *stream, const ft_job_list *list)
+{
+    size_t left = ft_job_list_dropped(list);
+    if (left > 0) {
+        fprintf(stream, "Dropped %s job%s:", ft_format_count(left).text, left == 1 ? "" : "s");
+    }
+    for (ft_job_flaw kind = 0; kind < FT_JOB_FLAWLESS; kind++) {
+        if (list->dropped[kind] > 0) {
+            left -= list->dropped[kind];
+            fprintf(stream, " %s %s%s", ft_format_count(list->dropped[kind]).text,
+                    ft_job_flaw_names[kind].text, left > 0 ? "," : ".\n");
+        }
+    }
+}
+
 static void print_metrics(FILE *stream, const ft_schedule_report *report)
 {
     ft_text_table table =
@@ -119,6 +134,7 @@ int ft_schedule_report_print(FILE *stream, const ft_schedule_report *report, boo
                              ft_error *error)
 {
     print_verdict(stream, report);
+    print_dropped(stream, report->list);
     print_metrics(stream, report);
     if (report->new_job.procs > 0) {
         print_new_job(stream, report);
@@ -172,8 +188,13 @@ static void add_policy(json_object *object, const ft_schedule_report *report, si
 static json_object *summary_json(const ft_schedule_report *report)
 {
     const ft_job_list *list = report->list;
+    json_object *causes = ft_json_object(NULL);
+    for (ft_job_flaw kind = 0; kind < FT_JOB_FLAWLESS; kind++) {
+        ft_json_set(causes, ft_job_flaw_names[kind].key, ft_json_count(list->dropped[kind]));
+    }
     json_object *result = FT_JSON_OBJECT(
-        {"jobs", ft_json_count(list->jobs.count)}, {"dropped", ft_json_count(list->dropped)},
+        {"jobs", ft_json_count(list->jobs.count)},
+        {"dropped", ft_json_count(ft_job_list_dropped(list))}, {"dropped_by_cause", causes},
         {"procs", ft_json_integer(report->schedules[0].request.procs)},
         {"origin", ft_json_text(list->dated ? date(list, 0).text : NULL)});
     if (report->count == 1) {
