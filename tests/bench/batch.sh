@@ -3,19 +3,21 @@
 # Arguments: the number of repeats, which are tile's seeds too.
 # shellcheck source=tests/support/bench.sh
 source "$(dirname "$0")/../support/bench.sh"
-# shellcheck source=tests/support/csv_lists.sh
-source "$SOURCE_DIR/tests/support/csv_lists.sh"
 
 need_shared_data
 REPEATS=${1:-3}
 POLICIES=(fifo first-fit easy)
 
-# timed COMMAND...: prints its wall time in seconds, and leaves its output in out.json.
+# timed COMMAND...: prints its user CPU time in seconds, and leaves its output in out.json.
 timed() {
-    local start=$EPOCHREALTIME
-    "$@" --format json >out.json 2>/dev/null
-    calculate %.3f "$EPOCHREALTIME - $start"
+    local TIMEFORMAT=%U
+    { time "$@" --format json >out.json 2>/dev/null; } 2>&1
 }
+
+# All are submitted at once. The narrow ones are long and the wide ones short, so few can backfill.
+awk 'BEGIN { print "id,procs,time"
+    for (i = 1; i <= 600000; i++) print i "," (procs = 1 + i * 7919 % 512) "," (520 - procs) * 20 + i % 97 }' \
+    >burst.csv
 
 for ((repeat = 0; repeat < REPEATS; repeat++)); do
     for policy in "${POLICIES[@]}"; do
@@ -29,7 +31,11 @@ for policy in "${POLICIES[@]}"; do
     table_row "$policy" "$(calculate %.2f "$time_s")" "$(calculate %.0f "$jobs / $time_s")"
 done
 
-need_csv_lists
+for ((repeat = 0; repeat < REPEATS; repeat++)); do
+    timed fragtune schedule burst.csv --procs 1024 --policy easy >>burst.times
+done
+time_s=$(median <burst.times)
+table_row "easy, 600000 jobs at once" "$(calculate %.2f "$time_s")" "$(calculate %.0f "600000 / $time_s")"
 
 # These print a line for each instance: its processors, optimum and file.
 published() {

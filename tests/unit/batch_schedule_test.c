@@ -249,6 +249,26 @@ static void tile_is_repeatable_and_never_behind_a_queue(void)
     }
 }
 
+/* Behind each head, narrow jobs that are too long alternate with short ones that are too wide, and
+ * the only job that may pass is the last. A search that visits them all takes minutes. */
+static void easy_finds_the_one_job_that_may_pass_a_long_queue(void)
+{
+    enum {
+        COUNT = 400000
+    };
+    ft_job *jobs = calloc(COUNT, sizeof *jobs);
+    REQUIRE(jobs);
+    for (size_t i = 0; i < COUNT; i++) {
+        jobs[i] = i % 2 ? job_of(2, 100, 0, 200 + (int)i) : job_of(4, 1, 0, 0);
+    }
+    jobs[COUNT - 1] = job_of(1, 50, 0, 0);
+    ft_schedule schedule = checked((ft_schedule_request){jobs, COUNT, 4, 0, 0}, FT_POLICY_EASY);
+    CHECK_NEAR(ft_job_seconds(schedule.slots[COUNT - 1].start_us), 1, 0);
+    CHECK_NEAR(schedule.metrics.makespan_s, 101.0 * COUNT / 2 - 100, 0);
+    ft_schedule_free(&schedule);
+    free(jobs);
+}
+
 static void bound_sees_that_wide_jobs_cannot_share(void)
 {
     const ft_job jobs[] = {job_of(6, 10, 0, 0), job_of(6, 10, 0, 0), job_of(6, 10, 0, 0)};
@@ -392,6 +412,7 @@ static void tiles_published_instances_near_their_optima(void)
 UNIT_MAIN(UNIT_CASE(checker_finds_each_fault), UNIT_CASE(queues_equal_a_plain_simulation),
           UNIT_CASE(tile_equals_brute_force), UNIT_CASE(tile_chooses_shapes_as_brute_force_does),
           UNIT_CASE(tile_is_repeatable_and_never_behind_a_queue),
+          UNIT_CASE(easy_finds_the_one_job_that_may_pass_a_long_queue),
           UNIT_CASE(bound_sees_that_wide_jobs_cannot_share),
           UNIT_CASE(processors_pass_only_from_jobs_that_have_ended),
           UNIT_CASE(tells_when_a_new_job_starts), UNIT_CASE(reproduces_archive_logs),

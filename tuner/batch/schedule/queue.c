@@ -1,15 +1,8 @@
 #include "tuner/batch/schedule/queue.h"
 
-#include <string.h>
-
 #include "common/heap.h"
-#include "tuner/batch/schedule/waiting.h"
-
-/* The processors that running jobs will have given back at one time, judging by their limits. */
-typedef struct promise {
-    int64_t time_us;
-    int procs;
-} promise;
+#include "tuner/batch/schedule/backfill.h"
+#include "tuner/batch/schedule/promises.h"
 
 typedef struct machine {
     const ft_schedule_request *request;
@@ -19,9 +12,13 @@ typedef struct machine {
     ft_slot *slots;
     int64_t now_us;
     int free_procs;
-    ft_waiting waiting;
-    ft_heap running;            /* jobs by their real ends */
-    FT_ARRAY(promise) promises; /* for easy, the latest first */
+    size_t submitted;
+    ft_waiting waiting; /* by processors */
+    ft_heap running;    /* jobs by their real ends */
+    /* For easy: */
+    ft_promises promises;
+    ft_backfill backfill;
+    size_t filed; /* later jobs are not in `backfill` yet; many start before it is needed */
 } machine;
 
 static int64_t limit_of(const machine *self, size_t job)
@@ -40,30 +37,9 @@ static int change_promise(machine *self, size_t job, int sign)
     if (self->policy != FT_POLICY_EASY) {
         return 0;
     }
-    if (ft_array_reserve(&self->promises, self->promises.count + 1) != 0) {
-        return -1;
-    }
-    int64_t time_us = self->slots[job].start_us + limit_of(self, job);
-    promise *at = self->promises.items;
-    promise *end = at + self->promises.count;
-    for (promise *high = end; at < high;) {
-        promise *middle = at + (high - at) / 2;
-        if (middle->time_us > time_us) {
-            at = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    int procs = sign * self->slots[job].shape.procs;
-    if (at == end || at->time_us != time_us) {
-        memmove(at + 1, at, (size_t)(end - at) * sizeof *at);
-        *at = (promise){time_us, procs};
-        self->promises.count++;
-    } else if ((at->procs += procs) == 0) {
-        memmove(at, at + 1, (size_t)(end - at - 1) * sizeof *at);
-        self->promises.count--;
-    }
-    return 0;
+    const ft_slot *slot = &self->slots[job];
+    return ft_promises_change(&self->promises, slot->start_us + limit_of(self, job),
+                              sign * slot->shape.procs);
 }
 
 static int start(machine *self, size_t place)
@@ -79,45 +55,33 @@ static int start(machine *self, size_t place)
     return change_promise(self, job, 1);
 }
 
-static size_t first_within(const machine *self, size_t from, int procs)
+/* Starts the jobs that cannot delay the moment at which the head's processors are due: those that
+ * end by then, and those that take only what the head leaves spare. */
+static int backfill(machine *self, int head_procs)
 {
-    return ft_waiting_first(&self->waiting, from, (ft_hole){.lasting_procs = procs});
-}
-
-/* What later jobs may take without delaying the moment at which the head's processors are due. */
-static ft_hole hole_before(const machine *self, int head_procs)
-{
-    ft_hole hole = {.procs = self->free_procs, .lasting_procs = self->free_procs - head_procs};
-    for (size_t i = self->promises.count; i > 0 && hole.lasting_procs < 0; i--) {
-        hole.lasting_procs += self->promises.items[i - 1].procs;
-        hole.limit_us = self->promises.items[i - 1].time_us - self->now_us;
-    }
-    return hole;
-}
-
-/* Starts the jobs behind a blocked head that the policy lets pass it. */
-static int backfill(machine *self, size_t head)
-{
-    size_t place = first_within(self, head + 1, self->free_procs);
-    if (place == FT_NOBODY_WAITS) {
+    if (ft_waiting_first(&self->waiting, self->free_procs) == FT_NOBODY_WAITS) {
         return 0;
     }
-    ft_hole hole = {.lasting_procs = self->free_procs};
-    if (self->policy == FT_POLICY_EASY) {
-        hole = hole_before(self, self->slots[job_at(self, head)].shape.procs);
+    for (size_t job = 0; (job = self->filed) < self->submitted; self->filed++) {
+        if (ft_waiting_has(&self->waiting, job)) {
+            ft_backfill_add(&self->backfill, job, self->slots[job].shape.procs,
+                            limit_of(self, job));
+        }
     }
+    int spare_procs = 0;
+    int64_t room_us =
+        ft_promises_due_us(&self->promises, head_procs - self->free_procs, &spare_procs) -
+        self->now_us;
     while (true) {
-        hole.procs = self->free_procs;
-        hole.lasting_procs = FT_MIN(hole.lasting_procs, self->free_procs);
-        place = ft_waiting_first(&self->waiting, place, hole);
-        if (place == FT_NOBODY_WAITS) {
+        size_t narrow = ft_waiting_first(&self->waiting, FT_MIN(spare_procs, self->free_procs));
+        size_t brief =
+            ft_backfill_first(&self->backfill, &self->waiting, self->free_procs, room_us);
+        size_t job = FT_MIN(narrow, brief);
+        if (job == FT_NOBODY_WAITS) {
             return 0;
         }
-        size_t job = job_at(self, place);
-        if (limit_of(self, job) > hole.limit_us) {
-            hole.lasting_procs -= self->slots[job].shape.procs;
-        }
-        if (start(self, place) != 0) {
+        spare_procs -= job == brief ? 0 : self->slots[job].shape.procs;
+        if (start(self, job) != 0) {
             return -1;
         }
     }
@@ -125,16 +89,21 @@ static int backfill(machine *self, size_t head)
 
 static int scheduling_pass(machine *self)
 {
-    size_t head = 0;
-    while ((head = first_within(self, head, self->request->procs)) != FT_NOBODY_WAITS) {
-        if (self->slots[job_at(self, head)].shape.procs > self->free_procs) {
-            return self->policy == FT_POLICY_FIFO ? 0 : backfill(self, head);
+    while (true) {
+        bool any_that_fits = self->policy == FT_POLICY_FIRST_FIT;
+        size_t place = ft_waiting_first(&self->waiting,
+                                        any_that_fits ? self->free_procs : self->request->procs);
+        if (place == FT_NOBODY_WAITS) {
+            return 0;
         }
-        if (start(self, head) != 0) {
+        int procs = self->slots[job_at(self, place)].shape.procs;
+        if (procs > self->free_procs) {
+            return self->policy == FT_POLICY_EASY ? backfill(self, procs) : 0;
+        }
+        if (start(self, place) != 0) {
             return -1;
         }
     }
-    return 0;
 }
 
 static int64_t next_end_us(const machine *self)
@@ -157,9 +126,9 @@ static int simulate(machine *self)
             }
         }
         for (; next < count && jobs[next].submit_us <= self->now_us; next++) {
-            ft_waiting_add(&self->waiting, self->places[next],
-                           (ft_job_demand){self->slots[next].shape.procs, limit_of(self, next)});
+            ft_waiting_add(&self->waiting, self->places[next], self->slots[next].shape.procs);
         }
+        self->submitted = next;
         if (scheduling_pass(self) != 0) {
             return -1;
         }
@@ -173,7 +142,9 @@ int ft_queue_run(const ft_schedule_request *request, ft_queue_policy policy, con
     machine self = {request, policy, order, .slots = slots, .free_procs = request->procs};
     self.places = calloc(request->count, sizeof *self.places);
     int status = -1;
-    if (self.places && ft_waiting_create(&self.waiting, request->count) == 0) {
+    if (self.places && ft_waiting_create(&self.waiting, request->count) == 0 &&
+        (policy != FT_POLICY_EASY ||
+         ft_backfill_create(&self.backfill, slots, request->count) == 0)) {
         for (size_t place = 0; place < request->count; place++) {
             self.places[job_at(&self, place)] = place;
         }
@@ -182,6 +153,7 @@ int ft_queue_run(const ft_schedule_request *request, ft_queue_policy policy, con
     free(self.places);
     ft_waiting_free(&self.waiting);
     ft_heap_free(&self.running);
-    ft_array_free(&self.promises);
+    ft_promises_free(&self.promises);
+    ft_backfill_free(&self.backfill);
     return status;
 }
