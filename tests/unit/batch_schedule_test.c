@@ -249,6 +249,48 @@ static void tile_is_repeatable_and_never_behind_a_queue(void)
     }
 }
 
+/* Cuts a random job in two, or into a pinwheel of five. Returns the new number of jobs. */
+static size_t cut_a_job(ft_random *random, ft_job *jobs, size_t count)
+{
+    ft_job *cut = &jobs[ft_random_below(random, count)];
+    int procs = cut->shape.procs;
+    int time_s = (int)(cut->shape.time_us / FT_US_PER_S);
+    if (procs < 16 || time_s < 16) {
+        return count;
+    }
+    int left = between(random, 1, procs / 2 - 1);
+    int right = between(random, procs / 2, procs - 1);
+    int low = between(random, 1, time_s / 2 - 1);
+    int high = between(random, time_s / 2, time_s - 1);
+    int kind = between(random, 0, 2);
+    *cut = job_of(kind == 0 ? procs : right, kind == 1 ? time_s : low, 0, 0);
+    if (kind < 2) {
+        jobs[count] = job_of(kind == 0 ? procs : procs - right, time_s - (kind == 0) * low, 0, 0);
+        return count + 1;
+    }
+    jobs[count++] = job_of(procs - right, high, 0, 0);
+    jobs[count++] = job_of(procs - left, time_s - high, 0, 0);
+    jobs[count++] = job_of(left, time_s - low, 0, 0);
+    jobs[count++] = job_of(right - left, high - low, 0, 0);
+    return count;
+}
+
+static void tile_puts_a_cut_rectangle_together_again(void)
+{
+    for (uint64_t seed = 0; seed < 6; seed++) {
+        ft_random random = {seed};
+        ft_job jobs[85] = {job_of(2048, 86400, 0, 0)};
+        size_t count = 1;
+        while (count < 80) {
+            count = cut_a_job(&random, jobs, count);
+        }
+        ft_schedule schedule =
+            checked((ft_schedule_request){jobs, count, 2048, 1, 1}, FT_POLICY_TILE);
+        CHECK_NEAR(schedule.metrics.makespan_s, 86400, 0);
+        ft_schedule_free(&schedule);
+    }
+}
+
 /* Behind each head, narrow jobs that are too long alternate with short ones that are too wide, and
  * the only job that may pass is the last. A search that visits them all takes minutes. */
 static void easy_finds_the_one_job_that_may_pass_a_long_queue(void)
@@ -412,6 +454,7 @@ static void tiles_published_instances_near_their_optima(void)
 UNIT_MAIN(UNIT_CASE(checker_finds_each_fault), UNIT_CASE(queues_equal_a_plain_simulation),
           UNIT_CASE(tile_equals_brute_force), UNIT_CASE(tile_chooses_shapes_as_brute_force_does),
           UNIT_CASE(tile_is_repeatable_and_never_behind_a_queue),
+          UNIT_CASE(tile_puts_a_cut_rectangle_together_again),
           UNIT_CASE(easy_finds_the_one_job_that_may_pass_a_long_queue),
           UNIT_CASE(bound_sees_that_wide_jobs_cannot_share),
           UNIT_CASE(processors_pass_only_from_jobs_that_have_ended),

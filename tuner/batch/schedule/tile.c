@@ -1,7 +1,7 @@
 /*
- * Four stages, each skipped once a plan meets the lower bound: queue runs in several orders, which
- * suit any size; simulated annealing of the order under two of the packings; and, for a few
- * jobs, a proof.
+ * Five stages, each skipped once a plan meets the lower bound: queue runs in several orders, which
+ * suit any size; a search for a plan with no gap; simulated annealing of the order under two of the
+ * packings; and, for a few jobs, a proof.
  */
 #include "tuner/batch/schedule/tile.h"
 
@@ -10,6 +10,7 @@
 
 #include "common/random.h"
 #include "tuner/batch/schedule/queue.h"
+#include "tuner/batch/schedule/tile_blocks.h"
 #include "tuner/batch/schedule/tile_pack.h"
 #include "tuner/batch/schedule/tile_proof.h"
 
@@ -23,7 +24,7 @@ enum {
 };
 
 /* All steps at effort 1. Where they apply, the proof takes its share first, and the snug packing
- * its share of the rest. */
+ * its share of the rest. A list that could leave no gap gets as many again, to join its jobs. */
 static const double SEARCH_WORK = 6e7;
 static const double SNUG_SHARE = 0.6;
 static const double PROOF_SHARE = 0.45;
@@ -225,8 +226,12 @@ static int improve(search *self)
     if (is_solved(self) || work <= 0 || request->count > MOST_SEARCHED_JOBS) {
         return 0;
     }
-    if (ft_packer_create(&self->packer, &self->tiling) != 0) {
+    if (ft_tile_join_blocks(&self->tiling, work) != 0 ||
+        ft_packer_create(&self->packer, &self->tiling) != 0) {
         return -1;
+    }
+    if (is_solved(self)) {
+        return 0;
     }
     double proof_work = request->count <= FT_MOST_PROVED_JOBS ? work * PROOF_SHARE : 0;
     work -= proof_work;
