@@ -12,7 +12,7 @@ int ft_export_otf2(const char *path, const ft_selection *selection, ft_error *er
     (void)path;
     (void)selection;
     return ft_fail(error, "this fragtune was built without OTF2; use --to perfetto, or rebuild "
-                          "with the OTF2 library installed");
+                          "with OTF2 3.0 or later installed");
 }
 
 #else

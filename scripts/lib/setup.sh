@@ -7,7 +7,7 @@ SOURCE_DIR=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 # shellcheck disable=SC2034  # each script takes the lists that it needs
 {
     BUILD_PACKAGES=(gcc libc6-dev make cmake libopenmpi-dev openmpi-bin libpapi-dev libsqlite3-dev
-        libncurses-dev libdw-dev libjson-c-dev libcsv-dev zlib1g-dev libbrotli-dev
+        libncurses-dev libdw-dev libjson-c-dev zlib1g-dev libbrotli-dev
         libnlopt-dev libopen-trace-format2-dev libcunit1-dev)
     TEST_PACKAGES=(g++ gfortran git jq sqlite3 tmux procps pkg-config otf2-tools brotli file
         dpkg-dev iproute2)

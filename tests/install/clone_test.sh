@@ -11,7 +11,7 @@ if command -v mpicc.mpich >/dev/null; then
 fi
 git -c advice.detachedHead=false clone --quiet --depth 1 "file://$SOURCE_DIR" clone
 expect_status 0 cmake -S clone -B clone/build -DBUILD_TESTING=OFF -DCMAKE_BUILD_TYPE=None \
-    -DFRAGTUNE_WERROR=ON -DFRAGTUNE_WITH_{PAPI,BROTLI,CSV,OTF2,MPICH}=OFF "${MPI_OPTIONS[@]}"
+    -DFRAGTUNE_WERROR=ON -DFRAGTUNE_WITH_{PAPI,BROTLI,OTF2,MPICH}=OFF "${MPI_OPTIONS[@]}"
 expect_contains "$STDOUT" 'Left out papi: no --counters'
 expect_status 0 cmake --build clone/build --parallel "$(nproc)"
 expect_status 0 cmake --install clone/build --prefix prefix

@@ -7,6 +7,7 @@
 #include "tests/unit/synthetic_run.h"
 
 #include <math.h>
+#include <sqlite3.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -156,7 +157,9 @@ static void altered_profiles_are_refused(void)
         {"PRAGMA user_version = 99", "use a newer fragtune"},
         {"DROP TABLE causes", "causes is missing"},
         {"DELETE FROM run", "describes no run"},
+#if SQLITE_VERSION_NUMBER >= 3031000
         {"ALTER TABLE run ADD COLUMN more AS (zeroblob(1e9))", "run is missing or altered"},
+#endif
         {"UPDATE run SET ranks = 1000000", "impossible value of ranks"},
         {"UPDATE groups SET id = 2000000000 WHERE id = 0", "impossible value of groups.id"},
         {"UPDATE traffic SET to_rank = 2", "impossible value of to_rank"},
