@@ -59,11 +59,6 @@ endfunction()
 
 fragtune_find_library(sqlite HEADER sqlite3.h LIBRARY sqlite3 PACKAGE libsqlite3-dev
     LEAST 3.26 "SQLITE_VERSION_NUMBER >= 3026000")
-# Before 3.30, SQLite lacks this option's name, and declines its number.
-fragtune_header_says(has_views "${SQLITE_INCLUDE_DIR}" sqlite3.h "SQLITE_DBCONFIG_ENABLE_VIEW")
-if(NOT has_views)
-    target_compile_definitions(deps::sqlite INTERFACE SQLITE_DBCONFIG_ENABLE_VIEW=1015)
-endif()
 fragtune_find_library(json HEADER json-c/json.h LIBRARY json-c PACKAGE libjson-c-dev
     LEAST 0.14 "JSON_C_VERSION_NUM >= (14 << 8)")
 fragtune_find_library(zlib HEADER zlib.h LIBRARY z PACKAGE zlib1g-dev)

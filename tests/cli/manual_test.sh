@@ -20,9 +20,10 @@ extract_blocks() {
         }' "$1"
 }
 
+# shellcheck disable=SC2016  # a fence of backticks
 check_links() {
     local page=$1 target
-    for target in $(grep -o '](\([^):#]*\)[)#]' "$page" | sed 's/^](//; s/[)#]$//' || true); do
+    for target in $(sed '/^```./,/^```$/d' "$page" | grep -o '](\([^):#]*\)[)#]' | sed 's/^](//; s/[)#]$//' || true); do
         [[ -e $(dirname "$page")/$target ]] || fail "$page links to $target, which does not exist"
     done
 }
