@@ -66,7 +66,7 @@ int ft_check_family(void)
 }
 
 /* With both families in one process, the program may crash in its own first call of MPI. */
-__attribute__((constructor)) void FRAGTUNE_FAMILY_(void)
+__attribute__((constructor)) static void check_at_load(void)
 {
     if (dlsym(RTLD_DEFAULT, other->symbol)) {
         ft_check_family();
