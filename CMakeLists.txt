@@ -32,7 +32,7 @@ foreach(folder
         analyzer/profile analyzer/symbols analyzer/graph analyzer/whatif analyzer/merge
         analyzer/metrics analyzer/browse analyzer/import analyzer/report
         analyzer/compare analyzer/export
-        tuner/replay tuner/search tuner/tune tuner/forecasts tuner/rebalance tuner/batch tuner/rehearse
+        tuner/replay tuner/scale tuner/search tuner/tune tuner/forecasts tuner/rebalance tuner/batch tuner/rehearse
         tui cli python examples)
     add_subdirectory(${folder})
 endforeach()

@@ -16,4 +16,7 @@ enum {
 /* Files that programs write (job logs, imported JSON), after decompression. */
 #define FT_MAX_INPUT_BYTES ((size_t)1 << 30)
 
+/* Rank counts of at least this efficiency are worth their core-hours. */
+#define FT_GOOD_EFFICIENCY 0.7
+
 #endif

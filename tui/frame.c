@@ -5,10 +5,6 @@
 #include "common/units.h"
 #include "tui/screens/screens.h"
 
-enum {
-    FULL_TABS_WIDTH = 78
-};
-
 static void add_button(tui_frame *frame, int from_x, const tui_pen *pen, tui_action action)
 {
     if (frame->button_count < TUI_MOST_BUTTONS) {
@@ -17,18 +13,50 @@ static void add_button(tui_frame *frame, int from_x, const tui_pen *pen, tui_act
     }
 }
 
+/* Which screens get their titles beside their digits. The current one always does. */
+typedef enum {
+    ALL_TITLES,
+    USABLE_TITLES,
+    NO_TITLES
+} tab_titles;
+
+static const char *tab_title(const tui_session *session, tui_scope screen, tab_titles titles)
+{
+    const bool is_shown =
+        screen == session->screen || titles == ALL_TITLES ||
+        (titles == USABLE_TITLES && !tui_screen_obstacle(&session->source, screen));
+    return is_shown ? tui_screens[screen]->title : "";
+}
+
+static int tabs_width(const tui_session *session, tab_titles titles)
+{
+    int width = 1;
+    for (tui_scope screen = 0; screen < TUI_SCREENS; screen++) {
+        width += tui_has_screen(&session->source, screen)
+                     ? 3 + tui_text_width(tab_title(session, screen, titles))
+                     : 0;
+    }
+    return width;
+}
+
 static void draw_tabs(tui_frame *frame, const tui_session *session, tui_pen pen)
 {
-    bool narrow = tui_room(&pen) < FULL_TABS_WIDTH;
-    for (tui_scope screen = 0; screen < tui_screen_count(&session->source); screen++) {
+    tab_titles titles = ALL_TITLES;
+    while (titles < NO_TITLES && tabs_width(session, titles) > tui_room(&pen)) {
+        titles++;
+    }
+    for (tui_scope screen = 0; screen < TUI_SCREENS; screen++) {
         int from_x = pen.x;
+        if (!tui_has_screen(&session->source, screen)) {
+            continue;
+        }
         if (screen == session->screen) {
             tui_write(&pen, TUI_SELECTED | TUI_BOLD, "[%d %s]", screen + 1,
                       tui_screens[screen]->title);
         } else {
             tui_write(&pen, TUI_ACCENT | TUI_BOLD, " %d ", screen + 1);
             tui_write(&pen, tui_screen_obstacle(&session->source, screen) ? TUI_FAINT : TUI_PLAIN,
-                      "%s%s", narrow ? "" : tui_screens[screen]->title, narrow ? "" : " ");
+                      "%s", tab_title(session, screen, titles));
         }
         add_button(frame, from_x, &pen, (tui_action)(TUI_GO_TO_SCREEN + screen));
     }
@@ -60,6 +88,9 @@ static void draw_run_line(const tui_session *session, tui_pen pen)
     } else if (!summary->complete) {
         tui_write(&pen, TUI_BAD | TUI_BOLD, "  incomplete");
     }
+    if (summary->coverage < 1) {
+        tui_write(&pen, TUI_FAIR, "  %s in detail", ft_format_percent(summary->coverage).text);
+    }
     tui_write(&pen, TUI_FAINT, "  %s", summary->source);
 }
 
@@ -90,6 +121,10 @@ static bool is_in_bar(const tui_session *session, const tui_binding *binding, tu
         return tui_browser(session)->run->has_graph;
     case TUI_TOGGLE_THREADS:
         return tui_browser(session)->most_threads > 1;
+    case TUI_TRY_BALANCE:
+    case TUI_TRY_SPEEDUP:
+    case TUI_TRY_NETWORK:
+        return tui_browser(session)->run->has_calls;
     case TUI_WORST_STEP:
         return tui_browser(session)->run->ranks > 1;
     case TUI_BACK:

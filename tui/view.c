@@ -34,7 +34,7 @@ static void reset_screen(view *self, tui_scope screen)
 static void go_to_screen(view *self, tui_scope screen)
 {
     tui_session *session = &self->session;
-    if (screen >= tui_screen_count(&session->source)) {
+    if (!tui_has_screen(&session->source, screen)) {
         tui_complain(session,
                      "To follow a running job, open its trace folder: fragtune view run.db.traces");
         return;
@@ -49,8 +49,10 @@ static void go_to_screen(view *self, tui_scope screen)
 static void take_next_run(view *self)
 {
     tui_session *session = &self->session;
-    for (tui_scope screen = 0; screen < TUI_LIVE; screen++) {
-        reset_screen(self, screen);
+    for (tui_scope screen = 0; screen < TUI_SCREENS; screen++) {
+        if (screen != TUI_LIVE) {
+            reset_screen(self, screen);
+        }
     }
     tui_source_advance(&session->source);
     if (session->screen != TUI_LIVE) {
@@ -63,9 +65,10 @@ static void take_next_run(view *self)
     }
     session->rank = tui_summary(session)->heaviest_rank;
     if (session->source.live.seen_running && !tui_summary(session)->complete) {
-        tui_complain(session, "The job has ended unfinished; screens 1 to 6 show how far it came.");
+        tui_complain(session,
+                     "The job has ended unfinished; the other screens show how far it came.");
     } else if (session->source.live.seen_running) {
-        tui_say(session, "The job has ended, and screens 1 to 6 now show all of it.");
+        tui_say(session, "The job has ended, and the other screens now show all of it.");
     } else {
         go_to_screen(self, TUI_OVERVIEW);
     }
@@ -120,11 +123,15 @@ static void take_snapshot(tui_session *session)
 static bool act_everywhere(view *self, tui_action action)
 {
     tui_session *session = &self->session;
-    tui_scope count = tui_screen_count(&session->source);
+
     if (action >= TUI_GO_TO_SCREEN) {
         go_to_screen(self, (tui_scope)(action - TUI_GO_TO_SCREEN));
     } else if (action == TUI_NEXT_SCREEN || action == TUI_PREVIOUS_SCREEN) {
-        go_to_screen(self, (session->screen + (action == TUI_NEXT_SCREEN ? 1 : count - 1)) % count);
+        tui_scope screen = session->screen;
+        do {
+            screen = (screen + (action == TUI_NEXT_SCREEN ? 1 : TUI_SCREENS - 1)) % TUI_SCREENS;
+        } while (!tui_has_screen(&session->source, screen));
+        go_to_screen(self, screen);
     } else if (action == TUI_HELP) {
         tui_show_help(session);
     } else if (action == TUI_SNAPSHOT) {

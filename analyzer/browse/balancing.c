@@ -31,15 +31,21 @@ static int paint_loads(const ft_browser *browser, const ft_rank_rows *rows,
         }
         latest[load->rank] = load;
     }
-    /* Past a trace's size limit there are no reports, so the last one says nothing of that time. */
-    const ft_profile_run *run = browser->run;
-    int64_t end_ns = run->summarized_from_ns >= 0 ? run->summarized_from_ns : run->elapsed_ns;
     for (uint32_t rank = rows->first; rank < rows->end; rank++) {
         if (latest[rank]) {
-            paint_load(chart, rows, columns, latest[rank], end_ns);
+            paint_load(chart, rows, columns, latest[rank], browser->run->elapsed_ns);
         }
     }
     free((void *)latest);
+    /* A gap has no reports, and the last one before it says nothing of that time. */
+    for (uint32_t column = 0; column < columns->count; column++) {
+        const int64_t from_ns = ft_column_start_ns(columns, column);
+        const bool is_gap = ft_browser_has_only_sums(browser, from_ns) &&
+                            ft_browser_has_only_sums(browser, from_ns + columns->width_ns);
+        for (size_t row = 0; is_gap && row < rows->count; row++) {
+            chart->loads_s[row * columns->count + column] = 0;
+        }
+    }
     return 0;
 }
 

@@ -9,6 +9,7 @@
 #include "analyzer/browse/grid.h"
 #include "analyzer/metrics/summary.h"
 #include "common/array.h"
+#include "common/clock.h"
 #include "common/names.h"
 
 /* A deadline, on ft_clock_ns(), for callers that want the whole result at once. */
@@ -114,10 +115,10 @@ void ft_browser_free(ft_browser *browser);
 /* NULL for FT_NONE, and for a group that never ran. */
 const ft_summary_group *ft_browser_group(const ft_browser *browser, uint32_t id);
 
-/* Whether a trace had reached its size limit by then, so that the profile holds only sums. */
+/* Whether the time lies in a gap between the stretches of a long run. */
 static inline bool ft_browser_has_only_sums(const ft_browser *browser, int64_t time_ns)
 {
-    return browser->run->summarized_from_ns >= 0 && time_ns >= browser->run->summarized_from_ns;
+    return !ft_summary_has_detail(browser->summary, ft_seconds(time_ns), ft_seconds(time_ns + 1));
 }
 
 static inline int64_t ft_path_link_middle_ns(const ft_path_link *link)

@@ -193,14 +193,15 @@ static void add_timeline_row(ft_heat_map *map)
     }
 }
 
-/* Past a trace's size limit there is no timeline, and the estimate stays. */
+/* A gap has no timeline, and there the estimate stays. */
 static void commit_lane(ft_heat_map *map)
 {
     ft_heat_cell *cells = lane_cells(map, map->scan->lane);
     for (uint32_t column = 0; column < map->columns.count; column++) {
-        if (ft_browser_has_only_sums(map->browser,
-                                     ft_column_start_ns(&map->columns, column + 1) - 1)) {
-            break;
+        if (!ft_summary_has_detail(map->browser->summary,
+                                   ft_seconds(ft_column_start_ns(&map->columns, column)),
+                                   ft_seconds(ft_column_start_ns(&map->columns, column + 1)))) {
+            continue;
         }
         uint16_t marks = cells[column].marks;
         cells[column] = map->scan->cells[column];

@@ -148,6 +148,24 @@ static int add_site(ft_live_rank *rank, const ft_trace_site *site)
                                                       name_of(rank, site->build_id), site->offset});
 }
 
+/* A gap is told only at its end, and its useful time is spread over it. */
+static void add_gap(ft_live_rank *rank, const ft_trace_record *record)
+{
+    const ft_trace_gap *gap = &record->gap;
+    const int64_t from_ns = ft_live_rank_realtime_ns(rank, record->begin_ns);
+    const int64_t to_ns = ft_live_rank_realtime_ns(rank, record->begin_ns + gap->length_ns);
+    if (gap->is_timed && gap->length_ns > 0) {
+        ft_history_add(&rank->history, from_ns, to_ns,
+                       (double)gap->useful_ns / (double)gap->length_ns, 1);
+    }
+    if (gap->worker == 0 && record->thread < rank->thread_ends_ns.count) {
+        rank->thread_ends_ns.items[record->thread] = to_ns;
+    }
+    rank->known_ns = FT_MAX(rank->known_ns, to_ns);
+    rank->has_gaps = true;
+    rank->in_runtime = false;
+}
+
 static int add_record(ft_live_rank *rank, ft_names *texts, const ft_trace_record *record)
 {
     switch (record->kind) {
@@ -159,6 +177,9 @@ static int add_record(ft_live_rank *rank, ft_names *texts, const ft_trace_record
         return add_name(rank, texts, record->name.text);
     case FT_RECORD_SITE:
         return add_site(rank, &record->site);
+    case FT_RECORD_GAP:
+        add_gap(rank, record);
+        return 0;
     case FT_RECORD_DETAIL_END:
         rank->summarized = true;
         rank->in_runtime = false;

@@ -33,7 +33,8 @@ typedef struct ft_live_rank {
     uint32_t phase;
     bool caught_up;  /* the last read came to the end of the trace */
     bool was_read;   /* likewise, and it came after the last look */
-    bool summarized; /* the trace has reached its size limit, and tells no more */
+    bool summarized; /* the trace tells no more */
+    bool has_gaps;   /* whose calls and fragments are not counted here */
 
     /* Private. */
     ft_trace_reader *reader;

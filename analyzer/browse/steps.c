@@ -55,8 +55,8 @@ const ft_summary_span *ft_step_next_worst(const ft_summary *summary, uint32_t ra
     const ft_summary_span *worst = NULL;
     for (size_t i = 0; i < summary->step_count; i++) {
         const ft_summary_span *step = &summary->steps[i];
-        if (step->end_s > summary->summarized_from_s) {
-            break;
+        if (!ft_summary_has_detail(summary, step->start_s, step->end_s)) {
+            continue;
         }
         if (ft_step_loss_s(step) > 0 && (rank == FT_NONE || step->heaviest_rank == rank) &&
             (!previous || is_worse(previous, step)) && (!worst || is_worse(step, worst))) {

@@ -54,6 +54,23 @@ static int list_groups(ft_diff_rows *rows, const ft_summary *summary, bool is_af
     return 0;
 }
 
+static int list_functions(ft_diff_rows *rows, const ft_summary *summary, bool is_after)
+{
+    for (size_t i = 0; i < summary->function_count && summary->functions[i].self_s > 0; i++) {
+        const ft_summary_function *function = &summary->functions[i];
+        ft_diff_row row = {.name = function->name,
+                           .location = function->location,
+                           .in_before = !is_after,
+                           .in_after = is_after};
+        add(&row.total_s, is_after, function->self_s);
+        add(&row.caused_wait_s, is_after, function->caused_wait_s);
+        if (ft_array_push(rows, row) != 0) {
+            return -1;
+        }
+    }
+    return 0;
+}
+
 /* By name and then location, in which line 9 comes before line 10. */
 static int compare_places(const void *left, const void *right)
 {
@@ -110,7 +127,7 @@ static void match_namesakes(ft_diff_row *rows, size_t count)
     }
 }
 
-static void match_groups(ft_diff_rows *rows)
+static void match_rows(ft_diff_rows *rows)
 {
     ft_sort(rows->items, rows->count, sizeof *rows->items, compare_places);
     for (size_t first = 0, end = 0; first < rows->count; first = end) {
@@ -195,6 +212,7 @@ int ft_diff_compute(ft_diff *diff, const ft_summary *before, const ft_summary *a
                     ft_error *error)
 {
     *diff = (ft_diff){.before = before, .after = after};
+    const bool has_samples = before->function_count > 0 && after->function_count > 0;
     ft_names call_names = {0};
     int status = 0;
     for (int is_after = 0; status == 0 && is_after < 2; is_after++) {
@@ -205,13 +223,16 @@ int ft_diff_compute(ft_diff *diff, const ft_summary *before, const ft_summary *a
             add(&diff->figures[i], is_after, figures[i]);
         }
         if (list_groups(&diff->groups, summary, is_after) != 0 ||
+            (has_samples && list_functions(&diff->functions, summary, is_after) != 0) ||
             sum_calls(&diff->calls, &call_names, summary, is_after) != 0 ||
             list_settings(diff, summary, is_after) != 0) {
             status = ft_fail_memory(error);
         }
     }
     ft_names_free(&call_names);
-    match_groups(&diff->groups);
+    match_rows(&diff->groups);
+    match_rows(&diff->functions);
+    ft_sort(diff->functions.items, diff->functions.count, sizeof(ft_diff_row), compare_changes);
     ft_sort(diff->groups.items, diff->groups.count, sizeof(ft_diff_row), compare_changes);
     ft_sort(diff->calls.items, diff->calls.count, sizeof(ft_diff_row), compare_changes);
     return status;
@@ -241,6 +262,7 @@ int ft_diff_check_slowdown(const ft_diff *diff, double allowed, ft_error *error)
 void ft_diff_free(ft_diff *diff)
 {
     ft_array_free(&diff->groups);
+    ft_array_free(&diff->functions);
     ft_array_free(&diff->calls);
     ft_array_free(&diff->settings);
 }

@@ -1,4 +1,4 @@
-/* What changed between the summaries of two runs, overall and by group and MPI call. */
+/* What changed between the summaries of two runs, overall and by group, function and MPI call. */
 #ifndef FRAGTUNE_ANALYZER_COMPARE_DIFF_H
 #define FRAGTUNE_ANALYZER_COMPARE_DIFF_H
 
@@ -33,7 +33,8 @@ typedef enum ft_figure_id {
     FT_FIGURE_COUNT,
 } ft_figure_id;
 
-/* A group or an MPI call, summed over the ranks. In a run that lacks it, it is all zeros. */
+/* A group, a function or an MPI call, summed over the ranks. In a run that lacks it, it is all
+ * zeros. */
 typedef struct ft_diff_row {
     const char *name;
     const char *location; /* in the second run, if it is there */
@@ -41,7 +42,7 @@ typedef struct ft_diff_row {
     bool in_after;
     ft_change count;
     ft_change total_s;
-    ft_change caused_wait_s; /* of a group */
+    ft_change caused_wait_s; /* of a group or a function */
     ft_change sent_bytes;    /* of a call */
 } ft_diff_row;
 
@@ -59,7 +60,8 @@ typedef struct ft_diff {
     const ft_summary *before;
     const ft_summary *after;
     ft_change figures[FT_FIGURE_COUNT];
-    ft_diff_rows groups; /* the greatest change of time first */
+    ft_diff_rows groups;    /* the greatest change of time first */
+    ft_diff_rows functions; /* by their own time; none unless both runs have samples */
     ft_diff_rows calls;
     FT_ARRAY(ft_diff_setting) settings; /* only those that differ */
 } ft_diff;

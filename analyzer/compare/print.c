@@ -110,6 +110,12 @@ static void print_verdict(FILE *stream, const ft_diff *diff)
             print_safe(stream, runs[i]->path);
             fputs(" did not finish, so its figures cover only a part of the run.\n", stream);
         }
+        if (runs[i]->coverage < 1) {
+            print_safe(stream, runs[i]->path);
+            fprintf(stream,
+                    " holds %s of its run in detail, so its waiting and imbalance are estimates.\n",
+                    ft_format_percent(runs[i]->coverage).text);
+        }
     }
     if (diff->before->kind != diff->after->kind) {
         fprintf(stream, "One program is %s and the other %s, so their fragments are not alike.\n",
@@ -183,6 +189,7 @@ void ft_diff_print(FILE *stream, const ft_diff *diff)
     print_verdict(stream, diff);
     print_figures(stream, diff);
     print_settings(stream, diff);
+    print_rows(stream, "Functions", &diff->functions, MOST_GROUP_ROWS);
     print_rows(stream, "Groups", &diff->groups, MOST_GROUP_ROWS);
     print_rows(stream, "MPI calls", &diff->calls, MOST_CALL_ROWS);
 }
@@ -201,25 +208,35 @@ static json_object *change_json(ft_change change, bool is_whole)
                           {"relative", ft_json_number(ft_change_ratio(change))});
 }
 
-static json_object *rows_json(const ft_diff_rows *rows, bool are_groups)
+typedef enum {
+    GROUP_ROWS,
+    FUNCTION_ROWS,
+    CALL_ROWS
+} row_kind;
+
+static json_object *rows_json(const ft_diff_rows *rows, row_kind kind)
 {
     json_object *array = ft_json_array();
     for (size_t i = 0; i < rows->count; i++) {
         const ft_diff_row *row = &rows->items[i];
         const char *alone = row->in_before ? "before" : "after";
-        json_object *object =
-            FT_JSON_OBJECT({"name", ft_json_text(row->name)},
-                           {"in", ft_json_text(row->in_before && row->in_after ? "both" : alone)},
-                           {"count", change_json(row->count, true)},
-                           {"total_s", change_json(row->total_s, false)});
-        if (are_groups) {
+        json_object *object = FT_JSON_OBJECT(
+            {"name", ft_json_text(row->name)},
+            {"in", ft_json_text(row->in_before && row->in_after ? "both" : alone)},
+            {kind == FUNCTION_ROWS ? "self_s" : "total_s", change_json(row->total_s, false)});
+        if (kind != FUNCTION_ROWS) {
+            ft_json_set(object, "count", change_json(row->count, true));
+        }
+        if (kind == GROUP_ROWS) {
             ft_change mean_s = {row->total_s.before / row->count.before,
                                 row->total_s.after / row->count.after};
             ft_json_set(object, "mean_s", change_json(mean_s, false));
+        }
+        if (kind == CALL_ROWS) {
+            ft_json_set(object, "sent_bytes", change_json(row->sent_bytes, true));
+        } else {
             ft_json_set(object, "caused_wait_s", change_json(row->caused_wait_s, false));
             ft_json_set(object, "location", ft_json_text(row->location));
-        } else {
-            ft_json_set(object, "sent_bytes", change_json(row->sent_bytes, true));
         }
         ft_json_append(array, object);
     }
@@ -231,7 +248,8 @@ static json_object *run_json(const ft_summary *summary)
     return FT_JSON_OBJECT({"path", ft_json_text(summary->path)},
                           {"source", ft_json_text(summary->source)},
                           {"kind", ft_json_text(ft_program_kind_names[summary->kind])},
-                          {"complete", ft_json_bool(summary->complete)});
+                          {"complete", ft_json_bool(summary->complete)},
+                          {"coverage", ft_json_number(summary->coverage)});
 }
 
 json_object *ft_diff_json(const ft_diff *diff)
@@ -252,7 +270,8 @@ json_object *ft_diff_json(const ft_diff *diff)
     }
     ft_json_set(object, "efficiency", efficiency);
     ft_json_set(object, "settings", settings);
-    ft_json_set(object, "groups", rows_json(&diff->groups, true));
-    ft_json_set(object, "calls", rows_json(&diff->calls, false));
+    ft_json_set(object, "groups", rows_json(&diff->groups, GROUP_ROWS));
+    ft_json_set(object, "functions", rows_json(&diff->functions, FUNCTION_ROWS));
+    ft_json_set(object, "calls", rows_json(&diff->calls, CALL_ROWS));
     return object;
 }

@@ -167,6 +167,34 @@ static void write_traffic(FILE *stream, const ft_selection *selection)
     }
 }
 
+static void write_functions(FILE *stream, const ft_selection *selection)
+{
+    for (size_t i = 0; i < selection->summary.function_count; i++) {
+        const ft_summary_function *function = &selection->summary.functions[i];
+        for (const ft_function_share *share = function->shares;
+             share < function->shares + function->share_count; share++) {
+            if (selection->has_rank[share->rank]) {
+                fprintf(stream, "%u", share->rank);
+                text_cell(stream, function->name);
+                text_cell(stream, function->location);
+                END_ROW(stream, share->self_s, share->total_s);
+            }
+        }
+    }
+}
+
+static void write_culprits(FILE *stream, const ft_selection *selection)
+{
+    for (size_t i = 0; i < selection->summary.culprit_count; i++) {
+        const ft_summary_culprit *culprit = &selection->summary.culprits[i];
+        if (selection->has_rank[culprit->rank]) {
+            fprintf(stream, "%u", culprit->rank);
+            text_cell(stream, selection->summary.stacks.functions[culprit->function].name);
+            END_ROW(stream, culprit->wait_s);
+        }
+    }
+}
+
 static const struct {
     const char *header;
     void (*write_summary)(FILE *stream, const ft_selection *selection); /* NULL for events */
@@ -183,6 +211,8 @@ static const struct {
     [FT_CSV_PHASES] = {"phase,count,start_s,end_s,work_s,imbalance,heaviest_rank", write_phases},
     [FT_CSV_CAUSES] = {"rank,group,wait_s", write_causes},
     [FT_CSV_TRAFFIC] = {"from,to,messages,bytes", write_traffic},
+    [FT_CSV_FUNCTIONS] = {"rank,function,location,self_s,total_s", write_functions},
+    [FT_CSV_CULPRITS] = {"rank,function,wait_s", write_culprits},
 };
 
 int ft_export_csv(FILE *stream, const ft_selection *selection, ft_csv_table table, ft_error *error)

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "common/clock.h"
 #include "common/utf8.h"
 
 typedef struct slice_sink {
@@ -62,8 +63,9 @@ static void visit_row(const slice_sink *sink, uint32_t rank, ft_query *query)
              pause_ns[0] + pause_ns[1] + pause_ns[2]);
         return;
     }
-    /* Past a trace's size limit, a row is a sum over many calls, and no pause that ever was. */
-    if (run->summarized_from_ns >= 0 && slice.start_ns >= run->summarized_from_ns) {
+    /* In a gap, a row is a sum over many calls, and no pause that ever was. */
+    if (!ft_summary_has_detail(&selection->summary, ft_seconds(slice.start_ns),
+                               ft_seconds(slice.start_ns + 1))) {
         return;
     }
     for (ft_pause pause = 0; pause < FT_PAUSES; pause++) {

@@ -18,6 +18,10 @@ int ft_export_perfetto(FILE *stream, const ft_selection *selection, ft_error *er
  */
 int ft_export_otf2(const char *path, const ft_selection *selection, ft_error *error);
 
+/* A line for each call stack, "main;solve;flux 1250", with its microseconds outside MPI or those of
+ * the waiting that it caused. */
+int ft_export_folded(FILE *stream, const ft_selection *selection, bool of_waiting, ft_error *error);
+
 typedef enum ft_csv_table {
     FT_CSV_FRAGMENTS,
     FT_CSV_CALLS,
@@ -26,9 +30,11 @@ typedef enum ft_csv_table {
     FT_CSV_PHASES,
     FT_CSV_CAUSES,
     FT_CSV_TRAFFIC,
+    FT_CSV_FUNCTIONS,
+    FT_CSV_CULPRITS,
 } ft_csv_table;
 
-#define FT_CSV_TABLE_NAMES "fragments|calls|groups|ranks|phases|causes|traffic"
+#define FT_CSV_TABLE_NAMES "fragments|calls|groups|ranks|phases|causes|traffic|functions|culprits"
 
 int ft_export_csv(FILE *stream, const ft_selection *selection, ft_csv_table table, ft_error *error);
 

@@ -41,6 +41,14 @@ void ft_html_figure_cell(FILE *stream, ft_formatted figure)
     ft_html_element(stream, "td", figure.text);
 }
 
+void ft_html_name_cell(FILE *stream, const char *name, const char *location)
+{
+    fputs("<td class=text>", stream);
+    ft_html_text(stream, name);
+    ft_html_element(stream, "small", location);
+    fputs("</td>", stream);
+}
+
 void ft_html_table_end(FILE *stream, size_t shown, size_t total, const char *csv_table)
 {
     fputs("</table></div>\n", stream);

@@ -15,6 +15,7 @@ void ft_html_element(FILE *stream, const char *tag, const char *text);
 /* Opens a table. '|' separates the titles, and one that starts with '<' is set flush left. */
 void ft_html_table_begin(FILE *stream, const char *titles);
 void ft_html_figure_cell(FILE *stream, ft_formatted figure);
+void ft_html_name_cell(FILE *stream, const char *name, const char *location);
 
 /* Closes it, and says how many of its rows were left out, and which CSV table has them. */
 void ft_html_table_end(FILE *stream, size_t shown, size_t total, const char *csv_table);
@@ -27,6 +28,7 @@ void ft_html_activity_legend(FILE *stream);
 
 void ft_html_rank_bars(FILE *stream, const ft_summary *summary);
 int ft_html_timeline(FILE *stream, const ft_selection *selection, ft_error *error);
+int ft_html_functions(FILE *stream, const ft_summary *summary, ft_error *error);
 int ft_html_matrix(FILE *stream, const ft_summary *summary, ft_error *error);
 void ft_html_scaling(FILE *stream, const ft_page_scaling *scaling);
 void ft_html_landscape(FILE *stream, const ft_page_landscape *landscape);

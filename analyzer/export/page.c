@@ -42,6 +42,10 @@ static const char HEAD[] =
     ".curve{fill:none;stroke-width:2.5}.c0{stroke:#0072b2}\n"
     ".c1{stroke:#009e73;stroke-dasharray:9 4}.c2{stroke:#d55e00;stroke-dasharray:3 3}\n"
     ".c3{stroke:var(--dim);stroke-width:1}\n"
+    ".flames{position:relative}.flames div{position:absolute;height:19px;box-sizing:border-box;"
+    "font-size:12px;line-height:19px;text-indent:3px;white-space:nowrap;overflow:hidden;"
+    "color:#000;border-right:1px solid var(--card)}\n"
+    ".f0{background:#f0cd82}.f1{background:#e69f00}.f2{background:#c3c9d2}\n"
     "</style>\n";
 
 static void write_figure(FILE *stream, const char *name, ft_formatted figure)
@@ -78,19 +82,14 @@ static void write_verdict(FILE *stream, const ft_summary *summary)
     write_figure(stream, "Load balance", ft_format_percent(summary->efficiency.load_balance));
     write_figure(stream, "Communication", ft_format_percent(summary->efficiency.communication));
     write_figure(stream, "Recoverable", ft_format_duration(summary->recoverable_s));
+    if (summary->coverage < 1) {
+        write_figure(stream, "Held in detail", ft_format_percent(summary->coverage));
+    }
     if (summary->has_graph) {
         write_figure(stream, "Critical path", ft_format_duration(summary->critical_path_s));
         write_figure(stream, "Migrations", ft_format_count(summary->migrations));
     }
     fputs("</dl>\n", stream);
-}
-
-static void write_name_cell(FILE *stream, const char *name, const char *location)
-{
-    fputs("<td class=text>", stream);
-    ft_html_text(stream, name);
-    ft_html_element(stream, "small", location);
-    fputs("</td>", stream);
 }
 
 static void write_causes(FILE *stream, const ft_summary *summary)
@@ -107,7 +106,7 @@ static void write_causes(FILE *stream, const ft_summary *summary)
     for (size_t i = 0; i < shown; i++) {
         const ft_summary_cause *cause = &summary->causes[i];
         fprintf(stream, "<tr><td>%u</td>", cause->rank);
-        write_name_cell(stream, cause->group_name, cause->group ? cause->group->location : "");
+        ft_html_name_cell(stream, cause->group_name, cause->group ? cause->group->location : "");
         ft_html_figure_cell(stream, ft_format_duration(cause->wait_s));
         fputs("</tr>\n", stream);
     }
@@ -122,7 +121,7 @@ static void write_groups(FILE *stream, const ft_summary *summary)
     for (size_t i = 0; i < shown; i++) {
         const ft_summary_group *group = &summary->groups[i];
         fputs("<tr>", stream);
-        write_name_cell(stream, group->name, group->location);
+        ft_html_name_cell(stream, group->name, group->location);
         ft_html_figure_cell(stream, ft_format_count(group->count));
         ft_html_figure_cell(stream, ft_format_duration(group->total_s));
         ft_html_figure_cell(stream, ft_format_duration(group->mean_s));
@@ -144,6 +143,9 @@ int ft_export_html(FILE *stream, const ft_selection *selection, const ft_page_fo
     ft_html_rank_bars(stream, summary);
     fputs("<h2>Timeline</h2>\n", stream);
     if (ft_html_timeline(stream, selection, error) != 0) {
+        return -1;
+    }
+    if (ft_html_functions(stream, summary, error) != 0) {
         return -1;
     }
     write_causes(stream, summary);

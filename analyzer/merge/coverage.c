@@ -47,30 +47,33 @@ typedef struct {
 
 static int compare_starts(const void *left, const void *right)
 {
-    return FT_COMPARE(((const ft_stretch *)left)->start_ns, ((const ft_stretch *)right)->start_ns);
+    return FT_COMPARE(((const ft_detailed_span *)left)->start_ns,
+                      ((const ft_detailed_span *)right)->start_ns);
 }
 
 /* The times at which all ranks kept detail. */
 static void list_stretches(ft_recording *recording, ft_tally *tally)
 {
-    FT_ARRAY(ft_stretch) gaps = {0};
+    FT_ARRAY(ft_detailed_span) gaps = {0};
     for (size_t index = 0; index < recording->gaps.count; index++) {
         const ft_gap *gap = &recording->gaps.items[index];
-        ft_recording_push(recording, &gaps, (ft_stretch){gap->begin_ns, gap->end_ns, 0});
+        ft_recording_push(recording, &gaps, (ft_detailed_span){gap->begin_ns, gap->end_ns, 0});
     }
     for (const ft_rank *rank = recording->ranks; rank < recording->ranks + recording->rank_count;
          rank++) {
         if (rank->is_summed) {
-            ft_recording_push(recording, &gaps, (ft_stretch){rank->summed_from_ns, INT64_MAX, 0});
+            ft_recording_push(recording, &gaps,
+                              (ft_detailed_span){rank->summed_from_ns, INT64_MAX, 0});
         }
     }
-    ft_sort(gaps.items, gaps.count, sizeof(ft_stretch), compare_starts);
+    ft_sort(gaps.items, gaps.count, sizeof(ft_detailed_span), compare_starts);
     int64_t from_ns = 0;
     for (size_t index = 0; index <= gaps.count; index++) {
         const int64_t to_ns =
             index < gaps.count ? gaps.items[index].start_ns : recording->elapsed_ns;
         if (to_ns > from_ns || (index == gaps.count && to_ns == from_ns)) {
-            tally->failed |= ft_array_push(&tally->stretches, (ft_stretch){from_ns, to_ns, 1}) != 0;
+            tally->failed |=
+                ft_array_push(&tally->stretches, (ft_detailed_span){from_ns, to_ns, 1}) != 0;
         }
         from_ns = index < gaps.count ? FT_MAX(from_ns, gaps.items[index].end_ns) : from_ns;
     }
@@ -101,7 +104,7 @@ static void add_lane(estimator *state, const ft_lane *lane)
         step->lost_ns += lost_ns;
         step->has_gap |= is_gap;
         state->lost_ns += lost_ns;
-        const ft_stretch *stretch = is_gap ? NULL : ft_stretch_at(state->tally, begin_ns);
+        const ft_detailed_span *stretch = is_gap ? NULL : ft_stretch_at(state->tally, begin_ns);
         if (stretch) {
             state->stretches[stretch - state->tally->stretches.items].lost_ns += lost_ns;
         }
@@ -124,7 +127,7 @@ static void add_loss(loss *sum, loss more, double weight)
 /* NULL unless it is a whole step. */
 static stretch_sums *stretch_of(const estimator *state, const step_sums *step)
 {
-    const ft_stretch *stretch =
+    const ft_detailed_span *stretch =
         step->has_gap || step->rank == 0
             ? NULL
             : ft_stretch_at(state->tally, step->start_ns + (step->end_ns - step->start_ns) / 2);
@@ -133,7 +136,7 @@ static stretch_sums *stretch_of(const estimator *state, const step_sums *step)
 
 static void weigh_stretches(estimator *state)
 {
-    ft_stretch *all = state->tally->stretches.items;
+    ft_detailed_span *all = state->tally->stretches.items;
     const size_t count = state->tally->stretches.count;
     /* A last stretch that only holds the program's end stands for nothing else. */
     const size_t typical =

@@ -169,13 +169,8 @@ void ft_tell_culprits(FILE *text, const ft_summary *summary)
 
 void ft_tell_best_fix(FILE *text, const ft_summary *summary)
 {
-    const ft_summary_fix *best = summary->fixes;
-    const ft_summary_fix *end = best + summary->fix_count;
-    while (best < end && best->kind == FT_FIX_NETWORK) {
-        best++;
-    }
-    if (best < end && best->gain_s > 0.05 * summary->elapsed_s && summary->complete &&
-        !ft_robbed_rank(summary)) {
+    const ft_summary_fix *best = ft_best_fix(summary);
+    if (best && summary->complete && !ft_robbed_rank(summary)) {
         char fix[512];
         fprintf(text, "The best fix is %s, which would win %s (%s).",
                 ft_describe_fix(best->kind, best->function, fix, sizeof fix),

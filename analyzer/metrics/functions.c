@@ -157,6 +157,7 @@ static void keep_used_functions(ft_summary *summary, const adder *state)
         function.shares = state->shares[id].items;
         function.share_count = state->shares[id].count;
         function.critical_s = has_path ? function.critical_s : NAN;
+        function.caused_wait_s = summary->windowed ? NAN : function.caused_wait_s;
         path_s += function.critical_s;
         if (function.shares) {
             summary->functions[summary->function_count++] = function;

@@ -47,6 +47,37 @@ static int describe_run(const ft_profile *profile, ft_summary *summary, ft_error
     return summary->path && summary->source ? 0 : ft_fail_memory(error);
 }
 
+static int list_stretches(const ft_tally *tally, ft_summary *summary, ft_error *error)
+{
+    summary->stretches = calloc(tally->stretches.count + 1, sizeof *summary->stretches);
+    if (!summary->stretches) {
+        return ft_fail_memory(error);
+    }
+    for (; summary->stretch_count < tally->stretches.count; summary->stretch_count++) {
+        const ft_detailed_span *stretch = &tally->stretches.items[summary->stretch_count];
+        summary->stretches[summary->stretch_count] =
+            (ft_window){ft_seconds(stretch->start_ns), ft_seconds(stretch->end_ns)};
+    }
+    summary->has_stretches = summary->stretch_count > 1;
+    return 0;
+}
+
+static int compare_time_to_stretch(const void *time, const void *item)
+{
+    const ft_window *stretch = item;
+    return *(const double *)time < stretch->from_s ? -1 : *(const double *)time >= stretch->to_s;
+}
+
+bool ft_summary_has_detail(const ft_summary *summary, double from_s, double to_s)
+{
+    if (!(to_s > summary->summarized_from_s)) {
+        return true;
+    }
+    const ft_window *stretch = bsearch(&from_s, summary->stretches, summary->stretch_count,
+                                       sizeof *stretch, compare_time_to_stretch);
+    return stretch && to_s <= stretch->to_s;
+}
+
 int ft_summary_compute(const ft_profile *profile, const ft_window *window, ft_summary *summary,
                        ft_error *error)
 {
@@ -65,7 +96,7 @@ int ft_summary_compute(const ft_profile *profile, const ft_window *window, ft_su
     result = result == 0 ? describe_run(profile, summary, error) : result;
     if (result == 0) {
         summary->coverage = ft_tally_coverage(&tally, job.run->elapsed_ns);
-        summary->has_stretches = tally.stretches.count > 1;
+        result = list_stretches(&tally, summary, error);
     }
     for (size_t part = 0; part < FT_COUNT_OF(parts) && result == 0; part++) {
         result = parts[part](&job);
@@ -154,6 +185,7 @@ void ft_summary_free(ft_summary *summary)
     free(summary->path);
     free(summary->source);
     free(summary->ranks);
+    free(summary->stretches);
     free(summary->hosts);
     free(summary->causes);
     free(summary->traffic);

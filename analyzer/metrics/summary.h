@@ -235,9 +235,11 @@ typedef struct {
     ft_window window;
     double summarized_from_s; /* when the first gap began; NAN without one */
     double coverage;          /* the share of the window that is held in detail */
-    bool has_stretches;       /* after that gap too, from which the gaps are estimated */
-    bool has_calls;           /* they can be replayed */
-    uint32_t missing_ranks;   /* that left no trace */
+    ft_window *stretches;     /* that are held in detail, by time; none if all is */
+    size_t stretch_count;
+    bool has_stretches;     /* after that gap too, from which the gaps are estimated */
+    bool has_calls;         /* they can be replayed */
+    uint32_t missing_ranks; /* that left no trace */
     ft_verdict verdict;
 
     double elapsed_s; /* of the window */
@@ -305,6 +307,13 @@ typedef struct {
 int ft_summary_compute(const ft_profile *profile, const ft_window *window, ft_summary *summary,
                        ft_error *error);
 void ft_summary_free(ft_summary *summary);
+
+/* Whether all ranks kept the single events of this time, and not only sums. */
+bool ft_summary_has_detail(const ft_summary *summary, double from_s, double to_s);
+
+/* The change to the program that would win most, or NULL if none wins 5%. Any function can be
+ * imagined twice as fast, so evening work out comes first where it wins two thirds as much. */
+const ft_summary_fix *ft_best_fix(const ft_summary *summary);
 
 /* "evening out f", "making f twice as fast" and so on. It returns `text`. */
 const char *ft_describe_fix(ft_fix_kind kind, const char *function, char *text, size_t size);

@@ -83,6 +83,19 @@ int ft_summarize_usage(const ft_summary_job *job)
     return 0;
 }
 
+const ft_summary_fix *ft_best_fix(const ft_summary *summary)
+{
+    const ft_summary_fix *best = NULL;
+    for (const ft_summary_fix *fix = summary->fixes;
+         fix < summary->fixes + summary->fix_count && fix->gain_s > 0.05 * summary->elapsed_s;
+         fix++) {
+        const bool is_easier = best && best->kind == FT_FIX_SPEEDUP &&
+                               fix->kind == FT_FIX_BALANCE && 3 * fix->gain_s >= 2 * best->gain_s;
+        best = (!best && fix->kind != FT_FIX_NETWORK) || is_easier ? fix : best;
+    }
+    return best;
+}
+
 const char *ft_describe_fix(ft_fix_kind kind, const char *function, char *text, size_t size)
 {
     const char *work = function && function[0] ? function : "all of the work";

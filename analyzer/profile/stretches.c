@@ -4,21 +4,21 @@
 static int compare_time_to_stretch(const void *time, const void *item)
 {
     const int64_t time_ns = *(const int64_t *)time;
-    const ft_stretch *stretch = item;
+    const ft_detailed_span *stretch = item;
     return time_ns < stretch->start_ns ? -1 : time_ns >= stretch->end_ns;
 }
 
-const ft_stretch *ft_stretch_at(const ft_tally *tally, int64_t time_ns)
+const ft_detailed_span *ft_stretch_at(const ft_tally *tally, int64_t time_ns)
 {
     return tally->stretches.count == 0
                ? NULL
                : bsearch(&time_ns, tally->stretches.items, tally->stretches.count,
-                         sizeof(ft_stretch), compare_time_to_stretch);
+                         sizeof(ft_detailed_span), compare_time_to_stretch);
 }
 
 double ft_cause_weight(const ft_tally *tally, int64_t time_ns)
 {
-    const ft_stretch *stretch = ft_stretch_at(tally, time_ns);
+    const ft_detailed_span *stretch = ft_stretch_at(tally, time_ns);
     return stretch ? stretch->weight : 1;
 }
 

@@ -46,7 +46,7 @@ typedef struct {
     int64_t start_ns;
     int64_t end_ns;
     double weight;
-} ft_stretch;
+} ft_detailed_span;
 
 typedef struct {
     uint32_t step;
@@ -131,7 +131,7 @@ typedef struct {
     FT_KEYED(ft_traffic_total) traffic;
     ft_series steps;
     ft_series phases;
-    FT_ARRAY(ft_stretch) stretches; /* by time; none if the whole run is in detail */
+    FT_ARRAY(ft_detailed_span) stretches; /* by time; none if the whole run is in detail */
     FT_ARRAY(ft_gap_step) gap_steps;
 } ft_tally;
 
@@ -141,7 +141,7 @@ int ft_tally_init(ft_tally *tally, ft_program_kind kind, uint32_t ranks, uint32_
 void ft_tally_free(ft_tally *tally);
 
 /* NULL in a gap. */
-const ft_stretch *ft_stretch_at(const ft_tally *tally, int64_t time_ns);
+const ft_detailed_span *ft_stretch_at(const ft_tally *tally, int64_t time_ns);
 
 /* How many times a wait that begins then counts among the causes. */
 double ft_cause_weight(const ft_tally *tally, int64_t time_ns);

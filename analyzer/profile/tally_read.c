@@ -46,8 +46,8 @@ static void read_load(ft_query *row, void *context)
 static void read_stretch(ft_query *row, void *context)
 {
     ft_tally *tally = context;
-    tally->failed |=
-        ft_array_push(&tally->stretches, (ft_stretch){ft_query_time(row, 0), ft_query_time(row, 1),
+    tally->failed |= ft_array_push(&tally->stretches,
+                                   (ft_detailed_span){ft_query_time(row, 0), ft_query_time(row, 1),
                                                       ft_query_real(row, 2)}) != 0;
 }
 

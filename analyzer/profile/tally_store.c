@@ -73,7 +73,7 @@ static void store_series(const ft_series *series, const char *name, ft_table *ta
 static void store_gaps(const ft_tally *tally, ft_writer *writer)
 {
     for (size_t index = 0; index < tally->stretches.count; index++) {
-        const ft_stretch *stretch = &tally->stretches.items[index];
+        const ft_detailed_span *stretch = &tally->stretches.items[index];
         ft_table_add(ft_writer_table(writer, "stretches"), ft_cell_integer(stretch->start_ns),
                      ft_cell_integer(stretch->end_ns), ft_cell_real(stretch->weight));
     }

@@ -80,7 +80,7 @@ const cli_command cli_command_diff = {
     .section = CLI_INSPECT,
     .summary = "show what changed between two runs",
     .description =
-        "Compares two profiles overall, by group and by MPI call, and lists the settings "
+        "Compares two profiles overall, by function, group and MPI call, and lists the settings "
         "that differ. With --fail-if-slower, a run that did not finish fails too.",
     .example = "fragtune diff before.db after.db --fail-if-slower 5%",
     .operands = {"BEFORE", "AFTER"},

@@ -13,7 +13,9 @@ typedef enum target {
     TO_HTML,
     TO_PERFETTO,
     TO_OTF2,
-    TO_CSV
+    TO_CSV,
+    TO_FOLDED,
+    TO_FOLDED_WAITING
 } target;
 
 /* A graph that cannot be replayed costs the page only its last two plots. */
@@ -30,14 +32,16 @@ static int write_page(FILE *stream, const ft_selection *selection, ft_error *err
     return status;
 }
 
-/* A page and the tables of sums cover the whole run, but a list of events cannot. */
-static void warn_of_missing_events(const ft_summary *summary)
+/* A page, stacks and the tables of sums cover the whole run, but a list of events cannot. */
+static void warn_of_gaps(const ft_summary *summary, bool lists_events)
 {
-    if (summary->summarized_from_s < summary->window.to_s) {
+    if (!lists_events) {
+        cli_warn_of_coverage(summary->path, summary->coverage);
+    } else if (summary->coverage < 1) {
         ft_warn(&cli_warnings,
-                "the events after %s are missing, since a trace had reached its size limit; "
-                "record with a larger FRAGTUNE_TRACE_LIMIT to get them",
-                ft_format_duration(summary->summarized_from_s).text);
+                "the events cover %s of the run, since a trace was thinned to fit its size limit; "
+                "record with a larger FRAGTUNE_TRACE_LIMIT to get the missing ones",
+                ft_format_percent(summary->coverage).text);
     }
 }
 
@@ -46,8 +50,9 @@ static int write_output(const cli_arguments *arguments, target to, const ft_sele
 {
     const char *path = cli_text(arguments, "output", NULL);
     ft_csv_table table = (ft_csv_table)cli_integer(arguments, "table", FT_CSV_FRAGMENTS);
-    if (to != TO_HTML && (table == FT_CSV_FRAGMENTS || table == FT_CSV_CALLS)) {
-        warn_of_missing_events(&selection->summary);
+    if (to != TO_HTML) {
+        warn_of_gaps(&selection->summary,
+                     to < TO_FOLDED && (table == FT_CSV_FRAGMENTS || table == FT_CSV_CALLS));
     }
     if (to == TO_OTF2) {
         return ft_export_otf2(path, selection, error);
@@ -58,7 +63,9 @@ static int write_output(const cli_arguments *arguments, target to, const ft_sele
     }
     int status = to == TO_HTML  ? write_page(output.stream, selection, error)
                  : to == TO_CSV ? ft_export_csv(output.stream, selection, table, error)
-                                : ft_export_perfetto(output.stream, selection, error);
+                 : to == TO_PERFETTO
+                     ? ft_export_perfetto(output.stream, selection, error)
+                     : ft_export_folded(output.stream, selection, to == TO_FOLDED_WAITING, error);
     if (status != 0) {
         ft_output_discard(&output);
         return -1;
@@ -99,7 +106,7 @@ static int run(const cli_arguments *arguments)
 static const cli_option OPTIONS[] = {
     {.name = "to",
      .kind = CLI_CHOICE,
-     .value_name = "html|perfetto|otf2|csv",
+     .value_name = "html|perfetto|otf2|csv|folded|folded-waiting",
      .help = "the format",
      .required = true},
     {.name = "output",
@@ -130,9 +137,11 @@ static const cli_option OPTIONS[] = {
 const cli_command cli_command_export = {
     .name = "export",
     .section = CLI_INSPECT,
-    .summary = "write a profile as a web page, a Perfetto or OTF2 trace, or CSV",
+    .summary = "write a web page, a Perfetto or OTF2 trace, CSV or folded stacks",
     .description = "The page is one file that needs no network. For a fragmented program it also "
-                   "plots scaling and tuning, which takes as long as tune does.",
+                   "plots scaling and tuning, which takes as long as tune does. Folded stacks, for "
+                   "flame graph viewers, hold the microseconds outside MPI, or those of the "
+                   "waiting that each stack caused.",
     .example = "fragtune export run.db --to html -o run.html",
     .operands = {"PROFILE"},
     .options = OPTIONS,

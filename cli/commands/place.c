@@ -3,19 +3,22 @@
 #include "cli/command.h"
 #include "cli/print.h"
 #include "common/output_file.h"
+#include "common/units.h"
 #include "tuner/batch/jobs/fields.h"
 #include "tuner/batch/place/hosts.h"
 #include "tuner/batch/place/report.h"
 #include "tuner/batch/place/sizes.h"
 #include "tuner/batch/place/split.h"
 #include "tuner/batch/place/sweep.h"
+#include "tuner/scale/growth.h"
 
 static int check_usage(const cli_arguments *arguments)
 {
     static const char *const CLASHES[][2] = {{"runtime", "serial-time"},
                                              {"sweep", "split"},
                                              {"sweep", "hostfile"},
-                                             {"sweep", "runtime"}};
+                                             {"sweep", "runtime"},
+                                             {"sweep", "deadline"}};
     static const char *const NEEDS[][2] = {{"svg", "sweep"}, {"config", "profile"}};
     for (size_t i = 0; i < FT_COUNT_OF(CLASHES); i++) {
         if (cli_given(arguments, CLASHES[i][0]) && cli_given(arguments, CLASHES[i][1])) {
@@ -129,6 +132,12 @@ static int choose(const cli_arguments *arguments, const ft_place_request *reques
         ft_warn(&cli_warnings, "the split costs %.6g, which is over the budget",
                 result.ranked[0].cost);
     }
+    if (result.count > 0 && result.ranked[0].time_s > job->deadline_s) {
+        ft_warn(&cli_warnings,
+                "with staging, waiting and exchange, the job takes %s and misses the deadline; try "
+                "--goal time",
+                ft_format_duration(result.ranked[0].time_s).text);
+    }
     if (cli_wants_json(arguments)) {
         return cli_print_json(ft_place_report_json(request, &result));
     }
@@ -138,11 +147,20 @@ static int choose(const cli_arguments *arguments, const ft_place_request *reques
 
 static int place_on(const cli_arguments *arguments, const ft_sites *sites)
 {
+    const char *profiles[FT_MOST_RUNS + 1];
+    size_t profile_count = 0;
+    while (profile_count <= FT_MOST_RUNS &&
+           (profiles[profile_count] = cli_text_at(arguments, "profile", profile_count))) {
+        profile_count++;
+    }
     ft_job_description job = {
         .runtime_s = cli_number(arguments, "runtime", NAN),
         .serial_s = cli_number(arguments, "serial-time", NAN),
         .pair_bytes = cli_number(arguments, "pair-volume", NAN),
-        .profile = cli_text(arguments, "profile", NULL),
+        .profiles = profiles,
+        .profile_count = profile_count,
+        .deadline_s = cli_number(arguments, "deadline", INFINITY),
+        .has_budget = cli_given(arguments, "budget"),
         .config = cli_text(arguments, "config", NULL),
         .ranks_per_node = (int)cli_integer(arguments, "ranks-per-node", 1),
         .beyond_free_nodes = cli_given(arguments, "sweep"),
@@ -165,7 +183,7 @@ static int place_on(const cli_arguments *arguments, const ft_sites *sites)
     if (status != CLI_SUCCESS) {
         return status;
     }
-    if (!job.profile && isnan(job.pair_bytes)) {
+    if (profile_count == 0 && isnan(job.pair_bytes)) {
         ft_warn(&cli_warnings, "without --pair-volume, exchange between clusters counts as free");
     }
     ft_job_sizes sizes;
@@ -218,7 +236,9 @@ static const cli_option OPTIONS[] = {
     {.name = "profile",
      .kind = CLI_PATH,
      .value_name = "FILE",
-     .help = "a recording, for whichever of those three are not given"},
+     .repeats = true,
+     .help =
+         "a recording, for whichever of those three are not given; several are fitted as by scale"},
     CLI_CONFIG_OPTION,
     {.name = "ranks-per-node",
      .kind = CLI_COUNT,
@@ -240,6 +260,10 @@ static const cli_option OPTIONS[] = {
      .kind = CLI_NUMBER,
      .value_name = "COST",
      .help = "the most that it may cost"},
+    {.name = "deadline",
+     .kind = CLI_DURATION,
+     .value_name = "TIME",
+     .help = "leave out the node counts on which it may run longer"},
     {.name = "goal",
      .kind = CLI_CHOICE,
      .value_name = "rule|time",

@@ -1,32 +1,17 @@
 #include <string.h>
 
+#include "analyzer/merge/open.h"
 #include "cli/machine.h"
 #include "cli/print.h"
 #include "cli/progress.h"
+#include "cli/rank_list.h"
+#include "cli/what_if.h"
 #include "common/bounds.h"
 #include "common/json/values.h"
 #include "common/text.h"
 #include "common/text_table.h"
 #include "tuner/replay/predict.h"
 #include "tuner/tune/tune.h"
-
-typedef FT_ARRAY(int) rank_list;
-
-static int read_ranks(const char *text, rank_list *ranks, ft_error *error)
-{
-    char *copy = strdup(text);
-    int status = copy ? 0 : ft_fail_memory(error);
-    for (char *rest = copy; status == 0 && rest;) {
-        int64_t count = 0;
-        if (ft_parse_integer(strsep(&rest, ","), 1, FT_MAX_RANKS, &count, error) != 0) {
-            status = ft_fail_within(error, "--ranks takes a list such as 2,4,16");
-        } else if (ft_array_push(ranks, (int)count) != 0) {
-            status = ft_fail_memory(error);
-        }
-    }
-    free(copy);
-    return status;
-}
 
 static int read_settings(const cli_arguments *arguments, const ft_graph *graph,
                          ft_settings *settings)
@@ -194,7 +179,8 @@ static void show_progress(void *context, double share_done)
     cli_progress_show(context, share_done);
 }
 
-static int predict(const cli_arguments *arguments, const ft_study *study, const rank_list *ranks)
+static int predict(const cli_arguments *arguments, const ft_study *study,
+                   const cli_rank_list *ranks)
 {
     cli_progress meter = cli_progress_begin();
     ft_predict_request request = {.ranks = ranks->items,
@@ -222,26 +208,51 @@ static int predict(const cli_arguments *arguments, const ft_study *study, const 
     return status;
 }
 
-static int run(const cli_arguments *arguments)
+static int predict_fragments(const cli_arguments *arguments, const cli_rank_list *ranks)
 {
-    ft_error error;
-    rank_list ranks = {0};
-    const char *text = cli_text(arguments, "ranks", NULL);
-    if (text && read_ranks(text, &ranks, &error) != 0) {
-        ft_array_free(&ranks);
-        return cli_usage_error("%s", error.message);
-    }
     ft_study study;
     int status = cli_open_study(arguments, arguments->operands[0], &study);
     if (status == CLI_SUCCESS) {
-        status = predict(arguments, &study, &ranks);
+        status = predict(arguments, &study, ranks);
         ft_study_free(&study);
     }
+    return status;
+}
+
+static int run(const cli_arguments *arguments)
+{
+    ft_error error;
+    ft_profile *profile = NULL;
+    cli_rank_list ranks = {0};
+    int status = cli_read_rank_list(arguments, &ranks);
+    if (status == CLI_SUCCESS && ft_open_run(arguments->operands[0], &profile, &error) != 0) {
+        status = cli_fail(&error);
+    }
+    if (status == CLI_SUCCESS) {
+        const ft_profile_run *recorded = ft_profile_describe(profile);
+        const bool changes_work =
+            cli_given(arguments, "balance") || cli_given(arguments, "speedup");
+        status = changes_work || (!recorded->has_graph && !recorded->has_blocks &&
+                                  (recorded->has_calls || recorded->kind == FT_PROGRAM_PLAIN))
+                     ? cli_answer_what_if(arguments, profile, &ranks)
+                     : predict_fragments(arguments, &ranks);
+    }
+    ft_profile_close(profile);
     ft_array_free(&ranks);
     return status;
 }
 
 static const cli_option OPTIONS[] = {
+    {.name = "balance",
+     .kind = CLI_TEXT,
+     .value_name = "all|FUNCTION",
+     .repeats = true,
+     .help = "even that work out over the ranks, in a plain program"},
+    {.name = "speedup",
+     .kind = CLI_TEXT,
+     .value_name = "FUNCTION=X",
+     .repeats = true,
+     .help = "make that function, with all that it calls, X times as fast"},
     {.name = "ranks",
      .kind = CLI_TEXT,
      .value_name = "N,N,...",
@@ -256,10 +267,12 @@ static const cli_option OPTIONS[] = {
 const cli_command cli_command_predict = {
     .name = "predict",
     .section = CLI_TUNE,
-    .summary = "predict the time on other rank counts, settings and networks",
-    .description = "Replays the profile's fragments on the runtime's own code, with a virtual "
-                   "clock, under each balancer. The settings are the recording's, changed by "
-                   "--config and --set.",
+    .summary = "predict the time after a fix, or on other ranks and networks",
+    .description =
+        "For a plain MPI program, it replays the calls with the changes that --balance, --speedup, "
+        "--bandwidth and --latency make, or without any ranks the fixes by their gain. For a "
+        "program on the runtime, it replays the fragments under each balancer, on any rank count; "
+        "the settings are the recording's, changed by --config and --set.",
     .example = "fragtune predict run.db --ranks 2,4,16 --config tuned.conf",
     .operands = {"PROFILE"},
     .options = OPTIONS,

@@ -1,3 +1,4 @@
+#include <math.h>
 #include <string.h>
 
 #include "cli/command.h"
@@ -109,6 +110,7 @@ static int write_script(const cli_arguments *arguments, const ft_estimates *esti
             {"elapsed_s", ft_json_number(script.expected_s)},
             {"high_s", script.high_s > 0 ? ft_json_number(script.high_s) : NULL},
             {"predicted", ft_json_bool(estimates->predicted)},
+            {"coverage", ft_json_number(estimates->coverage)},
             {"margin", ft_json_number(script.margin)},
             {"time_limit_s", ft_json_integer((int64_t)ft_slurm_limit_minutes(&script) * 60)},
             {"script", ft_json_text(text)}));
@@ -134,6 +136,10 @@ static int run(const cli_arguments *arguments)
     const char *directives[MOST_DIRECTIVES + 1];
     ft_study study;
     bool has_study = describes_machine(arguments);
+    if (has_study && arguments->operand_count > 1) {
+        return cli_usage_error(
+            "the options that describe a machine are for the replay of one profile");
+    }
     int status = read_script_options(arguments, directives);
     if (status != CLI_SUCCESS ||
         (has_study &&
@@ -142,6 +148,9 @@ static int run(const cli_arguments *arguments)
     }
     const ft_estimate_request request = {
         .profile = arguments->operands[0],
+        .all_profiles = arguments->operands,
+        .profile_count = arguments->operand_count,
+        .has_goal = cli_given(arguments, "deadline") || cli_given(arguments, "budget"),
         .study = has_study ? &study : NULL,
         .config = cli_text(arguments, "config", NULL),
         .least = (int)cli_integer(arguments, "ranks", 0),
@@ -150,9 +159,14 @@ static int run(const cli_arguments *arguments)
     };
     ft_error error;
     ft_estimates estimates;
-    status = ft_estimate_profile(&request, &estimates, &cli_warnings, &error) == 0
-                 ? write_script(arguments, &estimates, directives)
-                 : cli_fail(&error);
+    const bool has_choice =
+        ft_estimate_profile(&request, &estimates, &cli_warnings, &error) == 0 &&
+        (!request.has_goal ||
+         ft_estimates_choose(&estimates, cli_number(arguments, "deadline", INFINITY),
+                             cli_number(arguments, "budget", INFINITY),
+                             (int)cli_integer(arguments, "cpus-per-task", estimates.workers),
+                             &error) == 0);
+    status = has_choice ? write_script(arguments, &estimates, directives) : cli_fail(&error);
     ft_estimates_free(&estimates);
     if (has_study) {
         ft_study_free(&study);
@@ -166,6 +180,14 @@ static const cli_option OPTIONS[] = {
      .kind = CLI_COUNT,
      .value_name = "N",
      .help = "how many ranks to ask for (default: the recommended count)"},
+    {.name = "deadline",
+     .kind = CLI_DURATION,
+     .value_name = "TIME",
+     .help = "take the cheapest rank count that runs within this time"},
+    {.name = "budget",
+     .kind = CLI_NUMBER,
+     .value_name = "CORE-HOURS",
+     .help = "take the fastest rank count that costs no more"},
     {.name = "margin",
      .kind = CLI_FRACTION,
      .value_name = "SHARE",
@@ -206,10 +228,12 @@ const cli_command cli_command_sbatch = {
     .section = CLI_BATCH,
     .summary = "write a Slurm script with the ranks, time limit and settings",
     .description = "Takes the rank count and the time from a replay of the profile or, if it has "
-                   "no graph, from its recorded run. The script holds the settings themselves, so "
-                   "the job needs no settings file. Nothing is submitted.",
+                   "no graph, from its recorded run. Profiles on three rank counts or more are "
+                   "fitted as by scale. The script holds the settings themselves, so the job needs "
+                   "no settings file. Nothing is submitted.",
     .example = "fragtune sbatch run.db --config tuned.conf -o job.sh -- ./app input.dat",
     .operands = {"PROFILE"},
+    .last_operand_repeats = true,
     .program = CLI_REQUIRED_PROGRAM,
     .options = OPTIONS,
     .run = run,

@@ -31,7 +31,7 @@ analyzer/merge
 analyzer/metrics analyzer/import
 analyzer/browse analyzer/report analyzer/compare
 analyzer/export
-tuner/replay/engine tuner/search tuner/rebalance
+tuner/replay/engine tuner/scale tuner/search tuner/rebalance
 tuner/replay/blocks
 tuner/replay/fragments
 tuner/replay

@@ -89,7 +89,8 @@ void tui_describe_cursor(const tui_cursor *cursor, bool marked, tui_box box)
     if (cursor->map->rows.fold > 1) {
         tui_write(&pen, TUI_FAINT, "The mean of these ranks; Enter unfolds them.");
     } else if (ft_browser_has_only_sums(browser, cursor->time_ns)) {
-        tui_write(&pen, TUI_FAIR, "Only a summary: by now the trace had reached its size limit.");
+        tui_write(&pen, TUI_FAIR,
+                  "Only a summary: the trace was thinned here to fit its size limit.");
     } else {
         describe_stretch(&cursor->stretch, cursor->time_ns, pen);
     }

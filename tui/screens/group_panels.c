@@ -20,7 +20,7 @@ void tui_draw_histogram(tui_session *session, const ft_summary_group *group, tui
     if (histogram.count == 0) {
         tui_paragraph(box, 0, TUI_FAINT, "Only this group's totals were recorded.");
     } else if (histogram.fragments < group->count) {
-        tui_write(&heading, TUI_FAIR, "first %s ", ft_format_count(histogram.fragments).text);
+        tui_write(&heading, TUI_FAIR, "%s of them ", ft_format_count(histogram.fragments).text);
     }
     int count_width = tui_text_width(ft_format_count(histogram.tallest).text) + 1;
     for (size_t i = 0; i < histogram.count; i++) {

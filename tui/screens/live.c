@@ -255,9 +255,10 @@ static void show_rank(live_screen *self, tui_sheet *sheet, const ft_live_rank *r
         tui_sheet_add(sheet, "Command", "%s", rank->header->command);
         tui_sheet_add(sheet, "MPI", "%s", rank->header->library);
     }
-    if (rank->summarized) {
+    if (rank->summarized || rank->has_gaps) {
         tui_sheet_add(sheet, "Trace",
-                      "at its size limit, so the counts and the history have stopped");
+                      "thinned to fit its size limit: the counts leave out the gaps, and the "
+                      "history shows each gap once it has ended");
     }
 }
 

@@ -4,12 +4,12 @@ const tui_screen *const tui_screens[TUI_SCREENS] = {
     [TUI_OVERVIEW] = &tui_overview_screen, [TUI_TIMELINE] = &tui_timeline_screen,
     [TUI_GROUPS] = &tui_groups_screen,     [TUI_TRANSFERS] = &tui_transfers_screen,
     [TUI_BALANCER] = &tui_balancer_screen, [TUI_TUNING] = &tui_tuning_screen,
-    [TUI_LIVE] = &tui_live_screen,
+    [TUI_LIVE] = &tui_live_screen,         [TUI_FUNCTIONS] = &tui_functions_screen,
 };
 
-tui_scope tui_screen_count(const tui_source *source)
+bool tui_has_screen(const tui_source *source, tui_scope screen)
 {
-    return source->is_folder ? TUI_SCREENS : TUI_LIVE;
+    return screen != TUI_LIVE || source->is_folder;
 }
 
 static const char *why_no_run(const tui_source *source)

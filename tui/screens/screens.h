@@ -11,11 +11,12 @@ extern const tui_screen tui_transfers_screen;
 extern const tui_screen tui_balancer_screen;
 extern const tui_screen tui_tuning_screen;
 extern const tui_screen tui_live_screen;
+extern const tui_screen tui_functions_screen;
 
 extern const tui_screen *const tui_screens[TUI_SCREENS];
 
-/* Only a trace folder has the last one, Live. */
-tui_scope tui_screen_count(const tui_source *source);
+/* Only a trace folder has Live. */
+bool tui_has_screen(const tui_source *source, tui_scope screen);
 
 /* Why a screen has nothing to show, or NULL. */
 const char *tui_screen_obstacle(const tui_source *source, tui_scope screen);

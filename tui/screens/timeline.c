@@ -60,8 +60,8 @@ static void show_details(const timeline *self, tui_session *session)
     ft_stretch stretch = find_stretch(self, session, self->time.cursor_ns, FT_SEEK_AT);
     if (!stretch.group && !*stretch.call &&
         ft_browser_has_only_sums(tui_browser(session), self->time.cursor_ns)) {
-        tui_complain(session, "There are no details past the trace's size limit; to raise it, "
-                              "record with FRAGTUNE_TRACE_LIMIT.");
+        tui_complain(session, "There are no details in a gap that the trace's size limit forced; "
+                              "to raise it, record with FRAGTUNE_TRACE_LIMIT.");
     } else if (stretch.found) {
         tui_show_fragment(session, &stretch, self->time.cursor_ns);
     } else {

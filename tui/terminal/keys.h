@@ -14,6 +14,7 @@ typedef enum tui_scope {
     TUI_BALANCER,
     TUI_TUNING,
     TUI_LIVE,
+    TUI_FUNCTIONS,
     TUI_SCREENS,
     TUI_SHEET = TUI_SCREENS,
     TUI_EVERYWHERE
@@ -51,6 +52,9 @@ typedef enum tui_action {
     TUI_GO_TO_BEST,
     TUI_GO_TO_CURRENT,
     TUI_SET_RANKS,
+    TUI_TRY_BALANCE,
+    TUI_TRY_SPEEDUP,
+    TUI_TRY_NETWORK,
     TUI_SAVE,
     TUI_OVERWRITE,
     TUI_SNAPSHOT,

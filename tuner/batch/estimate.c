@@ -4,8 +4,10 @@
 
 #include "analyzer/merge/open.h"
 #include "common/bounds.h"
+#include "common/units.h"
 #include "launch/run_variables.h"
 #include "tuner/replay/predict.h"
+#include "tuner/scale/scaling.h"
 
 enum {
     /* A range of up to this many sizes is replayed in full. */
@@ -145,10 +147,32 @@ static int count_traffic(const ft_profile *profile, double *sent_bytes, ft_error
     return ft_query_end(&query, error);
 }
 
-/*
- * Recommends the allowed rank count nearest to the recorded one. To err on the long side, fewer
- * ranks take longer in proportion, and more ranks gain nothing.
- */
+static int read_useful_s(const ft_profile *profile, double *useful_s, ft_error *error)
+{
+    ft_summary summary;
+    if (ft_summary_compute(profile, NULL, &summary, error) != 0) {
+        return -1;
+    }
+    *useful_s = ft_useful_s(&summary);
+    ft_summary_free(&summary);
+    return 0;
+}
+
+/* Fewer ranks divide the recorded work, and lose as much in all as the recording did: less of it,
+ * the fewer they are. More ranks are taken to gain nothing. */
+static ft_estimate guess_row(int ranks, int recorded, double recorded_s, double useful_s)
+{
+    if (ranks >= recorded) {
+        return (ft_estimate){.ranks = ranks, .elapsed_s = recorded_s};
+    }
+    const double lost_s =
+        fmax(recorded_s * recorded - useful_s, 0) * (1 - 1.0 / ranks) / (1 - 1.0 / recorded);
+    return (ft_estimate){.ranks = ranks,
+                         .elapsed_s = (useful_s + lost_s) / ranks,
+                         .high_s = recorded_s * recorded / ranks};
+}
+
+/* Recommends the allowed rank count nearest to the recorded one. */
 static int scale_recording(const ft_profile *profile, const ft_estimate_request *request,
                            ft_estimates *estimates, const ft_warnings *warnings, ft_error *error)
 {
@@ -156,16 +180,21 @@ static int scale_recording(const ft_profile *profile, const ft_estimate_request 
     int recorded = (int)run->ranks;
     double recorded_s = (double)run->elapsed_ns * 1e-9;
     estimates->workers = FT_MAX((int)run->workers, 1);
-    estimates->serial_s = recorded_s * recorded * estimates->workers;
+    double useful_s = 0;
     rank_range range;
-    if (find_range(request, estimates->workers, &range, error) != 0) {
+    if (read_useful_s(profile, &useful_s, error) != 0 ||
+        find_range(request, estimates->workers, &range, error) != 0) {
         return -1;
+    }
+    estimates->serial_s = useful_s * estimates->workers;
+    if (range.most == 0 && request->has_goal) {
+        range = (rank_range){range.step, FT_MAX(recorded / range.step, 1) * range.step, range.step};
     }
     int nearest = (recorded + range.step - 1) / range.step * range.step;
     if (range.most > 0) {
         nearest = FT_MIN(FT_MAX(nearest, range.least), range.most);
     }
-    if (range.most == 0 || !request->guess_whole_range) {
+    if (range.most == 0 || !(request->guess_whole_range || request->has_goal)) {
         range.least = range.most = nearest;
     }
     estimates->recommended = (size_t)((nearest - range.least) / range.step);
@@ -173,16 +202,17 @@ static int scale_recording(const ft_profile *profile, const ft_estimate_request 
         nearest == recorded ? "as recorded" : "by a cautious guess from its recording";
     if (range.least != recorded || range.most != recorded) {
         ft_warn(warnings,
-                "%s has no graph to replay and was recorded on %d ranks; its time is taken to grow "
-                "in proportion on fewer, and to stay the same on more",
+                "%s has no graph to replay and was recorded on %d ranks; fewer are taken to divide "
+                "its work, and more to gain nothing; recordings on three rank counts would tell",
                 request->profile, recorded);
     }
-    ft_estimate row = {0};
-    if (request->count_traffic && count_traffic(profile, &row.sent_bytes, error) != 0) {
+    double sent_bytes = 0;
+    if (request->count_traffic && count_traffic(profile, &sent_bytes, error) != 0) {
         return -1;
     }
-    for (row.ranks = range.least; row.ranks <= range.most; row.ranks += range.step) {
-        row.elapsed_s = recorded_s * fmax(1, (double)recorded / row.ranks);
+    for (int ranks = range.least; ranks <= range.most; ranks += range.step) {
+        ft_estimate row = guess_row(ranks, recorded, recorded_s, useful_s);
+        row.sent_bytes = sent_bytes;
         if (ft_array_push(&estimates->rows, row) != 0) {
             return ft_fail_memory(error);
         }
@@ -190,16 +220,89 @@ static int scale_recording(const ft_profile *profile, const ft_estimate_request 
     return 0;
 }
 
+static int add_forecasts(const ft_scaling *scaling, const ft_estimate_request *request,
+                         rank_range range, ft_estimates *estimates, ft_error *error)
+{
+    int ranks[MOST_COUNTS];
+    ft_scaling_forecast rows[MOST_COUNTS] = {0};
+    const size_t count = sample_range(request, range, ranks);
+    for (size_t i = 0; i < count; i++) {
+        rows[i] = ft_scaling_predict(scaling, ranks[i]);
+    }
+    const int advised = ft_scaling_recommend(scaling, rows, count);
+    for (const ft_scaling_forecast *row = rows; row < rows + count; row++) {
+        if (row->refusal) {
+            continue;
+        }
+        estimates->recommended =
+            row->ranks <= advised ? estimates->rows.count : estimates->recommended;
+        const double sent_bytes =
+            row->ranks > 1 ? row->ranks * ft_growth_at(&scaling->sent_bytes, row->ranks) : 0;
+        if (ft_array_push(&estimates->rows, (ft_estimate){row->ranks, row->elapsed_s, sent_bytes,
+                                                          row->high_s}) != 0) {
+            return ft_fail_memory(error);
+        }
+    }
+    return estimates->rows.count > 0
+               ? 0
+               : ft_fail(error, "the time on %d ranks cannot be predicted: %s", range.least,
+                         ft_scaling_predict(scaling, range.least).refusal);
+}
+
+static int fit_recordings(const ft_estimate_request *request, ft_estimates *estimates,
+                          const ft_warnings *warnings, ft_error *error)
+{
+    ft_scaling *scaling = ft_scaling_fit(request->all_profiles, request->profile_count,
+                                         FT_SCALING_UNKNOWN, warnings, error);
+    if (!scaling) {
+        return -1;
+    }
+    const ft_summary *smallest = scaling->runs.items;
+    const int largest = (int)smallest[scaling->runs.count - 1].rank_count;
+    estimates->workers = (int)FT_MAX(smallest->ranks[0].width, 1);
+    estimates->serial_s = ft_useful_s(smallest) * estimates->workers;
+    estimates->basis = "as fitted to its recordings";
+    estimates->predicted = true;
+    for (size_t i = 0; i < scaling->runs.count; i++) {
+        estimates->coverage = fmin(estimates->coverage, smallest[i].coverage);
+    }
+    rank_range range;
+    int status = find_range(request, estimates->workers, &range, error);
+    if (status == 0 && scaling->kind == FT_SCALING_WEAK &&
+        (range.most == 0 || range.least != range.most)) {
+        status = ft_fail(error, "in these recordings the work grows with the ranks, so the problem "
+                                "decides their number; say how many it needs");
+    }
+    if (status == 0 && range.most == 0) {
+        range.least = ((int)smallest->rank_count + range.step - 1) / range.step * range.step;
+        range.most =
+            FT_MAX(FT_MIN(8 * largest, FT_MAX_RANKS) / range.step * range.step, range.least);
+    }
+    status = status == 0 ? add_forecasts(scaling, request, range, estimates, error) : status;
+    ft_scaling_free(scaling);
+    return status;
+}
+
 int ft_estimate_profile(const ft_estimate_request *request, ft_estimates *estimates,
                         const ft_warnings *warnings, ft_error *error)
 {
     ft_profile *profile = NULL;
-    *estimates = (ft_estimates){0};
-    if (ft_run_variables(&estimates->variables, request->config, warnings, error) != 0 ||
-        ft_open_run(request->profile, &profile, error) != 0) {
+    *estimates = (ft_estimates){.coverage = 1};
+    if (ft_run_variables(&estimates->variables, request->config, warnings, error) != 0) {
+        return -1;
+    }
+    if (request->profile_count > 1) {
+        return fit_recordings(request, estimates, warnings, error);
+    }
+    if (ft_open_run(request->profile, &profile, error) != 0) {
         return -1;
     }
     const ft_profile_run *run = ft_profile_describe(profile);
+    estimates->coverage = run->coverage;
+    if (run->coverage < 1 && (run->has_graph || run->has_blocks)) {
+        ft_warn(warnings, "%s holds %s of its run in detail, so its replay is an estimate",
+                request->profile, ft_format_percent(run->coverage).text);
+    }
     if (!run->complete) {
         ft_warn(warnings,
                 "the run in %s did not finish, so a whole one takes longer than estimated",
@@ -216,4 +319,37 @@ void ft_estimates_free(ft_estimates *estimates)
 {
     ft_array_free(&estimates->rows);
     ft_assignments_free(&estimates->variables);
+}
+
+int ft_estimates_choose(ft_estimates *estimates, double deadline_s, double budget_core_hours,
+                        int cpus_per_rank, ft_error *error)
+{
+    double best = INFINITY;
+    double least_s = INFINITY;
+    double least_hours = INFINITY;
+    for (size_t i = 0; i < estimates->rows.count; i++) {
+        const ft_estimate *row = &estimates->rows.items[i];
+        const double high_s = fmax(row->high_s, row->elapsed_s);
+        const double hours = high_s / 3600 * row->ranks * cpus_per_rank;
+        const double score =
+            isinf(budget_core_hours) ? row->elapsed_s * row->ranks : row->elapsed_s;
+        /* More ranks are not worth a gain within the noise. */
+        if (high_s <= deadline_s && hours <= budget_core_hours && score < 0.98 * best) {
+            best = score;
+            estimates->recommended = i;
+        }
+        least_s = fmin(least_s, high_s);
+        least_hours = high_s <= deadline_s ? fmin(least_hours, hours) : least_hours;
+    }
+    if (least_s > deadline_s) {
+        return ft_fail(
+            error, "no rank count up to %d is sure to keep the deadline; the fastest may take %s",
+            estimates->rows.items[estimates->rows.count - 1].ranks,
+            ft_format_duration(least_s).text);
+    }
+    return isinf(best)
+               ? ft_fail(error,
+                         "no rank count keeps the budget; the cheapest%s may take %.3g core-hours",
+                         isinf(deadline_s) ? "" : " that keeps the deadline", least_hours)
+               : 0;
 }

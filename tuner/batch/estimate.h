@@ -1,6 +1,7 @@
 /*
  * How long a recorded program will take on other numbers of ranks. A profile with a graph is
- * replayed. One without has only its recorded run to go by.
+ * replayed, and several on different rank counts are fitted. One without a graph has only its
+ * recorded run to go by.
  */
 #ifndef FRAGTUNE_TUNER_BATCH_ESTIMATE_H
 #define FRAGTUNE_TUNER_BATCH_ESTIMATE_H
@@ -14,6 +15,8 @@ enum {
 
 typedef struct ft_estimate_request {
     const char *profile;
+    const char *const *all_profiles; /* if there are several; that one is the first */
+    size_t profile_count;
     const ft_study *study; /* the same profile, on another machine than its own; may be NULL */
     const char *config;    /* applied over the recorded settings; may be NULL */
     /* The sizes to estimate, in units of `ranks_per_unit`; a wide range is sampled. If both are 0,
@@ -24,6 +27,7 @@ typedef struct ft_estimate_request {
     const int *notable; /* sizes that a sample must not pass over */
     size_t notable_count;
     bool count_traffic;
+    bool has_goal; /* without sizes, a choice will be made among all that can be estimated */
     bool guess_whole_range; /* without a graph, in place of the size nearest to the recorded one */
 } ft_estimate_request;
 
@@ -39,6 +43,7 @@ typedef struct ft_estimates {
     size_t recommended;
     const char *basis; /* a static phrase such as "as predicted by replay" */
     bool predicted;
+    double coverage; /* the least of the profiles */
     int workers;     /* threads of a rank */
     double serial_s; /* the time on one processor */
     /* What the job's environment must hold for it to run as estimated. */
@@ -49,5 +54,10 @@ typedef struct ft_estimates {
 int ft_estimate_profile(const ft_estimate_request *request, ft_estimates *estimates,
                         const ft_warnings *warnings, ft_error *error);
 void ft_estimates_free(ft_estimates *estimates);
+
+/* Recommends the cheapest row that keeps the deadline or, with a budget, the fastest that keeps
+ * both. Each is judged by the upper end of its interval; a limit may be INFINITY. */
+int ft_estimates_choose(ft_estimates *estimates, double deadline_s, double budget_core_hours,
+                        int cpus_per_rank, ft_error *error);
 
 #endif

@@ -218,7 +218,7 @@ static size_t recommend(const ft_predictions *predictions, double (*time_s)(cons
     }
     for (size_t i = 0; i < predictions->count; i++) {
         double paid_s = time_s(&rows[i]) * rows[i].ranks * rows[i].chosen.replay.workers;
-        if (predictions->serial_s >= FT_PREDICT_GOOD_EFFICIENCY * paid_s &&
+        if (predictions->serial_s >= FT_GOOD_EFFICIENCY * paid_s &&
             time_s(&rows[i]) < time_s(&rows[fastest])) {
             fastest = i;
         }
@@ -255,7 +255,7 @@ static void advise(ft_predictions *predictions, const ft_settings *settings)
     const ft_prediction *row = &predictions->rows[predictions->promising];
     const ft_replay_result *replay = &row->chosen.replay;
     predictions->is_held_back =
-        replay->elapsed_s * FT_PREDICT_GOOD_EFFICIENCY > row->bound_s &&
+        replay->elapsed_s * FT_GOOD_EFFICIENCY > row->bound_s &&
         (settings->balancer == FT_BALANCER_NONE || replay->refusal == FT_REASON_THRESHOLD);
     predictions->stall = find_stall(predictions);
 }

@@ -3,13 +3,11 @@
 #ifndef FRAGTUNE_TUNER_REPLAY_PREDICT_H
 #define FRAGTUNE_TUNER_REPLAY_PREDICT_H
 
+#include "common/bounds.h"
 #include "tuner/replay/fragments/replay.h"
 #include "tuner/replay/study.h"
 
 #include <stddef.h>
-
-/* Rank counts of at least this efficiency are worth their core-hours. */
-#define FT_PREDICT_GOOD_EFFICIENCY 0.7
 
 /* Balancers in the order in which they are compared. */
 enum {

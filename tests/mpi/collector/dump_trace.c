@@ -8,13 +8,19 @@
 #include "trace/folder.h"
 #include "trace/reader.h"
 
-static const char *const OPERATIONS[FT_OPERATION_KIND_COUNT] = {
-    "send",       "send_done",       "posted",        "receive",          "probe", "cancelled",
-    "collective", "collective_done", "neighbor_send", "neighbor_receive", "put",   "get",
-    "read",       "write",           "signal",        "signalled"};
-static const char *const RECORDS[] = {"call",    "region_begin", "region_end", "phase_end",
-                                      "runtime", "site",         "name",       "communicator",
-                                      "clock",   "detail_end",   "total",      "end"};
+static const char *const OPERATIONS[FT_OPERATION_KIND_COUNT] = {"send",          "send_done",
+                                                                "posted",        "receive",
+                                                                "probe",         "cancelled",
+                                                                "collective",    "collective_done",
+                                                                "neighbor_send", "neighbor_receive",
+                                                                "put",           "get",
+                                                                "read",          "write",
+                                                                "signal",        "signalled",
+                                                                "receive_freed"};
+static const char *const RECORDS[FT_RECORD_KINDS] = {
+    "call",         "region_begin", "region_end",    "phase_end", "runtime", "site",   "name",
+    "communicator", "clock",        "detail_end",    "total",     "end",     "sample", "frame",
+    "usage",        "gap",          "region_resume", "stretch",   "skipped"};
 static const char *const TOTALS[FT_TOTAL_KIND_COUNT] = {"call",   "traffic", "fetched", "fragment",
                                                         "region", "kernel",  "window",  "migrated"};
 
@@ -104,6 +110,9 @@ static json_object *dump_body(const ft_trace_record *record)
     case FT_RECORD_DETAIL_END:
         return FT_JSON_OBJECT(
             {"write_failed", ft_json_bool(record->detail_end == FT_DETAIL_WRITE_FAILED)});
+    case FT_RECORD_GAP:
+        return FT_JSON_OBJECT({"length", ft_json_integer(record->gap.length_ns)},
+                              {"time", ft_json_integer(record->gap.useful_ns)});
     case FT_RECORD_TOTAL:
         return dump_total(&record->total);
     default:

@@ -11,7 +11,10 @@ typedef struct ft_job_description {
     double runtime_s; /* the same on any count */
     double serial_s;  /* divided by the count */
     double pair_bytes;
-    const char *profile; /* may be NULL */
+    const char *const *profiles; /* of one program; there may be none */
+    size_t profile_count;
+    double deadline_s; /* for the run itself; INFINITY for none */
+    bool has_budget;
     const char *config;
     int ranks_per_node;
     bool beyond_free_nodes; /* a sweep wants the sizes for which the sites are too small too */
