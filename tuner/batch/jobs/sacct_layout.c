@@ -65,11 +65,6 @@ bool ft_sacct_is_header(const char *line)
     return has_id && has_another;
 }
 
-bool ft_sacct_is_aside(const char *line)
-{
-    return !line[strspn(line, " \t|;,")] || *line == '#' || strncmp(line, "sacct: ", 7) == 0;
-}
-
 static const char *next_row(ft_text_file *file)
 {
     const char *line = ft_text_file_next_line(file);

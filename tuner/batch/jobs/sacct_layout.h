@@ -12,7 +12,4 @@ int ft_sacct_layout_from_header(ft_sacct_table *table, char *header, ft_text_fil
 int ft_sacct_layout_from_rows(ft_sacct_table *table, char *columns, ft_text_file rows,
                               ft_error *error);
 
-/* Whether the line is blank, a comment, or one of sacct's own messages. */
-bool ft_sacct_is_aside(const char *line);
-
 #endif

@@ -20,6 +20,11 @@ static char *clean(char *cell)
     return cell;
 }
 
+bool ft_sacct_is_aside(const char *line)
+{
+    return !line[strspn(line, " \t|;,")] || *line == '#' || strncmp(line, "sacct: ", 7) == 0;
+}
+
 size_t ft_sacct_count_cells(const char *line, const char *separator)
 {
     size_t count = 1;

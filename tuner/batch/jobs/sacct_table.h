@@ -24,6 +24,9 @@ typedef struct ft_sacct_table {
     char *cells[FT_SACCT_MOST_COLUMNS]; /* of the row last split, trimmed */
 } ft_sacct_table;
 
+/* Whether the line is blank, a comment, or one of sacct's own messages. */
+bool ft_sacct_is_aside(const char *line);
+
 size_t ft_sacct_count_cells(const char *line, const char *separator);
 
 /* Makes a whole row of the line that the file gave last, by joining the lines that continue it. */
