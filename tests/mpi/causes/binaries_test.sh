@@ -1,0 +1,51 @@
+#!/usr/bin/env bash
+# Functions are named in stripped programs, in Python, and in the threads of both OpenMP runtimes.
+# shellcheck disable=SC2016 # jq has variables of its own
+# shellcheck source=tests/support/shell.sh
+source "$(dirname "$0")/../../support/shell.sh"
+
+need_program mpicc objcopy
+HERE=$SOURCE_DIR/tests/mpi/causes
+
+record() {
+    expect_status 0 fragtune record -o run.db -- "${MPIRUN[@]}" -np "$@"
+    fragtune report run.db --format json >report.json
+}
+
+cp "$(command -v causes_cases)" stripped
+objcopy --only-keep-debug stripped stripped.debug
+objcopy --strip-all --add-gnu-debuglink=stripped.debug stripped
+record 2 ./stripped functions
+expect_json report.json '.functions[0] | .name == "heavy_forces" and (.location | test("cases.c"))'
+
+check_threads() {
+    record 1 ./threads uneven
+    expect_json report.json '(.efficiency.threads | near(0.53; 0.1)) and any(.findings[]; test("more evenly|share the cores"))'
+    record 1 ./threads serial
+    expect_json report.json '(.efficiency.threads | near(0.53; 0.1)) and any(.findings[]; test("more of the code|share the cores"))'
+}
+mpicc -D_GNU_SOURCE -O1 -fopenmp -I"$SOURCE_DIR" "$HERE/threads.c" -o threads
+check_threads
+if OMPI_CC=clang mpicc -D_GNU_SOURCE -O1 -fopenmp -I"$SOURCE_DIR" "$HERE/threads.c" -o threads 2>/dev/null; then
+    check_threads
+else
+    echo "skipped: clang with libomp is not installed" >&2
+fi
+
+/usr/bin/python3 -c 'import mpi4py' 2>/dev/null || skip "mpi4py is not installed"
+cat >slow.py <<'END'
+import time
+from mpi4py import MPI
+
+def slow_filter(seconds):
+    end = time.monotonic() + seconds
+    while time.monotonic() < end:
+        sum(range(200))
+
+for step in range(30):
+    slow_filter(0.01 * MPI.COMM_WORLD.rank)
+    MPI.COMM_WORLD.Barrier()
+END
+record 2 /usr/bin/python3 slow.py
+expect_json report.json '.culprits[0] | .rank == 1 and .function == "slow_filter"'
+expect_json report.json '.functions[0].location | test("slow.py:[0-9]+")'

@@ -1,0 +1,21 @@
+/* threads uneven|serial: one rank whose two OpenMP threads idle for a known share of the time. */
+#include <mpi.h>
+#include <string.h>
+
+#include "tests/support/spin.h"
+
+int main(int argc, char **argv)
+{
+    int provided = 0;
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
+    const int is_serial = argc > 1 && strcmp(argv[1], "serial") == 0;
+    for (int step = 0; step < 25; step++) {
+        SPIN(is_serial ? 18e-3 : 0)
+#pragma omp parallel for num_threads(2) schedule(static)
+        for (int part = 0; part < 2; part++) {
+            SPIN(is_serial || part == 0 ? 1e-3 : 19e-3)
+        }
+        MPI_Barrier(MPI_COMM_WORLD);
+    }
+    return MPI_Finalize();
+}

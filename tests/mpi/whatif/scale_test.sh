@@ -1,0 +1,42 @@
+#!/usr/bin/env bash
+# `scale`, and the rank counts that `sbatch` and `place` choose from the same recordings.
+# shellcheck disable=SC2016 # jq has variables of its own
+# shellcheck source=tests/support/shell.sh
+source "$(dirname "$0")/../../support/shell.sh"
+
+export OMPI_MCA_mpi_yield_when_idle=1
+
+# A step takes 320/p + 40/p^(2/3) + 10 + 2 log p ms: 34 on 32 ranks.
+for ranks in 1 2 4 8; do
+    expect_status 0 fragtune record -o $ranks.db -- "${MPIRUN[@]}" -np $ranks whatif_solver parts 3 320 40 10 2
+done
+expect_status 0 fragtune scale {8,1,2,4}.db --ranks 16,32,1000 --format json
+expect_json "$STDOUT" '.predictions[1] | .ranks == 32 and (.elapsed_s | near(0.102; 0.03)) and .low_s < .elapsed_s and
+    .high_s > .elapsed_s and .efficiency < 0.5'
+expect_json "$STDOUT" '.predictions[2] | .elapsed_s == null and (.refusal | test("factor of 32"))'
+expect_json "$STDOUT" '.scaling == "strong" and (.recommended_ranks == 4 or .recommended_ranks == 8) and
+    (.limiter.name | test("serial|tree")) and [.measured[].ranks] == [1, 2, 4, 8]'
+expect_status 0 fragtune scale {1,2,4,8}.db
+expect_contains "$STDOUT" "What will stop the scaling"
+
+expect_error 1 "a run on 4 ranks would help most" fragtune scale 1.db 2.db 2.db
+expect_error 1 "cannot be predicted" fragtune scale {1,2,4}.db --ranks 5000
+expect_status 0 fragtune record -o other.db -- "${MPIRUN[@]}" -np 3 long_steps steady allreduce 5 1000
+expect_error 1 "different programs" fragtune scale {1,2,other}.db
+
+expect_status 0 fragtune sbatch {1,2,4,8}.db --deadline 0.42s --format json -- ./app
+expect_json "$STDOUT" '.ranks == 4 and .predicted and .high_s <= 0.42'
+expect_status 0 fragtune sbatch {1,2,4,8}.db --budget 0.0005 --format json -- ./app
+expect_json "$STDOUT" '.ranks >= 4 and .ranks * .high_s <= 1.8'
+expect_error 1 "deadline" fragtune sbatch {1,2,4,8}.db --deadline 10ms -- ./app
+expect_error 1 "budget" fragtune sbatch {1,2,4,8}.db --budget 0.0001 -- ./app
+printf '[cluster home]\nfree = 64\nprice = 1\n' >sites.ini
+expect_status 0 fragtune place sites.ini --home home --profile={1,2,4,8}.db --deadline 0.42s --format json
+expect_json "$STDOUT" '.nodes == 4'
+
+for ranks in 1 2 4; do
+    expect_status 0 fragtune record -o $ranks.db -- "${MPIRUN[@]}" -np $ranks whatif_solver lumped 3 80 0 0 4 weak
+done
+expect_status 0 fragtune scale {1,2,4}.db --ranks 16 --format json
+expect_json "$STDOUT" '.scaling == "weak" and (.predictions[0].efficiency | near(0.83; 0.15))'
+expect_error 1 "the work grows with the ranks" fragtune sbatch {1,2,4}.db -- ./app

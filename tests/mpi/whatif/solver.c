@@ -1,0 +1,72 @@
+/*
+ * whatif_solver fixes STEPS FORCES_0 FORCES_1 OUTPUT_1 KILOBYTES: two ranks compute for so many
+ * milliseconds a step, and exchange so much.
+ * whatif_solver parts|lumped STEPS VOLUME SURFACE SERIAL TREE [weak]: any number sleep, for so many
+ * milliseconds on one rank; with MPI calls between the parts, or without.
+ */
+#include <math.h>
+#include <mpi.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tests/support/spin.h"
+
+static int rank;
+static int ranks;
+
+OUT_OF_LINE void forces(double duration_s){SPIN(duration_s)} OUT_OF_LINE
+    void output(double duration_s)
+{
+    SPIN(duration_s * (1 + 1e-9))
+}
+
+static void step_of_fixes(const double *figures)
+{
+    static char bytes[2][1 << 22];
+    const int size = (int)fmin(figures[3] * 1e6, sizeof bytes[0]);
+    forces(figures[rank % 2]);
+    output(rank == 1 ? figures[2] : 0);
+    MPI_Sendrecv(bytes[0], size, MPI_CHAR, 1 - rank, 0, bytes[1], size, MPI_CHAR, 1 - rank, 0,
+                 MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
+#define PART(name)                                         \
+    OUT_OF_LINE void name(double duration_s, int is_apart) \
+    {                                                      \
+        sleep_s(duration_s);                               \
+        if (is_apart) {                                    \
+            MPI_Barrier(MPI_COMM_WORLD);                   \
+        }                                                  \
+    }
+PART(volume)
+PART(surface)
+PART(serial)
+PART(tree)
+
+static void step_of_parts(const double *figures, int is_apart, int is_weak)
+{
+    const double sharers = is_weak ? 1 : ranks;
+    volume(figures[0] / sharers, is_apart);
+    surface(figures[1] * pow(sharers, -2.0 / 3), is_apart);
+    serial(rank == 0 ? figures[2] : 0, is_apart);
+    tree(figures[3] * log2(ranks), 1);
+}
+
+int main(int argc, char **argv)
+{
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    double figures[4] = {0};
+    for (int index = 0; argc >= 7 && index < 4; index++) {
+        figures[index] = strtod(argv[3 + index], NULL) / 1000;
+    }
+    for (long step = argc >= 7 ? strtol(argv[2], NULL, 10) : 0; step > 0; step--) {
+        if (strcmp(argv[1], "fixes") == 0) {
+            step_of_fixes(figures);
+        } else {
+            step_of_parts(figures, strcmp(argv[1], "parts") == 0, argc > 7);
+        }
+    }
+    return MPI_Finalize();
+}
