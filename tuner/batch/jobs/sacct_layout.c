@@ -6,64 +6,9 @@
 #include "common/text.h"
 #include "tuner/batch/jobs/formats.h"
 
-enum {
-    LONGEST_HEADER = 16384
-};
-
 static const char FREE_TEXT_TITLES[] = "JobName SubmitLine Comment AdminComment SystemComment "
                                        "Constraints Extra WorkDir StdIn StdOut StdErr Container";
 static const char COMMA_LIST_TITLES[] = "AllocTRES ReqTRES NodeList Partition Flags Licenses";
-
-/* A usable header has three of these, so one has a separator on both sides. */
-static const char *const LANDMARKS[] = {
-    "JobID",     "JobIDRaw", "Elapsed",   "ElapsedRaw", "Start",  "End",        "NCPUS",
-    "AllocCPUS", "ReqCPUS",  "AllocTRES", "ReqTRES",    "NNodes", "AllocNodes", "ReqNodes"};
-
-/* --delimiter takes any text. It is the longest that stands both before and after a title. */
-static void find_separator(const char *header, char separator[FT_SACCT_SEPARATOR_SIZE])
-{
-    char found[FT_SACCT_SEPARATOR_SIZE] = "";
-    for (size_t i = 0; i < FT_COUNT_OF(LANDMARKS) && !*found; i++) {
-        const char *title = strstr(header, LANDMARKS[i]);
-        for (size_t length = 1; title && length < sizeof found && title >= header + length;
-             length++) {
-            if (strncmp(title - length, title + strlen(LANDMARKS[i]), length) == 0) {
-                memcpy(found, title - length, length);
-            }
-        }
-    }
-    /* Spaces and quotes around it belong to the cells. */
-    const char *start = found + strspn(found, " \"");
-    size_t length = strcspn(start, " \"");
-    if (length == 0 && (start = strpbrk(header, "|;,\t"))) {
-        length = 1;
-    }
-    snprintf(separator, FT_SACCT_SEPARATOR_SIZE, "%.*s", (int)length, start ? start : "");
-}
-
-bool ft_sacct_is_header(const char *line)
-{
-    char words[LONGEST_HEADER];
-    char separator[FT_SACCT_SEPARATOR_SIZE];
-    snprintf(words, sizeof words, "%s", line);
-    find_separator(words, separator);
-    for (char *at = words; *separator && (at = strstr(at, separator));) {
-        memset(at, ' ', strlen(separator));
-    }
-    bool has_id = false;
-    bool has_another = false;
-    char *rest = words;
-    for (const char *word = NULL; (word = strsep(&rest, " \t|;,\""));) {
-        /* These mark a CSV list, and the command line that people paste above its output. */
-        if (ft_text_is_one_of(word, "procs processors ranks cpus sacct sacct:")) {
-            return false;
-        }
-        has_id |= ft_text_is_one_of(word, "JobID JobIDRaw");
-        has_another |= ft_text_is_one_of(word, "JobName State Elapsed ElapsedRaw Start Submit "
-                                               "NCPUS AllocCPUS NNodes");
-    }
-    return has_id && has_another;
-}
 
 static const char *next_row(ft_text_file *file)
 {
@@ -107,7 +52,7 @@ int ft_sacct_layout_from_header(ft_sacct_table *table, char *header, ft_text_fil
                                 ft_error *error)
 {
     *table = (ft_sacct_table){0};
-    find_separator(header, table->separator);
+    ft_sacct_find_separator(header, table->separator);
     ft_text_file ahead = *file;
     const char *dashes = *table->separator ? NULL : next_row(&ahead);
     if (dashes && !dashes[strspn(dashes, "- ")]) {
@@ -133,7 +78,7 @@ int ft_sacct_layout_from_header(ft_sacct_table *table, char *header, ft_text_fil
 /* Draws the dashed line that --noheader left out: under every place where some row has text. */
 static int measure_rows(ft_sacct_table *table, ft_text_file rows, ft_error *error)
 {
-    char dashes[LONGEST_HEADER] = "";
+    char dashes[FT_SACCT_LONGEST_HEADER] = "";
     memset(dashes, ' ', sizeof dashes - 1);
     for (const char *row = NULL; (row = next_row(&rows));) {
         for (size_t i = 0; row[i] && dashes[i]; i++) {

@@ -10,6 +10,7 @@
 
 enum {
     FT_SACCT_MOST_COLUMNS = 256,
+    FT_SACCT_LONGEST_HEADER = 16384,
     FT_SACCT_SEPARATOR_SIZE = 32
 };
 
@@ -26,6 +27,9 @@ typedef struct ft_sacct_table {
 
 /* Whether the line is blank, a comment, or one of sacct's own messages. */
 bool ft_sacct_is_aside(const char *line);
+
+/* Empty if the header has fixed widths. */
+void ft_sacct_find_separator(const char *header, char separator[FT_SACCT_SEPARATOR_SIZE]);
 
 size_t ft_sacct_count_cells(const char *line, const char *separator);
 
