@@ -18,7 +18,7 @@ enum {
 static const int64_t SAVED_WALKS = 8192;
 static const int64_t WALK_PRICE_NS = 1000000;
 
-void ft_callers_clear(ft_callers *callers)
+void ft_callers_clear(ft_caller_cache *callers)
 {
     for (size_t i = 0; i < FT_CALLER_BUCKETS; i++) {
         while (callers->buckets[i] != NULL) {
@@ -46,12 +46,12 @@ static ft_known_call *move_to_front(ft_known_call **bucket, const void *address,
     return NULL;
 }
 
-static bool may_walk(ft_callers *callers)
+static bool may_walk(ft_caller_cache *callers)
 {
     const int64_t now_ns = ft_timer_ns();
     int64_t earliest_ns = now_ns - SAVED_WALKS * WALK_PRICE_NS;
-    int64_t paid_ns = callers->walks_paid_ns == 0 ? earliest_ns
-                                                  : FT_MAX(callers->walks_paid_ns, earliest_ns);
+    int64_t paid_ns =
+        callers->walks_paid_ns == 0 ? earliest_ns : FT_MAX(callers->walks_paid_ns, earliest_ns);
     bool is_paid = paid_ns + WALK_PRICE_NS <= now_ns;
     callers->walks_paid_ns = is_paid ? paid_ns + WALK_PRICE_NS : paid_ns;
     return is_paid;
@@ -63,7 +63,7 @@ typedef struct walked_call {
     uint32_t first_caller; /* the frames before it are the collector's and the site's own */
 } walked_call;
 
-static uint32_t walk_to_site(ft_callers *callers, const void *address, walked_call *walked)
+static uint32_t walk_to_site(ft_caller_cache *callers, const void *address, walked_call *walked)
 {
     ucontext_t context;
     ft_registers registers;
@@ -87,8 +87,8 @@ static uint32_t walk_to_site(ft_callers *callers, const void *address, walked_ca
     return site;
 }
 
-static ft_known_call *remember(ft_callers *callers, const void *address, uintptr_t stack_pointer,
-                               const walked_call *walked)
+static ft_known_call *remember(ft_caller_cache *callers, const void *address,
+                               uintptr_t stack_pointer, const walked_call *walked)
 {
     const ft_native_stack *native = &walked->stack.native;
     const uint32_t constant = native->is_whole ? CONSTANT_FRAMES : 0;
@@ -113,7 +113,8 @@ static uint64_t python_key(const ft_known_call *call, const ft_python_stack *sta
 {
     uint64_t key = (uintptr_t)call;
     for (uint32_t i = 0; i < stack->count; i++) {
-        key = ft_hash_combine(key, stack->frames[i].code + ((uint64_t)stack->frames[i].offset << 48));
+        key =
+            ft_hash_combine(key, stack->frames[i].code + ((uint64_t)stack->frames[i].offset << 48));
     }
     return key;
 }
@@ -127,8 +128,8 @@ static uint32_t site_without_callers(const void *address)
     return site;
 }
 
-FT_RARE static uint32_t find_site(ft_callers *callers, const void *address, uintptr_t stack_pointer,
-                                  ft_known_call *call)
+FT_RARE static uint32_t find_site(ft_caller_cache *callers, const void *address,
+                                  uintptr_t stack_pointer, ft_known_call *call)
 {
     walked_call walked;
     const ft_python_stack *python = &walked.stack.python;
@@ -151,7 +152,7 @@ FT_RARE static uint32_t find_site(ft_callers *callers, const void *address, uint
     return site;
 }
 
-FT_RARE uint32_t ft_callers_search(ft_callers *callers, const void *address,
+FT_RARE uint32_t ft_callers_search(ft_caller_cache *callers, const void *address,
                                    uintptr_t stack_pointer)
 {
     const uint32_t generation = ft_modules_generation;

@@ -28,16 +28,16 @@ typedef struct ft_known_call {
 } ft_known_call;
 
 /* One thread's. It starts as zeros. */
-typedef struct ft_callers {
+typedef struct ft_caller_cache {
     uint32_t generation; /* of the modules */
     uint32_t count;
     ft_known_call *buckets[FT_CALLER_BUCKETS];
     ft_id_map python_sites;
     ft_stack_bounds bounds;
     int64_t walks_paid_ns; /* walks are rationed by time */
-} ft_callers;
+} ft_caller_cache;
 
-static inline ft_known_call **ft_callers_bucket(ft_callers *callers, const void *address,
+static inline ft_known_call **ft_callers_bucket(ft_caller_cache *callers, const void *address,
                                                 uintptr_t stack_pointer)
 {
     return &callers->buckets[((uintptr_t)address ^ stack_pointer >> 4) % FT_CALLER_BUCKETS];
@@ -57,10 +57,10 @@ static inline bool ft_is_same_call(const ft_known_call *call, const void *addres
     return true;
 }
 
-uint32_t ft_callers_search(ft_callers *callers, const void *address, uintptr_t stack_pointer);
+uint32_t ft_callers_search(ft_caller_cache *callers, const void *address, uintptr_t stack_pointer);
 
 /* Not under the lock. `address` is where the collector returns to. Gives 0 if memory is short. */
-static inline uint32_t ft_callers_site(ft_callers *callers, const void *address)
+static inline uint32_t ft_callers_site(ft_caller_cache *callers, const void *address)
 {
     const uintptr_t stack_pointer = (uintptr_t)__builtin_dwarf_cfa();
     const ft_known_call *latest = *ft_callers_bucket(callers, address, stack_pointer);
@@ -71,6 +71,6 @@ static inline uint32_t ft_callers_site(ft_callers *callers, const void *address)
     return ft_callers_search(callers, address, stack_pointer);
 }
 
-void ft_callers_clear(ft_callers *callers);
+void ft_callers_clear(ft_caller_cache *callers);
 
 #endif

@@ -37,8 +37,8 @@ void ft_polls_settle(ft_polls *polls, ft_state_thread *slot, int64_t now_ns)
 }
 
 /* How much of a long gap the thread slept, or was kept from spinning. */
-FT_RARE static int64_t idle_part_ns(const ft_polls *polls, ft_usage *usage, const void *address,
-                                    int64_t since_ns, int64_t now_ns)
+FT_RARE static int64_t idle_part_ns(const ft_polls *polls, ft_core_usage *usage,
+                                    const void *address, int64_t since_ns, int64_t now_ns)
 {
     ft_absence absence = ft_usage_read(usage, since_ns, now_ns);
     const int64_t gap_ns = now_ns - since_ns;
@@ -52,8 +52,8 @@ FT_RARE static int64_t idle_part_ns(const ft_polls *polls, ft_usage *usage, cons
     return 0;
 }
 
-bool ft_polls_go_on(ft_polls *polls, ft_state_thread *slot, ft_usage *usage, const void *address,
-                    int64_t now_ns)
+bool ft_polls_go_on(ft_polls *polls, ft_state_thread *slot, ft_core_usage *usage,
+                    const void *address, int64_t now_ns)
 {
     const int64_t gap_ns = now_ns - slot->end_ns;
     const int64_t each_ns = gap_ns / (polls->untimed + 1);

@@ -31,8 +31,8 @@ typedef struct ft_polls {
 void ft_polls_set_up(int64_t gap_ns, bool is_given, bool has_interpreter);
 
 /* For a timed poll that follows a fruitless one. Gives whether it goes on with that one's run. */
-bool ft_polls_go_on(ft_polls *polls, ft_state_thread *slot, ft_usage *usage, const void *address,
-                    int64_t now_ns);
+bool ft_polls_go_on(ft_polls *polls, ft_state_thread *slot, ft_core_usage *usage,
+                    const void *address, int64_t now_ns);
 
 /* Accounts for the untimed polls up to now, of which the last has found something. */
 void ft_polls_settle(ft_polls *polls, ft_state_thread *slot, int64_t now_ns);

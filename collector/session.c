@@ -130,7 +130,7 @@ static bool open_trace(MPI_Group world)
     }
     read_settings(&header, folder);
     ft_timer_read_both(&header.start_ns, &header.start_realtime_ns);
-    ft_stretches_start(&header);
+    ft_stretches_start(&header, ft_threads_visit);
     ft_stacks_start(header.limit_bytes / FT_FRAME_SHARE_DIVISOR);
     if (ft_output_open(folder, process.launch_id, &header)) {
         return true;

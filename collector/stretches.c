@@ -6,6 +6,7 @@
 #include "collector/thinning.h"
 
 static ft_thinning thinning;
+static ft_thread_walk visit_threads;
 static uint64_t aside_bytes;
 static int64_t gap_begin_ns;
 static uint64_t whole_until_bytes; /* below this, a call needs no further thought */
@@ -15,8 +16,9 @@ static uint64_t own_bytes(void)
     return ft_output_bytes() - aside_bytes;
 }
 
-void ft_stretches_start(const ft_trace_header *header)
+void ft_stretches_start(const ft_trace_header *header, ft_thread_walk visit_all)
 {
+    visit_threads = visit_all;
     ft_thinning_start(&thinning, header);
     whole_until_bytes = thinning.soft_end_bytes;
 }
@@ -67,7 +69,7 @@ static void resume_detail(const ft_thread *thread, const ft_trace_record *first)
                               .stretch = ft_thinning_resume(&thinning, own_bytes())};
     record.stretch.gap_ns = FT_MAX(record.begin_ns - gap_begin_ns, 0);
     record.stretch.lacks_counts = ft_skipped_lacks_counts();
-    ft_threads_visit(ft_stretches_leave);
+    visit_threads(ft_stretches_leave);
     ft_output_write(&record);
     ft_state->head.detail_end_ns = 0;
 }

@@ -5,7 +5,9 @@
 
 #include "collector/thread.h"
 
-void ft_stretches_start(const ft_trace_header *header);
+typedef void (*ft_thread_walk)(void (*visit)(ft_thread *thread));
+
+void ft_stretches_start(const ft_trace_header *header, ft_thread_walk visit_all);
 
 /* Call it before the thread's edge and regions move past the record. */
 void ft_stretches_record(ft_thread *thread, const ft_trace_record *record);

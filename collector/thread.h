@@ -33,7 +33,7 @@ typedef struct ft_thread {
     bool in_runtime;
     bool in_kernel;
     ft_polls polls;
-    ft_usage usage;
+    ft_core_usage usage;
     ft_thread_gap gap;
     struct ft_sampled_thread *sampled; /* or NULL */
     ft_edge edge;
@@ -41,7 +41,7 @@ typedef struct ft_thread {
     FT_ARRAY(ft_trace_operation) operations; /* of the call under way */
     FT_ARRAY(uintptr_t) requests;            /* its request handles, as they were before it */
     FT_ARRAY(char) statuses;                 /* in place of those that the program ignores */
-    ft_callers callers;
+    ft_caller_cache callers;
     uint32_t region_names[FT_MAX_NESTING];
     int64_t region_summed_ns[FT_MAX_NESTING]; /* each open one's time in the current gap */
     ft_counters counters;

@@ -16,7 +16,7 @@ static _Atomic int64_t blocked_ns;
 static _Atomic int64_t descheduled_ns;
 
 /* A thread that sleeps gives up its CPU, and one that loses it is preempted. */
-static ft_absence explain(ft_usage *usage, int64_t absent_ns, int64_t used_ns)
+static ft_absence explain(ft_core_usage *usage, int64_t absent_ns, int64_t used_ns)
 {
     struct rusage now = {0};
     getrusage(RUSAGE_THREAD, &now);
@@ -34,7 +34,7 @@ static ft_absence explain(ft_usage *usage, int64_t absent_ns, int64_t used_ns)
     return absence;
 }
 
-FT_RARE ft_absence ft_usage_read(ft_usage *usage, int64_t since_ns, int64_t now_ns)
+FT_RARE ft_absence ft_usage_read(ft_core_usage *usage, int64_t since_ns, int64_t now_ns)
 {
     const int programs_errno = errno;
     struct timespec cpu = {0};

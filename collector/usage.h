@@ -13,13 +13,13 @@ enum {
 };
 
 /* One thread's last reading. It starts as zeros. */
-typedef struct ft_usage {
+typedef struct ft_core_usage {
     int64_t time_ns;
     int64_t cpu_ns;
     long sleeps;
     long preemptions;
     long file_blocks;
-} ft_usage;
+} ft_core_usage;
 
 /* Time without a CPU. */
 typedef struct ft_absence {
@@ -28,13 +28,13 @@ typedef struct ft_absence {
     bool used_files;
 } ft_absence;
 
-static inline bool ft_usage_is_due(const ft_usage *usage, int64_t now_ns)
+static inline bool ft_usage_is_due(const ft_core_usage *usage, int64_t now_ns)
 {
     return now_ns - usage->time_ns > FT_USAGE_PERIOD_NS;
 }
 
 /* Takes a reading, and gives the absence between the two times. */
-ft_absence ft_usage_read(ft_usage *usage, int64_t since_ns, int64_t now_ns);
+ft_absence ft_usage_read(ft_core_usage *usage, int64_t since_ns, int64_t now_ns);
 
 /* Counts an absence as part of the rank's computing. */
 void ft_usage_charge(ft_absence absence);

@@ -50,21 +50,6 @@ void ft_input_stretch(ft_rank_input *input, const ft_trace_record *record)
     ft_input_skip_waits(input, gap.stretch.phases[FT_ENDED_BY_WAIT].ended, gap.end_ns);
 }
 
-void ft_input_skip_collectives(ft_rank_input *input, uint32_t communicator, uint32_t count)
-{
-    ft_recording_push(input->recording, &input->recording->skipped_collectives,
-                      (ft_skip){input->first_collective_call, communicator, count});
-}
-
-void ft_input_skip_world_collectives(ft_rank_input *input, uint64_t key, uint32_t count)
-{
-    ft_recording *recording = input->recording;
-    ft_input_skip_collectives(
-        input,
-        ft_join_communicator(recording, key, recording->rank_count, input->rank, input->rank),
-        count);
-}
-
 void ft_input_skipped(ft_rank_input *input, const ft_trace_skipped *skipped)
 {
     ft_recording *recording = input->recording;

@@ -113,3 +113,18 @@ uint32_t ft_input_mark_site(ft_rank_input *input, const char *name, uint32_t sit
 {
     return site_of(input, name, FT_KIND_LOCAL, site);
 }
+
+void ft_input_skip_collectives(ft_rank_input *input, uint32_t communicator, uint32_t count)
+{
+    ft_recording_push(input->recording, &input->recording->skipped_collectives,
+                      (ft_skip){input->first_collective_call, communicator, count});
+}
+
+void ft_input_skip_world_collectives(ft_rank_input *input, uint64_t key, uint32_t count)
+{
+    ft_recording *recording = input->recording;
+    ft_input_skip_collectives(
+        input,
+        ft_join_communicator(recording, key, recording->rank_count, input->rank, input->rank),
+        count);
+}

@@ -126,9 +126,12 @@ static double steady_in_groups_s(const ft_summary *summary)
              index++) {
             const double excess_s =
                 group->shares[index].self_s - group->self_s / (double)group->share_count;
-            if (group->shares[index].rank == cause->rank && excess_s > 0) {
-                steady_s += fmin(excess_s / summary->ranks[cause->rank].width,
-                                 cause->wait_s / (double)summary->rank_count);
+            const double lead_s = excess_s / summary->ranks[cause->rank].width;
+            const double lost_s = cause->wait_s / (double)summary->rank_count;
+            /* A lead that far exceeds its cost is made up elsewhere: the ranks cut their work
+             * otherwise. */
+            if (group->shares[index].rank == cause->rank && lead_s > 0 && lead_s < 1.5 * lost_s) {
+                steady_s += fmin(lead_s, lost_s);
             }
         }
     }

@@ -2,6 +2,7 @@
 #include "analyzer/metrics/findings.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "analyzer/metrics/parts.h"
 #include "common/units.h"
@@ -125,6 +126,22 @@ static double lead_in_s(const ft_summary *summary, const ft_summary_culprit *cul
     return lead_s;
 }
 
+/* The name of a helper says little, so one that is called from several functions gets its caller's.
+ */
+static void tell_function(FILE *text, const ft_stacks *stacks, const ft_summary_culprit *culprit)
+{
+    const uint32_t caller = stacks->frames[culprit->frame].caller;
+    fputs(stacks->functions[culprit->function].name, text);
+    for (const ft_stack_frame *frame = stacks->frames;
+         caller != FT_NONE && frame < stacks->frames + stacks->frame_count; frame++) {
+        if (frame->function == culprit->function && frame->caller != FT_NONE &&
+            stacks->frames[frame->caller].function != stacks->frames[caller].function) {
+            fprintf(text, " (from %s)", stacks->functions[stacks->frames[caller].function].name);
+            return;
+        }
+    }
+}
+
 static void tell_rank(FILE *text, const ft_summary *summary, const ft_summary_culprit *worst)
 {
     enum {
@@ -145,10 +162,10 @@ static void tell_rank(FILE *text, const ft_summary *summary, const ft_summary_cu
             continue;
         }
         const char *first =
-            is_steady ? "It spends %s more than they do in %s" : "Of that, %s is due to %s";
-        const char *further = is_steady ? ", and %s more in %s" : ", and %s to %s";
-        fprintf(text, told++ == 0 ? first : further, ft_format_duration(time_s).text,
-                summary->stacks.functions[culprit->function].name);
+            is_steady ? "It spends %s more than they do in " : "Of that, %s is due to ";
+        const char *further = is_steady ? ", and %s more in " : ", and %s to ";
+        fprintf(text, told++ == 0 ? first : further, ft_format_duration(time_s).text);
+        tell_function(text, &summary->stacks, culprit);
     }
     fputc('.', text);
 }
@@ -177,6 +194,17 @@ void ft_tell_best_fix(FILE *text, const ft_summary *summary)
                 ft_format_duration(best->gain_s).text,
                 ft_format_percent(best->gain_s / summary->elapsed_s).text);
     }
+}
+
+unsigned long ft_count_cpus(const char *list)
+{
+    unsigned long count = 0;
+    for (char *end = NULL; *list >= '0' && *list <= '9'; list = end + (*end == ',')) {
+        unsigned long first = strtoul(list, &end, 10);
+        unsigned long last = *end == '-' ? strtoul(end + 1, &end, 10) : first;
+        count += last - first + 1;
+    }
+    return count;
 }
 
 void ft_tell_threads(FILE *text, const ft_summary *summary)

@@ -252,17 +252,6 @@ static void tell_parallelism(FILE *text, const ft_summary *summary)
     }
 }
 
-unsigned long ft_count_cpus(const char *list)
-{
-    unsigned long count = 0;
-    for (char *end = NULL; *list >= '0' && *list <= '9'; list = end + (*end == ',')) {
-        unsigned long first = strtoul(list, &end, 10);
-        unsigned long last = *end == '-' ? strtoul(end + 1, &end, 10) : first;
-        count += last - first + 1;
-    }
-    return count;
-}
-
 static void tell_crowding(FILE *text, const ft_summary *summary)
 {
     const ft_summary_rank *heaviest = &summary->ranks[summary->heaviest_rank];

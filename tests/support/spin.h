@@ -11,11 +11,12 @@ static inline double spin_clock_s(void)
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
-/* Inlined, so that the time is its caller's own. */
-#define SPIN(duration_s)                                                                \
-    for (const double end_s = spin_clock_s() + (duration_s); spin_clock_s() < end_s;) { \
-        for (volatile int turn = 0; turn < 100; turn = turn + 1) {                      \
-        }                                                                               \
+/* A macro, so that the time is its user's own. */
+#define SPIN(duration_s)                                                            \
+    for (double end_s = spin_clock_s() + (duration_s), now_s = 0; now_s < end_s;) { \
+        struct timespec now;                                                        \
+        clock_gettime(CLOCK_MONOTONIC, &now);                                       \
+        now_s = (double)now.tv_sec + (double)now.tv_nsec * 1e-9;                    \
     }
 
 static inline void sleep_s(double duration_s)

@@ -168,11 +168,11 @@ static void counters_tell_more_work_from_a_slower_rank(void)
     CHECK_NEAR(group->ipc, 1, 1e-9);
     CHECK_NEAR(group->shares[0].ipc, 2, 1e-9);
     CHECK_CONTAINS(
-        summary.verdict.findings[2],
+        summary.verdict.findings[3],
         "3.00 times as long as the others, for 1.00 times the instructions: it is slower");
     ft_summary_free(&summary);
     summary = count_instructions(18000);
-    CHECK_CONTAINS(summary.verdict.findings[2], "it has more work");
+    CHECK_CONTAINS(summary.verdict.findings[3], "it has more work");
     ft_summary_free(&summary);
 }
 

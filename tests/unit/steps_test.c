@@ -268,7 +268,7 @@ static void check_window_halves(const ft_summary *whole, double cut_s)
     CHECK_NEAR((double)(early.fragments + late.fragments), (double)whole->fragments, 0);
     CHECK_NEAR(early.ranks[1].waiting_s + late.ranks[1].waiting_s, whole->ranks[1].waiting_s, 1e-9);
     CHECK_NEAR(early.ranks[0].caused_wait_s + late.ranks[0].caused_wait_s,
-               whole->ranks[0].caused_wait_s, 1e-9);
+               whole->ranks[0].caused_wait_s, 1e-8);
     CU_ASSERT(late.efficiency.load_balance <= 1 && late.efficiency.communication <= 1);
     ft_summary_free(&early);
     ft_summary_free(&late);

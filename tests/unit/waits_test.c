@@ -147,7 +147,8 @@ static void receives_match_in_the_order_of_posting(void)
     act(&run, 0, FT_MPI_Wait, FT_OPERATION_RECEIVE, 3, synthetic_send(&run, 1, 0, 0, 8));
     act(&run, 0, FT_MPI_Wait, FT_OPERATION_RECEIVE, 2, 0);
     ft_summary summary = finish(&run);
-    check_cause(&summary, 1, "MPI_Send -> MPI_Send", FT_WAIT_LATE_SENDER, 0.006);
+    check_cause(&summary, 1, "MPI_Send -> MPI_Send", FT_WAIT_LATE_SENDER, 0.005);
+    CHECK_NEAR(summary.ranks[1].caused_wait_s, 0.006, 1e-9);
     ft_summary_free(&summary);
 }
 

@@ -16,10 +16,6 @@ static const double WORST_MISFIT = 0.15;
 /* An interval whose ends are this far apart says nothing. */
 static const double WIDEST_RATIO = 5;
 
-enum {
-    MOST_SUSPECTS = 32
-};
-
 typedef ft_growth_point series[FT_MOST_RUNS];
 
 static ft_growth_point point_of(const ft_summary *run, double time_s)
@@ -286,7 +282,7 @@ static double most_in_function(const ft_summary *run, const char *name)
          function < run->functions + run->function_count; function++) {
         for (size_t share = 0; strcmp(function->name, name) == 0 && share < function->share_count;
              share++) {
-            most_s = fmax(most_s, function->shares[share].self_s);
+            most_s = fmax(most_s, function->shares[share].total_s);
         }
     }
     return most_s;
@@ -327,6 +323,16 @@ static double loss_s(const ft_scaling *scaling, const ft_scaling_part *part, int
                      ft_growth_at(&part->law, (double)scaling->runs.items[0].rank_count));
 }
 
+/* `main` loses all that its callees do. So a loss counts less, the more work that scales lies
+ * beside it in the largest run. */
+static double guilt_s(const ft_scaling *scaling, const ft_scaling_part *part, int ranks)
+{
+    const int largest = (int)largest_run(scaling)->rank_count;
+    const double purity =
+        fmax(loss_s(scaling, part, largest) / ft_growth_at(&part->law, largest), 0);
+    return loss_s(scaling, part, ranks) * purity * purity;
+}
+
 ft_scaling_part ft_scaling_limiter(const ft_scaling *scaling, int ranks)
 {
     bool has_samples = true;
@@ -340,10 +346,19 @@ ft_scaling_part ft_scaling_limiter(const ft_scaling *scaling, int ranks)
     }
     const size_t suspects =
         has_samples ? largest_run(scaling)->function_count : largest_run(scaling)->group_count;
+    const ft_summary *largest = largest_run(scaling);
     ft_scaling_part worst = scaling->parts[scaling->part_count - 1];
-    for (size_t index = 0; index < FT_MIN(suspects, (size_t)MOST_SUSPECTS); index++) {
-        const ft_scaling_part suspect = fit_suspect(scaling, has_samples, index);
-        worst = loss_s(scaling, &suspect, ranks) > loss_s(scaling, &worst, ranks) ? suspect : worst;
+    for (size_t index = 0; index < suspects; index++) {
+        const double time_s =
+            has_samples ? largest->functions[index].total_s : largest->groups[index].self_s;
+        if (time_s > 0.002 * ft_useful_s(largest) &&
+            !(has_samples && largest->stacks.functions[largest->functions[index].id].is_system)) {
+            const ft_scaling_part suspect = fit_suspect(scaling, has_samples, index);
+            /* The callee comes before a caller that adds nothing to it. */
+            worst = guilt_s(scaling, &suspect, ranks) > 1.05 * guilt_s(scaling, &worst, ranks)
+                        ? suspect
+                        : worst;
+        }
     }
     return 20 * loss_s(scaling, &worst, ranks) > quantile_at(scaling->draws, ranks, 0.5)
                ? worst

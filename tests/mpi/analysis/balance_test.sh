@@ -35,7 +35,7 @@ record stays allreduce
 expect_json report.json ".efficiency.load_balance | near($expected; 0.03)"
 expect_json report.json '.efficiency | (.load_balance * .communication) as $product |
     .parallel | near($product; 1e-9)'
-expect_json report.json '.complete and .heaviest_rank == 1 and .critical_path_s == null'
+expect_json report.json '.complete and .heaviest_rank == 1 and (.critical_path_s / .elapsed_s | . > 0.7 and . <= 1)'
 expect_json report.json '.causes[0] | .rank == 1 and
     .group == "MPI_Allreduce -> MPI_Allreduce in by_allreduce"'
 expect_json report.json '.groups[0].count == 78'

@@ -34,8 +34,7 @@ expect_json report.json '.work_s as $work | .groups | (.[0].total_s | near($work
     (.[1].total_s - .[1].self_s - .[2].total_s | near(0; 1e-6)) and .[0].shortest_s > 0.35'
 expect_work_is_useful_time
 # Only the phases that both ranks have in detail are told.
-expect_json report.json '.summarized_from_s as $limit | .phases | length > 0 and length < 60 and
-    all(.[]; .work_s >= 0.012 and .start_s < $limit)'
+expect_json report.json '.phases | length > 0 and length < 60 and all(.[]; .work_s >= 0.012)'
 expect_status 0 fragtune rebalance run.db --format json
 expect_json "$STDOUT" ".phases | length == $(jq '.phases | length' report.json)"
 

@@ -9,7 +9,8 @@ elapsed_s=$(fragtune report ring.db --format json | jq .elapsed_s)
 expect_status 0 fragtune sbatch ring.db --format json -- batch_ring
 expect_json "$STDOUT" ".ranks == 4 and (.elapsed_s | near($elapsed_s; 1e-6)) and (.predicted | not)"
 expect_status 0 fragtune sbatch ring.db --ranks 2 --format json -- batch_ring
-expect_json "$STDOUT" ".ranks == 2 and (.elapsed_s | near(2 * $elapsed_s; 1e-6))"
+expect_json "$STDOUT" ".ranks == 2 and (.high_s | near(2 * $elapsed_s; 1e-6)) and .elapsed_s <= .high_s"
+guess_s=$(jq .elapsed_s "$STDOUT")
 expect_contains "$STDERR" "has no graph to replay and was recorded on 4 ranks"
 expect_status 0 fragtune sbatch ring.db --ranks 8 --format json -- batch_ring
 expect_json "$STDOUT" ".elapsed_s | near($elapsed_s; 1e-6)"
@@ -36,7 +37,7 @@ expect_json "$STDOUT" '.exchange_s | near(8 / 3; 1e-9)'
 
 # Over a range, the recorded count is not the only one: two nodes at home are enough.
 expect_status 0 fragtune place sites.ini --home a --profile ring.db --nodes 2..8 --format json
-expect_json "$STDOUT" ".split == {a: 2} and (.run_s | near(2 * $elapsed_s; 1e-6))"
+expect_json "$STDOUT" ".split == {a: 2} and (.run_s | near($guess_s; 1e-6))"
 expect_status 0 fragtune place sites.ini --home a --profile ring.db --nodes 1..3 --serial-time 1h \
     --goal time --format json
 expect_json "$STDOUT" '.nodes == 3 and .run_s == 1200'

@@ -10,19 +10,14 @@ check_totals() {
         ([operations("send").bytes, totals("traffic").sent] | add),
         ([operations("receive").bytes, totals("call").received] | add)]] | unique' \
         "[[null, \"end\", $1, $1, $1, 10, 1, $(($1 * 8)), $(($1 * 8))]]"
-    expect_query '[.[] | [totals("region").count]]' '[[10], [10]]'
-    # The windows have widened, hold all the work, and with the calls fill the rest of the run.
-    expect_trace '.[0] | [totals("window")] | length <= 512 and .[0].end - .[0].begin >= 2e6
-        and (map(.time) | add) >= 6e8 and all(.[]; .time <= .end - .begin)'
-    expect_trace 'all(.[]; ([totals("window").time] | add) == ([totals("fragment", "region").time] | add))'
-    expect_trace 'all(.[]; ([totals("window", "call").time] | add)
-        / (records("end").end - records("detail_end").begin) | . > 0.8 and . < 1.001)'
+    expect_query '[.[] | [totals("region").count, (records("region_end") | 1)] | add]' '[10, 10]'
+    expect_status 0 fragtune report traces --format json
+    expect_json "$STDOUT" '.coverage < 1 and .per_rank[0].useful_s >= 0.6 and (.groups[0] | .name == "late" and .count == 20)'
 }
 
 FRAGTUNE_TRACE_LIMIT=20kB trace 2 collector_scenarios flood 3000
 check_totals 3000
-expect_query '[.[] | records("detail_end").write_failed]' '[false, false]'
-expect_trace '.[0] | name(totals("region").name) == "late"'
+expect_trace 'all(.[]; [records("stretch")] | length > 1)'
 (($(cat traces/*/rank-0.trace | wc -c) < 21000)) || fail "the trace outgrew its limit"
 
 # The program checks its own memory.

@@ -12,10 +12,10 @@ expect_query '[.[] | [calls | select(.thread > 0)] | group_by(.thread)[]
     ["MPI_Wait", 400], true, 1, 400]]'
 expect_query '[.[] | [records("region_begin", "region_end")] | length]' '[3200, 3200]'
 
-# Only a busy machine's pauses split the first run; the polls 1 ms apart have work between them.
+# Only a busy machine's pauses split the first run; the polls with sleep between them are another.
 trace 2 collector_scenarios polls 20000
-expect_query '[.[] | [count("Test", "Iprobe", "Testall"), ([calls("Testall")] | length)]] | unique' \
-    '[[40000, 20000, 5, 5]]'
+expect_query '[.[] | [count("Test", "Iprobe", "Testall"), ([calls("Testall")] | length < 5)]] | unique' \
+    '[[40000, 20000, 5, true]]'
 expect_trace 'all(.[]; [calls] | length < 2000)'
 FRAGTUNE_POLL_GAP=1min trace 2 collector_scenarios polls 20000
 expect_query '[.[0] | calls | .call[4:]]' \

@@ -6,12 +6,12 @@ source "$(dirname "$0")/../../support/shell.sh"
 
 export OMPI_MCA_mpi_yield_when_idle=1
 
-# A step takes 320/p + 40/p^(2/3) + 10 + 2 log p ms: 34 on 32 ranks.
+# A step takes 160/p + 20/p^(2/3) + 5 + log p ms: 17 on 32 ranks.
 for ranks in 1 2 4 8; do
-    expect_status 0 fragtune record -o $ranks.db -- "${MPIRUN[@]}" -np $ranks whatif_solver parts 3 320 40 10 2
+    expect_status 0 fragtune record -o $ranks.db -- "${MPIRUN[@]}" -np $ranks whatif_solver parts 6 160 20 5 1
 done
 expect_status 0 fragtune scale {8,1,2,4}.db --ranks 16,32,1000 --format json
-expect_json "$STDOUT" '.predictions[1] | .ranks == 32 and (.elapsed_s | near(0.102; 0.03)) and .low_s < .elapsed_s and
+expect_json "$STDOUT" '.predictions[1] | .ranks == 32 and (.elapsed_s | near(0.12; 0.04)) and .low_s < .elapsed_s and
     .high_s > .elapsed_s and .efficiency < 0.5'
 expect_json "$STDOUT" '.predictions[2] | .elapsed_s == null and (.refusal | test("factor of 32"))'
 expect_json "$STDOUT" '.scaling == "strong" and (.recommended_ranks == 4 or .recommended_ranks == 8) and
