@@ -10,6 +10,7 @@ enum {
      * many, or with little room, a new one stands for its whole function. */
     MOST_EXACT_FRAMES = 6000,
     MOST_FRAMES = 60000,
+    LEAST_FRAMES = 64,
     FRAME_BYTES = 12
 };
 
@@ -20,7 +21,8 @@ static size_t most_frames;
 
 void ft_stacks_start(uint64_t room_bytes)
 {
-    most_frames = FT_MIN(room_bytes / FRAME_BYTES, (uint64_t)MOST_FRAMES);
+    most_frames =
+        FT_MIN(FT_MAX(room_bytes / FRAME_BYTES, (uint64_t)LEAST_FRAMES), (uint64_t)MOST_FRAMES);
 }
 
 static uint64_t key_of(const ft_trace_frame *frame)

@@ -19,7 +19,7 @@ static uint64_t own_bytes(void)
 void ft_stretches_start(const ft_trace_header *header, ft_thread_walk visit_all)
 {
     visit_threads = visit_all;
-    ft_thinning_start(&thinning, header);
+    ft_thinning_start(&thinning, header, ft_output_bytes());
     whole_until_bytes = thinning.soft_end_bytes;
 }
 

@@ -22,9 +22,10 @@ static uint64_t room_bytes(const ft_thinning *thinning, uint64_t bytes)
     return own - FT_MIN(bytes, own);
 }
 
-void ft_thinning_start(ft_thinning *thinning, const ft_trace_header *header)
+void ft_thinning_start(ft_thinning *thinning, const ft_trace_header *header, uint64_t header_bytes)
 {
-    const uint64_t limit = header->limit_bytes;
+    /* Even the smallest trace must tell when the run began, and when it ended. */
+    const uint64_t limit = FT_MAX(header->limit_bytes, 2 * header_bytes + 1024);
     uint64_t least = 256;
     while (least / 32 * least < limit) {
         least += least / 8;

@@ -41,7 +41,7 @@ enum {
 };
 
 /* Below, `bytes` is the trace's size without those shares. */
-void ft_thinning_start(ft_thinning *thinning, const ft_trace_header *header);
+void ft_thinning_start(ft_thinning *thinning, const ft_trace_header *header, uint64_t header_bytes);
 
 /* Whether the record to come is to be the first of a gap, or of a stretch. */
 bool ft_thinning_is_to_pause(const ft_thinning *thinning, uint64_t bytes);

@@ -50,7 +50,7 @@ static void write_stack(FILE *stream, const ft_stacks *stacks, const ft_flames *
 int ft_export_folded(FILE *stream, const ft_selection *selection, bool of_waiting, ft_error *error)
 {
     const ft_summary *summary = &selection->summary;
-    if (summary->stacks.frame_count == 0) {
+    if (summary->function_count == 0) {
         return ft_fail(
             error,
             "%s holds no samples of call stacks; record it again, with a --sample-rate above 0",

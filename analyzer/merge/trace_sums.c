@@ -82,7 +82,9 @@ static uint32_t group_of(ft_rank_input *input, const ft_trace_total *total)
         recording->kind = FT_PROGRAM_RUNTIME;
     }
     ft_group_kind kind = total->kind == FT_TOTAL_REGION ? FT_GROUP_REGION : FT_GROUP_KERNEL;
-    return ft_recording_named_group(recording, kind, ft_input_name(input, total->name));
+    /* A name is missing if the disk filled up before it was written. */
+    const char *name = ft_input_name(input, total->name);
+    return ft_recording_named_group(recording, kind, name[0] ? name : "(unnamed)");
 }
 
 void ft_input_total(ft_rank_input *input, const ft_trace_record *record)

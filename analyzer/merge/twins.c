@@ -12,6 +12,7 @@ enum {
 };
 
 typedef enum {
+    SAME_PLACES, /* where a rank could not record the callers */
     SAME_SURROUNDINGS,
     SAME_FUNCTION,
     SAME_END,
@@ -60,6 +61,18 @@ static uint64_t surroundings_of(const ft_site *site)
     return ft_pair_key(site->caller, site->function);
 }
 
+static uint64_t place_of(const ft_site *site)
+{
+    return ft_hash_combine(ft_hash_mix(site->module), site->offset);
+}
+
+static bool lacks_callers(const ft_recording *recording, const candidate *own)
+{
+    const ft_group *group = &recording->groups.items[own->group];
+    return recording->sites.items[group->from_site].caller == 0 ||
+           recording->sites.items[group->to_site].caller == 0;
+}
+
 /* Groups with the same nonzero value show the sign. */
 static uint64_t sign_of(const ft_recording *recording, const candidate *own, sign kind)
 {
@@ -70,6 +83,9 @@ static uint64_t sign_of(const ft_recording *recording, const candidate *own, sig
     const ft_site *from = &recording->sites.items[group->from_site];
     const ft_site *to = &recording->sites.items[group->to_site];
     switch (kind) {
+    case SAME_PLACES:
+        return from->module == 0 || to->module == 0 ? 0
+                                                    : ft_hash_combine(place_of(from), place_of(to));
     case SAME_SURROUNDINGS: /* it leaves one function and enters another */
         return surroundings_of(from) == surroundings_of(to) || from->function == 0 ||
                        to->function == 0
@@ -128,6 +144,8 @@ static void join_by(ft_recording *recording, candidate **order, size_t count, si
              next++) {
             candidate *other = order[next];
             if (other->twin == other->group && are_apart(own->ranks, other->ranks) &&
+                (kind != SAME_PLACES || lacks_callers(recording, own) ||
+                 lacks_callers(recording, other)) &&
                 (kind == SAME_SURROUNDINGS || !run_other_code(own, other))) {
                 recording->failed |= ft_rank_set_unite(&own->ranks, other->ranks) != 0;
                 own->count += other->count;

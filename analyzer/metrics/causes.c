@@ -148,8 +148,8 @@ static void tell_rank(FILE *text, const ft_summary *summary, const ft_summary_cu
         MOST_TOLD = 3
     };
     const double caused_s = summary->ranks[worst->rank].caused_wait_s;
-    const bool is_steady =
-        lead_in_s(summary, worst) * (double)(summary->rank_count - 1) > 0.5 * worst->wait_s;
+    const double leads_s = lead_in_s(summary, worst) * (double)(summary->rank_count - 1);
+    const bool is_steady = leads_s > 0.5 * worst->wait_s && leads_s < 1.25 * caused_s;
     fprintf(text, "The others waited %s for rank %u. ", ft_format_duration(caused_s).text,
             worst->rank);
     int told = 0;

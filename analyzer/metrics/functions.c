@@ -2,6 +2,7 @@
 #include "analyzer/metrics/parts.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "common/clock.h"
 
@@ -145,15 +146,35 @@ static int compare_functions(const void *left_item, const void *right_item)
                                            : FT_COMPARE(left->id, right->id);
 }
 
+/* A Python function is known by its file alone, and gets the first of its lines that was seen. */
+static void locate_functions(ft_summary *summary)
+{
+    const ft_stacks *stacks = &summary->stacks;
+    for (uint32_t id = 0; id < stacks->function_count; id++) {
+        summary->functions[id].location = stacks->functions[id].location;
+    }
+    for (const ft_stack_frame *frame = stacks->frames; frame < stacks->frames + stacks->frame_count;
+         frame++) {
+        const char *file = stacks->functions[frame->function].location;
+        const char **location = &summary->functions[frame->function].location;
+        if (strncmp(frame->location, file, strlen(file)) == 0 &&
+            frame->location[strlen(file)] == ':' &&
+            (*location == file || strverscmp(frame->location, *location) < 0)) {
+            *location = frame->location;
+        }
+    }
+}
+
 static void keep_used_functions(ft_summary *summary, const adder *state)
 {
     const bool has_path = summary->has_calls && !summary->windowed && summary->coverage == 1;
     double path_s = 0;
+    locate_functions(summary);
     for (uint32_t id = 0; id < summary->stacks.function_count; id++) {
         ft_summary_function function = summary->functions[id];
         function.id = id;
         function.name = summary->stacks.functions[id].name;
-        function.location = summary->stacks.functions[id].location;
+
         function.shares = state->shares[id].items;
         function.share_count = state->shares[id].count;
         function.critical_s = has_path ? function.critical_s : NAN;

@@ -260,6 +260,8 @@ static void save_state(const ft_trace_state *state)
 {
     int file = open("launch/rank-3.state", O_WRONLY | O_CREAT, 0666);
     REQUIRE(file >= 0 && write(file, state, sizeof *state) == sizeof *state);
+    CU_ASSERT_EQUAL(
+        ftruncate(file, (off_t)(ft_trace_state_bytes(HEADER.rank_count) + sizeof(uint64_t))), 0);
     close(file);
 }
 

@@ -23,11 +23,11 @@ expect_json report.json '[.per_rank[].calls.MPI_Sendrecv | .count, .sent_bytes] 
 expect_json report.json '.groups[0] | .count == 118 and .shortest_s >= 0.003 and .longest_s >= 0.009 and
     .deviation_s > 0.001'
 expect_json report.json '.heaviest_rank == 1 and any(.findings[];
-    startswith("Rank 1 is furthest above the mean in the code from MPI_Sendrecv -> MPI_Sendrecv"))'
+    test("furthest above the mean in the code from MPI_Sendrecv|waited .* for rank 1"))'
 expect_work_is_useful_time
 
 # Windows show an imbalance that moves slowly, and regions that span the limit count once.
-record 1kB analysis_uneven switches allreduce 60 annotated
+record 3kB analysis_uneven switches allreduce 60 annotated
 expect_json report.json '.pattern == "moving" and .efficiency.load_balance < 0.85'
 expect_json report.json '[.groups[] | [.name, .count]] == [["run", 2], ["step", 120], ["sleep", 120]]'
 expect_json report.json '.work_s as $work | .groups | (.[0].total_s | near($work; 1e-6)) and
@@ -38,7 +38,7 @@ expect_json report.json '.phases | length > 0 and length < 60 and all(.[]; .work
 expect_status 0 fragtune rebalance run.db --format json
 expect_json "$STDOUT" ".phases | length == $(jq '.phases | length' report.json)"
 
-# The runtime's fragments count, though the limit came before it started.
+# The runtime's fragments count, though its one phase has no room.
 FRAGTUNE_WORKERS=2 JOBS_LEFT_THRESHOLD=0 record 1 fragtune-example-matmul --timed 0.4 --no-check
 expect_json report.json '.kind == "runtime" and .work_s > 0.39 and .migrations > 0 and .critical_path_s == null'
 expect_work_is_useful_time

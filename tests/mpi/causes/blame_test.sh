@@ -6,7 +6,7 @@ source "$(dirname "$0")/../../support/shell.sh"
 
 # record CASE [OPTION...]: leaves CASE.db and report.json.
 record() {
-    expect_status 0 fragtune record -o "$1.db" "${@:2}" -- "${MPIRUN[@]}" -np 2 --bind-to core:overload-allowed causes_cases "$1"
+    expect_status 0 fragtune record -o "$1.db" "${@:2}" -- "${MPIRUN[@]}" -np "${RANKS:-2}" --bind-to core:overload-allowed causes_cases "$1"
     fragtune report "$1.db" --format json >report.json
 }
 
@@ -58,7 +58,7 @@ for lost in truncated freed; do
     expect_json report.json '.causes[0] | .rank == 0 and .wait_s > 0.15'
 done
 
-record roles
+RANKS=3 record roles
 expect_json report.json 'any(.findings[]; startswith("The ranks have 2 roles"))'
 
 # A busy loop on the core of rank 1.

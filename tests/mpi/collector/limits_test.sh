@@ -10,13 +10,14 @@ check_totals() {
         ([operations("send").bytes, totals("traffic").sent] | add),
         ([operations("receive").bytes, totals("call").received] | add)]] | unique' \
         "[[null, \"end\", $1, $1, $1, 10, 1, $(($1 * 8)), $(($1 * 8))]]"
-    expect_query '[.[] | [totals("region").count, (records("region_end") | 1)] | add]' '[10, 10]'
+    expect_query '[.[] | [totals("region").count, (records("region_begin") | 1)] | add]' '[10, 10]'
     expect_status 0 fragtune report traces --format json
-    expect_json "$STDOUT" '.coverage < 1 and .per_rank[0].useful_s >= 0.6 and (.groups[0] | .name == "late" and .count == 20)'
+    expect_json "$STDOUT" '.coverage < 1 and .per_rank[0].useful_s >= 0.6 and .groups[0].count == 20'
 }
 
 FRAGTUNE_TRACE_LIMIT=20kB trace 2 collector_scenarios flood 3000
 check_totals 3000
+expect_json "$STDOUT" '.groups[0].name == "late"'
 expect_trace 'all(.[]; [records("stretch")] | length > 1)'
 (($(cat traces/*/rank-0.trace | wc -c) < 21000)) || fail "the trace outgrew its limit"
 
@@ -40,7 +41,7 @@ unshare=(unshare --mount)
 ((EUID == 0)) || unshare+=(--map-root-user)
 "${unshare[@]}" mount -t tmpfs none . 2>/dev/null || skip "the full disk needs a mount namespace"
 
-expect_error 0 "No space left on device; the job goes on, and only totals" on_disk 830k flood 5000
+FRAGTUNE_TRACE_LIMIT=1GB expect_error 0 "No space left on device; the job goes on, and only totals" on_disk 830k flood 5000
 check_totals 5000
 expect_query '[.[] | records("detail_end").write_failed]' '[true, true]'
 expect_error 0 "No space left on device; the job goes on unrecorded" on_disk 16k exchange
