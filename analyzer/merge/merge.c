@@ -135,7 +135,7 @@ static int merge_launch(const ft_trace_launches *launches, const char *output_pa
     }
     ft_recording *recording = &state.recording;
     if (state.launch->bytes >= SPILLED_FROM_BYTES) {
-        ft_spill_start(output_path);
+        ft_spill_start(output_path, ranks);
     }
     ft_recording_init(recording, ranks, &state.graph);
     recording->warnings = options->warnings;

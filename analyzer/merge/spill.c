@@ -2,12 +2,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/userfaultfd.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -18,7 +21,10 @@ enum {
     LEAST_BYTES = 4 << 20,
     MOST_RESIDENT_BYTES = 128 << 20,
     MOST_FILES = 64,
-    WATCH_PERIOD_NS = 1000000
+    WATCH_PERIOD_NS = 1000000,
+    /* Linux maps 64 kB around a page that is read, and a stage is at some six places for each rank.
+     */
+    WINDOWS_BYTES_PER_RANK = 6 << 16
 };
 
 typedef struct {
@@ -30,6 +36,8 @@ typedef struct {
 static struct {
     char *template; /* NULL unless it has started */
     int failure;
+    size_t most_resident_bytes;
+    int single_pages; /* a userfaultfd, or -1 */
     pthread_t watcher;
     atomic_bool is_stopping;
     pthread_mutex_t lock; /* of the files, against the watcher */
@@ -53,7 +61,7 @@ static void *watch(void *unused)
     int sizes = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
     while (sizes >= 0 && !spill.is_stopping) {
         nanosleep(&(struct timespec){.tv_nsec = WATCH_PERIOD_NS}, NULL);
-        if (mapped_bytes(sizes) < MOST_RESIDENT_BYTES) {
+        if (mapped_bytes(sizes) < spill.most_resident_bytes) {
             continue;
         }
         pthread_mutex_lock(&spill.lock);
@@ -70,8 +78,30 @@ static void *watch(void *unused)
     return unused;
 }
 
-void ft_spill_start(const char *profile_path)
+/* Linux maps single pages in a range that is registered for tracking writes. From version 6.7 on,
+ * any range may be, and nobody need answer for it. */
+static int ask_for_single_pages(void)
 {
+    enum {
+        USER_MODE_ONLY = 1,
+        WP_ASYNC = 1 << 15
+    };
+    const int file = (int)syscall(SYS_userfaultfd, O_CLOEXEC | USER_MODE_ONLY);
+    if (file >= 0 &&
+        ioctl(file, UFFDIO_API, &(struct uffdio_api){.api = UFFD_API, .features = WP_ASYNC}) != 0) {
+        close(file);
+        return -1;
+    }
+    return file;
+}
+
+void ft_spill_start(const char *profile_path, uint32_t ranks)
+{
+    const size_t windows_bytes = (size_t)ranks * WINDOWS_BYTES_PER_RANK;
+    spill.single_pages = windows_bytes > MOST_RESIDENT_BYTES / 2 ? ask_for_single_pages() : -1;
+    spill.most_resident_bytes =
+        FT_MAX(spill.single_pages >= 0 ? windows_bytes / 12 : 2 * windows_bytes,
+               (size_t)MOST_RESIDENT_BYTES);
     spill.failure = 0;
     spill.is_stopping = false;
     spill.template = ft_text_format("%s.XXXXXX", profile_path);
@@ -86,6 +116,9 @@ void ft_spill_stop(void)
     if (spill.template) {
         spill.is_stopping = true;
         pthread_join(spill.watcher, NULL);
+        if (spill.single_pages >= 0) {
+            close(spill.single_pages);
+        }
         free(spill.template);
         spill.template = NULL;
     }
@@ -120,6 +153,11 @@ static void *resize(spilled *array, size_t size)
     if (address != MAP_FAILED) {
         *array = (spilled){address, size, array->file};
         madvise(address, size, MADV_RANDOM);
+        const size_t page = (size_t)getpagesize();
+        struct uffdio_register range = {
+            .range = {(uintptr_t)address, (size + page - 1) / page * page},
+            .mode = UFFDIO_REGISTER_MODE_WP};
+        (void)ioctl(spill.single_pages, UFFDIO_REGISTER, &range);
     }
     pthread_mutex_unlock(&spill.lock);
     return address != MAP_FAILED ? address : NULL;

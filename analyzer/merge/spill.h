@@ -5,9 +5,10 @@
 #define FT_ANALYZER_MERGE_SPILL_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 /* One merge at a time may spill. Without a thread or a place for files it goes on in memory. */
-void ft_spill_start(const char *profile_path);
+void ft_spill_start(const char *profile_path, uint32_t ranks);
 void ft_spill_stop(void);
 
 /* The errno of the last file that could not be made or grown, or 0. */

@@ -7,8 +7,8 @@
 /* Each fix takes a replay, so a large run gets fewer here; `predict` tries them all. */
 enum {
     FUNCTIONS = 4,
-    CALLS_FOR_ALL = 4000000,
-    CALLS_FOR_ONE = 15000000
+    CALLS_FOR_ALL = 2000000,
+    CALLS_FOR_ONE = 6000000
 };
 
 static int compare_sample_to_entry(const void *sample, const void *entry)
