@@ -59,6 +59,9 @@ typedef struct {
     double latency_s;   /* as measured by the driver; 0 on one rank */
     double bandwidth_bytes_per_s;
     uint64_t batch_items; /* 0 is auto */
+    /* The driver adds these two; 0 is unknown. */
+    uint64_t leader;         /* the world rank of the communicator's rank 0, plus 1 */
+    double copy_bytes_per_s; /* into new memory, on that rank only */
 } ft_event_start;
 
 typedef struct {

@@ -120,6 +120,8 @@ typedef struct {
     uint32_t hosts;
     bool helper;
     bool complete;     /* if not, the graph ends with the last phase that all ranks finished */
+    bool omits_ranks;  /* it is the part of one of several runtimes, with the ranks of that one */
+    bool pools_groups; /* there were too many, so the rarest have become one */
     bool has_settings; /* false if imported or annotated: `settings` then holds the defaults */
     ft_settings settings;
     double latency_s; /* 0 if not measured */
@@ -196,5 +198,8 @@ static inline ft_graph_stay *ft_graph_stay_of(const ft_graph *graph, uint32_t ph
  * a negative item as pinned ones; there is no data and ft_profile_run.has_graph is false. A plain
  * program is refused, with a message that says what can be done with it. */
 int ft_graph_load(const ft_profile *profile, ft_graph *graph, ft_error *error);
+
+/* The same, but see `omits_ranks` and `pools_groups`. */
+int ft_graph_load_for_replay(const ft_profile *profile, ft_graph *graph, ft_error *error);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "analyzer/graph/gaps.h"
 #include "analyzer/graph/load_blocks.h"
+#include "analyzer/graph/reduce.h"
 #include "common/array.h"
 
 typedef struct {
@@ -236,7 +237,8 @@ static int read_graph(loader *load)
     } tables[] = {
         {"SELECT key, value FROM settings", read_setting},
         {FT_LEARNED_SQL, read_learned},
-        {"SELECT count(DISTINCT host), (SELECT coalesce(max(phase) + 1, 0) FROM phase_ranks)"
+        {"SELECT count(DISTINCT host), coalesce((SELECT max(phase) + 1 FROM team_phases),"
+         " (SELECT max(phase) + 1 FROM phase_ranks), 0)"
          " AS phase FROM ranks",
          read_sizes},
         {"SELECT id, kind, name FROM groups ORDER BY id", read_group},
@@ -267,7 +269,9 @@ static int read_graph(loader *load)
     }
     return read_rows(load,
                      "SELECT phase, rank, program_ns, begin_ns, wait_entry_ns, end_ns"
-                     " FROM phase_ranks",
+                     " FROM phase_ranks UNION ALL"
+                     " SELECT phase, rank, program_ns, begin_ns, wait_entry_ns, end_ns"
+                     " FROM team_phases",
                      read_stay);
 }
 
@@ -293,7 +297,7 @@ static void leave_out_regions(ft_graph *graph)
     }
 }
 
-int ft_graph_load(const ft_profile *profile, ft_graph *graph, ft_error *error)
+static int load_graph(const ft_profile *profile, bool has_team, ft_graph *graph, ft_error *error)
 {
     const ft_profile_run *run = ft_profile_describe(profile);
     ft_graph_init(graph, run->ranks);
@@ -305,7 +309,7 @@ int ft_graph_load(const ft_profile *profile, ft_graph *graph, ft_error *error)
                        "<fragtune/annotate.h> or fragtune_map it can be rebalanced",
                        ft_profile_path(profile));
     }
-    if (run->kind != FT_PROGRAM_ANNOTATED && !run->has_graph && !is_on_blocks(run)) {
+    if (run->kind != FT_PROGRAM_ANNOTATED && !run->has_graph && !is_on_blocks(run) && !has_team) {
         return ft_fail(error, "%s: its graph was not recorded whole; `fragtune report` says why",
                        ft_profile_path(profile));
     }
@@ -331,4 +335,31 @@ int ft_graph_load(const ft_profile *profile, ft_graph *graph, ft_error *error)
         return -1;
     }
     return 0;
+}
+
+int ft_graph_load(const ft_profile *profile, ft_graph *graph, ft_error *error)
+{
+    return load_graph(profile, false, graph, error);
+}
+
+int ft_graph_load_for_replay(const ft_profile *profile, ft_graph *graph, ft_error *error)
+{
+    const uint32_t ranks = ft_profile_describe(profile)->ranks;
+    FT_ARRAY(uint32_t) team = {0};
+    ft_query query =
+        ft_query_begin(profile, "SELECT rank FROM team_phases WHERE phase = 0 ORDER BY place");
+    while (ft_query_next(&query)) {
+        const uint32_t rank = ft_query_index(&query, 0, ranks);
+        if (ft_array_push(&team, rank) != 0) {
+            ft_query_out_of_memory(&query);
+        }
+    }
+    int status =
+        ft_query_end(&query, error) == 0 ? load_graph(profile, team.count > 0, graph, error) : -1;
+    if (status == 0 && ft_graph_reduce(graph, team.items, (uint32_t)team.count, error) != 0) {
+        ft_graph_free(graph);
+        status = -1;
+    }
+    ft_array_free(&team);
+    return status;
 }

@@ -91,6 +91,20 @@ static void store_phases(const ft_recording *recording, ft_writer *writer)
     }
 }
 
+static void store_team(const ft_recording *recording, ft_table *table)
+{
+    for (uint32_t phase = 0; phase < recording->team_phases; phase++) {
+        for (size_t place = 0; place < recording->team.count; place++) {
+            const ft_graph_stay *stay =
+                ft_graph_stay_of(recording->graph, phase, recording->team.items[place]);
+            ft_table_add(table, ft_cell_integer(phase),
+                         ft_cell_integer(recording->team.items[place]), ft_cell_count(place),
+                         time_cell(stay->program_s), time_cell(stay->begin_s),
+                         time_cell(stay->wait_entry_s), time_cell(stay->end_s));
+        }
+    }
+}
+
 static void store_transfers(const ft_graph *graph, ft_table *table)
 {
     for (uint32_t id = 0; id < graph->transfer_count; id++) {
@@ -144,4 +158,8 @@ void ft_store_graph(const ft_recording *recording, const uint32_t *groups, ft_wr
     store_data(recording->graph, ft_writer_table(writer, "data"));
     store_transfers(recording->graph, ft_writer_table(writer, "transfers"));
     store_balancing(recording, writer);
+    store_team(recording, ft_writer_table(writer, "team_phases"));
+    if (recording->copy_bytes_per_s > 0) {
+        ft_table_add(ft_writer_table(writer, "machine"), ft_cell_real(recording->copy_bytes_per_s));
+    }
 }

@@ -33,6 +33,7 @@ void ft_recording_free(ft_recording *recording)
     ft_id_map_free(&recording->collective_pages);
     ft_spill_free(&recording->numbered);
     ft_spill_free(&recording->gaps);
+    ft_spill_free(&recording->team);
     ft_spill_free(&recording->skipped_sends);
     ft_spill_free(&recording->skipped_receives);
     ft_spill_free(&recording->skipped_collectives);

@@ -23,10 +23,19 @@ static double aligned_s(const builder *state, uint32_t rank, int64_t time_ns)
     return ft_seconds(ft_aligned_ns(state->recording, rank, time_ns));
 }
 
-static uint32_t world_rank(const builder *state, uint32_t rank)
+static uint32_t team_of(const ft_runtime_log *log, uint32_t rank)
 {
+    const uint64_t *place = ft_id_map_find(&log->places, rank);
+    return place ? (uint32_t)(*place >> 32) : 0;
+}
+
+/* Of a rank in the same team as the world rank `mate`. */
+static uint32_t world_rank(const builder *state, uint32_t mate, uint32_t rank)
+{
+    const ft_runtime_log *log = state->log;
     const uint64_t *found =
-        state->log->is_partial ? NULL : ft_id_map_find(&state->log->world_ranks, rank);
+        log->is_tangled ? NULL
+                        : ft_id_map_find(&log->world_ranks, ft_pair_key(team_of(log, mate), rank));
     return found ? (uint32_t)*found : FT_NONE;
 }
 
@@ -71,7 +80,7 @@ static int add_fragment(const builder *state, const ft_logged_fragment *logged)
     fragment.start_s = aligned_s(state, fragment.run_rank, logged->started_ns);
     fragment.migrations = FT_MAX(fragment.migrations, (uint32_t)logged->has_migrated);
     fragment.birth_rank = logged->spawn_order == FT_NONE ? fragment.run_rank : fragment.birth_rank;
-    fragment.spawner = state->log->is_partial ? FT_NONE : graph_fragment(state, fragment.spawner);
+    fragment.spawner = state->log->is_tangled ? FT_NONE : graph_fragment(state, fragment.spawner);
     if (fragment.spawner != FT_NONE) {
         const ft_logged_fragment *spawner = &state->log->fragments.items[logged->fragment.spawner];
         fragment.spawn_offset_s =
@@ -200,7 +209,8 @@ static int add_transfers(const builder *state)
     for (size_t index = 0; index < state->log->transfers.count; index++) {
         const ft_exchange *exchange = &state->log->exchanges.items[index];
         const ft_recorded_transfer *logged = &state->log->transfers.items[index];
-        uint32_t to = exchange->to != FT_NONE ? exchange->to : world_rank(state, logged->to);
+        uint32_t to =
+            exchange->to != FT_NONE ? exchange->to : world_rank(state, exchange->from, logged->to);
         if (exchange->from == FT_NONE || to == FT_NONE) {
             continue;
         }
@@ -262,6 +272,7 @@ static void describe_run(const builder *state)
     ft_graph_init(graph, state->recording->rank_count);
     graph->workers = FT_MAX(state->log->workers, 1);
     graph->helper = start->has_helper != 0;
+    state->recording->copy_bytes_per_s = start->copy_bytes_per_s;
     graph->latency_s = isfinite(start->latency_s) ? start->latency_s : 0;
     graph->bandwidth_bytes_per_s =
         isfinite(start->bandwidth_bytes_per_s) ? start->bandwidth_bytes_per_s : 0;
@@ -297,7 +308,7 @@ static int fill_graph(builder *state)
     if (add_fragments(state) != 0) {
         return -1;
     }
-    if (!state->log->is_partial &&
+    if (!state->log->is_tangled &&
         (add_data(state) != 0 || add_inputs(state) != 0 || add_transfers(state) != 0)) {
         return -1;
     }
@@ -328,6 +339,32 @@ static void add_stays(const builder *state)
     }
     recording->finished_phases = ranks == recording->rank_count && !log->is_partial ? finished : 0;
     recording->has_graph = recording->finished_phases > 0;
+}
+
+/* Of several teams, the one that ends last sets the program's time. */
+static void choose_team(const builder *state)
+{
+    ft_recording *recording = state->recording;
+    const ft_runtime_log *log = state->log;
+    if (!log->is_partial || log->is_tangled || recording->summarized_from_ns >= 0 ||
+        recording->gaps.count > 0 || !ft_recording_is_complete(recording)) {
+        return;
+    }
+    const ft_logged_stay *last = NULL;
+    for (const ft_logged_stay *stay = log->stays.items;
+         log->stays.count > 0 && stay < log->stays.items + log->stays.count; stay++) {
+        last = !last || aligned_s(state, stay->rank, stay->end_ns) >
+                            aligned_s(state, last->rank, last->end_ns)
+                   ? stay
+                   : last;
+    }
+    for (uint32_t place = 0; last && world_rank(state, last->rank, place) != FT_NONE; place++) {
+        ft_recording_push(recording, &recording->team, world_rank(state, last->rank, place));
+        recording->team_phases = last->phase + 1;
+        if (recording->failed) {
+            return;
+        }
+    }
 }
 
 static int compare_reports(const void *left, const void *right, void *recording)
@@ -364,8 +401,8 @@ static void link_recording(const builder *state)
     for (size_t index = 0; index < recording->decisions.count; index++) {
         ft_recorded_decision *decision = &recording->decisions.items[index];
         decision->time_ns = ft_aligned_ns(recording, decision->rank, decision->time_ns);
-        decision->from = world_rank(state, decision->from);
-        decision->to = world_rank(state, decision->to);
+        decision->from = world_rank(state, decision->rank, decision->from);
+        decision->to = world_rank(state, decision->rank, decision->to);
     }
     ft_sort_range(recording, recording->load_reports.items,
                   (ft_range){0, recording->load_reports.count}, sizeof(ft_recorded_load),
@@ -376,7 +413,12 @@ static void link_recording(const builder *state)
 
 static void note_limits(ft_recording *recording, const ft_runtime_log *log)
 {
-    if (log->is_partial) {
+    if (recording->team.count > 0) {
+        ft_recording_note(recording,
+                          "The runtimes live on subcommunicators. `predict` and `tune` replay the "
+                          "one that ended last, which has %zu ranks from rank %u on.",
+                          recording->team.count, recording->team.items[0]);
+    } else if (log->is_partial) {
         ft_recording_note(recording, "The ranks did not all share one runtime at a time, so the "
                                      "fragments are counted but cannot be replayed.");
     } else if (log->started_ranks > 0 && !recording->has_graph &&
@@ -461,11 +503,12 @@ void ft_build_graph(ft_recording *recording, ft_runtime_log *log)
         /* The fragments' times are still worth having. */
         ft_recording_note(recording, "The recorded graph is damaged: %s.", cause.message);
         ft_graph_free(state.graph);
-        log->is_partial = true;
+        log->is_partial = log->is_tangled = true;
         recording->failed |= fill_graph(&state) != 0 || ft_graph_finish(state.graph, NULL) != 0;
     }
     if (!recording->failed) {
         add_stays(&state);
+        choose_team(&state);
         link_recording(&state);
         note_limits(recording, log);
     }

@@ -26,14 +26,22 @@ static void read_start(ft_rank_input *input, const ft_event_start *start)
     }
     log->started_ranks += at->session++ == 0;
     log->is_partial |= !is_shared;
+    const uint32_t team = is_shared ? 0 : (uint32_t)start->leader;
+    log->is_tangled |= (!is_shared && team == 0) || (at->session > 1 && team != at->team);
+    log->start.copy_bytes_per_s =
+        fmax(sane(log->start.copy_bytes_per_s), sane(start->copy_bytes_per_s));
+    at->team = team;
     at->rank = (uint32_t)start->rank;
     at->workers = (uint32_t)FT_MIN(FT_MAX(start->workers, 1), FT_MAX_WORKERS);
     at->most_workers = FT_MAX(at->most_workers, at->workers);
     log->workers = FT_MAX(log->workers, at->workers);
-    at->id_space = ft_pair_key(at->session, is_shared ? FT_NONE : input->rank);
+    at->id_space = ft_pair_key(at->session, is_shared  ? FT_NONE
+                                            : team > 0 ? team - 1
+                                                       : input->rank);
     at->first_phase = at->stay.phase;
     at->first_set = at->set_count;
-    ft_recording_map(input->recording, &log->world_ranks, at->rank, input->rank);
+    ft_recording_map(input->recording, &log->world_ranks, ft_pair_key(team, at->rank), input->rank);
+    ft_recording_map(input->recording, &log->places, input->rank, ft_pair_key(team, at->rank));
     input->recording->kind = FT_PROGRAM_RUNTIME;
     ft_input_disorder(input);
 }
@@ -153,6 +161,12 @@ static void read_run(ft_rank_input *input, const ft_trace_record *record, int64_
                     record);
 }
 
+/* Teams may give their data the same names. */
+static uint64_t digest_of(const ft_rank_input *input, uint64_t digest)
+{
+    return input->runtime.team == 0 ? digest : ft_hash_combine(digest, input->runtime.team);
+}
+
 static void read_data(ft_rank_input *input, const ft_event_data *written, int64_t time_ns)
 {
     ft_logged_data logged = {.data = {.bytes = written->size_bytes,
@@ -163,7 +177,7 @@ static void read_data(ft_rank_input *input, const ft_event_data *written, int64_
                                       .reads = written->reads,
                                       .kept = written->kept != 0,
                                       .has_home = written->key.has_home != 0},
-                             .digest = written->data,
+                             .digest = digest_of(input, written->data),
                              .written_ns = time_ns,
                              .key = written->key};
     logged.key.index_count = FT_MIN(logged.key.index_count, (uint16_t)FT_KEY_MAX_INDICES);
@@ -179,9 +193,9 @@ static void read_transfer(ft_rank_input *input, const ft_event *event, int64_t t
     bool is_sent = event->kind == FT_EVENT_SEND;
     uint64_t sender = ft_pair_key(input->runtime.session,
                                   is_sent ? input->runtime.rank : (uint32_t)transfer->peer);
-    ft_exchange *exchange =
-        ft_keyed_at(&log->exchanges, ft_hash_combine(ft_hash_mix(sender), transfer->number),
-                    (ft_exchange){FT_NONE, FT_NONE, 0, 0});
+    ft_exchange *exchange = ft_keyed_at(
+        &log->exchanges, ft_hash_combine(ft_hash_mix(digest_of(input, sender)), transfer->number),
+        (ft_exchange){FT_NONE, FT_NONE, 0, 0});
     if (log->transfers.count < log->exchanges.count) {
         ft_recording_push(input->recording, &log->transfers, (ft_recorded_transfer){0});
     }
@@ -193,7 +207,7 @@ static void read_transfer(ft_rank_input *input, const ft_event *event, int64_t t
         exchange->sent_ns = time_ns;
         log->transfers.items[exchange - log->exchanges.items] = (ft_recorded_transfer){
             .bytes = transfer->size_bytes,
-            .digest = is_data ? transfer->subject : 0,
+            .digest = is_data ? digest_of(input, transfer->subject) : 0,
             .fragment = is_data ? FT_NONE : fragment_of(input, transfer->subject),
             .kind = transfer->kind > 0 && transfer->kind < FT_TRANSFER_KINDS ? transfer->kind
                                                                              : FT_TRANSFER_DATA,
@@ -243,7 +257,8 @@ static void read_wait_begin(ft_rank_input *input, const ft_trace_record *record,
         phase->is_map = is_map;
     }
     /* Two runtimes at once count their phases apart. */
-    input->log->is_partial |= at->first_phase + record->event->phase != at->stay.phase;
+    input->log->is_tangled |= at->first_phase + record->event->phase != at->stay.phase;
+    input->log->is_partial |= input->log->is_tangled;
     at->stay.wait_entry_ns = time_ns;
     at->wait_lane = ft_thread_lane(record->thread);
     at->wait_site =
@@ -327,9 +342,9 @@ void ft_input_event(ft_rank_input *input, const ft_trace_record *record)
         read_spawn(input, &event->spawn, time_ns);
         break;
     case FT_EVENT_INPUT:
-        ft_recording_push(
-            recording, &input->log->inputs,
-            (ft_logged_input){event->use.data, fragment_of(input, event->use.fragment), phase});
+        ft_recording_push(recording, &input->log->inputs,
+                          (ft_logged_input){digest_of(input, event->use.data),
+                                            fragment_of(input, event->use.fragment), phase});
         break;
     case FT_EVENT_RUN:
         read_run(input, record, time_ns);
@@ -396,6 +411,7 @@ void ft_input_end_runtime(ft_rank_input *input)
 void ft_runtime_log_free(ft_runtime_log *log)
 {
     ft_id_map_free(&log->world_ranks);
+    ft_id_map_free(&log->places);
     ft_id_map_free(&log->names);
     ft_keyed_free(&log->fragments);
     ft_spill_free(&log->data);

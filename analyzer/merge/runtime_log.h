@@ -53,10 +53,14 @@ typedef struct {
     ft_event_start start; /* the first one read */
     uint32_t started_ranks;
     uint32_t workers; /* the most on any rank */
-    bool is_partial;  /* the ranks do not all share one runtime, so their events cannot be joined */
+    bool is_partial;  /* the ranks do not all share one runtime */
+    bool is_tangled;  /* nor does each keep to one team, so their events cannot be joined */
     bool has_failed_wait;
     uint32_t spawns;
-    ft_id_map world_ranks; /* by rank in the runtime's communicator */
+    /* A team is the ranks of one runtime's communicator: 0 for the world, or else its leader
+     * plus 1. */
+    ft_id_map world_ranks; /* by team and rank in it */
+    ft_id_map places;      /* the reverse */
     ft_id_map names;       /* of groups and data: the recording's text for each id */
     FT_KEYED(ft_logged_fragment) fragments;
     FT_ARRAY(ft_logged_data) data;
@@ -73,6 +77,7 @@ typedef struct {
     uint32_t rank;
     uint32_t workers;
     uint32_t most_workers;
+    uint32_t team;
     uint64_t id_space;    /* tells this runtime's fragments from another's */
     uint32_t first_phase; /* of this session */
     uint32_t first_set;   /* likewise */

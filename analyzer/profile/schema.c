@@ -378,6 +378,20 @@ const ft_schema_table ft_schema_tables[] = {
      "  serial_ns INTEGER,          -- outside OpenMP's regions\n"
      "  parallel_ns INTEGER         -- at work inside them, over all threads\n"
      ")"},
+    {2, "machine",
+     "CREATE TABLE machine ( -- what the runtime measured of its first host\n"
+     "  copy_bytes_per_s REAL NOT NULL\n"
+     ")"},
+    {2, "team_phases",
+     "CREATE TABLE team_phases ( -- phase_ranks, for the last to end of several runtimes\n"
+     "  phase INTEGER NOT NULL,\n"
+     "  rank INTEGER NOT NULL,\n"
+     "  place INTEGER NOT NULL,     -- its rank in the runtime's communicator\n"
+     "  program_ns INTEGER NOT NULL,\n"
+     "  begin_ns INTEGER NOT NULL,\n"
+     "  wait_entry_ns INTEGER NOT NULL,\n"
+     "  end_ns INTEGER NOT NULL\n"
+     ")"},
     {2, "fixes",
      "CREATE TABLE fixes ( -- what changes would win, by replay\n"
      "  kind TEXT NOT NULL,         -- balance, speedup (twice as fast) or network (ideal)\n"

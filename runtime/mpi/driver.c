@@ -2,6 +2,7 @@
 
 #include "runtime/mpi/batch.h"
 #include "runtime/mpi/progress.h"
+#include "runtime/mpi/survey.h"
 
 static void send_message(void *context, ft_message *message)
 {
@@ -35,7 +36,12 @@ static void release(void *context, void *handle)
 static void observe(void *context, const ft_event *event)
 {
     const fragtune_runtime *runtime = context;
-    if (runtime->collector) {
+    if (runtime->collector && event->kind == FT_EVENT_START) {
+        ft_event start = *event;
+        start.start.leader = (uint64_t)(ft_world_rank_of_leader(&runtime->ranks) + 1);
+        start.start.copy_bytes_per_s = runtime->ranks.rank == 0 ? ft_measure_copying() : 0;
+        runtime->collector->event(&start);
+    } else if (runtime->collector) {
         runtime->collector->event(event);
     }
 }

@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -223,4 +224,46 @@ int ft_survey(ft_ranks *ranks, int workers, ft_link_speed *link, ft_error *error
     free(affinities);
     free(own_probe.bytes);
     return status;
+}
+
+/* ---- For a recording ---- */
+
+int ft_world_rank_of_leader(const ft_ranks *ranks)
+{
+    MPI_Group own = MPI_GROUP_NULL;
+    MPI_Group world = MPI_GROUP_NULL;
+    int leader = MPI_UNDEFINED;
+    if (PMPI_Comm_group(ranks->comm, &own) != MPI_SUCCESS) {
+        return -1;
+    }
+    if (PMPI_Comm_group(MPI_COMM_WORLD, &world) == MPI_SUCCESS) {
+        if (PMPI_Group_translate_ranks(own, 1, &(int){0}, world, &leader) != MPI_SUCCESS) {
+            leader = MPI_UNDEFINED;
+        }
+        PMPI_Group_free(&world);
+    }
+    PMPI_Group_free(&own);
+    return leader == MPI_UNDEFINED ? -1 : leader;
+}
+
+double ft_measure_copying(void)
+{
+    enum {
+        TRIES = 3
+    };
+    char *bytes = mmap(NULL, (size_t)(TRIES + 1) * LARGE_PROBE_BYTES, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (bytes == MAP_FAILED) {
+        return 0;
+    }
+    memset(bytes, 1, LARGE_PROBE_BYTES);
+    int64_t best_ns = INT64_MAX;
+    for (size_t copy = 1; copy <= TRIES; copy++) {
+        const int64_t start_ns = ft_clock_ns();
+        memcpy(bytes + copy * LARGE_PROBE_BYTES, bytes, LARGE_PROBE_BYTES);
+        const int64_t copy_ns = ft_clock_ns() - start_ns + 1;
+        best_ns = copy_ns < best_ns ? copy_ns : best_ns;
+    }
+    munmap(bytes, (size_t)(TRIES + 1) * LARGE_PROBE_BYTES);
+    return LARGE_PROBE_BYTES / ft_seconds(best_ns);
 }

@@ -17,4 +17,8 @@ int ft_survey(ft_ranks *ranks, int workers, ft_link_speed *link, ft_error *error
 /* How many processors the calling thread may run on. */
 int ft_allowed_processors(void);
 
+/* These two are local, and for a recording. */
+int ft_world_rank_of_leader(const ft_ranks *ranks); /* -1 if it has none */
+double ft_measure_copying(void);                    /* bytes a second into new memory, or 0 */
+
 #endif

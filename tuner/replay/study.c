@@ -136,8 +136,12 @@ static int calibrate(const ft_profile *profile, ft_study *study, ft_error *error
     if (graph->ranks > 1) {
         ft_model_set(model, FT_FIGURE_HELPER, graph->helper, FT_SOURCE_RECORDING);
     }
+    ft_query query = ft_query_begin(profile, "SELECT copy_bytes_per_s FROM machine");
+    if (ft_query_next(&query)) {
+        ft_model_set(model, FT_FIGURE_COPY_RATE, ft_query_real(&query, 0), FT_SOURCE_RECORDING);
+    }
     ft_model_infer(model, graph->hosts);
-    if (measure_copy_rate(study, error) != 0) {
+    if (ft_query_end(&query, error) != 0 || measure_copy_rate(study, error) != 0) {
         return -1;
     }
     return graph->block_count > 0 ? 0 : measure_fragment_cost(study, error);
@@ -146,7 +150,8 @@ static int calibrate(const ft_profile *profile, ft_study *study, ft_error *error
 static int check_graph(const ft_profile *profile, const ft_graph *graph, ft_error *error)
 {
     const char *path = ft_profile_path(profile);
-    if (!ft_profile_describe(profile)->has_graph && graph->block_count == 0) {
+    if (!ft_profile_describe(profile)->has_graph && graph->block_count == 0 &&
+        !graph->omits_ranks) {
         return ft_fail(error,
                        "%s has no fragment graph to replay, as its program does not run on "
                        "<fragtune/runtime.h>; `fragtune rebalance` shows what moving its regions "
@@ -162,7 +167,7 @@ static int check_graph(const ft_profile *profile, const ft_graph *graph, ft_erro
 int ft_study_load(const ft_profile *profile, ft_study *study, ft_error *error)
 {
     *study = (ft_study){.model = ft_model_default()};
-    if (ft_graph_load(profile, &study->graph, error) != 0 ||
+    if (ft_graph_load_for_replay(profile, &study->graph, error) != 0 ||
         check_graph(profile, &study->graph, error) != 0 || calibrate(profile, study, error) != 0) {
         ft_study_free(study);
         return -1;
@@ -245,6 +250,10 @@ size_t ft_study_assumptions(const ft_study *study, int ranks,
          "sets, maps, the program's own code, or waiting between two exchanges."},
         {graph->coverage < 1,
          "Only a part of the run is held in detail; its phases stand for those in the gaps."},
+        {graph->omits_ranks, "Of the program's runtimes, only the one that ended last is replayed; "
+                             "rank counts are those of its communicator."},
+        {graph->pools_groups,
+         "There are too many groups to keep apart, so the rarest are weighed as one."},
         {!graph->complete, "The recording was cut short; only its finished phases are replayed."},
     };
     size_t count = 0;

@@ -20,7 +20,7 @@ int ft_study_open(const char *path, ft_study *study, ft_error *error);
 void ft_study_free(ft_study *study);
 
 enum {
-    FT_STUDY_MAX_ASSUMPTIONS = 14
+    FT_STUDY_MAX_ASSUMPTIONS = 16
 };
 
 /* What a replay on `ranks` takes for granted, as static sentences. Returns how many there are. */
