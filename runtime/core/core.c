@@ -99,7 +99,8 @@ ft_core *ft_core_create(const ft_core_config *config, const ft_driver *driver, i
     FT_OBSERVE(&core->context, FT_EVENT_START, start,
                {config->rank, config->rank_count, settings->workers, settings->balancer,
                 settings->plan, config->has_helper, settings->threshold_s, settings->ratio,
-                config->latency_s, config->bandwidth_bytes_per_s, (uint64_t)settings->batch_items});
+                config->latency_s, config->bandwidth_bytes_per_s, (uint64_t)settings->batch_items,
+                0, 0});
     return core;
 }
 
