@@ -126,6 +126,10 @@ static void wake_waiting_thieves(decentral *policy, const ft_standing *standing)
         return;
     }
     uint32_t woken = policy->phase.waiting & (has_spare ? UINT32_MAX : ~policy->phase.told);
+    /* A few fragments are not worth all thieves' questions; the next poll wakes more. */
+    while (has_spare && (uint64_t)__builtin_popcount(woken) > FT_MAX(standing->ready_count, 1)) {
+        woken &= woken - 1;
+    }
     policy->phase.waiting &= ~woken;
     policy->phase.told |= woken;
     for (uint32_t lifeline = 0; woken >> lifeline; lifeline++) {

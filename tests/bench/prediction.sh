@@ -11,19 +11,23 @@ if ((${#cases[@]} == 0)); then
         {hotspot,matmul,diagonal,adaptive}/memory)
 fi
 
-# predict RANKS SETTINGS
+# predict RANKS SETTINGS: prints the time and its interval.
 predict() {
     assignments "$2" | tr ' ' '\n' >case.conf
     fragtune predict "$recording" --ranks "$1" --config case.conf --format json |
-        jq '.predictions[0].elapsed_s'
+        jq -r '.predictions[0] | "\(.elapsed_s) \(.low_s) \(.high_s)"'
 }
 
-# report CASE RANKS SETTINGS REAL PREDICTED
+# report CASE RANKS SETTINGS REAL "PREDICTED LOW HIGH"
 report() {
-    local error
-    error=$(calculate %+.1f "100 * ($5 / $4 - 1)")
-    echo "${error#[+-]}" >>errors
-    table_row "$1" "$2" "$3" "$(calculate %.3f "$4")" "$(calculate %.3f "$5")" "$error%"
+    local error predicted_s low_s high_s kind=many
+    read -r predicted_s low_s high_s <<<"$5"
+    error=$(calculate %+.1f "100 * ($predicted_s / $4 - 1)")
+    (($2 > 4)) || kind=few
+    echo "${error#[+-]} $(calculate %d "$4 >= $low_s && $4 <= $high_s")" \
+        "$(calculate %.0f "100 * ($high_s - $low_s) / $predicted_s")" >>$kind
+    table_row "$1" "$2" "$3" "$(calculate %.3f "$4")" "$(calculate %.3f "$predicted_s")" "$error%" \
+        "$(calculate %.3f "$low_s") to $(calculate %.3f "$high_s")"
 }
 
 # compare CASE RANKS SETTINGS
@@ -42,10 +46,10 @@ compare_computed() {
         launch 2 "$settings" >>real
         predict 2 "$settings" >>predicted
     done
-    report "$1" 2 "$settings" "$(median <real)" "$(median <predicted)"
+    report "$1" 2 "$settings" "$(median <real)" "$(sort -g predicted | sed -n 2p)"
 }
 
-table_header Case Ranks Settings "Real, s" "Predicted, s" Error
+table_header Case Ranks Settings "Real, s" "Predicted, s" Error Interval
 for name in "${cases[@]}"; do
     choose_case "$name"
     recording=$PROFILES/recorded-${name/\//-}.db
@@ -64,5 +68,9 @@ for name in "${cases[@]}"; do
     compare "$name" 32 "central refine 0 0.1"
 done
 echo
-echo "Over $(wc -l <errors) predictions, the error is $(median <errors)% at the median" \
-    "and $(sort -g errors | tail -n 1)% at worst."
+for kind in few many; do
+    [[ -e $kind ]] || continue
+    echo "Over $(wc -l <$kind) predictions on $kind ranks, the error is $(cut -d' ' -f1 $kind | median)% at the" \
+        "median and $(sort -g $kind | tail -n 1 | cut -d' ' -f1)% at worst. $(grep -c ' 1 ' $kind) lie in their" \
+        "intervals, which are $(cut -d' ' -f3 $kind | median)% wide at the median."
+done
