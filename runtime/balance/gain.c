@@ -27,6 +27,7 @@ bool ft_prospect_gains(const ft_prospect *prospect)
     double there_s = 2 * prospect->lateness_s + ft_prospect_start_s(prospect) +
                      prospect->weight_s * prospect->receiver_slowness + return_s;
     return there_s < prospect->donor_start_s + prospect->weight_s &&
-           ft_worth_sending(prospect->weight_s, prospect->shared_bytes + prospect->return_bytes,
+           ft_worth_sending(prospect->weight_s + prospect->offspring_s,
+                            prospect->shared_bytes + prospect->return_bytes,
                             prospect->bandwidth_bytes_per_s);
 }

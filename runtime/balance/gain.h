@@ -7,6 +7,7 @@
 /* All times run from now. */
 typedef struct {
     double weight_s;
+    double offspring_s;   /* a guess of the work that it will spawn, which moves with it */
     double lacking_bytes; /* of its inputs, those that the receiver does not hold */
     double shared_bytes;  /* the same, each input divided among the fragments that will share it */
     double return_bytes;  /* its outputs, which are taken to come back */

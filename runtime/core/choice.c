@@ -15,6 +15,9 @@ static const double negligible_transfer = 0.002;
 static void measure(const ft_context *context, const ft_pending *fragment, int receiver,
                     ft_prospect *prospect)
 {
+    const ft_rate *overall = fragment->group->overall;
+    prospect->offspring_s =
+        fragment->group->spawns && overall->units > 0 ? overall->seconds / overall->units : 0;
     double own_bytes = fragment->argument_bytes;
     prospect->return_bytes = FT_MAX(fragment->group->output_bytes, 0);
     if (fragment->is_batch) {
@@ -44,7 +47,7 @@ static ft_lot lot_of(const ft_context *context, const ft_bin *bin)
     ft_lot lot = {.weight_s = ft_bin_weight_s(bin),
                   .transfer_s = bytes / bandwidth,
                   .count = (uint32_t)FT_MIN(bin->count, UINT32_MAX / 2)};
-    if (!ft_worth_sending(lot.weight_s, bytes, bandwidth)) {
+    if (!ft_worth_sending(lot.weight_s + sample.offspring_s, bytes, bandwidth)) {
         /* No load is long enough to hide this, so the plan refuses it and says why. */
         lot.transfer_s = 1e30;
     }

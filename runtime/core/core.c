@@ -160,7 +160,9 @@ uint64_t ft_core_spawn(ft_core *core, int64_t now_ns, const ft_spawn *spawn)
 {
     core->context.now_ns = now_ns;
     const ft_pending *spawner = ft_workers_find(&core->workers, spawn->spawner);
-    if (!spawner && core->context.usage.kind == 0) {
+    if (spawner) {
+        spawner->group->spawns = true;
+    } else if (core->context.usage.kind == 0) {
         core->context.usage.kind = spawn->group;
     }
     return ft_fragments_spawn(&core->fragments, spawn,

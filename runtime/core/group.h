@@ -18,6 +18,7 @@ typedef struct {
 typedef struct ft_kernel_group {
     uint32_t id;
     bool registered;
+    bool spawns;     /* one of its fragments has */
     bool ran;        /* in this phase */
     bool ran_lately; /* since the groups were last tidied */
     ft_weights weights;

@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # prediction [WORKLOAD/NETWORK...]: predicted against real times. Each case is recorded once, and
-# then predicted and run on other rank counts and settings. RUNS (3) real runs give each median,
-# but on 4 ranks, where times hardly vary, there is one.
+# then predicted and run on other rank counts and settings. RUNS (3) real runs give each median.
 # shellcheck source=tests/mpi/tuning/workloads.sh
 source "$(dirname "$0")/../mpi/tuning/workloads.sh"
 
@@ -63,7 +62,7 @@ for name in "${cases[@]}"; do
     else
         launch 8 "central classic 0 0.5" fragtune record -o "$recording" -- >/dev/null
     fi
-    RUNS=1 compare "$name" 4 "central refine 0.1 0.3"
+    compare "$name" 4 "central refine 0.1 0.3"
     compare "$name" 16 "decentral refine 0 0.1"
     compare "$name" 32 "central refine 0 0.1"
 done

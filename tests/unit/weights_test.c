@@ -97,6 +97,9 @@ static void the_gain_check_counts_every_cost(void)
     for (size_t i = 0; i < FT_COUNT_OF(costly); i++) {
         CU_ASSERT_FALSE(ft_prospect_gains(&costly[i]));
     }
+    /* The inner nodes of a recursion take no time themselves. */
+    costly[6].offspring_s = 0.1;
+    CU_ASSERT(ft_prospect_gains(&costly[6]));
 }
 
 UNIT_MAIN(UNIT_CASE(nothing_is_known_at_first), UNIT_CASE(the_mean_is_per_item),
