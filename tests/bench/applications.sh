@@ -6,6 +6,7 @@
 source "$(dirname "$0")/../support/bench.sh"
 need_program lmp gmx gmx_mpi hpcc
 
+export SHAPED_PACKET=4000
 LAUNCH=("${MPIRUN[@]}" -np 2 --bind-to core)
 
 cat >in.box <<'END'

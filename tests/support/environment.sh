@@ -77,12 +77,14 @@ can_shape_link() {
 }
 
 # on_shaped_link RATE COMMAND...: runs it in a new network namespace where all ranks share one TCP
-# link of that rate, such as 1gbit.
+# link of that rate, such as 1gbit. After a pause it lets 256 kB through at once; with
+# SHAPED_PACKET set, only one packet of that many bytes, as a real link does.
 on_shaped_link() {
     local unshare=(unshare --net)
     ((EUID == 0)) || unshare+=(--map-root-user)
     # shellcheck disable=SC2016  # the inner shell expands them
     OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo "${unshare[@]}" sh -c \
-        'ip link set lo up && tc qdisc add dev lo root tbf rate "$0" burst 256kb latency 400ms &&
+        'ip link set lo up mtu "${SHAPED_PACKET:-65536}" &&
+        tc qdisc add dev lo root tbf rate "$0" burst $((${SHAPED_PACKET:-262044} + 100)) latency 400ms &&
          exec "$@"' "$@"
 }
