@@ -11,7 +11,8 @@
 #include "common/units.h"
 
 enum {
-    NAME_BYTES = 1024
+    NAME_BYTES = 1024,
+    TCP_EAGER_BYTES = 65536 /* Open MPI's */
 };
 
 typedef struct {
@@ -22,8 +23,8 @@ typedef struct {
 static int check_options(const cli_arguments *arguments, const ft_profile_run *run,
                          const cli_rank_list *ranks)
 {
-    static const char *const FOR_PLAIN[] = {"balance", "speedup", "bandwidth", "latency",
-                                            "links",   "ranks",   "format"};
+    static const char *const FOR_PLAIN[] = {"balance", "speedup",     "bandwidth", "latency",
+                                            "links",   "eager-limit", "ranks",     "format"};
     for (const cli_option *option = arguments->command->options; run->has_calls && option->name;
          option++) {
         bool applies = false;
@@ -72,10 +73,13 @@ static int add_change(asked *self, const char *text, bool balances)
 
 static int read_question(const cli_arguments *arguments, asked *self)
 {
-    self->question = (ft_question){.has_latency = cli_given(arguments, "latency"),
-                                   .latency_s = cli_number(arguments, "latency", 0),
-                                   .bytes_per_s = cli_number(arguments, "bandwidth", 0),
-                                   .shares_link = cli_integer(arguments, "links", 0) == 0};
+    self->question = (ft_question){
+        .has_latency = cli_given(arguments, "latency"),
+        .latency_s = cli_number(arguments, "latency", 0),
+        .bytes_per_s = cli_number(arguments, "bandwidth", 0),
+        .eager_bytes = cli_number(arguments, "eager-limit",
+                                  cli_given(arguments, "bandwidth") ? TCP_EAGER_BYTES : 0),
+        .shares_link = cli_integer(arguments, "links", 0) == 0};
     int status = CLI_SUCCESS;
     const char *text = NULL;
     for (size_t index = 0;
@@ -166,8 +170,8 @@ static void print_answer(const ft_plain_program *program, double elapsed_s)
 static int answer(const cli_arguments *arguments, const ft_plain_program *program,
                   const ft_question *question)
 {
-    const bool has_question =
-        question->change_count > 0 || question->has_latency || question->bytes_per_s > 0;
+    const bool has_question = question->change_count > 0 || question->has_latency ||
+                              question->bytes_per_s > 0 || question->eager_bytes > 0;
     ft_error error;
     ft_fixes fixes = {0};
     double elapsed_s = 0;

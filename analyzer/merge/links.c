@@ -218,6 +218,8 @@ static ft_streamed_link link_of(const linker *state, const touch *own, int64_t *
     if (other->posted != 0) {
         *posted_ns = FT_MAX(*posted_ns, ft_begin_of(recording, other->posted - 1));
         link.posts = link.waits = link.rounds = 2;
+        link.is_sender = own->entry == send->post;
+        link.is_receiver = !link.is_sender;
     }
     return link;
 }

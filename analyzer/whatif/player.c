@@ -16,6 +16,7 @@ typedef struct {
     uint32_t posts;        /* so far */
     uint32_t waits;        /* still to come, once it is open */
     uint32_t first_waiter; /* plus 1; or the next free gate */
+    uint32_t eager_sender; /* plus 1; it does not wait for its message */
     bool is_open;
 } gate;
 
@@ -107,7 +108,15 @@ static int64_t opening_ns(player *self, uint32_t rank, const ft_streamed_link *p
 
 static void post(player *self, size_t index)
 {
-    const thread_state *thread = &self->threads[index];
+    thread_state *thread = &self->threads[index];
+    ft_streamed_link *link = &thread->link;
+    if ((link->is_sender || link->is_receiver) &&
+        (double)link->bytes <= self->question->eager_bytes && self->question->eager_bytes > 0) {
+        if (link->is_receiver) {
+            return;
+        }
+        link->posts = link->rounds = 1;
+    }
     gate *own = find_gate(self, thread->link.gate);
     if (!own || own->is_open) {
         return;
@@ -117,6 +126,7 @@ static void post(player *self, size_t index)
         return;
     }
     own->is_open = true;
+    own->eager_sender = link->is_sender && link->posts == 1 ? (uint32_t)index + 1 : 0;
     own->waits = thread->link.waits;
     own->open_ns =
         opening_ns(self, self->program->threads.items[index].rank, &thread->link, own->posted_ns);
@@ -138,8 +148,10 @@ static bool pass(player *self, size_t index)
         thread->next_waiter = own->first_waiter;
         own->first_waiter = (uint32_t)index + 1;
     } else if (own) {
-        thread->ready_ns =
-            FT_MAX(thread->ready_ns, FT_MAX(own->open_ns - thread->link.early_ns, own->posted_ns));
+        if (own->eager_sender != index + 1) {
+            thread->ready_ns = FT_MAX(thread->ready_ns,
+                                      FT_MAX(own->open_ns - thread->link.early_ns, own->posted_ns));
+        }
         own->waits--;
         drop_if_spent(self, thread->link.gate, own);
     }

@@ -28,8 +28,9 @@ typedef struct {
     bool has_ideal_network;
     bool has_latency;
     double latency_s;
-    double bytes_per_s;        /* 0: as recorded */
-    bool shares_link;          /* all ranks queue for that bandwidth, and not each for its own */
+    double bytes_per_s; /* 0: as recorded */
+    double eager_bytes; /* up to this size, a message leaves before its receive; 0: as recorded */
+    bool shares_link;   /* all ranks queue for that bandwidth, and not each for its own */
     const atomic_bool *cancel; /* may be NULL */
 } ft_question;
 

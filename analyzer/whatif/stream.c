@@ -31,9 +31,11 @@ uint8_t *ft_put_link(uint8_t *out, ft_stream_history *history, const ft_streamed
     const uint64_t change = link->gate - history->gates[link->is_post];
     history->gates[link->is_post] = link->gate;
     out = put(out, (change << 1 ^ (0 - (change >> 63))) << 1 | link->is_post);
-    return link->is_post
-               ? put(put(put(put(out, link->posts), link->waits), link->rounds), link->bytes)
-               : put(out, (uint64_t)link->early_ns);
+    return link->is_post ? put(put(put(put(out, link->posts), link->waits),
+                                   (uint64_t)link->rounds << 2 | (uint64_t)link->is_sender << 1 |
+                                       link->is_receiver),
+                               link->bytes)
+                         : put(out, (uint64_t)link->early_ns);
 }
 
 /* No item spans two rows. */
@@ -103,7 +105,10 @@ bool ft_get_link(ft_stream_reader *reader, ft_streamed_link *link)
     if (link->is_post) {
         link->posts = (uint32_t)get(reader);
         link->waits = (uint32_t)get(reader);
-        link->rounds = (uint32_t)get(reader);
+        const uint64_t rounds = get(reader);
+        link->rounds = (uint32_t)(rounds >> 2);
+        link->is_sender = rounds >> 1 & 1;
+        link->is_receiver = rounds & 1;
         link->bytes = get(reader);
     } else {
         link->early_ns = get_time(reader);

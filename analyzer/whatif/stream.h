@@ -38,6 +38,8 @@ typedef struct {
     uint64_t gate;
     bool is_post;
     /* For a post: */
+    bool is_sender; /* these two are the ends of a message that waited for its receive */
+    bool is_receiver;
     uint32_t posts;
     uint32_t waits;
     uint32_t rounds; /* of latency */

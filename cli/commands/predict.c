@@ -230,8 +230,9 @@ static int run(const cli_arguments *arguments)
     }
     if (status == CLI_SUCCESS) {
         const ft_profile_run *recorded = ft_profile_describe(profile);
-        const bool changes_work =
-            cli_given(arguments, "balance") || cli_given(arguments, "speedup");
+        const bool changes_work = cli_given(arguments, "balance") ||
+                                  cli_given(arguments, "speedup") ||
+                                  cli_given(arguments, "eager-limit");
         status = changes_work || (!recorded->has_graph && !recorded->has_blocks &&
                                   (recorded->has_calls || recorded->kind == FT_PROGRAM_PLAIN))
                      ? cli_answer_what_if(arguments, profile, &ranks)
@@ -253,6 +254,10 @@ static const cli_option OPTIONS[] = {
      .value_name = "FUNCTION=X",
      .repeats = true,
      .help = "make that function, with all that it calls, X times as fast"},
+    {.name = "eager-limit",
+     .kind = CLI_BYTES,
+     .value_name = "BYTES",
+     .help = "messages this small leave before their receive (default: 64KiB with --bandwidth)"},
     {.name = "ranks",
      .kind = CLI_TEXT,
      .value_name = "N,N,...",

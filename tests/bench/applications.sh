@@ -133,7 +133,7 @@ random_access_s() {
 }
 
 cost() {
-    sed -E 's/^[0-9]+( +Ps)/1\1/' /usr/share/doc/hpcc/examples/_hpccinf.txt >hpccinf.txt
+    sed -E 's/^[0-9]+( +Ps)/1\1/; s/^[0-9]+( +Ns)/1500\1/' /usr/share/doc/hpcc/examples/_hpccinf.txt >hpccinf.txt
     table_header Program 'Recording adds' 'Error of a replay that changes nothing'
     ratio LAMMPS lammps_s
     ratio "HPCC's RandomAccess" random_access_s
