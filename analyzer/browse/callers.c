@@ -46,7 +46,11 @@ static int add_stack(ft_function_places *places, const ft_stacks *stacks, uint32
             caller = stacks->frames[at].caller;
         }
     }
-    if (inner && ft_array_push(&places->lines, (ft_place_time){"", inner->location, time_s}) != 0) {
+    if (inner &&
+        ft_array_push(
+            &places->lines,
+            (ft_place_time){"", inner->location[0] ? inner->location : "unknown: built without -g",
+                            time_s}) != 0) {
         return -1;
     }
     return caller == FT_NONE

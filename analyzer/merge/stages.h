@@ -43,6 +43,9 @@ void ft_weigh_samples(ft_recording *recording);
 /* Gives the tally its stretches, and what each step that holds a gap hides. */
 void ft_estimate_gaps(ft_recording *recording, ft_tally *tally);
 
+/* For a thinned run, once the tally has all totals. */
+void ft_charge_sure_cause(ft_recording *recording, ft_tally *tally);
+
 /* Adds a rank's part in a collective. */
 void ft_add_collective_call(ft_recording *recording, ft_collective_form form,
                             ft_collective_call collective_call);

@@ -110,6 +110,7 @@ static void store_all(ft_recording *recording, const uint32_t *groups, ft_tally 
     for (size_t index = 0; index < recording->late_totals.count; index++) {
         ft_tally_late_total(tally, &recording->late_totals.items[index]);
     }
+    ft_charge_sure_cause(recording, tally);
     ft_series_finish(tally, &tally->steps);
     ft_series_finish(tally, &tally->phases);
     ft_store_counters(recording, tally, writer);

@@ -126,19 +126,22 @@ static double lead_in_s(const ft_summary *summary, const ft_summary_culprit *cul
     return lead_s;
 }
 
-/* The name of a helper says little, so one that is called from several functions gets its caller's.
- */
-static void tell_function(FILE *text, const ft_stacks *stacks, const ft_summary_culprit *culprit)
+/* The name of a helper says little, so one that works for several callers gets the guilty one's. */
+static void tell_function(FILE *text, const ft_summary *summary, const ft_summary_culprit *culprit)
 {
+    const ft_stacks *stacks = &summary->stacks;
     const uint32_t caller = stacks->frames[culprit->frame].caller;
-    fputs(stacks->functions[culprit->function].name, text);
-    for (const ft_stack_frame *frame = stacks->frames;
-         caller != FT_NONE && frame < stacks->frames + stacks->frame_count; frame++) {
-        if (frame->function == culprit->function && frame->caller != FT_NONE &&
-            stacks->frames[frame->caller].function != stacks->frames[caller].function) {
-            fprintf(text, " (from %s)", stacks->functions[stacks->frames[caller].function].name);
-            return;
+    double times_s[2] = {0}; /* for other callers, and for that one */
+    for (uint32_t frame = 0; caller != FT_NONE && frame < stacks->frame_count; frame++) {
+        const ft_stack_frame *own = &stacks->frames[stacks->frames[frame].own];
+        if (own->function == culprit->function && own->caller != FT_NONE) {
+            times_s[stacks->frames[own->caller].function == stacks->frames[caller].function] +=
+                summary->frame_times_s[frame];
         }
+    }
+    fputs(stacks->functions[culprit->function].name, text);
+    if (10 * times_s[0] > times_s[1]) {
+        fprintf(text, " (from %s)", stacks->functions[stacks->frames[caller].function].name);
     }
 }
 
@@ -165,7 +168,7 @@ static void tell_rank(FILE *text, const ft_summary *summary, const ft_summary_cu
             is_steady ? "It spends %s more than they do in " : "Of that, %s is due to ";
         const char *further = is_steady ? ", and %s more in " : ", and %s to ";
         fprintf(text, told++ == 0 ? first : further, ft_format_duration(time_s).text);
-        tell_function(text, &summary->stacks, culprit);
+        tell_function(text, summary, culprit);
     }
     fputc('.', text);
 }

@@ -312,7 +312,7 @@ void ft_summary_free(ft_summary *summary);
 bool ft_summary_has_detail(const ft_summary *summary, double from_s, double to_s);
 
 /* The change to the program that would win most, or NULL if none wins 5%. Any function can be
- * imagined twice as fast, so evening work out comes first where it wins two thirds as much. */
+ * imagined twice as fast, so evening work out comes first where it wins half as much. */
 const ft_summary_fix *ft_best_fix(const ft_summary *summary);
 
 /* "evening out f", "making f twice as fast" and so on. It returns `text`. */

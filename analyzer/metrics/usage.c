@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "common/clock.h"
 
@@ -90,8 +91,11 @@ const ft_summary_fix *ft_best_fix(const ft_summary *summary)
          fix < summary->fixes + summary->fix_count && fix->gain_s > 0.05 * summary->elapsed_s;
          fix++) {
         const bool is_easier = best && best->kind == FT_FIX_SPEEDUP &&
-                               fix->kind == FT_FIX_BALANCE && 3 * fix->gain_s >= 2 * best->gain_s;
-        best = (!best && fix->kind != FT_FIX_NETWORK) || is_easier ? fix : best;
+                               fix->kind == FT_FIX_BALANCE && 2 * fix->gain_s >= best->gain_s;
+        const bool says_nothing =
+            fix->kind == FT_FIX_NETWORK ||
+            (fix->kind == FT_FIX_SPEEDUP && strcmp(fix->function, "main") == 0);
+        best = (!best && !says_nothing) || is_easier ? fix : best;
     }
     return best;
 }

@@ -1,4 +1,4 @@
-/* A thread's calls as the table `call_streams` holds them: docs/profile-format.md tells the bytes.
+/* A thread's calls as the table `call_streams` holds them: stream.c has the coding.
  *
  * Calls are linked by gates. A gate opens some time after its last post, and a call cannot end
  * before the gates that it waits for have opened. A small message is a gate that its send posts; a

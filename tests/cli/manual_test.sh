@@ -40,7 +40,9 @@ for page in "$SOURCE_DIR"/README.md "$SOURCE_DIR"/docs/*.md; do
         expect_status 0 mpicc -Wall -Werror "$program" -lfragtune -lm -o "${program%.c}"
         programs=$((programs + 1))
     done
-    if [[ -e commands.sh ]]; then
+    if [[ $page == */tutorial.md ]] && ! command -v lmp >/dev/null; then
+        echo "skipped: the tutorial needs LAMMPS" >&2
+    elif [[ -e commands.sh ]]; then
         echo "$page"
         expect_status 0 timeout -k 5 200 bash -euxo pipefail commands.sh
         scripts=$((scripts + 1))

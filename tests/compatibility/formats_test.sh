@@ -31,3 +31,16 @@ for source in blocks blocks.db; do
     expect_status 0 fragtune report $source --format json
     expect_json "$STDOUT" '.groups[0] | .name == "push" and .count == 64'
 done
+
+# `thinned` is 8,000 steps of tests/mpi/long/steps.c, and teams.db a run of tests/mpi/tuning/teams.c.
+for source in thinned thinned.db; do
+    expect_status 0 fragtune report $source --format json
+    expect_json "$STDOUT" '.coverage < 0.5 and .per_rank[1].calls.MPI_Allreduce.count == 8000 and .causes[0].rank == 1'
+done
+expect_status 0 fragtune predict thinned.db --balance work --format json
+expect_json "$STDOUT" '.predictions[0].elapsed_s < 0.95 * .recorded_s'
+expect_status 0 fragtune predict teams.db --ranks 2 --format json
+expect_json "$STDOUT" '.work_s | near(0.5; 0.05)'
+
+# The trials of a search by real runs.
+expect_status 0 fragtune search --param A=1,2 --runs 3 --trials trials.db -o searched.conf -- true

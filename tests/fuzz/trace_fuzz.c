@@ -18,7 +18,7 @@ enum {
 };
 
 /* Rank 0 of 4, with no texts and one counter. */
-static const uint8_t HEADER[] = {0, RANKS, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 'c', 0, 0};
+static const uint8_t HEADER[] = {0, RANKS, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 'c', 0, 0, 0, 0};
 
 static void require(bool holds)
 {
@@ -65,21 +65,28 @@ static void save(const char *name, const void *bytes, size_t size)
     close(file);
 }
 
-static void read_all(const void *trace, size_t size, const void *state, size_t state_size)
+static bool read_all(const void *trace, size_t size, const void *state, size_t state_size)
 {
     ft_trace_reader *reader = NULL;
     save("rank-0.trace", trace, size);
     save("rank-0.state", state, state_size);
     if (ft_trace_open(path_of("rank-0.trace"), FT_TRACE_WHOLE, &reader, NULL) != 0) {
-        return;
+        return false;
     }
-    uint32_t defined[FT_RECORD_END + 1] = {0};
+    uint32_t defined[FT_RECORD_KINDS] = {0};
     for (const ft_trace_record *record; (record = ft_trace_next(reader)) != NULL;) {
         defined[record->kind]++;
         require(record->begin_ns >= 0 && record->begin_ns <= record->end_ns &&
                 record->end_ns < INT64_C(1) << 62 && record->thread < FT_TRACE_MAX_THREADS);
         if (record->kind == FT_RECORD_CALL) {
             check_call(&record->call, ft_trace_get_header(reader)->rank_count, defined);
+        } else if (record->kind == FT_RECORD_SAMPLE) {
+            require(record->sample.frame <= defined[FT_RECORD_FRAME]);
+        } else if (record->kind == FT_RECORD_FRAME) {
+            require(record->frame.caller < defined[FT_RECORD_FRAME] &&
+                    record->frame.function <= defined[FT_RECORD_NAME]);
+        } else if (record->kind == FT_RECORD_GAP) {
+            require(record->gap.length_ns >= 0 && record->gap.useful_ns >= 0);
         } else if (record->kind == FT_RECORD_NAME) {
             require(strlen(record->name.text) <= FT_TRACE_MAX_TEXT);
         }
@@ -87,6 +94,7 @@ static void read_all(const void *trace, size_t size, const void *state, size_t s
     ft_trace_status status;
     require(!ft_trace_read_status(reader, &status) || status.call < FT_CALL_COUNT);
     ft_trace_close(reader);
+    return true;
 }
 
 static size_t add_block(uint8_t *trace, size_t at, uint32_t index, const uint8_t *items,
@@ -124,7 +132,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     memcpy(preamble.magic, FT_TRACE_MAGIC, sizeof preamble.magic);
     memcpy(trace, &preamble, sizeof preamble);
     size_t header_end = add_block(trace, sizeof preamble, 0, HEADER, sizeof HEADER);
-    read_all(trace, add_block(trace, header_end, 1, data, size), NULL, 0);
+    require(read_all(trace, add_block(trace, header_end, 1, data, size), NULL, 0));
     read_as_state(trace, header_end, data, size);
     return 0;
 }
