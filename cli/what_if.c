@@ -184,6 +184,12 @@ static int answer(const cli_arguments *arguments, const ft_plain_program *progra
         ft_warn(&cli_warnings, "the run in %s did not finish, so these are times for a part of it",
                 arguments->operands[0]);
     }
+    if (cli_given(arguments, "balance") && question->change_count == 1 &&
+        strcmp(question->changes[0].name, "all") != 0 &&
+        fabs(elapsed_s / ft_seconds(program->run->elapsed_ns) - 1) < 0.005) {
+        cli_note("a function is evened out only among the ranks that make the same MPI calls "
+                 "around it; --balance all takes in every rank");
+    }
     if (cli_wants_json(arguments)) {
         return print_json(program, has_question ? elapsed_s : fixes.baseline_s, &fixes);
     }

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 
 #include "collector/process.h"
 
@@ -14,7 +15,7 @@ bool ft_find_blocked(pid_t thread, ft_blocked_thread *blocked)
     ft_read_small_file(path, line, sizeof line);
     char *at = NULL;
     *blocked = (ft_blocked_thread){0};
-    (void)strtol(line, &at, 10);
+    blocked->waits_for_thread = strtol(line, &at, 10) == SYS_futex;
     while (*at == ' ') {
         blocked->stack_pointer = blocked->program_counter;
         blocked->program_counter = strtoull(at + 1, &at, 16);

@@ -9,6 +9,7 @@
 typedef struct ft_blocked_thread {
     uintptr_t stack_pointer;
     uintptr_t program_counter;
+    bool waits_for_thread; /* at a lock or a barrier */
 } ft_blocked_thread;
 
 /* False if the thread runs or waits for a CPU, or if the kernel does not tell. */

@@ -32,7 +32,8 @@ static atomic_uint holders;
 static atomic_uint changes;
 
 /* A child that is forked while another thread lists the modules inherits the loader's lock for
- * good. So a fork waits for the listing to end, unless it comes from a handler that interrupts it. */
+ * good. So a fork waits for the listing to end, unless it comes from a handler that interrupts it.
+ */
 static pthread_mutex_t listing_mutex = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 
 #ifdef DLFO_STRUCT_HAS_EH_DBASE

@@ -28,15 +28,16 @@ bool ft_modules_start(bool asks_loader);
 /* Under the collector's lock: catches up with the loader. It is quick if nothing has changed. */
 void ft_modules_refresh(void);
 
-/* Under the lock: the module that a return address leads into, or NULL. `offset` gets the address as
- * the ELF file numbers it. */
+/* Under the lock: the module that a return address leads into, or NULL. `offset` gets the address
+ * as the ELF file numbers it. */
 ft_module *ft_modules_find(uintptr_t address, uint64_t *offset);
 
 /* The .eh_frame_hdr of the module at an address, or NULL. Call it under the lock, or between the
  * next two. */
 const uint8_t *ft_modules_unwind_index(uintptr_t address);
 
-/* For a signal handler. The first is false while the modules change; else the second must follow. */
+/* For a signal handler. The first is false while the modules change; else the second must follow.
+ */
 bool ft_modules_try_hold(void);
 void ft_modules_release(void);
 

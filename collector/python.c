@@ -197,10 +197,14 @@ uint64_t ft_python_identify(ft_python_frame frame)
     if (!read_code(frame, code)) {
         return 0;
     }
-    const uintptr_t parts[] = {frame.code, (uintptr_t)frame.offset, word_at(code, fields->code_file),
-                               word_at(code, fields->code_name),
+    const uintptr_t parts[] = {frame.code, (uintptr_t)frame.offset,
+                               word_at(code, fields->code_file), word_at(code, fields->code_name),
                                word_at(code, fields->code_line_table)};
-    return ft_hash_bytes(parts, sizeof parts) | 1;
+    uint64_t key = 0;
+    for (size_t i = 0; i < FT_COUNT_OF(parts); i++) {
+        key = ft_hash_combine(key, (uint64_t)parts[i]);
+    }
+    return key | 1;
 }
 
 /* The C library's encoders follow the program's locale, which need not be UTF-8. */

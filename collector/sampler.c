@@ -310,7 +310,7 @@ static bool look_at(ft_sampled_thread *thread, int64_t interval_ns)
     thread->looked_cpu_ns = cpu_ns;
     ft_blocked_thread blocked;
     if (idle_ns < interval_ns / 64 || !is_computing(thread, true) ||
-        !ft_find_blocked(thread->id, &blocked)) {
+        !ft_find_blocked(thread->id, &blocked) || (thread->is_helper && blocked.waits_for_thread)) {
         return false;
     }
     ft_modules_refresh();
@@ -357,7 +357,7 @@ int64_t ft_sampler_look(void)
     const int64_t start_cpu_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     const int64_t now_ns = ft_clock_ns();
     for (ft_sampled_thread *thread = sampler.threads; thread != NULL; thread = thread->next) {
-        if (thread->owner != NULL && !thread->is_helper &&
+        if (thread->is_alive && (thread->owner != NULL || thread->is_helper) &&
             look_at(thread, now_ns - sampler.looked_ns)) {
             sampler.quick_until_ns = now_ns + QUICK_LOOKS_LAST_NS;
         }

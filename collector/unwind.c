@@ -211,8 +211,8 @@ static step_result step(walk *state)
     ft_registers caller = {.known = UINT64_C(1) << FT_STACK_POINTER};
     uintptr_t link_slot = 0;
     for (uint64_t number = 0; number < FT_REGISTER_COUNT; number++) {
-        bool is_known = restore(state, number, rules.registers[number], cfa,
-                                &caller.values[number], number == link ? &link_slot : &(uintptr_t){0});
+        bool is_known = restore(state, number, rules.registers[number], cfa, &caller.values[number],
+                                number == link ? &link_slot : &(uintptr_t){0});
         caller.known |= (uint64_t)is_known << number;
     }
     caller.values[FT_STACK_POINTER] = cfa;
@@ -282,8 +282,9 @@ static bool may_have_called(const walk *state, uintptr_t address)
 }
 /* NOLINTEND(performance-no-int-to-ptr) */
 
-/* For assembly code whose tables are wrong or missing, and for a blocked thread, whose frame pointer
- * is unknown: takes the nearest return address from which the tables lead to the thread's start. */
+/* For assembly code whose tables are wrong or missing, and for a blocked thread, whose frame
+ * pointer is unknown: takes the nearest return address from which the tables lead to the thread's
+ * start. */
 static bool search_for_caller(const walk *lost, ft_native_stack *stack)
 {
     const uint32_t count = stack->count;

@@ -30,7 +30,7 @@ typedef struct ft_stack_bounds {
 
 typedef struct ft_native_stack {
     uint32_t count;
-    bool is_whole; /* it reaches the start of the thread */
+    bool is_whole;             /* it reaches the start of the thread */
     uintptr_t innermost_start; /* of the innermost function, or 0 */
     /* Return addresses, the innermost first. That of an interrupted function is one past the start
      * of its instruction, so that each can be looked up one byte back. A function that calls itself

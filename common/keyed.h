@@ -21,7 +21,8 @@
          ? NULL                                                                               \
          : ((table)->items[(table)->count] = (__VA_ARGS__),                                   \
             (__typeof__((table)->items))ft_keyed_claim(&(table)->by_key, key, (table)->items, \
-                                                       &(table)->count, sizeof *(table)->items)))
+                                                       &(table)->count,                       \
+                                                       FT_ARRAY_ITEM_SIZE(table))))
 
 #define ft_keyed_free(table) (ft_array_free(table), ft_id_map_free(&(table)->by_key))
 

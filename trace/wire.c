@@ -4,7 +4,7 @@
 
 #define FIELD_SINCE(version, owner, member, type)         \
     {                                                     \
-        FT_FIELD_##type, offsetof(owner, member), version \
+        FT_FIELD_##type, version, offsetof(owner, member) \
     }
 #define FIELD(owner, member, type) FIELD_SINCE(1, owner, member, type)
 #define HEADER(member, type) FIELD(ft_trace_header, member, type)

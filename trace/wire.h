@@ -115,8 +115,8 @@ typedef enum ft_field_type {
 
 typedef struct ft_field {
     ft_field_type type;
-    size_t offset;
     uint32_t since; /* the first version that has it */
+    size_t offset;
 } ft_field;
 
 typedef struct ft_record_layout {

@@ -9,6 +9,7 @@
 #include "analyzer/export/events.h"
 #include "analyzer/export/export.h"
 #include "common/array.h"
+#include "common/units.h"
 #include "common/utf8.h"
 
 enum {
@@ -184,7 +185,8 @@ int ft_export_perfetto(FILE *stream, const ft_selection *selection, ft_error *er
         writer.first_track[rank] = next_track;
         next_track += (uint64_t)selection->summary.ranks[rank].threads + 1;
     }
-    fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", stream);
+    fprintf(stream, "{\"displayTimeUnit\":\"ns\",\"otherData\":{\"coverage\":%s},\"traceEvents\":[",
+            ft_format_number(selection->summary.coverage).text);
     int status = write_events(&writer, error);
     fputs("\n]}\n", stream);
     free(writer.first_track);

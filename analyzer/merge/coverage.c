@@ -268,10 +268,10 @@ void ft_estimate_gaps(ft_recording *recording, ft_tally *tally)
     }
     /* A run's start alone says nothing of the rest. */
     const bool extrapolates = recording->gaps.count > 0;
-    if (!recording->failed && extrapolates) {
+    if (state.stretches && !recording->failed && extrapolates) {
         weigh_stretches(&state);
     }
-    if (!recording->failed) {
+    if (state.stretches && !recording->failed) {
         estimate_steps(&state, extrapolates);
     }
     ft_spill_release(state.steps);

@@ -78,7 +78,8 @@ static void compare_with_mean(sharer *state, const ft_rank *rank, ft_path_excess
     add_samples(state->recording, own, rank->samples);
     for (ft_path_excess *each = own->items; each < own->items + own->count; each++) {
         const uint64_t *all = ft_id_map_find(&state->all.by_key, each->path);
-        const double others_ns = all ? state->all.items[*all].extra_ns - each->extra_ns : 0;
+        const double others_ns =
+            all && state->all.items ? state->all.items[*all].extra_ns - each->extra_ns : 0;
         each->extra_ns -= others_ns / FT_MAX(state->tally->traced_ranks - 1, 1);
     }
 }

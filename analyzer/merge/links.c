@@ -228,7 +228,8 @@ static void write_row(linker *state, const ft_lane *lane, size_t least_bytes)
 {
     const size_t size = (size_t)(state->out - state->bytes);
     if (size >= least_bytes) {
-        ft_table_add(state->table, ft_cell_integer(state->next_row++), ft_cell_integer(lane->rank),
+        const int64_t row = state->next_row++;
+        ft_table_add(state->table, ft_cell_integer(row), ft_cell_integer(lane->rank),
                      ft_cell_integer(lane->thread), ft_cell_blob(state->bytes, (uint32_t)size));
         state->out = state->bytes;
     }

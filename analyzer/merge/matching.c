@@ -117,7 +117,8 @@ typedef struct {
 
 static void pass_skips(const matcher *state, const ft_skips *skips, size_t position, size_t *next)
 {
-    for (; *next < skips->count && skips->items[*next].position <= position; ++*next) {
+    for (; state->counted && *next < skips->count && skips->items[*next].position <= position;
+         ++*next) {
         state->counted[skips->items[*next].channel] += skips->items[*next].count;
     }
 }
@@ -206,18 +207,19 @@ static void match_messages(ft_recording *recording)
         number_sends(&state, channels);
     }
     ft_send *sends = recording->sends.items;
-    for (size_t index = recording->sends.count; !recording->failed && index-- > 0;) {
+    for (size_t index = recording->sends.count;
+         state.oldest && !recording->failed && index-- > 0;) {
         uint32_t channel = sends[index].link;
         if (channel != FT_NONE) {
             sends[index].link = state.oldest[channel];
             state.oldest[channel] = (uint32_t)index;
         }
     }
-    if (!recording->failed) {
+    if (state.oldest && !recording->failed) {
         match_receives(&state);
     }
     uint64_t left = 0;
-    for (size_t channel = 0; channel < channels && !recording->failed; channel++) {
+    for (size_t channel = 0; channel < channels && state.oldest && !recording->failed; channel++) {
         for (; state.oldest[channel] != FT_NONE; left++) {
             take_oldest(&state, channel, FT_NONE);
         }

@@ -408,10 +408,11 @@ typedef struct {
     uint32_t *causes; /* per entry; see waits.h */
     uint32_t *blames;
 
-    ft_graph *graph;         /* the phases, and the runtime's fragments, data and transfers */
-    bool has_graph;          /* it is whole enough to be replayed */
-    FT_ARRAY(uint32_t) team; /* or else the ranks of one runtime, whose part is */
+    ft_graph *graph; /* the phases, and the runtime's fragments, data and transfers */
+    bool has_graph;  /* it is whole enough to be replayed */
     uint32_t team_phases;
+    FT_ARRAY(uint32_t) team; /* or else the ranks of one runtime, whose part is */
+
     double copy_bytes_per_s;         /* 0 if not measured */
     uint32_t finished_phases;        /* by all ranks, and within the detail of their traces */
     const ft_graph_traffic *traffic; /* beyond that of messages and transfers */

@@ -35,9 +35,9 @@ static void read_start(ft_rank_input *input, const ft_event_start *start)
     at->workers = (uint32_t)FT_MIN(FT_MAX(start->workers, 1), FT_MAX_WORKERS);
     at->most_workers = FT_MAX(at->most_workers, at->workers);
     log->workers = FT_MAX(log->workers, at->workers);
-    at->id_space = ft_pair_key(at->session, is_shared  ? FT_NONE
-                                            : team > 0 ? team - 1
-                                                       : input->rank);
+    at->id_space = ft_hash_combine(at->session, is_shared  ? FT_NONE
+                                                : team > 0 ? team - 1
+                                                           : input->rank);
     at->first_phase = at->stay.phase;
     at->first_set = at->set_count;
     ft_recording_map(input->recording, &log->world_ranks, ft_pair_key(team, at->rank), input->rank);

@@ -104,6 +104,9 @@ static uint32_t add_frame(namer *state, uint32_t caller, const named_place *plac
     const bool has_own =
         caller != 0 &&
         !recording->functions.items[recording->frames.items[outer.own].function].is_system;
+    /* The program's own calls of the runtime, as for the time, are work. */
+    const char *name = ft_text_of(recording, recording->functions.items[place->function].name);
+    const bool may_idle = is_openmp && strncmp(name, "omp_get_", 8) != 0;
     const uint64_t path_key = ft_pair_key(outer.path, place->function);
     const uint64_t *path = ft_id_map_find(&state->paths, path_key);
     const ft_frame frame = {.caller = caller,
@@ -111,8 +114,8 @@ static uint32_t add_frame(namer *state, uint32_t caller, const named_place *plac
                             .location = place->location,
                             .own = is_system && has_own ? outer.own : index,
                             .path = path ? (uint32_t)*path : index,
-                            .is_parallel = is_openmp || outer.is_parallel,
-                            .is_idle = is_openmp || (is_system && outer.is_idle),
+                            .is_parallel = may_idle || outer.is_parallel,
+                            .is_idle = may_idle || (is_system && outer.is_idle),
                             .uses_files = place->uses_files || (is_system && outer.uses_files)};
     const ft_frame *found = ft_keyed_at(
         &recording->frames,

@@ -159,7 +159,7 @@ static void locate_functions(ft_summary *summary)
         const char **location = &summary->functions[frame->function].location;
         if (strncmp(frame->location, file, strlen(file)) == 0 &&
             frame->location[strlen(file)] == ':' &&
-            (*location == file || strverscmp(frame->location, *location) < 0)) {
+            (*location == file || !*location || strverscmp(frame->location, *location) < 0)) {
             *location = frame->location;
         }
     }

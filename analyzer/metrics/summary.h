@@ -44,11 +44,12 @@ typedef struct {
     double cpu_s; /* these three are the parts of useful_s */
     double blocked_s;
     double descheduled_s;
-    double file_s;     /* of useful_s, in reading and writing */
-    uint32_t team;     /* its OpenMP threads; 0 if unknown */
+    double file_s; /* of useful_s, in reading and writing */
+    uint32_t team; /* its OpenMP threads; 0 if unknown */
+    uint32_t role;
     double serial_s;   /* outside OpenMP's regions */
     double parallel_s; /* at work inside them, over all threads */
-    uint32_t role;
+
     double waiting_by_kind_s[FT_WAIT_KINDS];
     double caused_wait_s;      /* of the other ranks, in all */
     const char *last_call;     /* "" if it made none */

@@ -38,7 +38,8 @@ static int find_debug_file(Dwfl_Module *module, void **context, const char *name
                            const char *path, const char *link, GElf_Word checksum, char **found)
 {
     static const char *const places[][2] = {{"", ""}, {"", ".debug/"}, {"/usr/lib/debug", ""}};
-    int file = dwfl_build_id_find_debuginfo(module, context, name, base, path, link, checksum, found);
+    int file =
+        dwfl_build_id_find_debuginfo(module, context, name, base, path, link, checksum, found);
     const char *slash = path ? strrchr(path, '/') : NULL;
     for (size_t index = 0; index < FT_COUNT_OF(places) && file < 0 && link && slash; index++) {
         char *candidate = ft_text_format("%s%.*s/%s%s", places[index][0], (int)(slash - path), path,
@@ -78,8 +79,9 @@ static void list_symbols(ft_binary *binary)
             dwfl_module_getsym_info(binary->file, index, &symbol, &start, &section, NULL, NULL);
         if (name && name[0] && section != SHN_UNDEF && symbol.st_size > 0 &&
             GELF_ST_TYPE(symbol.st_info) == STT_FUNC) {
-            (void)ft_array_push(&binary->symbols,
-                                (ft_extent){.start = start, .end = start + symbol.st_size, .name = name});
+            (void)ft_array_push(
+                &binary->symbols,
+                (ft_extent){.start = start, .end = start + symbol.st_size, .name = name});
         }
     }
     ft_extents_sort(&binary->symbols);
@@ -141,4 +143,20 @@ uint64_t ft_binary_function(const ft_binary *binary, uint64_t address, const cha
         }
     }
     return address;
+}
+
+bool ft_binary_is_stub(const ft_binary *binary, uint64_t address)
+{
+    Elf *elf = dwfl_module_getelf(binary->file, &(GElf_Addr){0});
+    size_t names = 0;
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL;
+         elf && elf_getshdrstrndx(elf, &names) == 0 && (section = elf_nextscn(elf, section));) {
+        if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR &&
+            address - header.sh_addr < header.sh_size) {
+            const char *name = elf_strptr(elf, names, header.sh_name);
+            return name && strncmp(name, ".plt", 4) == 0;
+        }
+    }
+    return false;
 }

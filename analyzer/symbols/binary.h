@@ -21,4 +21,7 @@ void ft_binary_close(ft_binary *binary);
  * tells the start, in its tables for exceptions. */
 uint64_t ft_binary_function(const ft_binary *binary, uint64_t address, const char **symbol);
 
+/* Whether the linker put the code there, to jump into another library. */
+bool ft_binary_is_stub(const ft_binary *binary, uint64_t address);
+
 #endif

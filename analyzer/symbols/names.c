@@ -54,7 +54,8 @@ static bool name_module_procedure(const char *symbol, char *name, size_t size)
     const char *gnu = strncmp(symbol, "__", 2) == 0 ? strstr(symbol, "_MOD_") : NULL;
     const char *intel = length > 0 && symbol[length - 1] == '_' ? strstr(symbol, "_mp_") : NULL;
     if (gnu && gnu > symbol + 2) {
-        snprintf(name, size, "%.*s::%s", (int)(gnu - symbol - 2), symbol + 2, gnu + strlen("_MOD_"));
+        snprintf(name, size, "%.*s::%s", (int)(gnu - symbol - 2), symbol + 2,
+                 gnu + strlen("_MOD_"));
         return true;
     }
     if (intel && intel > symbol && intel[strlen("_mp_")] != 0) {

@@ -63,7 +63,8 @@ static uint64_t number_of(Dwarf_Die *entry, unsigned name)
 {
     Dwarf_Attribute attribute;
     Dwarf_Word number = 0;
-    return dwarf_formudata(dwarf_attr_integrate(entry, name, &attribute), &number) == 0 ? number : 0;
+    return dwarf_formudata(dwarf_attr_integrate(entry, name, &attribute), &number) == 0 ? number
+                                                                                        : 0;
 }
 
 /* The attribute numbers a file of its own unit, which link-time optimization sets apart. */

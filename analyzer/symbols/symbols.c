@@ -36,11 +36,11 @@ static bool starts_with(const char *text, const char *start)
 static bool is_system_library(const char *name)
 {
     static const char *const starts[] = {
-        "libc.",       "libc-",       "libm.",       "libm-",       "libmvec",    "libpthread",
-        "libdl.",      "libdl-",      "librt.",      "librt-",      "ld-",        "libgcc_s",
-        "libstdc++",   "libc++",      "libgfortran", "libquadmath", "libifcore",  "libimf",
-        "libsvml",     "libintlc",    "libgomp",     "libomp.",     "libiomp",    "libmpi.",
-        "libmpi_",     "libmpich",    "libmpifort",  "libopen-pal", "libfragtune", KERNEL_MODULE};
+        "libc.",     "libc-",    "libm.",       "libm-",       "libmvec",     "libpthread",
+        "libdl.",    "libdl-",   "librt.",      "librt-",      "ld-",         "libgcc_s",
+        "libstdc++", "libc++",   "libgfortran", "libquadmath", "libifcore",   "libimf",
+        "libsvml",   "libintlc", "libgomp",     "libomp.",     "libiomp",     "libmpi.",
+        "libmpi_",   "libmpich", "libmpifort",  "libopen-pal", "libfragtune", KERNEL_MODULE};
     for (size_t index = 0; index < FT_COUNT_OF(starts); index++) {
         if (starts_with(name, starts[index])) {
             return true;
@@ -100,8 +100,10 @@ size_t ft_symbols_find_inlined(ft_symbols *symbols, const char *module, const ch
     if (symbol) {
         ft_name_function(symbol, place->function, sizeof place->function);
     }
+    place->is_system |= !symbol && ft_binary_is_stub(&known->binary, offset - 1);
     /* The lines of the system's libraries are of no use to their users. */
-    return place->is_system ? 1 : ft_source_find(&known->source, &known->binary, offset - 1, places);
+    return place->is_system ? 1
+                            : ft_source_find(&known->source, &known->binary, offset - 1, places);
 }
 
 void ft_symbols_find(ft_symbols *symbols, const char *module, const char *build_id, uint64_t offset,

@@ -36,11 +36,17 @@ typedef struct {
 } thread_state;
 
 typedef struct {
+    bool is_known;
+    int64_t drift_ns;
+} stretch_start;
+
+typedef struct {
     const ft_plain_program *program;
     const ft_question *question;
     ft_changed_work work;
     thread_state *threads;
     ft_look_ahead *aheads;
+    stretch_start *starts;
     int64_t *links_free_ns; /* by rank */
     ft_heap agenda;
     ft_id_map gate_places;
@@ -171,18 +177,22 @@ static int64_t cost_ns(const player *self, const ft_streamed_call *call)
                      : call->cost_ns;
 }
 
-/* A change within a stretch counts for the gaps too, and after a gap all are back on time. */
-static void follow_stretches(const ft_plain_program *program, thread_state *thread)
+/* A change within a stretch counts for the gaps too. After a gap, all are as early or late as the
+ * first that left it, and so as far apart as they were recorded. */
+static void follow_stretches(player *self, thread_state *thread)
 {
+    const ft_plain_program *program = self->program;
     const ft_program_stretch *all = program->stretches.items;
-    if (thread->call.flags & FT_CALL_IS_GAP) {
-        thread->clock_ns = thread->recorded_ns;
-        thread->drift_ns = 0;
-        return;
-    }
     while (thread->stretch + 1 < program->stretches.count &&
            all[thread->stretch].end_ns < thread->recorded_ns) {
         thread->stretch++;
+    }
+    if (thread->call.flags & FT_CALL_IS_GAP) {
+        stretch_start *start = &self->starts[thread->stretch];
+        *start = start->is_known ? *start : (stretch_start){true, thread->drift_ns};
+        thread->drift_ns = start->drift_ns;
+        thread->clock_ns = thread->recorded_ns + start->drift_ns;
+        return;
     }
     const int64_t drift_ns = thread->clock_ns - thread->recorded_ns;
     if (thread->recorded_ns >= all[thread->stretch].start_ns &&
@@ -225,7 +235,7 @@ static bool end_call(player *self, size_t index)
     thread->recorded_ns =
         FT_MIN(thread->recorded_ns + call->useful_ns + call->wait_ns + call->cost_ns, HORIZON_NS);
     if (self->program->stretches.count > 0) {
-        follow_stretches(self->program, thread);
+        follow_stretches(self, thread);
     }
     return true;
 }
@@ -286,7 +296,9 @@ static int play(player *self, ft_query *rows, ft_error *error)
     self->threads = calloc(count + 1, sizeof *self->threads);
     self->aheads = self->work.steps ? calloc(count + 1, sizeof *self->aheads) : NULL;
     self->links_free_ns = calloc(self->program->run->ranks, sizeof *self->links_free_ns);
-    self->failed = !self->threads || (self->work.steps && !self->aheads) || !self->links_free_ns;
+    self->starts = calloc(self->program->stretches.count + 1, sizeof *self->starts);
+    self->failed = !self->threads || !self->starts || (self->work.steps && !self->aheads) ||
+                   !self->links_free_ns;
     for (size_t index = 0; index < count && !self->failed; index++) {
         ft_start_reading(&self->threads[index].reader, &self->program->threads.items[index], rows);
         if (self->aheads) {
@@ -324,6 +336,7 @@ int ft_answer(const ft_plain_program *program, const ft_question *question, doub
     ft_array_free(&self.gates);
     free(self.threads);
     free(self.aheads);
+    free(self.starts);
     free(self.links_free_ns);
     return status;
 }

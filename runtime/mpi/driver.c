@@ -38,7 +38,7 @@ static void observe(void *context, const ft_event *event)
     const fragtune_runtime *runtime = context;
     if (runtime->collector && event->kind == FT_EVENT_START) {
         ft_event start = *event;
-        start.start.leader = (uint64_t)(ft_world_rank_of_leader(&runtime->ranks) + 1);
+        start.start.leader = (uint64_t)((int64_t)ft_world_rank_of_leader(&runtime->ranks) + 1);
         start.start.copy_bytes_per_s = runtime->ranks.rank == 0 ? ft_measure_copying() : 0;
         runtime->collector->event(&start);
     } else if (runtime->collector) {

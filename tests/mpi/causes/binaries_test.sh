@@ -21,6 +21,8 @@ expect_json report.json '.functions[0] | .name == "heavy_forces" and (.location 
 check_threads() {
     record 1 ./threads uneven
     expect_json report.json '(.efficiency.threads | near(0.53; 0.1)) and any(.findings[]; test("more evenly|share the cores"))'
+    record 1 ./threads asleep
+    expect_json report.json '(.efficiency.threads | near(0.53; 0.2)) and .functions[0].name == "sleep_s"'
     record 1 ./threads serial
     expect_json report.json '(.efficiency.threads | near(0.53; 0.1)) and any(.findings[]; test("more of the code|share the cores"))'
 }

@@ -1,4 +1,5 @@
-/* threads uneven|serial: one rank whose two OpenMP threads idle for a known share of the time. */
+/* threads uneven|serial|asleep: one rank whose two OpenMP threads idle for a known share of the
+ * time. */
 #include <mpi.h>
 #include <string.h>
 
@@ -9,11 +10,17 @@ int main(int argc, char **argv)
     int provided = 0;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
     const int is_serial = argc > 1 && strcmp(argv[1], "serial") == 0;
+    const int is_asleep = argc > 1 && strcmp(argv[1], "asleep") == 0;
     for (int step = 0; step < 25; step++) {
         SPIN(is_serial ? 18e-3 : 0)
 #pragma omp parallel for num_threads(2) schedule(static)
         for (int part = 0; part < 2; part++) {
-            SPIN(is_serial || part == 0 ? 1e-3 : 19e-3)
+            const double duration_s = is_serial || part == 0 ? 1e-3 : 19e-3;
+            if (is_asleep) {
+                sleep_s(duration_s);
+            } else {
+                SPIN(duration_s)
+            }
         }
         MPI_Barrier(MPI_COMM_WORLD);
     }
