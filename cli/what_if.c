@@ -93,6 +93,28 @@ static int read_question(const cli_arguments *arguments, asked *self)
     return status;
 }
 
+enum {
+    MOST_CAVEATS = 3
+};
+
+/* What the answer cannot allow for; the list ends with NULL. */
+static void list_caveats(const ft_plain_program *program, const ft_question *question,
+                         const char *caveats[static MOST_CAVEATS + 1])
+{
+    if (program->has_wildcards) {
+        *caveats++ = "the program receives from any source, and the replay keeps the recorded "
+                     "matches; if it deals out work on demand, a change may win much more";
+    }
+    if (program->has_one_sided && question->bytes_per_s > 0) {
+        *caveats++ =
+            "the replay does not slow one-sided transfers down, so the time may be too short";
+    }
+    if (!program->run->complete) {
+        *caveats++ = "the run did not finish, so these are times for a part of it";
+    }
+    *caveats = NULL;
+}
+
 static json_object *fixes_json(const ft_fixes *fixes)
 {
     json_object *rows = ft_json_array();
@@ -106,8 +128,13 @@ static json_object *fixes_json(const ft_fixes *fixes)
     return rows;
 }
 
-static int print_json(const ft_plain_program *program, double elapsed_s, const ft_fixes *fixes)
+static int print_json(const ft_plain_program *program, double elapsed_s, const ft_fixes *fixes,
+                      const char *const *caveats)
 {
+    json_object *warnings = ft_json_array();
+    for (; *caveats; caveats++) {
+        ft_json_append(warnings, ft_json_text(*caveats));
+    }
     const double doubt_s = ft_answer_doubt_s(program, elapsed_s);
     json_object *rows = ft_json_array();
     ft_json_append(rows, FT_JSON_OBJECT({"ranks", ft_json_count(program->run->ranks)},
@@ -121,11 +148,14 @@ static int print_json(const ft_plain_program *program, double elapsed_s, const f
         {"latency_s", program->run->latency_s > 0 ? ft_json_number(program->latency_s) : NULL},
         {"bandwidth_bytes_per_s",
          program->run->bandwidth_bytes_per_s > 0 ? ft_json_number(program->bytes_per_s) : NULL},
-        {"fixes", fixes_json(fixes)}));
+        {"fixes", fixes_json(fixes)}, {"warnings", warnings}));
 }
 
-static const char *remark_on(const ft_fix *fix, double baseline_s)
+static const char *remark_on(const ft_plain_program *program, const ft_fix *fix, double baseline_s)
 {
+    if (program->has_wildcards) {
+        return NULL;
+    }
     if (fix->kind == FT_FIX_SPEEDUP && fix->gain_s < 0.1 * fix->time_s) {
         return "(wins next to nothing: it is off the critical path)";
     }
@@ -140,7 +170,7 @@ static void print_fixes(const ft_plain_program *program, const ft_fixes *fixes)
     ft_text_table table = ft_text_table_start("Wins|Share|Then takes|<Fix");
     for (const ft_fix *fix = fixes->items; fix < fixes->items + fixes->count; fix++) {
         char text[NAME_BYTES];
-        const char *remark = remark_on(fix, fixes->baseline_s);
+        const char *remark = remark_on(program, fix, fixes->baseline_s);
         FT_TEXT_ROW(&table, ft_format_duration(fix->gain_s).text,
                     ft_format_percent(fix->gain_s / fixes->baseline_s).text,
                     ft_format_duration(fixes->baseline_s - fix->gain_s).text,
@@ -180,9 +210,10 @@ static int answer(const cli_arguments *arguments, const ft_plain_program *progra
         return cli_fail(&error);
     }
     cli_warn_of_coverage(arguments->operands[0], program->run->coverage);
-    if (!program->run->complete) {
-        ft_warn(&cli_warnings, "the run in %s did not finish, so these are times for a part of it",
-                arguments->operands[0]);
+    const char *caveats[MOST_CAVEATS + 1];
+    list_caveats(program, question, caveats);
+    for (size_t index = 0; caveats[index]; index++) {
+        ft_warn(&cli_warnings, "%s", caveats[index]);
     }
     if (cli_given(arguments, "balance") && question->change_count == 1 &&
         strcmp(question->changes[0].name, "all") != 0 &&
@@ -191,7 +222,7 @@ static int answer(const cli_arguments *arguments, const ft_plain_program *progra
                  "around it; --balance all takes in every rank");
     }
     if (cli_wants_json(arguments)) {
-        return print_json(program, has_question ? elapsed_s : fixes.baseline_s, &fixes);
+        return print_json(program, has_question ? elapsed_s : fixes.baseline_s, &fixes, caveats);
     }
     if (has_question) {
         print_answer(program, elapsed_s);

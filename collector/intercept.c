@@ -128,6 +128,9 @@ static inline void note_peer(const ft_interception *call, ft_state_thread *slot)
 {
     slot->peer = FT_TRACE_NO_PEER;
     slot->tag = FT_TRACE_ANY_TAG;
+    if (ft_has(call, FT_ROLE_source) && ft_integer(call, FT_ROLE_source) == MPI_ANY_SOURCE) {
+        atomic_store_explicit(&ft_takes_any_sender, true, memory_order_relaxed);
+    }
     if (ft_has(call, FT_ROLE_new_request)) {
         return;
     }

@@ -217,6 +217,7 @@ void ft_session_finish(void)
     ft_sampler_stop();
     ft_trace_record usage = {.kind = FT_RECORD_USAGE, .usage = ft_usage_total()};
     usage.usage.helpers = ft_sampler_most_helpers();
+    usage.usage.takes_any_sender = ft_takes_any_sender;
     ft_output_write(&usage);
     ft_output_close(ft_thread_now_ns(ft_this_thread), ft_stretches_have_sums());
     ft_unlock();

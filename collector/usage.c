@@ -61,3 +61,5 @@ ft_trace_usage ft_usage_total(void)
 {
     return (ft_trace_usage){.blocked_ns = blocked_ns, .descheduled_ns = descheduled_ns};
 }
+
+atomic_bool ft_takes_any_sender;

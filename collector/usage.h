@@ -41,4 +41,7 @@ void ft_usage_charge(ft_absence absence);
 
 ft_trace_usage ft_usage_total(void);
 
+/* Set once the rank has asked for a message from any source. */
+extern atomic_bool ft_takes_any_sender;
+
 #endif

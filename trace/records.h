@@ -192,7 +192,8 @@ typedef struct ft_trace_sample {
 typedef struct ft_trace_usage {
     int64_t blocked_ns;
     int64_t descheduled_ns;
-    uint32_t helpers; /* the most threads of OpenMP's that were alive at once */
+    uint32_t helpers;          /* the most threads of OpenMP's that were alive at once */
+    uint32_t takes_any_sender; /* 1 if it has received from MPI_ANY_SOURCE */
 } ft_trace_usage;
 
 /*

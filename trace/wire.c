@@ -70,7 +70,7 @@ const ft_record_layout ft_record_layouts[FT_RECORD_KINDS] = {
     [FT_RECORD_USAGE] = {true,
                          false,
                          {RECORD(usage.blocked_ns, 64), RECORD(usage.descheduled_ns, 64),
-                          RECORD(usage.helpers, 32)}},
+                          RECORD(usage.helpers, 32), RECORD(usage.takes_any_sender, 32)}},
     [FT_RECORD_GAP] = {true,
                        true,
                        {RECORD(gap.length_ns, 64), RECORD(gap.useful_ns, 64), RECORD(gap.site, 32),

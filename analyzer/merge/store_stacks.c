@@ -64,7 +64,8 @@ static void store_rank(ft_recording *recording, uint32_t index, ft_writer *write
                      ft_cell_integer(rank->usage.helpers + 1),
                      ft_cell_if(is_sampled, time_cell(file_ns)),
                      ft_cell_if(is_sampled, time_cell(serial_ns)),
-                     ft_cell_if(is_sampled, time_cell(parallel_ns)));
+                     ft_cell_if(is_sampled, time_cell(parallel_ns)),
+                     ft_cell_integer(rank->usage.takes_any_sender != 0));
     }
     ft_keyed_free(&times);
 }

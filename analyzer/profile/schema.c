@@ -376,7 +376,8 @@ const ft_schema_table ft_schema_tables[] = {
      "  team INTEGER NOT NULL,      -- its OpenMP threads, with the first\n"
      "  file_ns INTEGER,            -- reading and writing; these three come from samples\n"
      "  serial_ns INTEGER,          -- outside OpenMP's regions\n"
-     "  parallel_ns INTEGER         -- at work inside them, over all threads\n"
+     "  parallel_ns INTEGER,        -- at work inside them, over all threads\n"
+     "  takes_any_sender INTEGER NOT NULL\n"
      ")"},
     {2, "machine",
      "CREATE TABLE machine ( -- what the runtime measured of its first host\n"

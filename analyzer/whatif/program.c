@@ -45,6 +45,13 @@ static void read_region(ft_query *row, void *context)
     *name = ft_query_copy(row, 1);
 }
 
+static void read_limits(ft_query *row, void *context)
+{
+    ft_plain_program *program = context;
+    program->has_wildcards = ft_query_flag(row, 0) && program->run->ranks > 2;
+    program->has_one_sided = ft_query_flag(row, 1);
+}
+
 static void read_steps(ft_query *row, void *context)
 {
     ((ft_plain_program *)context)->steps = (uint32_t)ft_query_integer(row, 0, 0, 1 << 30);
@@ -76,6 +83,10 @@ int ft_plain_program_read(const ft_profile *profile, ft_plain_program *program, 
          " GROUP BY 1, 2, 3",
          read_sample},
         {"SELECT start_ns, end_ns FROM stretches ORDER BY 1", read_stretch},
+        {"SELECT EXISTS (SELECT 1 FROM rank_usage WHERE takes_any_sender),"
+         " EXISTS (SELECT 1 FROM sites WHERE call IN ('MPI_Put', 'MPI_Get', 'MPI_Rput', 'MPI_Rget',"
+         " 'MPI_Accumulate', 'MPI_Raccumulate', 'MPI_Get_accumulate', 'MPI_Rget_accumulate'))",
+         read_limits},
         {"SELECT id, name FROM groups WHERE kind = 'region'", read_region},
         {"SELECT coalesce(max(first + count), 0) FROM loads WHERE series = 'step'", read_steps}};
     const ft_profile_run *run = ft_profile_describe(profile);

@@ -37,7 +37,9 @@ typedef struct {
     FT_ARRAY(ft_program_stretch) stretches; /* none if all of the run is in detail */
     char **regions;                         /* by group: its name, if it is a region */
     uint32_t steps;
-    double latency_s; /* as recorded, or usual figures */
+    bool has_wildcards; /* a change could alter which messages meet, which a replay cannot follow */
+    bool has_one_sided; /* whose bytes a replay does not see */
+    double latency_s;   /* as recorded, or usual figures */
     double bytes_per_s;
 } ft_plain_program;
 

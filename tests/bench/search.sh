@@ -3,6 +3,7 @@
 # shellcheck source=tests/support/bench.sh
 source "$(dirname "$0")/../support/bench.sh"
 
+export JOBS_LEFT_THRESHOLD=5 JOBS_DIFFERENCE_RATIO=0.5
 fragtune search --param JOBS_LEFT_THRESHOLD=0.001..5:log --param JOBS_DIFFERENCE_RATIO=0.0..1.0 \
     --runs 20 -o tuned.conf --format json -- \
     "${MPIRUN[@]}" -np 2 --bind-to core fragtune-example-hotspot --steps 20 --no-check >result.json

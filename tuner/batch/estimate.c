@@ -16,6 +16,8 @@ enum {
     MOST_COUNTS = 48 + FT_MOST_NOTABLE_SIZES,
 };
 
+static const char GUESSED[] = "by a cautious guess from its recording";
+
 typedef struct rank_range {
     int least;
     int most;
@@ -198,8 +200,7 @@ static int scale_recording(const ft_profile *profile, const ft_estimate_request 
         range.least = range.most = nearest;
     }
     estimates->recommended = (size_t)((nearest - range.least) / range.step);
-    estimates->basis =
-        nearest == recorded ? "as recorded" : "by a cautious guess from its recording";
+    estimates->basis = nearest == recorded ? "as recorded" : GUESSED;
     if (range.least != recorded || range.most != recorded) {
         ft_warn(warnings,
                 "%s has no graph to replay and was recorded on %d ranks; fewer are taken to divide "
@@ -325,6 +326,7 @@ int ft_estimates_choose(ft_estimates *estimates, double deadline_s, double budge
                         int cpus_per_rank, ft_error *error)
 {
     double best = INFINITY;
+    const size_t recorded = estimates->recommended;
     double least_s = INFINITY;
     double least_hours = INFINITY;
     for (size_t i = 0; i < estimates->rows.count; i++) {
@@ -340,6 +342,9 @@ int ft_estimates_choose(ft_estimates *estimates, double deadline_s, double budge
         }
         least_s = fmin(least_s, high_s);
         least_hours = high_s <= deadline_s ? fmin(least_hours, hours) : least_hours;
+    }
+    if (!estimates->predicted && estimates->recommended != recorded) {
+        estimates->basis = GUESSED;
     }
     if (least_s > deadline_s) {
         return ft_fail(

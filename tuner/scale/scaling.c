@@ -308,7 +308,7 @@ static ft_scaling_part fit_suspect(const ft_scaling *scaling, bool is_function, 
         points[index] =
             point_of(run, is_function ? most_in_function(run, largest->functions[suspect].name)
                                       : most_in_group(run, &largest->groups[suspect]));
-        points[index].doubt_s *= is_function ? 10 : 1; /* samples are far less exact than clocks */
+        points[index].doubt_s *= is_function ? 3 : 1; /* samples are less exact than clocks */
     }
     return (ft_scaling_part){
         is_function ? largest->functions[suspect].name : largest->groups[suspect].name,

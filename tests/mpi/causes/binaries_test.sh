@@ -26,9 +26,9 @@ check_threads() {
     record 1 ./threads serial
     expect_json report.json '(.efficiency.threads | near(0.53; 0.1)) and any(.findings[]; test("more of the code|share the cores"))'
 }
-mpicc -D_GNU_SOURCE -O1 -fopenmp -I"$SOURCE_DIR" "$HERE/threads.c" -o threads
+mpicc -D_GNU_SOURCE -g -O1 -fopenmp -I"$SOURCE_DIR" "$HERE/threads.c" -o threads
 check_threads
-if OMPI_CC=clang mpicc -D_GNU_SOURCE -O1 -fopenmp -I"$SOURCE_DIR" "$HERE/threads.c" -o threads 2>/dev/null; then
+if OMPI_CC=clang mpicc -D_GNU_SOURCE -g -O1 -fopenmp -I"$SOURCE_DIR" "$HERE/threads.c" -o threads 2>/dev/null; then
     check_threads
 else
     echo "skipped: clang with libomp is not installed" >&2

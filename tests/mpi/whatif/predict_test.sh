@@ -32,6 +32,11 @@ expect_error 2 "such as solve=2" fragtune predict run.db --speedup forces=0
 expect_error 1 "fragtune scale" fragtune predict run.db --ranks 4
 expect_error 2 "runtime" fragtune predict run.db --set JOBS_LEFT_THRESHOLD=0
 
+# Which worker a master serves next may change with the work, and the replay says that it cannot follow.
+expect_status 0 fragtune record -o any.db -- "${MPIRUN[@]}" -np 3 whatif_solver master 5 1 0 0 0
+expect_status 0 fragtune predict any.db --format json
+expect_json "$STDOUT" '.warnings[0] | test("any source")'
+
 # One rank takes the recorded work, and not twice the time.
 expect_status 0 fragtune sbatch run.db --ranks 1 --format json -- ./app
 expect_json "$STDOUT" '.elapsed_s | near(1.3; 0.1)'

@@ -2,7 +2,8 @@
  * whatif_solver fixes STEPS FORCES_0 FORCES_1 OUTPUT_1 KILOBYTES: two ranks compute for so many
  * milliseconds a step, and exchange so much.
  * whatif_solver parts|lumped STEPS VOLUME SURFACE SERIAL TREE [weak]: any number sleep, for so many
- * milliseconds on one rank; with MPI calls between the parts, or without.
+ * milliseconds on one rank; with MPI calls between the parts, or without. In the mode `master`,
+ * they report to rank 0.
  */
 #include <math.h>
 #include <mpi.h>
@@ -52,6 +53,17 @@ static void step_of_parts(const double *figures, int is_apart, int is_weak)
     tree(figures[3] * log2(ranks), 1);
 }
 
+static void step_of_master(double duration_s)
+{
+    for (int worker = 1; rank == 0 && worker < ranks; worker++) {
+        MPI_Recv(NULL, 0, MPI_INT, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    }
+    if (rank > 0) {
+        sleep_s(duration_s);
+        MPI_Send(NULL, 0, MPI_INT, 0, 0, MPI_COMM_WORLD);
+    }
+}
+
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
@@ -64,6 +76,8 @@ int main(int argc, char **argv)
     for (long step = argc >= 7 ? strtol(argv[2], NULL, 10) : 0; step > 0; step--) {
         if (strcmp(argv[1], "fixes") == 0) {
             step_of_fixes(figures);
+        } else if (strcmp(argv[1], "master") == 0) {
+            step_of_master(figures[0]);
         } else {
             step_of_parts(figures, strcmp(argv[1], "parts") == 0, argc > 7);
         }
