@@ -6,6 +6,8 @@
 #ifndef FT_COLLECTOR_USAGE_H
 #define FT_COLLECTOR_USAGE_H
 
+#include <stdatomic.h>
+
 #include "trace/records.h"
 
 enum {

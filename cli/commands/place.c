@@ -134,9 +134,9 @@ static int choose(const cli_arguments *arguments, const ft_place_request *reques
     }
     if (result.count > 0 && result.ranked[0].time_s > job->deadline_s) {
         ft_warn(&cli_warnings,
-                "with staging, waiting and exchange, the job takes %s and misses the deadline; try "
-                "--goal time",
-                ft_format_duration(result.ranked[0].time_s).text);
+                "with staging, waiting and exchange, the job takes %s and misses the deadline%s",
+                ft_format_duration(result.ranked[0].time_s).text,
+                request->goal == FT_GOAL_RULE ? "; try --goal time" : "");
     }
     if (cli_wants_json(arguments)) {
         return cli_print_json(ft_place_report_json(request, &result));

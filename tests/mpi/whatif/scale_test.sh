@@ -6,12 +6,12 @@ source "$(dirname "$0")/../../support/shell.sh"
 
 export OMPI_MCA_mpi_yield_when_idle=1
 
-# A step takes 160/p + 20/p^(2/3) + 5 + log p ms: 17 on 32 ranks.
+# A step takes 480/p + 60/p^(2/3) + 30 + 3 log p ms: 66 on 32 ranks.
 for ranks in 1 2 4 8; do
-    expect_status 0 fragtune record -o $ranks.db -- "${MPIRUN[@]}" -np $ranks whatif_solver parts 6 160 20 5 1
+    expect_status 0 fragtune record -o $ranks.db -- "${MPIRUN[@]}" -np $ranks whatif_solver parts 4 480 60 30 3
 done
 expect_status 0 fragtune scale {8,1,2,4}.db --ranks 16,32,1000 --format json
-expect_json "$STDOUT" '.predictions[1] | .ranks == 32 and (.elapsed_s | near(0.12; 0.04)) and .low_s < .elapsed_s and
+expect_json "$STDOUT" '.predictions[1] | .ranks == 32 and (.elapsed_s | near(0.3; 0.1)) and .low_s < .elapsed_s and
     .high_s > .elapsed_s and .efficiency < 0.5'
 expect_json "$STDOUT" '.predictions[2] | .elapsed_s == null and (.refusal | test("factor of 32"))'
 expect_json "$STDOUT" '.scaling == "strong" and (.recommended_ranks == 4 or .recommended_ranks == 8) and
@@ -24,18 +24,18 @@ expect_error 1 "cannot be predicted" fragtune scale {1,2,4}.db --ranks 5000
 expect_status 0 fragtune record -o other.db -- "${MPIRUN[@]}" -np 3 long_steps steady allreduce 5 1000
 expect_error 1 "different programs" fragtune scale {1,2,other}.db
 
-expect_status 0 fragtune sbatch {1,2,4,8}.db --deadline 0.42s --format json -- ./app
-expect_json "$STDOUT" '.ranks == 4 and .predicted and .high_s <= 0.42'
-expect_status 0 fragtune sbatch {1,2,4,8}.db --budget 0.0005 --format json -- ./app
-expect_json "$STDOUT" '.ranks >= 4 and .ranks * .high_s <= 1.8'
+expect_status 0 fragtune sbatch {1,2,4,8}.db --deadline 0.87s --format json -- ./app
+expect_json "$STDOUT" '.ranks == 4 and .predicted and .high_s <= 0.87'
+expect_status 0 fragtune sbatch {1,2,4,8}.db --budget 0.001 --format json -- ./app
+expect_json "$STDOUT" '.ranks >= 4 and .ranks * .high_s <= 3.6'
 expect_error 1 "deadline" fragtune sbatch {1,2,4,8}.db --deadline 10ms -- ./app
 expect_error 1 "budget" fragtune sbatch {1,2,4,8}.db --budget 0.0001 -- ./app
 printf '[cluster home]\nfree = 64\nprice = 1\n' >sites.ini
-expect_status 0 fragtune place sites.ini --home home --profile={1,2,4,8}.db --deadline 0.42s --format json
+expect_status 0 fragtune place sites.ini --home home --profile={1,2,4,8}.db --deadline 0.87s --format json
 expect_json "$STDOUT" '.nodes == 4'
 
 for ranks in 1 2 4; do
-    expect_status 0 fragtune record -o $ranks.db -- "${MPIRUN[@]}" -np $ranks whatif_solver lumped 3 80 0 0 4 weak
+    expect_status 0 fragtune record -o $ranks.db -- "${MPIRUN[@]}" -np $ranks whatif_solver lumped 3 200 0 0 10 weak
 done
 expect_status 0 fragtune scale {1,2,4}.db --ranks 16 --format json
 expect_json "$STDOUT" '.scaling == "weak" and (.predictions[0].efficiency | near(0.83; 0.15))'
