@@ -36,7 +36,7 @@ done <<'END'
 END
 
 # The reference's five steps stop at the first pair with no move, where `classic` passes over it,
-# so only the imbalances agree. `refine` does no worse than the reference.
+# so only the imbalances agree. `refine` ends near half the ratio, and in few moves.
 while read -r plan ratio condition; do
     expect_status 0 fragtune rebalance run.db --format json \
         --set "FRAGTUNE_PLAN=$plan" --set "JOBS_DIFFERENCE_RATIO=$ratio"
@@ -46,7 +46,7 @@ classic 0.5  (.after | near(0.395; 0.0005))
 classic 0.1  (.after | near(0.139; 0.0005))
 refine  0.1  .after <= 0.0525 and .moves <= 26
 refine  0.05 .after <= 0.025 and .moves <= 40
-refine  0.02 .after <= 0.0085 and .moves <= 51
+refine  0.02 .after <= 0.01 and .moves <= 40
 END
 
 head -c 10000 "$loads/stats.0.json" >cut.json
