@@ -23,7 +23,7 @@ bool ft_find_blocked(pid_t thread, ft_blocked_thread *blocked)
     return blocked->stack_pointer != 0;
 }
 
-bool ft_unwind_blocked(pid_t thread, const ft_blocked_thread *blocked, ft_stack_bounds bounds,
+void ft_unwind_blocked(const ft_blocked_thread *blocked, ft_stack_bounds bounds,
                        ft_native_stack *stack)
 {
     ft_registers registers = {.known = UINT64_C(1) << FT_STACK_POINTER | UINT64_C(1)
@@ -31,7 +31,4 @@ bool ft_unwind_blocked(pid_t thread, const ft_blocked_thread *blocked, ft_stack_
     registers.values[FT_STACK_POINTER] = blocked->stack_pointer;
     registers.values[FT_PROGRAM_COUNTER] = blocked->program_counter;
     ft_unwind(&registers, bounds, stack, NULL);
-    ft_blocked_thread again;
-    return ft_find_blocked(thread, &again) && again.stack_pointer == blocked->stack_pointer &&
-           again.program_counter == blocked->program_counter;
 }

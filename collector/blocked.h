@@ -15,8 +15,9 @@ typedef struct ft_blocked_thread {
 /* False if the thread runs or waits for a CPU, or if the kernel does not tell. */
 bool ft_find_blocked(pid_t thread, ft_blocked_thread *blocked);
 
-/* Walks the stack of a thread that was found blocked. False if it has moved on meanwhile. */
-bool ft_unwind_blocked(pid_t thread, const ft_blocked_thread *blocked, ft_stack_bounds bounds,
+/* Walks the stack of a thread that was found blocked. The result holds only if the thread has not
+ * run since. */
+void ft_unwind_blocked(const ft_blocked_thread *blocked, ft_stack_bounds bounds,
                        ft_native_stack *stack);
 
 #endif

@@ -322,9 +322,9 @@ static bool look_at(ft_sampled_thread *thread, int64_t interval_ns)
     sample.weight_ns = sampler.was_quick ? interval_ns : idle_ns;
     sample.is_blocked = true;
     ft_python_walk(thread->python_thread, &sample.stack.python);
-    bool is_sound = ft_unwind_blocked(thread->id, &blocked, thread->bounds, &sample.stack.native);
+    ft_unwind_blocked(&blocked, thread->bounds, &sample.stack.native);
     ft_modules_release();
-    if (is_sound && is_computing(thread, true)) {
+    if (read_clock_ns(thread->cpu_clock) == cpu_ns && is_computing(thread, true)) {
         store_sample(thread, &sample);
     }
     return true;

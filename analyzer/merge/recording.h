@@ -1,18 +1,21 @@
 /* A whole run in memory, between the traces (or an imported graph) and the profile. Private to the
  * merge. Its stages, in order:
  *
- *     trace_rank.c   reads each rank; lanes.c sorts and labels its entries
- *     matching.c     pairs sends with receives, and gathers each collective's members
- *     clocks.c       puts all times on one clock that starts at 0
+ *     trace_rank.c     reads each rank; lanes.c sorts and labels its entries
+ *     matching.c       pairs sends with receives, and gathers each collective's members
+ *     clocks.c         puts all times on one clock that starts at 0
  *     runtime_graph.c  joins the runtime's events into a graph
- *     stacks.c       names the frames; samples.c weighs the samples; twins.c joins groups
- *     phases.c       finds where each phase ends, steps.c each step, and windows.c past a trace's
- * end coverage.c     estimates what the gaps of a long run hide waits.c        finds what each call
- * waited for, blame.c and culprits.c the code behind that store.c        writes the profile
+ *     stacks.c         names the frames; twins.c joins groups; samples.c weighs the samples
+ *     phases.c         finds where each phase ends, and steps.c each step
+ *     windows.c        cuts steps where the traces hold only sums
+ *     waits.c          finds what each call waited for
+ *     coverage.c       estimates what the gaps of a long run hide
+ *     blame.c          finds the groups behind the waiting, and culprits.c the functions
+ *     store.c          writes the profile
  *
- * A run may have tens of millions of calls, so what grows with them is small, may lie in a
- * file (spill.h), and refers to an
- * entry by its index. Running out of memory sets `failed`, which each stage's caller checks. */
+ * A run may have tens of millions of calls, so what grows with them is small, may lie in a file
+ * (spill.h), and refers to an entry by its index. Running out of memory sets `failed`, which each
+ * stage's caller checks. */
 #ifndef FRAGTUNE_ANALYZER_MERGE_RECORDING_H
 #define FRAGTUNE_ANALYZER_MERGE_RECORDING_H
 

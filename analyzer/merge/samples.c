@@ -2,10 +2,11 @@
  * went; how much of it there was, the calls' times say far better. */
 #include "analyzer/merge/stages.h"
 
-/* With fewer samples to be expected, a group is scaled together with the rank's other small ones.
- */
 enum {
-    LEAST_SAMPLES = 8
+    /* With fewer samples to be expected, a group is scaled with the rank's other small ones. */
+    LEAST_SAMPLES = 8,
+    /* A stray sample must not take the blame for all of a rank's blocked time. */
+    MOST_BLOCKED_SCALE = 50
 };
 
 static int compare_time_to_entry(const void *entry, const void *time_ns)
@@ -82,6 +83,33 @@ static bool is_scaled(const ft_recording *recording, const ft_sample *sample)
            !ft_lane_of(recording, sample->entry)->only_annotates;
 }
 
+static bool shows_blocking(const ft_recording *recording, const ft_sample *sample)
+{
+    return is_scaled(recording, sample) &&
+           (sample->flags & FT_SAMPLE_BLOCKED || recording->frames.items[sample->frame].uses_files);
+}
+
+/* A wait of some microseconds, as for a fast disk, is often over before it can be sampled. The rank
+ * has measured their sum, which goes to the places where it was seen to block or to use files. */
+static void add_unseen_blocking(ft_recording *recording, const ft_rank *rank)
+{
+    ft_sample *first = recording->samples.items + rank->samples.first;
+    const ft_sample *end = recording->samples.items + rank->samples.end;
+    double unseen_ns = rank->has_usage ? (double)rank->usage.blocked_ns : 0;
+    double places_ns = 0;
+    for (const ft_sample *sample = first; sample < end; sample++) {
+        if (shows_blocking(recording, sample)) {
+            unseen_ns -= sample->flags & FT_SAMPLE_BLOCKED ? sample->weight_ns : 0;
+            places_ns += sample->weight_ns;
+        }
+    }
+    for (ft_sample *sample = first; sample < end && unseen_ns > 0 && places_ns > 0; sample++) {
+        if (shows_blocking(recording, sample)) {
+            sample->weight_ns *= fmin(1 + unseen_ns / places_ns, MOST_BLOCKED_SCALE);
+        }
+    }
+}
+
 static void weigh_rank(ft_recording *recording, const ft_rank *rank, group_time *groups)
 {
     for (size_t index = rank->lanes.first; index < rank->lanes.end; index++) {
@@ -124,6 +152,7 @@ void ft_weigh_samples(ft_recording *recording)
                 ? ft_recording_allocate(recording, recording->groups.count, sizeof *groups)
                 : NULL;
         if (groups) {
+            add_unseen_blocking(recording, rank);
             weigh_rank(recording, rank, groups);
         }
         ft_spill_release(groups);

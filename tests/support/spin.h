@@ -12,12 +12,14 @@ static inline double spin_clock_s(void)
 }
 
 /* A macro, so that the time is its user's own. */
-#define SPIN(duration_s)                                                            \
-    for (double end_s = spin_clock_s() + (duration_s), now_s = 0; now_s < end_s;) { \
-        struct timespec now;                                                        \
-        clock_gettime(CLOCK_MONOTONIC, &now);                                       \
-        now_s = (double)now.tv_sec + (double)now.tv_nsec * 1e-9;                    \
-    }
+#define SPIN(duration_s)                                                        \
+    do {                                                                        \
+        const double spin_end_s = spin_clock_s() + (duration_s);                \
+        struct timespec now;                                                    \
+        do {                                                                    \
+            clock_gettime(CLOCK_MONOTONIC, &now);                               \
+        } while ((double)now.tv_sec + (double)now.tv_nsec * 1e-9 < spin_end_s); \
+    } while (0)
 
 static inline void sleep_s(double duration_s)
 {

@@ -52,6 +52,7 @@ expect_json report.json '.efficiency.load_balance | near(0.55; 0.06)'
 
 record checkpoint
 expect_json report.json 'any(.findings[]; startswith("Rank 0'"'"'s file output"))'
+expect_json report.json '.culprits[0].function == "checkpoint"'
 
 for lost in truncated freed; do
     record $lost

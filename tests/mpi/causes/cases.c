@@ -14,9 +14,25 @@ enum {
 
 static int rank;
 
-OUT_OF_LINE void heavy_forces(void){SPIN(rank == 0 ? 12e-3 : 3e-3)} OUT_OF_LINE
-    void neighbours(void){SPIN(rank == 0 ? 4e-3 : 1e-3)} OUT_OF_LINE
-    void even_part(void){SPIN(4e-3)} OUT_OF_LINE void chemistry(void){SPIN(rank == 1 ? 8e-3 : 1e-3)}
+OUT_OF_LINE void heavy_forces(void)
+{
+    SPIN(rank == 0 ? 12e-3 : 3e-3);
+}
+
+OUT_OF_LINE void neighbours(void)
+{
+    SPIN(rank == 0 ? 4e-3 : 1e-3);
+}
+
+OUT_OF_LINE void even_part(void)
+{
+    SPIN(4e-3);
+}
+
+OUT_OF_LINE void chemistry(void)
+{
+    SPIN(rank == 1 ? 8e-3 : 1e-3);
+}
 
 OUT_OF_LINE void sum_wrapper(void)
 {
@@ -51,7 +67,7 @@ static void regions(void)
     static const char *const NAMES[] = {"first", "second", "third"};
     for (int region = 0; region < 3; region++) {
         fragtune_region_begin(NAMES[region], -1);
-        SPIN(rank == 0 ? (region == 0 ? 4e-3 : 3e-3) : 0)
+        SPIN(rank == 0 ? (region == 0 ? 4e-3 : 3e-3) : 0);
         fragtune_region_end();
     }
     sum_wrapper();
@@ -63,7 +79,7 @@ static void work_between_polls(void)
     MPI_Request request;
     MPI_Irecv(&value, 1, MPI_INT, 1 - rank, 0, MPI_COMM_WORLD, &request);
     for (int piece = 0, is_done = 0; piece < 1000; piece++) {
-        SPIN(5e-6)
+        SPIN(5e-6);
         MPI_Test(&request, &is_done, MPI_STATUS_IGNORE);
     }
     MPI_Send(&rank, 1, MPI_INT, 1 - rank, 0, MPI_COMM_WORLD);
@@ -72,7 +88,7 @@ static void work_between_polls(void)
 
 static void sleep_between_polls(void)
 {
-    SPIN(rank == 0 ? 10e-3 : 1e-3)
+    SPIN(rank == 0 ? 10e-3 : 1e-3);
     MPI_Request request;
     MPI_Ibarrier(MPI_COMM_WORLD, &request);
     for (int is_done = 0; MPI_Test(&request, &is_done, MPI_STATUS_IGNORE), !is_done;) {
@@ -97,7 +113,7 @@ static void lose_first_message(int is_freed)
     static int values[2];
     static int is_first = 1;
     if (rank == 0) {
-        SPIN(is_first ? 0 : 5e-3)
+        SPIN(is_first ? 0 : 5e-3);
         MPI_Send(values, 2, MPI_INT, 1, 0, MPI_COMM_WORLD);
     } else if (is_first && is_freed) {
         MPI_Request request;

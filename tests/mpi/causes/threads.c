@@ -12,14 +12,14 @@ int main(int argc, char **argv)
     const int is_serial = argc > 1 && strcmp(argv[1], "serial") == 0;
     const int is_asleep = argc > 1 && strcmp(argv[1], "asleep") == 0;
     for (int step = 0; step < 25; step++) {
-        SPIN(is_serial ? 18e-3 : 0)
+        SPIN(is_serial ? 18e-3 : 0);
 #pragma omp parallel for num_threads(2) schedule(static)
         for (int part = 0; part < 2; part++) {
             const double duration_s = is_serial || part == 0 ? 1e-3 : 19e-3;
             if (is_asleep) {
                 sleep_s(duration_s);
             } else {
-                SPIN(duration_s)
+                SPIN(duration_s);
             }
         }
         MPI_Barrier(MPI_COMM_WORLD);

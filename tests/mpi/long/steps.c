@@ -14,7 +14,7 @@ OUT_OF_LINE void work(double duration_s)
     if (duration_s >= 1e-3) {
         sleep_s(duration_s);
     } else {
-        SPIN(duration_s)
+        SPIN(duration_s);
     }
 }
 

@@ -15,10 +15,15 @@
 static int rank;
 static int ranks;
 
-OUT_OF_LINE void forces(double duration_s){SPIN(duration_s)} OUT_OF_LINE
-    void output(double duration_s)
+OUT_OF_LINE void forces(double duration_s)
 {
-    SPIN(duration_s * (1 + 1e-9))
+    SPIN(duration_s);
+}
+
+OUT_OF_LINE
+void output(double duration_s)
+{
+    SPIN(duration_s * (1 + 1e-9));
 }
 
 static void step_of_fixes(const double *figures)
