@@ -14,6 +14,10 @@ enum {
     LATE_ENTRIES = 256
 };
 
+enum {
+    SLICE_ENTRIES = 1 << 21
+};
+
 #define BEING_BLAMED (FT_NONE - 1)
 
 typedef struct {
@@ -250,6 +254,26 @@ static uint64_t *mark_sampled(ft_recording *recording)
     return bits;
 }
 
+/* A wait leads to other ranks' entries of the same time. Taking all lanes through one slice of the
+ * run after another keeps those in memory. */
+static void blame_in_slices(comparison *state)
+{
+    const ft_recording *recording = state->recording;
+    const size_t slices = recording->entries.count / SLICE_ENTRIES + 1;
+    for (size_t slice = 0; slice < slices && !recording->failed; slice++) {
+        for (size_t lane = 0; lane < recording->lanes.count; lane++) {
+            const ft_range all = recording->lanes.items[lane].entries;
+            const size_t end = all.first + (all.end - all.first) * (slice + 1) / slices;
+            for (size_t entry = all.first + (all.end - all.first) * slice / slices;
+                 entry < end && !recording->failed; entry++) {
+                if (ft_has_cause(recording, entry) && ft_wait_of(recording, entry) > 0) {
+                    blame_wait(state, entry);
+                }
+            }
+        }
+    }
+}
+
 void ft_blame_waits(ft_recording *recording, ft_tally *tally, ft_path_excesses *excesses)
 {
     size_t count = recording->entries.count;
@@ -266,11 +290,7 @@ void ft_blame_waits(ft_recording *recording, ft_tally *tally, ft_path_excesses *
         }
         ft_blame_idleness(recording);
     }
-    for (size_t entry = 0; entry < count && !recording->failed; entry++) {
-        if (ft_has_cause(recording, entry) && ft_wait_of(recording, entry) > 0) {
-            blame_wait(&state, entry);
-        }
-    }
+    blame_in_slices(&state);
     for (const debt *each = state.debts.items; each < state.debts.items + state.debts.count;
          each++) {
         ft_tally_cause(tally, each->rank, each->group, each->kind,

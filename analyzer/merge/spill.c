@@ -22,9 +22,9 @@ enum {
     MOST_RESIDENT_BYTES = 128 << 20,
     MOST_FILES = 64,
     WATCH_PERIOD_NS = 1000000,
-    /* Linux maps 64 kB around a page that is read, and a stage is at some six places for each rank.
-     */
-    WINDOWS_BYTES_PER_RANK = 6 << 16
+    /* Linux maps 64 kB or more around a page, and a stage is at some six places for each rank. */
+    WINDOWS_BYTES_PER_RANK = 6 << 16,
+    MOST_RANKS_WITH_WINDOWS = 20
 };
 
 typedef struct {
@@ -98,7 +98,7 @@ static int ask_for_single_pages(void)
 void ft_spill_start(const char *profile_path, uint32_t ranks)
 {
     const size_t windows_bytes = (size_t)ranks * WINDOWS_BYTES_PER_RANK;
-    spill.single_pages = windows_bytes > MOST_RESIDENT_BYTES / 2 ? ask_for_single_pages() : -1;
+    spill.single_pages = ranks > MOST_RANKS_WITH_WINDOWS ? ask_for_single_pages() : -1;
     spill.most_resident_bytes =
         FT_MAX(spill.single_pages >= 0 ? windows_bytes / 12 : 2 * windows_bytes,
                (size_t)MOST_RESIDENT_BYTES);
@@ -152,7 +152,6 @@ static void *resize(spilled *array, size_t size)
                         : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, array->file, 0);
     if (address != MAP_FAILED) {
         *array = (spilled){address, size, array->file};
-        madvise(address, size, MADV_RANDOM);
         const size_t page = (size_t)getpagesize();
         struct uffdio_register range = {
             .range = {(uintptr_t)address, (size + page - 1) / page * page},
