@@ -222,6 +222,45 @@ static void reads_sacct_without_its_header(void)
     CHECK_CONTAINS(list_named("1|4\n", "JobID,NCPUS").message, "no Elapsed column");
 }
 
+static void matches_names_as_sacct_does(void)
+{
+    static const char ROW[] = "1|01:00|02:00|4\n";
+    CHECK_TEXT(list_named(ROW, "job,elap,time,ncpu").message, "1:4x60@0/120");
+    CHECK_CONTAINS(list_named(ROW, "JobID,Elapsed,Timelimt,NCPUS").message,
+                   "did you mean Timelimit?");
+    CHECK_TEXT(list_named(ROW, "JobID,Elapsed,Walltime,NCPUS").message, "1:4x60@0/0");
+    CHECK_CONTAINS(warnings_seen, "'Walltime' in --columns is not known");
+    CHECK_TEXT(list_jobs("JobID Elaps Timelimi NCPU NNodes \n----- ----- -------- ---- ------ \n"
+                         "1        60 00:02:00    4      1 \n")
+                   .message,
+               "1:4x60@0/120");
+}
+
+static void tells_rows_from_what_stands_around_them(void)
+{
+    static const char *const FORMS[] = {
+        "# sacct -P -o JobID,Submit,Elapsed,NCPUS\nJobID|Elapsed|NCPUS\n1|01:00|4\n",
+        "[me@login ~]$ sacct -P \\\n  -o "
+        "JobID,Submit,Elapsed,NCPUS\nJobID|Elapsed|NCPUS\n1|01:00|4\n",
+        "# JobID,Submit,Elapsed,NCPUS of May\nJobID|Elapsed|NCPUS\n1|01:00|4\n",
+        "JobName|JobID|Elapsed|NCPUS\n# May 2024\n#3 post|1|01:00|4\n",
+        "JobName JobID Elapsed NCPUS \n------- ----- ------- ----- \n#3 post 1       01:00     4 "
+        "\n",
+        ("$ sacct -u ${USER} --json\n{\"jobs\": [{\"job_id\": 1, \"time\": {\"elapsed\": 60}, "
+         "\"required\": {\"CPUs\": 4}}]}\n[me@login ~]$\n")};
+    for (size_t i = 0; i < FT_COUNT_OF(FORMS); i++) {
+        CHECK_TEXT(list_jobs(FORMS[i]).message, "1:4x60@0/0");
+    }
+    static const char *const HEADLESS[] = {"1||||01:00||4\n", "1<>9K<>01:00<>4<>\n",
+                                           "$ sacct -nP\n1||01:00|4\n",
+                                           "1                         00:01:00          4 \n"};
+    for (size_t i = 0; i < FT_COUNT_OF(HEADLESS); i++) {
+        CHECK_TEXT(list_named(HEADLESS[i], "JobID,MaxRSS,Elapsed,NCPUS").message, "1:4x60@0/0");
+    }
+    CHECK_CONTAINS(list_jobs("JobID:NCPUS:JobName:Elapsed\n1:4:a:00:01:30\n").message,
+                   "the delimiter ':'");
+}
+
 static void reads_the_json_of_old_and_new_slurm(void)
 {
     char text[] =
@@ -438,6 +477,8 @@ UNIT_MAIN(UNIT_CASE(follows_the_conventions_for_logs), UNIT_CASE(reads_every_for
           UNIT_CASE(reads_lists_as_people_save_them), UNIT_CASE(refuses_bad_lists),
           UNIT_CASE(refuses_bad_logs), UNIT_CASE(reads_any_delimiter_and_line_break_of_sacct),
           UNIT_CASE(reads_dates_in_any_clear_form), UNIT_CASE(reads_sacct_without_its_header),
+          UNIT_CASE(matches_names_as_sacct_does),
+          UNIT_CASE(tells_rows_from_what_stands_around_them),
           UNIT_CASE(reads_the_json_of_old_and_new_slurm), UNIT_CASE(reads_all_that_swf_allows),
           UNIT_CASE(drops_a_few_bad_rows_of_a_log), UNIT_CASE(reads_sites_as_people_save_them),
           UNIT_CASE(reads_a_long_list_of_hosts), UNIT_CASE(refuses_bad_sites))

@@ -12,7 +12,7 @@ bool ft_swf_is_record(const char *line);
 int ft_swf_parse(ft_job_list *list, ft_text_file *file, const ft_warnings *warnings,
                  ft_error *error);
 
-bool ft_sacct_is_header(const char *line);
+/* sacct_header.h has the test for this one. */
 int ft_sacct_parse(ft_job_list *list, ft_text_file *file, const ft_warnings *warnings,
                    ft_error *error);
 

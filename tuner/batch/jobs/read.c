@@ -6,6 +6,7 @@
 #include "common/bounds.h"
 #include "tuner/batch/jobs/formats.h"
 #include "tuner/batch/jobs/length.h"
+#include "tuner/batch/jobs/sacct_header.h"
 
 enum {
     LONGEST_TELLING_LINE = 16384,
@@ -47,13 +48,14 @@ static int detect_format(const char *name, const char *text, ft_job_format *form
         memcpy(line, text, kept);
         line[kept] = '\0';
         text += length + (text[length] != '\0');
-        if (strncmp(line, "; ", 2) == 0 || line[strspn(line, "; \t")] == '\0') {
+        if (strncmp(line, "; ", 2) == 0 || line[strspn(line, "; \t")] == '\0' ||
+            ft_sacct_is_command(line)) {
             continue;
         }
         empty = false;
-        /* An SWF comment is free text that may well look like a header, so a later line overrules
+        /* A comment is free text that may well look like a header, so a later line overrules
          * it. But a table with an empty first column starts with a semicolon too. */
-        bool may_be_comment = line[strspn(line, " \t")] == ';';
+        bool may_be_comment = line[strspn(line, " \t")] == ';' || *line == '#';
         for (size_t i = 0; i < FT_COUNT_OF(FORMATS) && !(found && may_be_comment); i++) {
             if (FORMATS[i].gives_away(line)) {
                 *format = (ft_job_format)i;
@@ -101,13 +103,6 @@ static int parse(ft_job_list *list, const char *name, ft_text_file *file, const 
     int status = columns ? ft_sacct_parse_headless(list, file, columns, warnings, error)
                          : FORMATS[list->format].parse(list, file, warnings, error);
     return status == 0 ? judge_rows(list, warnings, error) : -1;
-}
-
-int ft_job_list_parse(ft_job_list *list, ft_job_format format, const char *name, ft_text_file *file,
-                      const ft_warnings *warnings, ft_error *error)
-{
-    *list = (ft_job_list){.format = format};
-    return parse(list, name, file, NULL, warnings, error);
 }
 
 int ft_job_list_read(ft_job_list *list, const char *path, const char *columns,

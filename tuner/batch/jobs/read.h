@@ -2,7 +2,6 @@
 #ifndef FRAGTUNE_TUNER_BATCH_JOBS_READ_H
 #define FRAGTUNE_TUNER_BATCH_JOBS_READ_H
 
-#include "common/text_file.h"
 #include "tuner/batch/jobs/job_list.h"
 
 /*
@@ -12,9 +11,5 @@
  */
 int ft_job_list_read(ft_job_list *list, const char *path, const char *columns,
                      const ft_warnings *warnings, ft_error *error);
-
-/* Parses text of a known format. `name` is for messages and paths. */
-int ft_job_list_parse(ft_job_list *list, ft_job_format format, const char *name, ft_text_file *file,
-                      const ft_warnings *warnings, ft_error *error);
 
 #endif

@@ -40,13 +40,13 @@ static const char *const TITLES[FIELD_COUNT][5] = {
     [ELAPSED] = {"Elapsed"},
     [ELAPSED_SECONDS] = {"ElapsedRaw"},
     [LIMIT] = {"Timelimit"},
-    [LIMIT_MINUTES] = {"TimelimitRaw", "TimelimitR"}, /* a table cuts its titles short too */
+    [LIMIT_MINUTES] = {"TimelimitRaw"},
     [SUBMIT] = {"Submit", "Eligible", "Start"},
     [START] = {"Start"},
     [END] = {"End"},
     [STATE] = {"State"},
     [CLUSTER] = {"Cluster"},
-    [ONLY_IN_JOBS] = {"Partition", "User", "Timelimit", "TimelimitRaw", "TimelimitR"},
+    [ONLY_IN_JOBS] = {"Partition", "User", "Timelimit", "TimelimitRaw"},
 };
 
 typedef struct reader {
@@ -146,7 +146,9 @@ static int read_duration(const reader *self, field plain, field raw, double raw_
 {
     field which = *cell(self, raw) ? raw : plain;
     const char *text = cell(self, which);
-    int status = which == raw && isdigit((unsigned char)*text)
+    /* A narrow table cuts the Raw off a title, but the plain columns always have colons. */
+    bool lost_raw = !*self->table.separator && !text[strspn(text, "0123456789")];
+    int status = (which == raw || lost_raw) && isdigit((unsigned char)*text)
                      ? parse_raw(text, raw_unit_s, time_us, error)
                      : ft_parse_slurm_duration(text, time_us, error);
     return status == 0 ? 0 : blame(self, which, error);
@@ -332,7 +334,7 @@ static int read_rows(reader *self, ft_job_list *list, ft_text_file *file, ft_err
         if (!strpbrk(line, "0123456789") && ft_sacct_is_header(line)) {
             failed = ft_sacct_layout_from_header(&self->table, line, file, error) != 0 ||
                      find_columns(self, error) != 0;
-        } else if (self->table.column_count > 0 && !ft_sacct_is_aside(line)) {
+        } else if (self->table.column_count > 0 && !ft_sacct_is_aside(&self->table, line)) {
             ft_sacct_table_gather(&self->table, line, file);
             failed = read_row(self, list, line, number, error) != 0;
         }
@@ -376,7 +378,7 @@ int ft_sacct_parse_headless(ft_job_list *list, ft_text_file *file, const char *c
     if (!titles) {
         return ft_fail_memory(error);
     }
-    bool failed = ft_sacct_layout_from_rows(&self.table, titles, *file, error) != 0 ||
+    bool failed = ft_sacct_layout_from_rows(&self.table, titles, *file, warnings, error) != 0 ||
                   find_columns(&self, error) != 0;
     int status = failed ? ft_fail_within(error, "%s", list->name)
                         : read_table(&self, list, file, warnings, error);

@@ -203,20 +203,34 @@ static int read_output(reader *self, ft_error *error)
     return status == 0 ? expect(self, '}', error) : -1;
 }
 
+/* Steps over sacct's messages, prompts and command lines. Returns whether there were any. */
+static bool skip_to_output(reader *self)
+{
+    advance(self, 0);
+    const char *start = self->at;
+    while (*self->at && *self->at != '{') {
+        advance(self, strcspn(self->at, "\n"));
+    }
+    return self->at > start;
+}
+
 int ft_sacct_json_parse(ft_job_list *list, ft_text_file *file, const ft_warnings *warnings,
                         ft_error *error)
 {
-    (void)warnings;
     reader self = {list, json_tokener_new_ex(FT_MAX_NESTING), file->text, file->text + file->size,
                    1};
     if (!self.parser) {
         return ft_fail_memory(error);
     }
-    /* sacct's own messages may come first, and several outputs may have been joined. */
-    advance(&self, strcspn(self.at, "{"));
+    skip_to_output(&self);
     int status = 0;
+    /* Several outputs may have been joined. */
     while (status == 0 && *self.at) {
         status = read_output(&self, error);
+        size_t line = self.line;
+        if (status == 0 && skip_to_output(&self)) {
+            ft_warn(warnings, "%s:%zu: the text after the JSON is left out", list->name, line);
+        }
     }
     json_tokener_free(self.parser);
     ft_job_list_rebase_dates(list);

@@ -1,10 +1,10 @@
 #include "tuner/batch/jobs/sacct_layout.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "common/array.h"
 #include "common/text.h"
-#include "tuner/batch/jobs/formats.h"
 
 static const char FREE_TEXT_TITLES[] = "JobName SubmitLine Comment AdminComment SystemComment "
                                        "Constraints Extra WorkDir StdIn StdOut StdErr Container";
@@ -12,8 +12,9 @@ static const char COMMA_LIST_TITLES[] = "AllocTRES ReqTRES NodeList Partition Fl
 
 static const char *next_row(ft_text_file *file)
 {
+    static const ft_sacct_table UNKNOWN;
     const char *line = ft_text_file_next_line(file);
-    while (line && ft_sacct_is_aside(line)) {
+    while (line && ft_sacct_is_aside(&UNKNOWN, line)) {
         line = ft_text_file_next_line(file);
     }
     return line;
@@ -70,48 +71,131 @@ int ft_sacct_layout_from_header(ft_sacct_table *table, char *header, ft_text_fil
     if (ft_sacct_table_split(table, header, table->column_count, error) != 0) {
         return -1;
     }
-    memcpy(table->titles, table->cells, sizeof table->titles);
+    for (size_t column = 0; column < table->column_count; column++) {
+        const char *title = table->cells[column];
+        size_t start = column > 0 ? table->ends[column - 1] + 1 : 0;
+        bool may_be_cut = !*table->separator && start + strlen(title) == table->ends[column];
+        table->titles[column] = may_be_cut ? ft_sacct_complete_title(title) : title;
+    }
     classify_columns(table);
     return 0;
 }
 
-/* Draws the dashed line that --noheader left out: under every place where some row has text. */
+/* Whether no text crosses the ends that the columns have, or lies past the last. */
+static bool keeps_to_ends(const ft_sacct_table *table, const char *dashes)
+{
+    size_t end = 0;
+    for (size_t column = 0; column < table->column_count; column++) {
+        end = table->ends[column];
+        if (end >= FT_SACCT_LONGEST_HEADER || dashes[end] != ' ') {
+            return false;
+        }
+    }
+    return !strchr(dashes + end, '-');
+}
+
+/* Draws the dashed line that --noheader left out: under every place where some row has text. That
+ * misses a column that is always empty, so sacct's own widths go first if the rows keep to them. */
 static int measure_rows(ft_sacct_table *table, ft_text_file rows, ft_error *error)
 {
     char dashes[FT_SACCT_LONGEST_HEADER] = "";
     memset(dashes, ' ', sizeof dashes - 1);
+    size_t longest = 0;
     for (const char *row = NULL; (row = next_row(&rows));) {
+        longest = FT_MAX(longest, strlen(row));
         for (size_t i = 0; row[i] && dashes[i]; i++) {
             dashes[i] = row[i] == ' ' ? dashes[i] : (char)'-';
         }
     }
-    if (measure_columns(table, dashes) != table->column_count) {
+    bool is_whole = longest >= table->ends[table->column_count - 1];
+    if (!(is_whole && keeps_to_ends(table, dashes)) &&
+        measure_columns(table, dashes) != table->column_count) {
         return ft_fail(error,
-                       "the rows do not fall into the %zu columns that were named; check the "
-                       "names, or save the output of sacct -P",
+                       "the rows do not fall into the %zu columns that were named: a name is "
+                       "missing or spare, a column is always empty, or the delimiter also stands "
+                       "within cells; save the output of sacct -P",
                        table->column_count);
     }
     return 0;
 }
 
+/* Takes NAME or NAME%WIDTH. A name that is not known may be a rare or new column's. */
+static int add_column(ft_sacct_table *table, char *text, const ft_warnings *warnings,
+                      ft_error *error)
+{
+    const char *name = ft_text_trim(strsep(&text, "%"));
+    bool is_slip = false;
+    ft_error finding;
+    const ft_sacct_column *known = ft_sacct_find_column(name, &is_slip, &finding);
+    if (!known && is_slip) {
+        return ft_fail(error, "%s", finding.message);
+    }
+    if (!known) {
+        ft_warn(warnings, "%s, and is left out", finding.message);
+    }
+    size_t width = text ? strtoul(text + (*text == '-'), NULL, 10) : known ? known->width : 0;
+    size_t column = table->column_count++;
+    table->titles[column] = known ? known->title : name;
+    table->ends[column] =
+        (column > 0 ? table->ends[column - 1] + 1 : 0) + FT_MIN(width, FT_SACCT_LONGEST_HEADER);
+    return 0;
+}
+
+/* A single mark may stand in a job's name too, so it may part the row into more cells. */
+static bool try_separator(ft_sacct_table *table, const char *row, const char *marks, size_t length)
+{
+    char separator[FT_SACCT_SEPARATOR_SIZE];
+    snprintf(separator, sizeof separator, "%.*s", (int)length, marks);
+    size_t count = ft_sacct_count_cells(row, separator);
+    /* sacct -p ends each row with one. */
+    bool is_closed =
+        count > table->column_count && strcmp(row + strlen(row) - length, separator) == 0;
+    if (count < table->column_count || (length > 1 && count - is_closed != table->column_count)) {
+        return false;
+    }
+    memcpy(table->separator, separator, sizeof separator);
+    if (is_closed) {
+        table->titles[table->column_count++] = "";
+    }
+    return true;
+}
+
+static bool find_separator(ft_sacct_table *table, const char *row)
+{
+    static const char MARKS[] = "|;\t,@^~!#";
+    static const char PARTS[] = "|;\t,@^~!#:<>=*&%$/+-_";
+    const char *at = row;
+    for (size_t tries = 0; tries < FT_SACCT_MOST_COLUMNS && (at = strpbrk(at, PARTS)); tries++) {
+        size_t run = strspn(at, PARTS);
+        for (size_t length = FT_MIN(run, FT_SACCT_SEPARATOR_SIZE - 1); length > 1; length--) {
+            if (try_separator(table, row, at, length)) {
+                return true;
+            }
+        }
+        at += run;
+    }
+    for (const char *mark = MARKS; *mark; mark++) {
+        if (try_separator(table, row, mark, 1)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 int ft_sacct_layout_from_rows(ft_sacct_table *table, char *columns, ft_text_file rows,
-                              ft_error *error)
+                              const ft_warnings *warnings, ft_error *error)
 {
     *table = (ft_sacct_table){0};
-    for (char *title = NULL; (title = strsep(&columns, ","));) {
+    for (char *text = NULL; (text = strsep(&columns, ","));) {
         if (table->column_count + 1 == FT_SACCT_MOST_COLUMNS) {
             return refuse_width(error);
         }
-        table->titles[table->column_count++] = ft_text_trim(strsep(&title, "%"));
-    }
-    const char *row = next_row(&(ft_text_file){rows.text, rows.size, rows.cursor, 0});
-    for (const char *mark = "|;\t,@^~!#"; row && *mark && !*table->separator; mark++) {
-        size_t count = ft_sacct_count_cells(row, (char[]){*mark, '\0'});
-        table->separator[0] = count >= table->column_count ? *mark : (char)'\0';
-        if (count > table->column_count && row[strlen(row) - 1] == *mark) {
-            table->titles[table->column_count++] = ""; /* sacct -p ends each row with one */
+        if (add_column(table, text, warnings, error) != 0) {
+            return -1;
         }
     }
+    const char *row = next_row(&(ft_text_file){rows.text, rows.size, rows.cursor, 0});
+    bool is_separated = row && find_separator(table, row);
     classify_columns(table);
-    return *table->separator ? 0 : measure_rows(table, rows, error);
+    return is_separated ? 0 : measure_rows(table, rows, error);
 }

@@ -10,6 +10,6 @@ int ft_sacct_layout_from_header(ft_sacct_table *table, char *header, ft_text_fil
 
 /* For --noheader: from the list that sacct's -o was given, which is cut in place, and the rows. */
 int ft_sacct_layout_from_rows(ft_sacct_table *table, char *columns, ft_text_file rows,
-                              ft_error *error);
+                              const ft_warnings *warnings, ft_error *error);
 
 #endif

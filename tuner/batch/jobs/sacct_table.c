@@ -1,10 +1,10 @@
 #include "tuner/batch/jobs/sacct_table.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "common/array.h"
 #include "common/text.h"
-#include "tuner/batch/jobs/formats.h"
 
 static const char RESOURCES[] = "billing cpu energy mem node pages vmem bb fs gres ic license";
 
@@ -18,11 +18,6 @@ static char *clean(char *cell)
         return cell + 1;
     }
     return cell;
-}
-
-bool ft_sacct_is_aside(const char *line)
-{
-    return !line[strspn(line, " \t|;,")] || *line == '#' || strncmp(line, "sacct: ", 7) == 0;
 }
 
 size_t ft_sacct_count_cells(const char *line, const char *separator)
@@ -100,6 +95,27 @@ static bool starts_row(const ft_sacct_table *table, const char *line, size_t cel
                           strncmp(line + digits, table->separator, strlen(table->separator)) == 0);
 }
 
+static bool is_row_with_name_first(const ft_sacct_table *table, const char *line)
+{
+    if (!table->free_text[0] || table->id_column == 0) {
+        return false;
+    }
+    if (*table->separator) {
+        size_t cells = ft_sacct_count_cells(line, table->separator);
+        return cells >= table->column_count && strpbrk(line, "0123456789") &&
+               !ft_sacct_is_command(line);
+    }
+    size_t gap = table->ends[table->id_column - 1];
+    return strlen(line) > gap && line[gap] == ' ' &&
+           isdigit((unsigned char)line[gap + strspn(line + gap, " ")]);
+}
+
+bool ft_sacct_is_aside(const ft_sacct_table *table, const char *line)
+{
+    bool looks_so = *line == '#' || strncmp(line, "sacct: ", 7) == 0 || ft_sacct_is_command(line);
+    return !line[strspn(line, " \t|;,")] || (looks_so && !is_row_with_name_first(table, line));
+}
+
 /* Whether `next` goes on with a row that has `cells` cells so far. */
 static bool continues_separated(const ft_sacct_table *table, size_t cells, const char *next,
                                 size_t next_cells)
@@ -156,6 +172,12 @@ size_t ft_sacct_table_next_suspect(const ft_sacct_table *table, const char *row,
 static int split_separated(ft_sacct_table *table, char *line, size_t suspect, ft_error *error)
 {
     size_t count = ft_sacct_count_cells(line, table->separator);
+    if (count > table->column_count && ft_text_is_one_of(table->separator, ": -")) {
+        return ft_fail(error,
+                       "the delimiter '%s' also stands within times, so the columns cannot be told "
+                       "apart; run sacct -P without --delimiter",
+                       table->separator);
+    }
     if (count < table->column_count ||
         (count > table->column_count && suspect >= table->column_count)) {
         return ft_fail(error, "the line has %zu fields, but the header has %zu", count,

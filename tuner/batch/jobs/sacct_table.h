@@ -7,11 +7,10 @@
 
 #include "common/error.h"
 #include "common/text_file.h"
+#include "tuner/batch/jobs/sacct_header.h"
 
 enum {
-    FT_SACCT_MOST_COLUMNS = 256,
-    FT_SACCT_LONGEST_HEADER = 16384,
-    FT_SACCT_SEPARATOR_SIZE = 32
+    FT_SACCT_MOST_COLUMNS = 256
 };
 
 /* Its texts point into the file. sacct_layout.h fills in all but the cells. */
@@ -21,15 +20,13 @@ typedef struct ft_sacct_table {
     size_t id_column;
     size_t ends[FT_SACCT_MOST_COLUMNS];    /* of each fixed-width column */
     bool free_text[FT_SACCT_MOST_COLUMNS]; /* the column may hold separators and line breaks */
-    char *titles[FT_SACCT_MOST_COLUMNS];
+    const char *titles[FT_SACCT_MOST_COLUMNS];
     char *cells[FT_SACCT_MOST_COLUMNS]; /* of the row last split, trimmed */
 } ft_sacct_table;
 
-/* Whether the line is blank, a comment, or one of sacct's own messages. */
-bool ft_sacct_is_aside(const char *line);
-
-/* Empty if the header has fixed widths. */
-void ft_sacct_find_separator(const char *header, char separator[FT_SACCT_SEPARATOR_SIZE]);
+/* Whether the line is blank, a comment, sacct's command line or one of its messages. A row may look
+ * like one if it starts with a job's name; a table that has its columns tells them apart. */
+bool ft_sacct_is_aside(const ft_sacct_table *table, const char *line);
 
 size_t ft_sacct_count_cells(const char *line, const char *separator);
 
