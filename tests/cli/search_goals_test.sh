@@ -21,6 +21,13 @@ expect_json "$STDOUT" '[.trials[] | select(.settings.A == 3).outcome] == ["faile
 expect_error 1 "printed no number above 0" fragtune search --param A=1,2 --minimize absent -o x -- sh app
 expect_error 2 "regular expression" fragtune search --param A=1,2 --minimize '(' -o x -- sh app
 
+# A figure that went wrong fails the trial, whatever numbers stand after it or above it.
+for pattern in 'Loop time of' 'Loop time of ([0-9]+\.[0-9]+) on'; do
+    search --param 'T=9.0,nan,-NaN,+Inf,****' --minimize "$pattern" -- \
+        sh -c 'echo "Loop time of 1.0 on 4"; echo "Loop time of ${T:-15.0} on 4 procs"'
+    expect_json "$STDOUT" '.best.cost == 9 and ([.trials[] | select(.outcome == "failed")] | length) == 4'
+done
+
 # Four ranks are a little faster than one, and far dearer.
 search --param RANKS=1,4 --minimize core-hours --runs 5 -- \
     sh -c 'timeout 60 mpirun -np "${RANKS:-4}" sleep "0.$((5 - ${RANKS:-4} / 2))"'

@@ -32,6 +32,12 @@ static void positions_give_round_values_within_the_range(void)
     check_value("E=1e-6..1e-2:LOG", 0.375, "E=3.16e-05");
     check_value("jobs_difference_ratio=0..1", 0.5, "JOBS_DIFFERENCE_RATIO=0.5");
     check_value("M=a, b c ,d", 0.5, "M='b c'");
+    check_value("N=\"1,2,4\"", 1, "N=4");
+    check_value("N='1..8'", 1, "N=8");
+    check_value("N=[1 2  4]", 0.5, "N=2");
+    check_value("N=[1; 2; 4]", 1, "N=4");
+    check_value("GRID=1 4,2 2", 1, "GRID='2 2'");
+    check_value("P={0}:4,{1}:4", 1, "P='{1}:4'");
     check_value("M=a,b", 1, "M=b");
     check_value("P=../in1,../in2", 0, "P=../in1");
     check_value("B=self\\,tcp,self\\,vader", 0.7, "B=self,vader");
@@ -46,6 +52,13 @@ static void unclear_parameters_are_refused(void)
         {"N=a,,b", "empty"},
         {"N=a,b,a", "twice"},
         {"N=1-64", "LOW..HIGH"},
+        {"N=range(1,5)", "LOW..HIGH"},
+        {"N=1;2;4", "commas"},
+        {"N=1 2 4", "commas"},
+        {"N=1 to 8", "LOW..HIGH"},
+        {"N=[1,2,4", "stray"},
+        {"N=1,2,4)", "stray"},
+        {"N=\"1,2,4", "stray"},
         {"N=0...5", "LOW..HIGH"},
         {"N=1..4,8", "decimal points"},
         {"N=1..8:lin", ":log"},

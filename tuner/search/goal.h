@@ -27,7 +27,7 @@ int ft_goal_parse(ft_goal *goal, const char *text, ft_error *error);
 void ft_goal_free(ft_goal *goal);
 
 /* The first number in the pattern's group or, if it has none, after the pattern, in the last line
- * that has one. NAN if none has. */
+ * that has one. NAN if none has, and INFINITY if nan, inf or Fortran's **** stands in its place. */
 double ft_goal_find_figure(const ft_goal *goal, FILE *output);
 
 ft_formatted ft_goal_format(const ft_goal *goal, double cost);

@@ -92,16 +92,62 @@ static char *next_value(char **rest)
     return unwrap(value, "'\"", "'\"");
 }
 
+/* Whether the text has several numbers, and nothing else but these marks. */
+static bool is_numbers_between(const char *text, const char *marks)
+{
+    size_t count = 0;
+    for (char *end = NULL; *(text += strspn(text, marks)); text = end, count++) {
+        (void)strtod(text, &end);
+        if (end == text || (*end && !strchr(marks, *end))) {
+            return false;
+        }
+    }
+    return count > 1;
+}
+
+static bool is_balanced(const char *text)
+{
+    for (const char *pair = "[](){}"; *pair; pair += 2) {
+        if (!strchr(text, pair[0]) != !strchr(text, pair[1])) {
+            return false;
+        }
+    }
+    return !strchr("'\"", text[0]) || strchr(text + 1, text[0]);
+}
+
+/* Such a text would pass for one value, or for values with a stray mark, and runs would be spent.
+ */
+static int refuse_other_notation(const char *text, ft_error *error)
+{
+    static const char *const RANGE_CALLS[] = {"range(", "linspace(", "logspace(", "seq(",
+                                              "seq ",   "uniform(",  "randint("};
+    size_t digits = strspn(text, "0123456789.");
+    bool is_lone = !strchr(text, ',');
+    bool is_other = digits > 0 && text[digits] && is_lone &&
+                    (strchr("-:~", text[digits]) || strstr(text, " - ") ||
+                     strcasestr(text, " to ") || strstr(text, "\xe2\x80"));
+    for (size_t i = 0; i < FT_COUNT_OF(RANGE_CALLS); i++) {
+        is_other = is_other || strstr(text, RANGE_CALLS[i]);
+    }
+    if (is_other || (is_lone && is_numbers_between(text, " \t;|"))) {
+        return ft_fail(error, "write a range as LOW..HIGH, and a list with commas");
+    }
+    return 0;
+}
+
 static int parse_list(ft_parameter *parameter, char *text, ft_error *error)
 {
-    size_t digits = strspn(text, "0123456789.");
-    if (digits > 0 && text[digits] && strchr("-:", text[digits]) && !strchr(text, ',')) {
-        return ft_fail(error, "write a range as LOW..HIGH, and a list with commas");
+    if (refuse_other_notation(text, error) != 0) {
+        return -1;
     }
     while (text) {
         const char *value = next_value(&text);
         if (!*value || strpbrk(value, "\r\n")) {
             return ft_fail(error, "a value is empty or holds a line break");
+        }
+        if (!is_balanced(value)) {
+            return ft_fail(error, "%s has a stray bracket or quote; a comma within a value is \\,",
+                           value);
         }
         for (size_t i = 0; i < parameter->values.count; i++) {
             if (strcmp(parameter->values.items[i], value) == 0) {
@@ -193,7 +239,16 @@ static int parse(ft_parameter *parameter, char *text, ft_error *error)
     if (!parameter->name) {
         return ft_fail_memory(error);
     }
+    text = unwrap(text, "'\"", "'\"");
+    bool is_bracketed = *text && strchr("[({", *text);
     text = unwrap(text, "[({", "])}");
+    /* NumPy and MATLAB part a list by spaces or semicolons. Without brackets, that may be one
+     * value. */
+    if (is_bracketed && is_numbers_between(text, " ;")) {
+        for (char *at = text; (at = strpbrk(at, " ;")); at += strspn(at, " ;")) {
+            *at++ = ',';
+        }
+    }
     if ((is_range(text) ? parse_range : parse_list)(parameter, text, error) != 0) {
         return -1;
     }
