@@ -5,7 +5,7 @@
  * hosts only OMPI_*, srun --export gives only SLURM_*, and both have options that replace
  * LD_PRELOAD. So the variables also travel packed under those two prefixes, and a hook of the
  * launcher's unpacks them in each rank: Open MPI's fork agent, or Slurm's task prolog. Both hooks
- * are set through the environment, and both run the script fragtune-rank-agent.
+ * are set through the environment, and both run fragtune-rank-agent (rank_agent.c).
  */
 #ifndef FRAGTUNE_LAUNCH_ENVIRONMENT_H
 #define FRAGTUNE_LAUNCH_ENVIRONMENT_H

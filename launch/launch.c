@@ -14,6 +14,7 @@
 #include "common/clock.h"
 #include "common/text.h"
 #include "launch/environment.h"
+#include "launch/packed.h"
 #include "launch/processes.h"
 #include "launch/watch.h"
 
@@ -25,6 +26,9 @@ enum {
 
 /* mpirun needs over a second to take its ranks down with it. */
 static const double GRACE_S = 5;
+
+/* Most launches have started their ranks by then. */
+static const double FIRST_SECONDS_S = 5;
 
 /* A command that runs unattended gets a process group, so that stopping it stops its children. */
 static bool has_own_group(const ft_launch *launch)
@@ -42,11 +46,14 @@ static int redirect(const char *path, int flags, int target)
  * no hook runs after them. */
 static int keep_entry(char **words, const ft_assignment *entry)
 {
+    static const char OPTIONS[] = "-env -genv --env --genv";
     size_t length = strlen(entry->key);
     for (char **word = words + 1; *word; word++) {
-        bool is_assignment = strncmp(*word, entry->key, length) == 0 && (*word)[length] == '=';
+        bool is_assignment = strncmp(*word, entry->key, length) == 0 && (*word)[length] == '=' &&
+                             (ft_is_word_of_env(words, (size_t)(word - words)) ||
+                              ft_text_is_one_of(word[-1], OPTIONS));
         bool is_value = word - words >= 2 && strcmp(word[-1], entry->key) == 0 &&
-                        ft_text_is_one_of(word[-2], "-env -genv --env --genv");
+                        ft_text_is_one_of(word[-2], OPTIONS);
         int start = is_assignment ? (int)length + 1 : 0;
         if ((is_assignment || is_value) &&
             !(*word = ft_text_format("%.*s%s:%s", start, *word, entry->value, *word + start))) {
@@ -124,7 +131,8 @@ static void await_signal(pid_t target, const sigset_t *signals, double most_s,
         result->interrupted_by = number;
     }
     /* The terminal signals the child too, and mpirun takes a second Ctrl-C as "leave the ranks". */
-    if (details.si_code != SI_KERNEL || target < 0) {
+    bool is_from_terminal = details.si_code == SI_KERNEL && number != SIGALRM && number != SIGXCPU;
+    if (!is_from_terminal || target < 0) {
         kill(target, number);
     }
 }
@@ -174,11 +182,21 @@ static void supervise(pid_t child, ft_launch_watch *watch, const sigset_t *signa
     int status = W_EXITCODE(EXIT_FAILURE, 0);
     double look_s = 0;
     double kill_s = INFINITY;
+    double ranks_due_s = FIRST_SECONDS_S;
     while (!reap(child, &status)) {
         double now_s = ft_seconds(ft_clock_ns() - start_ns);
         if (now_s >= look_s) {
+            bool had_launcher = result->saw_launcher;
             ft_watch_look(watch);
+            ranks_due_s =
+                result->saw_launcher != had_launcher ? now_s + FIRST_SECONDS_S : ranks_due_s;
             look_s = now_s + fmin(0.01 + now_s / 10, 2); /* often at first, for short runs */
+        }
+        if (now_s >= ranks_due_s) {
+            ranks_due_s = INFINITY;
+            if (launch->on_no_rank && !result->is_confirmed && !result->unreached.message[0]) {
+                launch->on_no_rank(launch->context, result->saw_launcher);
+            }
         }
         bool is_futile = has_own_group(launch) && result->unreached.message[0];
         double stop_s = is_futile ? 0 : time_limit_s(launch, result->cores);
@@ -203,7 +221,8 @@ static void supervise(pid_t child, ft_launch_watch *watch, const sigset_t *signa
 static sigset_t watched_signals(void)
 {
     /* With the last two, batch systems ask a job for a checkpoint before its time limit. */
-    static const int PASSED_ON[] = {SIGINT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2};
+    static const int PASSED_ON[] = {SIGINT,  SIGTERM, SIGHUP,  SIGQUIT,
+                                    SIGALRM, SIGXCPU, SIGUSR1, SIGUSR2};
     sigset_t signals;
     sigemptyset(&signals);
     sigaddset(&signals, SIGCHLD);
@@ -227,9 +246,7 @@ int ft_launch_run(const ft_launch *launch, ft_launch_result *result, ft_error *e
         ft_assignments_free(&environment);
         return -1;
     }
-    ft_launch_watch watch = {.launch = launch,
-                             .mark = ft_assignments_find(&environment, FT_LAUNCH_VARIABLE),
-                             .result = result};
+    ft_launch_watch watch = {.launch = launch, .environment = &environment, .result = result};
     ft_watch_start(&watch);
     prctl(PR_SET_CHILD_SUBREAPER, 1); /* so that orphans stay our descendants */
     signal(SIGCHLD, SIG_DFL);         /* were it ignored, the exit status would be lost */

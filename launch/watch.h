@@ -10,9 +10,11 @@
 
 typedef struct ft_launch_watch {
     const ft_launch *launch;
-    const char *mark;         /* the value of FT_LAUNCH_VARIABLE */
-    ft_launch_result *result; /* gets `unreached`, `doubt` and `cores` */
-    ft_id_map settled;        /* processes that need no further look */
+    const ft_assignments *environment; /* as ft_launch_environment gave it */
+    ft_launch_result *result;          /* gets all that is said there of ranks and launchers */
+    ft_error notice;   /* the first, of something that does not keep the variables from ranks */
+    ft_error split;    /* what to say should the launch turn out to span hosts */
+    ft_id_map settled; /* processes that need no further look */
 } ft_launch_watch;
 
 /* Call it before the command starts, with the first three fields set. */

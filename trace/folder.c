@@ -1,6 +1,7 @@
 #include "trace/folder.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -60,6 +61,21 @@ static void free_launch(ft_trace_launch *launch)
     free(launch->folder);
 }
 
+static int64_t modified_ns_of(const struct stat *file)
+{
+    return (int64_t)file->st_mtim.tv_sec * FT_NS_PER_S + file->st_mtim.tv_nsec;
+}
+
+static bool find_choice(ft_trace_launch *launch)
+{
+    char *path = ft_text_format("%s/%s", launch->folder, FT_TRACE_CHOSEN_FILE);
+    struct stat file;
+    bool enough = path != NULL;
+    launch->chosen_ns = enough && stat(path, &file) == 0 ? modified_ns_of(&file) : 0;
+    free(path);
+    return enough;
+}
+
 static bool add_trace(ft_trace_launch *launch, const char *name)
 {
     char *path = ft_text_format("%s/%s", launch->folder, name);
@@ -69,7 +85,7 @@ static bool add_trace(ft_trace_launch *launch, const char *name)
     launch->paths[launch->path_count++] = path;
     struct stat file;
     if (stat(path, &file) == 0) {
-        int64_t modified_ns = (int64_t)file.st_mtim.tv_sec * FT_NS_PER_S + file.st_mtim.tv_nsec;
+        int64_t modified_ns = modified_ns_of(&file);
         launch->bytes += (uint64_t)file.st_size;
         launch->modified_ns = modified_ns > launch->modified_ns ? modified_ns : launch->modified_ns;
     }
@@ -86,7 +102,7 @@ static bool add_launch(ft_trace_launches *launches, const char *folder)
         ft_trace_launch *launch = &launches->items[launches->count++];
         launch->folder = strdup(folder);
         launch->paths = calloc((size_t)count, sizeof *launch->paths);
-        enough = launch->folder != NULL && launch->paths != NULL;
+        enough = launch->folder != NULL && launch->paths != NULL && find_choice(launch);
         for (int i = 0; i < count && enough; i++) {
             enough = add_trace(launch, entries[i]->d_name);
         }
@@ -149,12 +165,25 @@ const ft_trace_launch *ft_trace_choose_launch(const ft_trace_launches *launches,
     const ft_trace_launch *chosen = NULL;
     for (size_t i = 0; i < launches->count; i++) {
         const ft_trace_launch *launch = &launches->items[i];
-        if (earlier == NULL ||
-            (!is_among(launch, earlier) && (chosen == NULL || launch->bytes >= chosen->bytes))) {
+        if (earlier == NULL ? chosen == NULL || launch->modified_ns > chosen->chosen_ns ||
+                                  launch->chosen_ns > chosen->chosen_ns
+                            : !is_among(launch, earlier) &&
+                                  (chosen == NULL || launch->bytes >= chosen->bytes)) {
             chosen = launch;
         }
     }
     return chosen;
+}
+
+void ft_trace_mark_chosen(const ft_trace_launch *launch)
+{
+    char *path = ft_text_format("%s/%s", launch->folder, FT_TRACE_CHOSEN_FILE);
+    /* Without the mark readers take the last launch, and say which that is. */
+    int file = path != NULL ? open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666) : -1;
+    if (file >= 0) {
+        close(file);
+    }
+    free(path);
 }
 
 void ft_trace_free_launches(ft_trace_launches *launches)
@@ -176,10 +205,13 @@ void ft_trace_remove_launch(const ft_trace_launch *launch)
         free(state_path);
         unlink(launch->paths[i]);
     }
-    char *warned_path = ft_text_format("%s/%s", launch->folder, FT_TRACE_WARNED_FILE);
-    if (warned_path != NULL) {
-        unlink(warned_path);
+    static const char *const MARKS[] = {FT_TRACE_WARNED_FILE, FT_TRACE_CHOSEN_FILE};
+    for (size_t i = 0; i < sizeof MARKS / sizeof *MARKS; i++) {
+        char *path = ft_text_format("%s/%s", launch->folder, MARKS[i]);
+        if (path != NULL) {
+            unlink(path);
+        }
+        free(path);
     }
-    free(warned_path);
     rmdir(launch->folder);
 }

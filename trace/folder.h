@@ -13,12 +13,16 @@
 /* An empty file in a launch's folder: a rank has printed a warning, so the others stay silent. */
 #define FT_TRACE_WARNED_FILE "warned"
 
+/* Another: `record` has chosen this launch among those that the folder held then. */
+#define FT_TRACE_CHOSEN_FILE "chosen"
+
 typedef struct ft_trace_launch {
     char *folder;
     char **paths; /* its trace files, in the order of their ranks; some ranks may be missing */
     size_t path_count;
     uint64_t bytes;      /* of its trace files together */
     int64_t modified_ns; /* the last change to one of them, on CLOCK_REALTIME */
+    int64_t chosen_ns;   /* when `record` chose it, or 0 */
 } ft_trace_launch;
 
 typedef struct ft_trace_launches {
@@ -30,11 +34,14 @@ typedef struct ft_trace_launches {
  * no failure; a folder that cannot be read is. */
 int ft_trace_find_launches(const char *folder, ft_trace_launches *launches, ft_error *error);
 
-/* The launch to merge or to follow, or NULL if there is none: the last one. But if `earlier` lists
- * those from before a command ran, it is the largest of the others, since a script may launch small
- * programs around the one that is meant. */
+/* The launch to merge or to follow, or NULL if there is none: the last one to have been written or
+ * marked as chosen. But if `earlier` lists those from before a command ran, it is the largest of
+ * the others, since a script may launch small programs around the one that is meant. */
 const ft_trace_launch *ft_trace_choose_launch(const ft_trace_launches *launches,
                                               const ft_trace_launches *earlier);
+
+/* Makes every reader of the folder take this launch, until a later one comes. */
+void ft_trace_mark_chosen(const ft_trace_launch *launch);
 
 void ft_trace_free_launches(ft_trace_launches *launches);
 

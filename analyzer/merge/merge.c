@@ -142,8 +142,8 @@ static int merge_launch(const ft_trace_launches *launches, const char *output_pa
     recording->progress = options->progress;
     recording->progress_context = options->context;
     if (launches->count > 1) {
-        ft_recording_note(recording, "The folder holds %zu launches; this is the last, %s.",
-                          launches->count, state.launch->folder);
+        ft_recording_note(recording, "The folder holds %zu launches; this is %s.", launches->count,
+                          state.launch->folder);
     }
     int status = analyse(&state, output_path, error);
     if (status == 0 && result) {

@@ -26,7 +26,8 @@ typedef struct recording {
     int lock;                  /* on the folder, or -1 */
     bool is_taken;             /* by another recording */
     struct stat replaced;      /* the output as it was at the start */
-    ft_assignments variables;
+    ft_assignments settings;
+    ft_assignments variables; /* the collector's */
     ft_assignments list_entries;
 } recording;
 
@@ -143,8 +144,45 @@ static int merge(const recording *job, const ft_trace_launch *launch, bool keeps
     return 0;
 }
 
-static int collect(const recording *job, const cli_arguments *arguments, const char *unreached,
-                   ft_error *error)
+/* Why ranks leave no trace, if their launcher runs on this host and if it does not. */
+static const char OUT_OF_SIGHT[] = "they must call MPI_Init, link MPI dynamically and see that "
+                                   "folder, and no wrapper may replace LD_PRELOAD";
+static const char ELSEWHERE[] = "ssh and containers drop fragtune's variables, so put 'fragtune "
+                                "record' right before the launcher, on its host";
+
+/* Ranks on other hosts show only by their traces. */
+static void look_for_traces(void *context, bool saw_launcher)
+{
+    const recording *job = context;
+    ft_trace_launches launches;
+    if (ft_trace_find_launches(job->folder, &launches, NULL) == 0 &&
+        !ft_trace_choose_launch(&launches, &job->earlier)) {
+        cli_note(
+            "no trace has appeared in %s yet; if the ranks are running, they are not recorded: %s",
+            job->folder, saw_launcher ? OUT_OF_SIGHT : ELSEWHERE);
+    }
+    ft_trace_free_launches(&launches);
+}
+
+static int explain_absence(const recording *job, const char *program,
+                           const ft_launch_result *result, ft_error *error)
+{
+    if (result->unreached.message[0]) {
+        return ft_fail(error, "nothing was recorded: %s", result->unreached.message);
+    }
+    if (result->is_launch && !result->is_confirmed && result->exit_status == 0) {
+        return ft_fail(error, "nothing was recorded in %s, and no %s seen on this host: %s",
+                       job->folder, result->saw_launcher ? "ranks were" : "launcher was",
+                       result->saw_launcher ? OUT_OF_SIGHT : ELSEWHERE);
+    }
+    return ft_fail(error,
+                   "nothing was recorded: '%s' must start a program that calls "
+                   "MPI_Init, links MPI dynamically and can write to %s",
+                   program, job->folder);
+}
+
+static int collect(const recording *job, const cli_arguments *arguments,
+                   const ft_launch_result *result, ft_error *error)
 {
     /* Ctrl-C ends a `tee` behind us too. */
     (void)signal(SIGPIPE, SIG_IGN);
@@ -154,17 +192,13 @@ static int collect(const recording *job, const cli_arguments *arguments, const c
     }
     const ft_trace_launch *chosen = ft_trace_choose_launch(&launches, &job->earlier);
     if (chosen != NULL && launches.count > 1) {
+        ft_trace_mark_chosen(chosen);
         ft_warn(&cli_warnings,
                 "%s holds %zu other launch%s, which 'fragtune merge' can take one by one",
                 job->folder, launches.count - 1, launches.count == 2 ? "" : "es");
     }
     int status = chosen != NULL ? merge(job, chosen, cli_given(arguments, "keep-traces"), error)
-                 : *unreached
-                     ? ft_fail(error, "nothing was recorded: %s", unreached)
-                     : ft_fail(error,
-                               "nothing was recorded: '%s' must start a program that calls "
-                               "MPI_Init, links MPI dynamically and can write to %s",
-                               arguments->program[0], job->folder);
+                                : explain_absence(job, arguments->program[0], result, error);
     ft_trace_free_launches(&launches);
     return status;
 }
@@ -175,15 +209,18 @@ static int record(const cli_arguments *arguments)
     recording job = {.output = cli_text(arguments, "output", NULL), .lock = -1};
     const ft_launch launch = {.command = arguments->program,
                               .variables = &job.variables,
+                              .defaults = &job.settings,
                               .list_entries = &job.list_entries,
-                              .warnings = &cli_warnings};
+                              .warnings = &cli_warnings,
+                              .on_no_rank = look_for_traces,
+                              .context = &job};
     ft_launch_result result = {0};
-    if (ft_run_variables(&job.variables, cli_text(arguments, "config", NULL), &cli_warnings,
+    if (ft_run_variables(&job.settings, cli_text(arguments, "config", NULL), &cli_warnings,
                          &error) != 0 ||
         add_collector_settings(&job.variables, arguments, &error) != 0 ||
         add_collector(&job.list_entries, arguments, &error) != 0 ||
         make_folder(&job, &error) != 0 || ft_launch_run(&launch, &result, &error) != 0 ||
-        collect(&job, arguments, result.unreached.message, &error) != 0) {
+        collect(&job, arguments, &result, &error) != 0) {
         int failure = cli_fail(&error);
         result.exit_status = result.exit_status != 0 ? result.exit_status : failure;
     }
@@ -195,6 +232,7 @@ static int record(const cli_arguments *arguments)
     }
     free(job.folder);
     ft_trace_free_launches(&job.earlier);
+    ft_assignments_free(&job.settings);
     ft_assignments_free(&job.variables);
     ft_assignments_free(&job.list_entries);
     return result.exit_status;

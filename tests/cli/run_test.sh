@@ -43,7 +43,7 @@ expect_status 137 "${run[@]}" sh -c 'kill -9 $$'
 expect_error 127 'cannot run ./absent' "${run[@]}" ./absent
 
 # A signal reaches the program, and fragtune waits for it to end.
-for signal in TERM USR1; do
+for signal in TERM USR1 ALRM; do
     "${run[@]}" sh -c 'trap "exit 9" $0; touch $0; for i in $(seq 600); do sleep 0.1; done' "$signal" &
     until [[ -e $signal ]]; do sleep 0.02; done
     kill -s "$signal" $!

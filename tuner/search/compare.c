@@ -75,12 +75,13 @@ ft_comparison ft_compare_times(const double *baseline_s, const double *candidate
 typedef struct race_state {
     const ft_compare_options *options;
     size_t rounds;
+    ft_delivery delivery;
     double longest_baseline_s; /* 0 before its first run */
     bool out[FT_COMPARE_MOST_CANDIDATES];
     double times_s[FT_COMPARE_MOST_CANDIDATES][FT_COMPARE_MOST_ROUNDS];
 } race_state;
 
-static int take_measurement(const race_state *race, size_t candidate, size_t round,
+static int take_measurement(race_state *race, size_t candidate, size_t round,
                             ft_measurement *measurement, ft_error *error)
 {
     const ft_compare_options *options = race->options;
@@ -93,8 +94,10 @@ static int take_measurement(const race_state *race, size_t candidate, size_t rou
     if (options->measure) {
         return options->measure(options->context, candidate, round, limit_s, measurement, error);
     }
-    const ft_trial_run run = {options->command, &options->candidates[candidate], &(ft_goal){0},
-                              limit_s, 0};
+    race->delivery.warnings = options->progress;
+    const ft_trial_run run = {
+        options->command, &options->candidates[candidate], &(ft_goal){0}, limit_s, 0,
+        &race->delivery};
     return ft_measure(&run, measurement, error);
 }
 

@@ -80,7 +80,7 @@ static void set_cost(const ft_goal *goal, FILE *log, double cores, ft_measuremen
                  ft_goal_format(goal, cost).text, ft_format_duration(measurement->elapsed_s).text);
     } else {
         reject(measurement, is_figure
-                                ? "printed no number above 0 for --minimize"
+                                ? "printed no number above 0 for --minimize, or nan, inf or ****"
                                 : "showed no rank on this host, so its cores cannot be counted");
     }
 }
@@ -93,8 +93,30 @@ static int run_unattended(const ft_launch *launch, ft_launch_result *result, ft_
     if (result->interrupted_by != 0) {
         return ft_fail(error, "interrupted by signal %d", result->interrupted_by);
     }
-    const ft_error *problem = result->unreached.message[0] ? &result->unreached : &result->doubt;
-    return problem->message[0] ? ft_fail(error, "%s", problem->message) : 0;
+    return result->unreached.message[0] ? ft_fail(error, "%s", result->unreached.message) : 0;
+}
+
+/* A doubt stops the search only while no rank has been seen with the values. */
+static int judge_delivery(const ft_trial_run *run, const ft_launch_result *result, ft_error *error)
+{
+    ft_delivery *delivery = run->delivery;
+    if (run->variables->count == 0) {
+        return 0;
+    }
+    delivery->is_confirmed |= result->is_confirmed;
+    const char *doubt = result->doubt.message;
+    if (!delivery->is_confirmed && result->exit_status != 0 && !result->timed_out) {
+        return 0; /* its ranks may never have started */
+    }
+    if (*doubt && !delivery->is_confirmed) {
+        return ft_fail(error, "%s, and no rank was seen to have them; leave it out", doubt);
+    }
+    if (!delivery->has_warned && (*doubt || (result->is_launch && !delivery->is_confirmed))) {
+        delivery->has_warned = true;
+        ft_warn(delivery->warnings, "warning: %s%s", *doubt ? doubt : FT_UNCONFIRMED_WARNING,
+                *doubt ? ", though a rank on this host has them" : "");
+    }
+    return 0;
 }
 
 static int check_output(const ft_trial_run *run, char *log_path, ft_measurement *measurement,
@@ -130,6 +152,7 @@ int ft_measure(const ft_trial_run *run, ft_measurement *measurement, ft_error *e
     ft_launch_result result;
     int status = run_unattended(&launch, &result, error);
     if (status == 0) {
+        status = judge_delivery(run, &result, error);
         describe(fileno(log), &result, measurement);
     }
     if (status == 0 && measurement->outcome == FT_OUTCOME_OK && run->goal->kind != FT_GOAL_TIME) {

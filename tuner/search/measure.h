@@ -28,12 +28,20 @@ static inline double ft_cost_of(const ft_measurement *measurement)
     return measurement->cost > 0 ? measurement->cost : measurement->elapsed_s;
 }
 
+/* What the runs so far have shown of whether the variables arrive. Zero all but `warnings`. */
+typedef struct ft_delivery {
+    const ft_warnings *warnings; /* may be NULL */
+    bool is_confirmed;
+    bool has_warned;
+} ft_delivery;
+
 typedef struct ft_trial_run {
     char *const *command;
     const ft_assignments *variables;
     const ft_goal *goal;
     double limit_s;     /* 0 for none */
     double limit_cores; /* if above 0, a run on fewer cores gets as much longer */
+    ft_delivery *delivery;
 } ft_trial_run;
 
 /*

@@ -28,6 +28,7 @@ typedef struct session {
     ft_search *search;
     const ft_search_options *options;
     ft_journal journal;
+    ft_delivery delivery;
     double limit_s;
     double reserved_runs; /* for the confirmation */
     double most_rounds;
@@ -51,7 +52,7 @@ int ft_search_variables(const ft_assignments *baseline, const ft_assignments *se
     return 0;
 }
 
-static int run_afresh(const session *state, const ft_trial *trial, double limit_s,
+static int run_afresh(session *state, const ft_trial *trial, double limit_s,
                       ft_measurement *measurement, ft_error *error)
 {
     const ft_search_options *options = state->options;
@@ -60,8 +61,12 @@ static int run_afresh(const session *state, const ft_trial *trial, double limit_
     const ft_measurement *baseline = &state->search->first_baseline;
     bool counts_cores = options->goal.kind == FT_GOAL_CORE_HOURS && state->search->runs > 0 &&
                         options->trial_limit_s == 0;
-    const ft_trial_run run = {options->command, &variables, &options->goal, limit_s,
-                              counts_cores ? 3600 * baseline->cost / baseline->elapsed_s : 0};
+    const ft_trial_run run = {options->command,
+                              &variables,
+                              &options->goal,
+                              limit_s,
+                              counts_cores ? 3600 * baseline->cost / baseline->elapsed_s : 0,
+                              &state->delivery};
     if (status == 0 && options->measure(&run, measurement, error) != 0) {
         status = state->search->runs == 0
                      ? -1
@@ -393,6 +398,7 @@ static int open_journal(session *state, ft_error *error)
 
 static int run_stages(session *state, ft_error *error)
 {
+    state->delivery.warnings = state->options->progress;
     if (open_journal(state, error) != 0 || measure_baseline(state, error) != 0) {
         return -1;
     }

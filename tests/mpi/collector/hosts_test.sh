@@ -74,3 +74,8 @@ expect_status 0 fragtune run --config tuned.conf -- "${launch[@]}" \
 source tuned.conf
 expect_equal "$(grep -c "^node[012] $JOBS_LEFT_THRESHOLD $JOBS_DIFFERENCE_RATIO\$" "$STDOUT")" 3
 expect_contains "$STDOUT" "hotspot ranks=3"
+
+# shellcheck disable=SC2016
+expect_status 0 fragtune run --config tuned.conf -- \
+    sh -c 'JOBS_LEFT_THRESHOLD=77 exec "$@"' - "${launch[@]}" "${program[@]}"
+expect_contains "$STDERR" "add -x JOBS_LEFT_THRESHOLD"

@@ -43,3 +43,12 @@ expect_status 1 fragtune run --config tuned.conf -- "${dropping[@]}"
 expect_contains "$STDERR" "JOBS_LEFT_THRESHOLD=1 did not arrive"
 expect_status 1 fragtune search --param JOBS_LEFT_THRESHOLD=1,2 -o found.conf -- "${dropping[@]}"
 expect_contains "$STDERR" "did not arrive"
+expect_status 1 fragtune search --param N=1,2 -o found.conf -- \
+    sh -c 'N=4 exec fragtune-example-hotspot --steps 2'
+expect_contains "$STDERR" "set it to 4"
+
+# record and every reader of its folder take the same launch.
+fragtune record --keep-traces -o two.db -- \
+    sh -c 'timeout 60 mpirun -np 2 "$@" && timeout 60 mpirun -np 1 collector_annotated' - "${program[@]}"
+fragtune report two.db.traces --format json >report.json
+expect_json report.json '.per_rank | length == 2'
