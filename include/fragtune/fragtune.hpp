@@ -2,8 +2,7 @@
  * fragtune for C++17. Link with -lfragtune. The C headers give the rules of each call.
  *
  *     fragtune::runtime runtime;
- *     auto lengths = fragtune::map(runtime, "measure", tracks, [](const track &t) { return
- * length(t); });
+ *     auto lengths = fragtune::map(runtime, "measure", tracks, [](auto &t) { return length(t); });
  *
  * An exception in a kernel, like any other failure, makes the collective call throw a
  * fragtune::error on every rank. <fragtune/packing.hpp> says which types can travel.
@@ -280,8 +279,7 @@ auto map(fragtune_runtime *handle, const loop &what, const Items &items, Functio
     }
 }
 
-/* The arrays of map_range: one that is read, one that is written in full, and one that is updated.
- */
+/* The arrays of map_range: one that is only read, one written in full, and one updated. */
 template <class C> detail::array<detail::element_of<const C>, FRAGTUNE_IN> in(const C &values)
 {
     return {std::data(values), std::size(values)};

@@ -1,8 +1,10 @@
 /*
  * Which C++ types can travel between ranks, and how. <fragtune/fragtune.hpp> includes this.
  *
- * Numbers, enums and structs of them travel as they are. So do vectors, strings, lists, sets, maps,
- * pairs, tuples and optionals of anything that travels. Any other class lists its members:
+ * Numbers, enums and structs of them travel as they are. So do the standard library's vectors,
+ * strings, deques, lists, sets, maps, arrays, pairs, tuples and optionals of anything that travels,
+ * unless their comparator or hasher has state. Any other class, even one derived from those, lists
+ * its members:
  *
  *     struct track {
  *         int id;
@@ -20,12 +22,20 @@
 #include <array>
 #include <complex>
 #include <cstring>
+#include <deque>
 #include <iterator>
+#include <list>
+#include <map>
 #include <optional>
+#include <set>
 #include <stdexcept>
+#include <string>
 #include <tuple>
 #include <type_traits>
+#include <unordered_map>
+#include <unordered_set>
 #include <utility>
+#include <vector>
 
 namespace fragtune
 {
@@ -106,16 +116,45 @@ struct writer;
 template <class T>
 using serialize_member = std::enable_if_t<
     std::is_same_v<decltype(&T::template serialize<writer>), void (T::*)(writer &)>>;
-template <class T> using tuple_members = decltype(std::tuple_size<T>::value);
-template <class T>
-using optional_value = std::enable_if_t<std::is_same_v<T, std::optional<typename T::value_type>>>;
-template <class T>
-using insertion = decltype(std::declval<T &>().insert(std::declval<T &>().end(),
-                                                      std::declval<typename T::value_type>()));
-template <class T>
-using plain_storage =
-    std::enable_if_t<is_plain<typename T::value_type>::value,
-                     decltype(std::declval<T &>().resize(0), std::declval<T &>().data())>;
+
+/* Only the standard templates themselves: a class that looks like one may have more members. */
+template <class T, template <class...> class Template> constexpr bool is_a = false;
+template <template <class...> class Template, class... Arguments>
+constexpr bool is_a<Template<Arguments...>, Template> = true;
+template <class T, template <class...> class... Templates>
+constexpr bool is_one_of = (is_a<T, Templates> || ...);
+
+template <class T> constexpr bool is_tuple = is_one_of<T, std::pair, std::tuple>;
+template <class T, std::size_t N> constexpr bool is_tuple<std::array<T, N>> = true;
+
+template <class T> constexpr bool is_contiguous()
+{
+    if constexpr (is_one_of<T, std::vector, std::basic_string>) {
+        using element = typename T::value_type;
+        return is_plain<element>::value && !std::is_same_v<element, bool>;
+    } else {
+        return false;
+    }
+}
+
+/* The other rank makes its own comparator and hasher, so they may have no state. */
+template <class T> constexpr bool is_container()
+{
+    if constexpr (is_one_of<T, std::set, std::multiset, std::map, std::multimap>) {
+        return std::is_empty_v<typename T::key_compare>;
+    } else if constexpr (is_one_of<T, std::unordered_set, std::unordered_multiset,
+                                   std::unordered_map, std::unordered_multimap>) {
+        return std::is_empty_v<typename T::hasher> && std::is_empty_v<typename T::key_equal>;
+    } else {
+        return is_one_of<T, std::vector, std::deque, std::list>;
+    }
+}
+
+template <class T> void refuse()
+{
+    static_assert(sizeof(T) == 0, "this type cannot travel between ranks without a serialize "
+                                  "method of its own; see <fragtune/packing.hpp>");
+}
 
 template <class T> struct without_const_key {
     using type = T;
@@ -148,21 +187,20 @@ struct writer {
             const_cast<T &>(value).serialize(*this);
         } else if constexpr (is_plain<T>::value) {
             copy(&value, sizeof value);
-        } else if constexpr (has<tuple_members, T>) {
+        } else if constexpr (is_tuple<T>) {
             std::apply(*this, value);
-        } else if constexpr (has<optional_value, T>) {
+        } else if constexpr (is_a<T, std::optional>) {
             value ? (*this)(true, *value) : write(false);
-        } else if constexpr (has<plain_storage, T>) {
+        } else if constexpr (is_contiguous<T>()) {
             write<std::size_t>(value.size());
             copy(value.data(), value.size() * sizeof *value.data());
-        } else if constexpr (has<insertion, T>) {
+        } else if constexpr (is_container<T>()) {
             write<std::size_t>(value.size());
             for (const typename T::value_type &element : value) {
                 write(element);
             }
         } else {
-            static_assert(sizeof(T) == 0, "this type cannot travel between ranks, as it may hold a "
-                                          "pointer; see <fragtune/packing.hpp>");
+            refuse<T>();
         }
     }
 };
@@ -213,19 +251,21 @@ struct reader {
             value.serialize(*this);
         } else if constexpr (is_plain<T>::value) {
             copy(&value, sizeof value);
-        } else if constexpr (has<tuple_members, T>) {
+        } else if constexpr (is_tuple<T>) {
             std::apply(*this, value);
-        } else if constexpr (has<optional_value, T>) {
+        } else if constexpr (is_a<T, std::optional>) {
             value = take<bool>() ? T(take<typename T::value_type>()) : T();
-        } else if constexpr (has<plain_storage, T>) {
+        } else if constexpr (is_contiguous<T>()) {
             value.resize(take_count());
             copy(value.data(), value.size() * sizeof *value.data());
-        } else if constexpr (has<insertion, T>) {
+        } else if constexpr (is_container<T>()) {
             value.clear();
             for (auto count = take_count(); count > 0; count--) {
                 value.insert(value.end(),
                              take<typename without_const_key<typename T::value_type>::type>());
             }
+        } else {
+            refuse<T>();
         }
     }
 };

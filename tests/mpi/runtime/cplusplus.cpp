@@ -66,6 +66,23 @@ static_assert(!fragtune::is_plain<either>::value);
 static_assert(fragtune::is_plain<point>::value);
 static_assert(!fragtune::is_plain<link>::value && !fragtune::is_plain<std::string_view>::value);
 
+struct matrix {
+    using value_type = double;
+    void resize(std::size_t rows);
+    double *data();
+    std::size_t size() const;
+};
+struct seeded_hash {
+    std::size_t seed;
+    std::size_t operator()(int key) const;
+};
+using fragtune::detail::is_container;
+static_assert(!is_container<matrix>() && !fragtune::detail::is_contiguous<matrix>());
+static_assert(!is_container<std::set<int, bool (*)(int, int)>>());
+static_assert(!is_container<std::unordered_set<int, seeded_hash>>());
+static_assert(is_container<std::unordered_map<std::string, int>>());
+static_assert(is_container<std::multiset<int, std::greater<>>>());
+
 struct track {
     std::string name;
     std::vector<std::vector<double>> rows;

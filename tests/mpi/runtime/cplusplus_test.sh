@@ -26,5 +26,7 @@ expect_refusal "cannot travel" 'std::vector<std::string> names;
 expect_refusal "cannot travel" '} struct base { template <class A> void serialize(A &) {} };
     struct derived : base { std::vector<int> more; }; void inherit(fragtune::runtime &runtime) {
     fragtune::map(runtime, "a", std::vector<derived>(), [](auto &) { return 1; })'
+expect_refusal "cannot travel" 'struct track : std::vector<double> { int id; };
+    fragtune::blocks<track> tracks(runtime, "a")'
 expect_refusal "as bytes" 'std::vector<std::vector<double>> rows(1); int sum;
     fragtune_map(runtime, "a", nullptr, nullptr, 1, rows.data(), sizeof rows[0], &sum, sizeof sum)'
