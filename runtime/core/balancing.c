@@ -123,7 +123,7 @@ static ft_standing standing_of(const ft_balancing *balancing, const ft_outlook *
                   ft_receiver_promised_s(&balancing->receiver),
         .movable_s = is_paused ? 0 : ready->movable_s - promised_s,
         .ready_count = balancing->ready->count,
-        .starving = balancing->ready->count == 0 &&
+        .starving = balancing->ready->count == 0 && !balancing->workers->fragments->first_held &&
                     balancing->workers->running_count < balancing->context->config.settings.workers,
         .supplier = supply ? supply->donor : FT_NO_RANK,
         .answers = balancing->receiver.answers,

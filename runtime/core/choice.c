@@ -118,12 +118,30 @@ static ft_bin *best_untried_bin(const ft_context *context, const ft_ready *ready
     return best;
 }
 
+/* Whether it makes much counted data out of little. That waits for its consumers, which are likely
+ * to come in the order of spawning, so producing out of turn would fill memory. */
+static bool is_source(const ft_context *context, const ft_pending *fragment, int receiver)
+{
+    const ft_kernel_group *group = fragment->group;
+    bool is_counted = fragment->output_count > 0 && ft_pending_outputs(fragment)[0].reads > 0;
+    if (group->spawns || !(is_counted || group->put_bytes > 0)) {
+        return false;
+    }
+    ft_prospect sizes = {0};
+    measure(context, fragment, receiver, &sizes);
+    return group->output_bytes < 0
+               ? fragment->input_count == 0
+               : group->output_bytes + group->put_bytes > 8 * sizes.lacking_bytes;
+}
+
 /* Searches from the end that this rank would come to last, where a recursion's largest parts are.
- * Of a map it takes the next batch, which is the most like those that have just been timed. */
+ * Of a map it takes the next batch, which is the most like those that have just been timed, and
+ * of sources the next too. */
 static ft_choice nearest_in_bin(const ft_context *context, const ft_bin *bin,
                                 const ft_demand *demand)
 {
-    ft_choice best = {.fragment = bin->first->is_batch ? bin->first : bin->last,
+    bool takes_next = bin->first->is_batch || is_source(context, bin->first, demand->receiver);
+    ft_choice best = {.fragment = takes_next ? bin->first : bin->last,
                       .prospect = demand->prospect};
     measure(context, best.fragment, demand->receiver, &best.prospect);
     double enough_bytes =

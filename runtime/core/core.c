@@ -188,6 +188,7 @@ void ft_core_put(ft_core *core, int64_t now_ns, uint64_t producer, const ft_outp
     const ft_pending *fragment = ft_workers_find(&core->workers, producer);
     ft_producer writer = {producer, fragment ? fragment->group->id : 0, output->reads, output->keep,
                           core->fragments.ready.count == 0};
+    ft_workers_count_put(&core->workers, fragment, payload.size_bytes);
     ft_data_expect(&core->directory, datum, writer.group);
     ft_data_write(&core->directory, datum, &writer, payload);
     ft_fragments_wake(&core->fragments, datum);
@@ -461,10 +462,11 @@ static bool poll_failure(ft_core *core)
 static int64_t poll_wait(ft_core *core, bool has_unsent)
 {
     int64_t balance_ns = FT_NEVER;
+    int64_t answer_ns = FT_NEVER;
     bool had_failed = ft_has_failed(&core->context);
     size_t ready_before = ft_core_ready_count(core);
     if (!had_failed && !core->ending.is_dormant) {
-        ft_fragments_regulate(&core->fragments, core->workers.running_count > 0);
+        answer_ns = ft_fragments_regulate(&core->fragments, core->workers.running_count > 0);
         ft_store_compact(&core->directory.store);
     }
     if (core->balancing.policy && !had_failed && !core->ending.is_dormant) {
@@ -472,7 +474,7 @@ static int64_t poll_wait(ft_core *core, bool has_unsent)
     }
     bool is_busy = has_unsent || core->workers.running_count > 0 ||
                    core->fragments.ready.count > 0 || core->fragments.first_held ||
-                   ft_has_failed(&core->context) != had_failed ||
+                   answer_ns != FT_NEVER || ft_has_failed(&core->context) != had_failed ||
                    (balance_ns != FT_NEVER && core->context.config.rank != FT_COORDINATOR);
     bool has_waiting = core->fragments.waiting_count + core->fragments.followers.lists.count > 0;
     int64_t ending_ns = ft_ending_poll(&core->ending, is_busy, has_waiting);
@@ -483,7 +485,7 @@ static int64_t poll_wait(ft_core *core, bool has_unsent)
     /* Fragments that have just been released need a worker. */
     bool can_start = ft_core_ready_count(core) > ready_before &&
                      core->workers.running_count < core->context.config.settings.workers;
-    return can_start ? core->context.now_ns + 1 : FT_MIN(balance_ns, ending_ns);
+    return can_start ? core->context.now_ns + 1 : FT_MIN(FT_MIN(balance_ns, answer_ns), ending_ns);
 }
 
 int64_t ft_core_poll(ft_core *core, int64_t now_ns)
@@ -534,6 +536,7 @@ bool ft_core_phase_ended(ft_core *core, int64_t now_ns, ft_outcome *outcome)
     ft_store_sweep(&core->directory.store);
     ft_pool_trim(&core->fragments.pool, FT_POOL_KEPT_BYTES);
     core->directory.flow.unread_bytes = 0;
+    core->directory.flow.stall = (ft_flow_stall){0};
     if (core->directory.flow.links.count > 0 || core->directory.flow.deepest_heard > 0) {
         ft_flow_reset(&core->directory.flow);
     }

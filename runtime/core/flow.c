@@ -1,7 +1,13 @@
 #include "runtime/core/flow.h"
 
 enum {
-    MOST_DEPTH = 16
+    MOST_DEPTH = 16,
+    MOST_UNREAD_WINDOWS = 4,
+    LEAST_PATIENCE_NS = 10000000, /* about a time slice, which the awaited rank may have lost */
+    PATIENCE_FACTOR = 4,
+    /* Waits in vain may take this share of the phase, plus the time of a few fragments. */
+    WASTE_DIVISOR = 8,
+    WASTE_FRAGMENTS = 8
 };
 
 static bool is_blocked(const ft_flow_control *flow, const ft_flow_link *link)
@@ -24,13 +30,30 @@ static ft_flow_link *link_to(ft_flow_control *flow, int rank)
     return &flow->links.items[flow->links.count++];
 }
 
+static void ask(ft_flow_control *flow, const ft_flow_link *link)
+{
+    ft_flow_question question = {flow->context->config.rank, link->depth, link->serial,
+                                 link->has_urged};
+    ft_outbox_post(flow->outbox, link->rank, FT_RECORD_WINDOW, &question, sizeof question);
+}
+
 static void ask_if_due(ft_flow_control *flow, ft_flow_link *link)
 {
     if (link->depth == 0 && link->unasked_bytes >= flow->context->config.window_bytes) {
         link->depth = FT_MIN(flow->deepest_heard + 1, (uint32_t)MOST_DEPTH);
         link->unasked_bytes = 0;
-        ft_outbox_post(flow->outbox, link->rank, FT_RECORD_WINDOW, &link->depth,
-                       sizeof link->depth);
+        ask(flow, link);
+    }
+}
+
+void ft_flow_urge(ft_flow_control *flow)
+{
+    for (size_t i = 0; flow->blocked_count > 0 && i < flow->links.count; i++) {
+        ft_flow_link *link = &flow->links.items[i];
+        if (is_blocked(flow, link) && !link->has_urged) {
+            link->has_urged = true;
+            ask(flow, link);
+        }
     }
 }
 
@@ -38,6 +61,7 @@ void ft_flow_count(ft_flow_control *flow, int rank, uint64_t size_bytes)
 {
     ft_flow_link *link = link_to(flow, rank);
     if (link) {
+        link->is_overrun = is_blocked(flow, link);
         flow->blocked_count -= is_blocked(flow, link);
         link->unasked_bytes += size_bytes;
         ask_if_due(flow, link);
@@ -47,7 +71,7 @@ void ft_flow_count(ft_flow_control *flow, int rank, uint64_t size_bytes)
 
 void ft_flow_receive(ft_flow_control *flow, const ft_record *record)
 {
-    ft_flow_question question = {record->source, *(const uint32_t *)record->body};
+    ft_flow_question question = *(const ft_flow_question *)record->body;
     if (record->kind == FT_RECORD_WINDOW) {
         flow->deepest_heard = FT_MAX(flow->deepest_heard, question.depth);
         if (ft_array_push(&flow->questions, question) != 0) {
@@ -56,19 +80,22 @@ void ft_flow_receive(ft_flow_control *flow, const ft_record *record)
         return;
     }
     ft_flow_link *link = link_to(flow, record->source);
-    if (link) {
+    if (link && link->serial == question.serial) {
         flow->blocked_count -= is_blocked(flow, link);
+        link->serial++;
         link->depth = 0;
+        link->is_overrun = link->has_urged = false;
         ask_if_due(flow, link);
     }
 }
 
-void ft_flow_answer(ft_flow_control *flow)
+/* Returns whether it has answered any. */
+static bool answer(ft_flow_control *flow)
 {
     uint32_t blocked_depth = 0;
     for (size_t i = 0; flow->blocked_count > 0 && i < flow->links.count; i++) {
         const ft_flow_link *link = &flow->links.items[i];
-        blocked_depth = is_blocked(flow, link) ? FT_MAX(blocked_depth, link->depth) : blocked_depth;
+        blocked_depth = link->is_overrun ? FT_MAX(blocked_depth, link->depth) : blocked_depth;
     }
     size_t kept = 0;
     for (size_t i = 0; i < flow->questions.count; i++) {
@@ -76,11 +103,71 @@ void ft_flow_answer(ft_flow_control *flow)
         if (question.depth < blocked_depth) {
             flow->questions.items[kept++] = question;
         } else {
-            ft_outbox_post(flow->outbox, question.rank, FT_RECORD_GO_ON, &question.depth,
-                           sizeof question.depth);
+            ft_outbox_post(flow->outbox, question.rank, FT_RECORD_GO_ON, &question,
+                           sizeof question);
         }
     }
+    bool has_answered = kept < flow->questions.count;
     flow->questions.count = kept;
+    if (kept > 0) {
+        ft_flow_urge(flow);
+    }
+    return has_answered;
+}
+
+/* A wait too short to outlast the stall would only use up the ration, so then it is saved. */
+static void wait_for(ft_flow_control *flow, int64_t wanted_ns)
+{
+    const ft_context *context = flow->context;
+    ft_flow_stall *stall = &flow->stall;
+    int64_t left_ns = LEAST_PATIENCE_NS + WASTE_FRAGMENTS * stall->longest_fragment_ns +
+                      (context->now_ns - context->wait_begin_ns) / WASTE_DIVISOR - stall->wasted_ns;
+    stall->wait_ns = left_ns >= 2 * stall->last_ns ? FT_MIN(wanted_ns, left_ns) : 0;
+    stall->due_ns = FT_MAX(context->now_ns + stall->wait_ns, 1);
+}
+
+/* The longer a stall lasts, the surer it is that data is lacking, so answers come ever faster. */
+static int64_t answer_in_stall(ft_flow_control *flow)
+{
+    ft_flow_stall *stall = &flow->stall;
+    if (stall->due_ns == 0) {
+        stall->begin_ns = flow->context->now_ns;
+        int64_t usual_ns = FT_MAX(stall->longest_ns, stall->longest_fragment_ns);
+        wait_for(flow, LEAST_PATIENCE_NS + PATIENCE_FACTOR * usual_ns);
+    }
+    bool is_urgent = false;
+    for (size_t i = 0; i < flow->questions.count; i++) {
+        is_urgent |= flow->questions.items[i].is_urgent;
+    }
+    if (!is_urgent) {
+        return FT_NEVER;
+    }
+    if (flow->context->now_ns < stall->due_ns) {
+        return stall->due_ns;
+    }
+    if (answer(flow)) {
+        stall->wasted_ns += stall->wait_ns;
+        wait_for(flow, stall->wait_ns / 2);
+    }
+    return FT_NEVER;
+}
+
+int64_t ft_flow_answer(ft_flow_control *flow, bool has_room, bool is_idle)
+{
+    ft_flow_stall *stall = &flow->stall;
+    if (!is_idle && stall->due_ns != 0) {
+        stall->last_ns = flow->context->now_ns - stall->begin_ns;
+        stall->longest_ns = FT_MAX(stall->last_ns, stall->longest_ns - stall->longest_ns / 8);
+        stall->due_ns = 0;
+    }
+    if (flow->questions.count == 0 || !has_room) {
+        return FT_NEVER;
+    }
+    if (flow->unread_bytes <= MOST_UNREAD_WINDOWS * flow->context->config.window_bytes) {
+        answer(flow);
+        return FT_NEVER;
+    }
+    return is_idle ? answer_in_stall(flow) : FT_NEVER;
 }
 
 void ft_flow_reset(ft_flow_control *flow)

@@ -71,24 +71,44 @@ static void remove_ready(ft_fragments *fragments, ft_pending *fragment)
     fragments->queued_bytes -= fragment->queued_bytes;
 }
 
-static bool takes_memory(const ft_pending *fragment)
+static double made_bytes(const ft_pending *fragment)
 {
-    return fragment->group->output_bytes > LEAST_HELD_BYTES + 1.5 * freed_bytes(fragment, 0);
+    return fragment->group->output_bytes + fragment->group->put_bytes;
 }
 
-/* One that was only just released goes back to the front: a consumer may need them in order. */
+static bool takes_memory(const ft_pending *fragment)
+{
+    return made_bytes(fragment) > LEAST_HELD_BYTES + 1.5 * freed_bytes(fragment, 0);
+}
+
+/* The held fragment to follow, or NULL for the front. A consumer may need them in order, so one
+ * that was only just released goes back to the front, and one that has moved goes among its
+ * siblings. */
+static ft_pending *place_in_hold(const ft_fragments *fragments, const ft_pending *fragment)
+{
+    if (fragment->moves == 0 && fragments->first_held) {
+        return fragment->was_held ? fragments->last_returned : fragments->last_held;
+    }
+    ft_pending *after = NULL;
+    for (ft_pending *next = fragments->first_held;
+         next && next->id < fragment->id &&
+         ft_spawning_rank(next->id) == ft_spawning_rank(fragment->id);
+         next = next->next) {
+        after = next;
+    }
+    return after;
+}
+
 static void hold(ft_fragments *fragments, ft_pending *fragment)
 {
-    ft_pending *after = !fragments->first_held ? NULL
-                        : fragment->was_held   ? fragments->last_returned
-                                               : fragments->last_held;
+    ft_pending *after = place_in_hold(fragments, fragment);
     ft_pending **link = after ? &after->next : &fragments->first_held;
     fragment->next = *link;
     *link = fragment;
     if (!fragment->next) {
         fragments->last_held = fragment;
     }
-    if (fragment->was_held) {
+    if (fragment->was_held && fragment->moves == 0) {
         fragments->last_returned = fragment;
     }
     fragment->was_held = true;
@@ -111,28 +131,33 @@ ft_pending *ft_fragments_take_next(ft_fragments *fragments)
     }
 }
 
-void ft_fragments_regulate(ft_fragments *fragments, bool is_running)
+int64_t ft_fragments_regulate(ft_fragments *fragments, bool is_running)
 {
     const ft_core_config *config = &fragments->context->config;
     ft_flow_control *flow = &fragments->directory->flow;
     bool runs_low = fragments->ready.count < 2 * (size_t)config->settings.workers;
     bool is_idle = !is_running && fragments->ready.count == 0;
-    if (flow->questions.count > 0 &&
-        (runs_low || fragments->queued_bytes <= 2.0 * (double)config->window_bytes) &&
-        (is_idle || flow->unread_bytes <= 4 * config->window_bytes)) {
-        ft_flow_answer(flow);
+    bool has_room = runs_low || fragments->queued_bytes <= 2.0 * (double)config->window_bytes;
+    int64_t answer_ns = ft_flow_answer(flow, has_room, is_idle);
+    if (fragments->first_held) {
+        ft_flow_urge(flow);
     }
     /* They are likely to be held again soon, so they come back a few at first, and ever more. */
     if (fragments->first_held && flow->blocked_count == 0 && runs_low) {
+        /* While consumers set the pace, moving a producer wins nothing and spoils their order. */
+        bool is_paced = (double)fragments->release_count * made_bytes(fragments->first_held) <
+                        4.0 * (double)config->window_bytes;
         fragments->last_returned = NULL;
         fragments->release_count =
             2 * (fragments->release_count + (size_t)config->settings.workers);
         for (size_t i = 0; i < fragments->release_count && fragments->first_held; i++) {
             ft_pending *fragment = fragments->first_held;
             fragments->first_held = fragment->next;
+            fragment->pinned |= is_paced;
             make_ready(fragments, fragment, false);
         }
     }
+    return answer_ns;
 }
 
 /* ---- Waiting ---- */

@@ -41,8 +41,9 @@ void ft_fragments_settle_followers(ft_fragments *fragments);
 /* Takes the fragment to run next out of the ready ones; NULL if there is none. */
 ft_pending *ft_fragments_take_next(ft_fragments *fragments);
 
-/* Applies back-pressure in both directions: answers senders, and releases held fragments. */
-void ft_fragments_regulate(ft_fragments *fragments, bool is_running);
+/* Applies back-pressure in both directions: answers senders, and releases held fragments.
+ * Returns when an answer that it has put off is due, or FT_NEVER. */
+int64_t ft_fragments_regulate(ft_fragments *fragments, bool is_running);
 
 /* Sends a ready fragment to `rank`, with the inputs that it lacks there, and frees it here. */
 void ft_fragments_migrate(ft_fragments *fragments, ft_pending *fragment, int rank, double weight_s);

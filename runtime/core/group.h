@@ -26,6 +26,7 @@ typedef struct ft_kernel_group {
     /* Until an estimator has learned: the seconds per unit that a running fragment has shown. */
     double least_rate[FT_ESTIMATOR_LIMIT];
     double output_bytes; /* a recent mean; negative until one has run */
+    double put_bytes;    /* the same for what its kernel puts, from 0 */
     /* Nanoseconds by recurrence: of the last phase in which the group ran, and of this one. */
     ft_id_map previous_times;
     ft_id_map times;

@@ -90,7 +90,9 @@ void ft_receiver_review(ft_receiver *receiver, const ft_outlook *outlook)
 int64_t ft_receiver_poll(ft_receiver *receiver, const ft_outlook *outlook, double ready_s)
 {
     const ft_supply *supply = receiver->asking ? NULL : ft_receiver_best_supply(receiver);
-    if (!supply || receiver->ready->count > supply->low_count) {
+    /* A rank that holds fragments back only seems to run dry. */
+    if (!supply || receiver->ready->count > supply->low_count ||
+        receiver->workers->fragments->first_held) {
         return FT_NEVER;
     }
     int workers = receiver->context->config.settings.workers;

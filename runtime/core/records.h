@@ -36,7 +36,7 @@ typedef enum {
     FT_RECORD_TIME,
     FT_RECORD_BOUND, /* a double, along the tree */
 
-    FT_RECORD_WINDOW, /* for flow.c, with a depth: may more data come? */
+    FT_RECORD_WINDOW, /* ft_flow_question: may more data come? */
     FT_RECORD_GO_ON,
     /* For balancing.c */
     FT_RECORD_NOTE,

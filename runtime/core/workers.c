@@ -55,6 +55,7 @@ bool ft_workers_start(ft_workers *workers, int worker_index, ft_execution *job)
     worker->busy_ns = workers->followed_ns >= 0 ? workers->followed_ns : worker->start_ns;
     workers->followed_ns = -1;
     worker->estimate_s = ft_pending_weight_s(fragment);
+    worker->put_bytes = 0;
     workers->running_count++;
     *job = (ft_execution){.id = fragment->id,
                           .group = fragment->group->id,
@@ -134,6 +135,12 @@ static void return_results(ft_workers *workers, const ft_pending *fragment, ft_p
     }
 }
 
+/* Whole bytes, so that a mean that falls to nothing gets there. */
+static double recent_bytes(double mean, double latest)
+{
+    return mean < 0 ? latest : (double)(uint64_t)(mean + output_gain * (latest - mean));
+}
+
 static void pass_on_data(ft_workers *workers, const ft_pending *fragment,
                          const ft_payload *payloads)
 {
@@ -147,12 +154,7 @@ static void pass_on_data(ft_workers *workers, const ft_pending *fragment,
         ft_data_write(workers->fragments->directory, output->datum, &writer, payloads[i]);
         ft_fragments_wake(workers->fragments, output->datum);
     }
-    /* Whole bytes, so that a mean that falls to nothing gets there. */
-    group->output_bytes =
-        group->output_bytes < 0
-            ? output_bytes
-            : (double)(uint64_t)(group->output_bytes +
-                                 output_gain * (output_bytes - group->output_bytes));
+    group->output_bytes = recent_bytes(group->output_bytes, output_bytes);
     for (size_t i = 0; i < fragment->input_count; i++) {
         ft_data_read(workers->fragments->directory, ft_pending_inputs(fragment)[i], group->id,
                      fragment->moves > 0);
@@ -187,6 +189,7 @@ ft_run_time ft_workers_finish(ft_workers *workers, int worker_index, const ft_re
     if (result->status != 0) {
         fail_kernel(workers, fragment, result);
     }
+    fragment->group->put_bytes = recent_bytes(fragment->group->put_bytes, worker->put_bytes);
     pass_on_data(workers, fragment, worker->payloads.items + fragment->input_count);
     return_results(workers, fragment, result->results);
     ft_payload_release(workers->context, result->results);
@@ -194,6 +197,9 @@ ft_run_time ft_workers_finish(ft_workers *workers, int worker_index, const ft_re
     if (!ft_has_failed(workers->context)) {
         learn(workers, fragment, time.duration_s);
     }
+    ft_flow_stall *stall = &workers->fragments->directory->flow.stall;
+    stall->longest_fragment_ns =
+        FT_MAX(stall->longest_fragment_ns, workers->context->now_ns - start_ns);
     count_usage(workers, worker, fragment->owner, time.duration_s);
     ft_fragments_free(workers->fragments, fragment);
     return time;
@@ -267,6 +273,15 @@ const ft_pending *ft_workers_find(const ft_workers *workers, uint64_t fragment_i
         }
     }
     return NULL;
+}
+
+void ft_workers_count_put(ft_workers *workers, const ft_pending *fragment, uint64_t size_bytes)
+{
+    for (int i = 0; fragment && i < workers->context->config.settings.workers; i++) {
+        if (workers->items[i].fragment == fragment) {
+            workers->items[i].put_bytes += (double)size_bytes;
+        }
+    }
 }
 
 ft_pending *ft_workers_find_user(const ft_workers *workers, const ft_datum *datum, bool writes)

@@ -9,6 +9,7 @@ typedef struct {
     int64_t start_ns;
     int64_t busy_ns; /* from when its time counts as busy */
     double estimate_s;
+    double put_bytes;              /* by this fragment so far */
     FT_ARRAY(ft_payload) payloads; /* the job's inputs, then its outputs */
 } ft_worker;
 
@@ -46,6 +47,9 @@ ft_outlook ft_workers_outlook(ft_workers *workers);
 
 /* The running fragment with this id, or NULL. */
 const ft_pending *ft_workers_find(const ft_workers *workers, uint64_t fragment_id);
+
+/* Counts data that a running fragment has put, so that back-pressure can hold its like back. */
+void ft_workers_count_put(ft_workers *workers, const ft_pending *fragment, uint64_t size_bytes);
 
 /* A running fragment that reads, or writes, the datum; or NULL. */
 ft_pending *ft_workers_find_user(const ft_workers *workers, const ft_datum *datum, bool writes);

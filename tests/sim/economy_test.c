@@ -58,18 +58,57 @@ static void producers_wait_for_slow_consumers_through_a_pipeline(void)
     }
 }
 
+/* A running sum that goes round the ranks after the first, each of which is mostly idle. */
 static void producers_wait_for_a_chain_of_consumers(void)
 {
-    sim_program program = {0};
-    int sum = SIM_NONE;
-    for (int i = 0; i < 1000; i++) {
-        int term = add_stage(&program, 0, 0, 1e-4, SIM_NONE, MEGABYTE);
-        sum = add_stage(&program, 2, 1, 0.01, sum, 8);
-        sim_reads(&program, (int)program.tasks.count - 1, term);
+    for (int consumers = 1; consumers <= 3; consumers++) {
+        sim_program program = {0};
+        int sum = SIM_NONE;
+        for (int i = 0; i < 1000; i++) {
+            int term = add_stage(&program, 0, 0, 1e-4, SIM_NONE, MEGABYTE);
+            sum = add_stage(&program, 2, 1 + i % consumers, 0.01, sum, 8);
+            sim_reads(&program, (int)program.tasks.count - 1, term);
+        }
+        sim_result result = run(program, auto_options(1 + consumers));
+        CU_ASSERT(result.peak_live_bytes < (uint64_t)consumers * 150 * MEGABYTE);
+        CU_ASSERT(result.elapsed_s < (consumers == 1 ? 10.1 : 11.5));
     }
-    sim_result result = run(program, auto_options(2));
-    CU_ASSERT(result.peak_live_bytes < (uint64_t)150 * MEGABYTE);
-    CU_ASSERT(result.elapsed_s < 10.1);
+}
+
+/* The consumers are idle enough to be given producers, which must not then run out of turn. */
+static void balancing_keeps_producers_in_the_order_of_their_consumers(void)
+{
+    for (int ranks = 2; ranks <= 3; ranks++) {
+        sim_program program = {0};
+        int sum = SIM_NONE;
+        for (int i = 0; i < 1000; i++) {
+            int term = add_stage(&program, 0, 0, 1e-3, SIM_NONE, MEGABYTE);
+            program.tasks.items[program.tasks.count - 1].spawn.pinned = false;
+            sum = add_stage(&program, 2, (1 + i % 2) % ranks, 0.005, sum, 8);
+            sim_reads(&program, (int)program.tasks.count - 1, term);
+        }
+        sim_result result = run(program, auto_options(ranks));
+        CU_ASSERT(result.peak_live_bytes < (uint64_t)ranks * 150 * MEGABYTE);
+        CU_ASSERT(result.elapsed_s < 6.5);
+    }
+}
+
+/* Each window brings rank 1 a little work, as in a chain, but only more data lets it go on. */
+static void waiting_in_vain_takes_a_small_share_of_the_phase(void)
+{
+    sim_program program = {0};
+    int gate = sim_add_datum(&program, 8);
+    for (int i = 0; i < 1000; i++) {
+        int bulk = add_stage(&program, 0, 0, 1e-3, SIM_NONE, MEGABYTE);
+        int note = sim_add_output(&program, (int)program.tasks.count - 1, 8);
+        add_stage(&program, 1, 1, 1e-5, note, 0);
+        add_stage(&program, 2, 1, 1e-5, bulk, 0);
+        sim_reads(&program, (int)program.tasks.count - 1, gate);
+    }
+    int last = sim_add_task(&program, 0, 0, 1e-3);
+    program.tasks.items[last].spawn = (ft_spawn){.pinned = true, .priority = -1};
+    sim_writes(&program, last, gate);
+    CU_ASSERT(run(program, auto_options(2)).elapsed_s < 1.2);
 }
 
 /* Rank 1 can consume nothing before rank 0 has produced everything. */
@@ -122,6 +161,8 @@ static void auto_balances_from_the_first_phase(void)
 
 UNIT_MAIN(UNIT_CASE(producers_wait_for_slow_consumers_through_a_pipeline),
           UNIT_CASE(producers_wait_for_a_chain_of_consumers),
+          UNIT_CASE(balancing_keeps_producers_in_the_order_of_their_consumers),
+          UNIT_CASE(waiting_in_vain_takes_a_small_share_of_the_phase),
           UNIT_CASE(a_consumer_that_needs_all_holds_nobody_back),
           UNIT_CASE(a_stencil_with_a_wait_in_each_step_needs_no_homes),
           UNIT_CASE(auto_balances_from_the_first_phase))
