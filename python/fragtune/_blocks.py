@@ -6,6 +6,9 @@ import ctypes
 import itertools
 import operator
 import pickle
+import sys
+import threading
+import traceback
 from typing import Any, Callable, Iterator, MutableMapping, SupportsIndex, TypeVar
 
 from mpi4py import MPI
@@ -16,6 +19,10 @@ from ._runtime import encode_name, name_of, runtime_of
 
 Block = TypeVar("Block")
 
+# A block is pickled once for its size and again if it moves, perhaps with another time stamp.
+_SPARE_BYTES = 64
+_PATIENCE_S = 3
+
 
 class _Store(Failures):
     """This rank's blocks, under the numbers that the library holds in place of pointers."""
@@ -23,7 +30,7 @@ class _Store(Failures):
     def __init__(self, rank: int) -> None:
         super().__init__(rank)
         self.blocks: dict[int, Any] = {}
-        self.packed: dict[int, _packing.Packed] = {}  # between `size` and `pack`
+        self.sizes: dict[int, int] = {}  # within one collective call
         self.function: Callable[..., object] = print  # the kernel or receiver that runs
         self._handles = itertools.count(1)
 
@@ -36,9 +43,9 @@ class _Store(Failures):
 @_native.BlockSize
 def _size(handle: int, owner: _Store) -> int:
     try:
-        if handle not in owner.packed:
-            owner.packed[handle] = _packing.Packed(owner.blocks[handle])
-        return owner.packed[handle].size
+        if handle not in owner.sizes:
+            owner.sizes[handle] = _packing.Packed(owner.blocks[handle]).size + _SPARE_BYTES
+        return owner.sizes[handle]
     except BaseException as error:
         owner.fail(error)
         return 0
@@ -47,7 +54,9 @@ def _size(handle: int, owner: _Store) -> int:
 @_native.BlockPack
 def _pack(handle: int, address: int, owner: _Store) -> None:
     try:
-        packed = owner.packed[handle]
+        packed = _packing.Packed(owner.blocks[handle])
+        if packed.size > owner.sizes[handle]:
+            raise pickle.PicklingError("a block grew from being pickled; it must stay as it is")
         packed.write(_packing.view(address, packed.size))
     except BaseException as error:
         owner.fail(error)
@@ -88,6 +97,12 @@ def _receive(
     return 0
 
 
+def _print_stuck(rank: int, error: BaseException) -> None:
+    text = "".join(traceback.format_exception(type(error), error, error.__traceback__))
+    line = f"fragtune: rank {rank} waits for the others to close its Blocks, after this exception:"
+    print(line, text, sep="\n", end="", file=sys.stderr, flush=True)
+
+
 def _id(value: SupportsIndex) -> int:
     number = operator.index(value)
     if ctypes.c_int64(number).value != number:
@@ -108,14 +123,14 @@ class Blocks(MutableMapping[int, Block]):
                 cells.exchange(take_halo)
                 cells.balance()
 
-    An exception in a kernel is raised by the next collective call, on every rank.
+    An exception in a kernel is raised by the next collective call, on every rank. Any other
+    exception that leaves the `with` makes the other ranks' next collective call raise an Error.
     """
 
     def __init__(self, name: str, comm: MPI.Intracomm = MPI.COMM_WORLD) -> None:
         runtime = runtime_of(comm)
         self._store = _Store(comm.Get_rank())
         self._handle = ctypes.c_void_p()
-        self._shared_error: BaseException | None = None
         callbacks = _native.BlockType(_size, _pack, _unpack, _destroy, self._store)
         check(_native.blocks_create(runtime, encode_name(name), callbacks, self._handle))
 
@@ -123,9 +138,17 @@ class Blocks(MutableMapping[int, Block]):
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
-        # After an exception of this rank alone, waiting for the others could hide it for ever.
-        if error is None or error is self._shared_error:
+        if error is None:
             self.close()
+            return
+        # Destroying the set fails the other ranks' calls on it, until they follow. If they wait in
+        # a call of the program's own instead, this never returns, and must not hide the exception.
+        warning = threading.Timer(_PATIENCE_S, _print_stuck, (self._store.rank, error))
+        warning.start()
+        try:
+            self._destroy()
+        finally:
+            warning.cancel()
 
     def __del__(self) -> None:
         # No collective call came to raise it, so Python at least prints it.
@@ -199,19 +222,22 @@ class Blocks(MutableMapping[int, Block]):
             try:
                 self.publish()  # for an exception that still waits
             finally:
-                handle, self._handle = self._handle, ctypes.c_void_p()
-                status = _native.blocks_destroy(handle)
+                status = self._destroy()
             check(status)
+
+    def _destroy(self) -> int:
+        handle, self._handle = self._handle, ctypes.c_void_p()
+        return int(_native.blocks_destroy(handle))
 
     def _call_together(self, function: Any, *arguments: object) -> None:
         store = self._store
+        store.sizes.clear()
         with catching_escapes():
             status = function(self._set, *arguments)
-        store.packed.clear()
         if status != 0:
-            self._shared_error = store.exception(status, _native.blocks_failure_details, self._set)
+            error = store.exception(status, _native.blocks_failure_details, self._set)
             store.errors.clear()
-            raise self._shared_error
+            raise error
 
     def owner(self, block_id: int) -> int:
         """The rank that had the block at the last collective call."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import array
 import ctypes
 import functools
+import itertools
 import sys
 from typing import Any, Callable, Iterable, Sequence, SupportsFloat, TypeVar
 
@@ -125,6 +126,20 @@ def _show_progress(done: int, total: int, owner: _Map) -> None:
         owner.fail(error)
 
 
+def _call(owner: _Map, function: Callable[..., int], *arguments: object) -> int:
+    """Calls the library. A signal's exception that waited for its return goes to `owner`."""
+    status: list[int] = []
+    try:
+        # With an assignment, the exception would come before the status is stored.
+        with catching_escapes():
+            status.extend(itertools.starmap(function, [arguments]))
+    except BaseException as error:
+        if not status:
+            raise
+        owner.fail(error)
+    return status[0]
+
+
 def _run_phase(runtime: ctypes.c_void_p, name: str, owner: _Map) -> None:
     loop = _native.Loop(encode_name(name), len(owner.items), owner)
     if owner.costs:
@@ -137,13 +152,17 @@ def _run_phase(runtime: ctypes.c_void_p, name: str, owner: _Map) -> None:
     interval_s = sys.getswitchinterval()
     try:
         sys.setswitchinterval(min(interval_s, _SWITCH_INTERVAL_S))
-        with catching_escapes():
-            status = _native.map_objects(runtime, loop, callbacks)
+        status = _call(owner, _native.map_objects, runtime, loop, callbacks)
     finally:
         sys.setswitchinterval(interval_s + 1e-7)  # Python rounds it down to microseconds
+    if status == 0:
+        # A signal or `progress` may have raised an exception after this rank's last batch.
+        if owner.errors:
+            owner.fail(owner.errors[0])
+        status = _call(owner, _native.share_failure, runtime, bool(owner.errors))
     if status != 0:
         raise owner.exception(status, _native.failure_details, runtime)
-    if owner.errors:  # from `progress`, after this rank's last batch
+    if owner.errors:  # from a signal that came after the ranks had agreed
         owner.raise_first()
 
 
@@ -165,7 +184,7 @@ def map(
 
     costs: what each item is expected to cost, in any unit that all ranks share.
     progress: True draws a bar on rank 0's stderr. A function is called there with the numbers of
-        finished items and of all items, perhaps from another thread.
+        finished items and of all items, perhaps from another thread. It may not use fragtune.
     name: for profiles, in place of the function's. Maps of one name share their measured times.
     """
     runtime = runtime_of(comm)

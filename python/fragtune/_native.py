@@ -126,6 +126,7 @@ class BlockType(ctypes.Structure):
 last_error = declare("last_error", c_char_p)
 fail_with_details = declare("fail_with_details", c_int, c_char_p, c_char_p, c_size_t)
 failure_details = declare("failure_details", c_void_p, c_void_p, POINTER(c_size_t))
+share_failure = declare("python_share_failure", c_int, c_void_p, c_bool)
 runtime_of = declare("fortran_runtime_of", c_int, c_int, POINTER(c_void_p))
 get_statistics = declare("get_statistics", c_int, c_void_p, POINTER(Counts))
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import inspect
 from ctypes import c_void_p
 from typing import Callable, NamedTuple
 
@@ -34,8 +35,9 @@ def name_of(function: Callable[..., object]) -> str:
     while isinstance(function, functools.partial):
         function = function.func
     name: str = getattr(function, "__name__", type(function).__name__)
-    # Two lambdas must not share their weights.
-    return f"lambda:{function.__code__.co_firstlineno}" if name == "<lambda>" else name
+    # Two lambdas must not share their weights. A decorator may pass on the name without the code.
+    code = getattr(inspect.unwrap(function), "__code__", None) if name == "<lambda>" else None
+    return f"lambda:{code.co_firstlineno}" if code else name
 
 
 class Statistics(NamedTuple):

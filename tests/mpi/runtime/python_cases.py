@@ -1,10 +1,13 @@
 """The Python package, on 2 ranks. Rank 0 has the work, which sleeps."""
 
+import dataclasses
+import functools
 import os
 import signal
 import sys
 import threading
 import time
+import tracemalloc
 import unittest
 
 import numpy
@@ -37,6 +40,35 @@ class Diverged(ArithmeticError):
     def __init__(self, step, residual):
         super().__init__(f"step {step} left {residual}")
         self.residual = residual
+
+
+@dataclasses.dataclass(frozen=True)
+class Frozen(Exception):
+    cell: int
+
+
+class Slotted(Exception):
+    __slots__ = ("cell", "lock")
+
+    def __init__(self, *, cell, lock=None):
+        self.cell, self.lock = cell, lock
+
+
+def raised_by(make):
+    """What a map raises if its function raises make() on rank 0."""
+
+    def function(item):
+        if RANK == 0:
+            raise make()
+
+    try:
+        fragtune.map(function, on_first(range(20)))
+    except Exception as error:
+        return error
+
+
+def interrupt_soon():
+    threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
 
 
 def diverge_on_last(item):
@@ -83,6 +115,39 @@ class Maps(unittest.TestCase):
         if RANK == 0:
             self.assertRegex(str(caught.exception.__cause__), "(?s)on rank 1.*in diverge_on_last")
 
+    def test_exceptions_that_pickle_cannot_carry(self):
+        class Local(KeyError):
+            pass
+
+        def known_to_one():
+            class Private(Local):
+                def __str__(self):
+                    return "only here"
+
+            return Private()
+
+        self.assertEqual(raised_by(lambda: Frozen(cell=3)), Frozen(3))
+        self.assertEqual(raised_by(lambda: Slotted(cell=4)).cell, 4)
+        error = raised_by(lambda: Slotted(cell=5, lock=threading.Lock()))
+        self.assertEqual((type(error), error.cell, "lock" in repr(error.lock)), (Slotted, 5, True))
+        self.assertIs(type(raised_by(Local)), Local)
+        error = raised_by(known_to_one)
+        self.assertIsInstance(error, Local)
+        self.assertEqual((type(error).__name__, str(error)), ("Private", "only here"))
+
+    def test_exceptions_after_the_last_item_reach_all(self):
+        with self.assertRaises(ZeroDivisionError):
+            fragtune.map(abs, [1], progress=lambda done, total: 1 / (total - done))
+        with self.assertRaisesRegex(fragtune.Error, "may not be called by a map's progress"):
+            fragtune.map(abs, [1], progress=lambda done, total: fragtune.statistics())
+        if RANK == 1:
+            interrupt_soon()
+        with self.assertRaises(KeyboardInterrupt):
+            fragtune.map(time.sleep, on_first([1]))
+
+    def test_a_decorated_lambda(self):
+        self.assertEqual(fragtune.map(functools.cache(lambda item: -item), [1]), [-1])
+
     def test_faults_of_one_rank_reach_all(self):
         with self.assertRaisesRegex(TypeError, "pickle"):
             fragtune.map(slowly, on_first([threading.Lock()] * 60))
@@ -95,7 +160,7 @@ class Maps(unittest.TestCase):
 
     def test_an_interrupt_reaches_all(self):
         if RANK == 1:
-            threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
+            interrupt_soon()
         with self.assertRaises(KeyboardInterrupt):
             fragtune.map(slowly, on_first(range(20000)))
 
@@ -138,6 +203,29 @@ class BlockSets(unittest.TestCase):
             self.assertGreater(cells.epoch, epoch)
         with self.assertRaisesRegex(ValueError, "closed"):
             cells.balance()
+
+    def test_an_exception_outside_a_kernel_ends_the_set_on_all(self):
+        with self.assertRaises([fragtune.Error, OSError][RANK]), fragtune.Blocks("left") as cells:
+            if RANK == 1:
+                raise OSError("no checkpoint")
+            cells.balance()
+        with self.assertRaises(KeyboardInterrupt), fragtune.Blocks("interrupted") as cells:
+            cells.update({0: signal.SIGINT} if RANK == 0 else {})
+            cells.each(lambda number, kind: signal.raise_signal(kind))
+            try:
+                cells.balance()
+            finally:
+                if RANK == 1:  # as if its own Ctrl-C had waited for the call to return
+                    raise KeyboardInterrupt
+
+    def test_a_memory_limit_keeps_no_copies(self):
+        with fragtune.Blocks("large") as cells:
+            cells.update({20 * RANK + number: bytes(10**6) for number in range(20)})
+            cells.limit_memory(21 * 10**6)
+            tracemalloc.start()
+            cells.balance()
+            self.assertLess(tracemalloc.get_traced_memory()[1], 10**7)
+            tracemalloc.stop()
 
     def test_failures_reach_all(self):
         with self.assertRaises(Diverged), fragtune.Blocks("failing") as cells:
