@@ -143,7 +143,8 @@ int fragtune_blocks_link(fragtune_blocks *blocks, int64_t from, int64_t to, size
 int fragtune_blocks_unlink(fragtune_blocks *blocks, int64_t from, int64_t to);
 
 /* Gives a block of this rank a weight in place of its measured time, in any unit that all blocks
- * share, such as particles. It holds until the next one; a negative weight goes back to times. */
+ * share, such as particles. It holds until the next one; a negative weight goes back to times.
+ * A rank whose kernels take longer for each unit counts as slow, and gets less. */
 int fragtune_blocks_weigh(fragtune_blocks *blocks, int64_t id, double weight);
 
 /* A number, the same on all ranks, that rises in each collective call in which a block came, went

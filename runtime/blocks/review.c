@@ -7,7 +7,6 @@ static const double TOLERANCE = 0.01;
 static const double LEAST_GAIN_SHARE = 0.02;
 /* Until a move has been measured: packing and unpacking, into memory that is still to be mapped. */
 static const double COPY_BYTES_PER_S = 2e9;
-static const double MOST_SLOWNESS = 8;
 
 int ft_reviewer_create(ft_reviewer *reviewer, int32_t rank_count, double latency_s,
                        double bandwidth_bytes_per_s)
@@ -65,7 +64,7 @@ static int learn_speeds(ft_reviewer *reviewer, const ft_block_survey *survey)
     for (int32_t rank = 0; rank < reviewer->rank_count; rank++) {
         double *slowness = &reviewer->ranks[rank].slowness;
         *slowness *= sqrt(ratio_of(sums[rank][1], mean_s) / ratio_of(sums[rank][0], mean_s));
-        *slowness = fmin(fmax(*slowness, 1 / MOST_SLOWNESS), MOST_SLOWNESS);
+        *slowness = fmin(fmax(*slowness, 1.0 / FT_MOST_SLOWNESS), FT_MOST_SLOWNESS);
     }
     free(sums);
     return 0;

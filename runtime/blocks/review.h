@@ -7,6 +7,10 @@
 #include "runtime/blocks/survey.h"
 #include "runtime/blocks/trigger.h"
 
+enum {
+    FT_MOST_SLOWNESS = 8
+};
+
 typedef struct {
     int64_t id;
     int32_t from;

@@ -94,6 +94,14 @@ typedef struct {
     int64_t needed_ns; /* when a fragment was last long */
 } ft_helper;
 
+/* How long workers had nothing to do. */
+typedef struct {
+    double total_s;
+    double idle_s;
+    double held_back_s; /* of that, while the load was under the threshold */
+    double most_load_s; /* in that time */
+} ft_idleness;
+
 /* What a runtime's sets of blocks add to its statistics. A set may outlive its runtime. */
 typedef struct {
     atomic_uint references;
@@ -103,6 +111,7 @@ typedef struct {
     uint64_t migrations;
     uint64_t sent_bytes;
     int64_t kernel_ns;
+    ft_idleness idleness; /* of the mean rank, while the busiest runs its kernels */
 } ft_block_totals;
 
 static inline void ft_block_totals_release(ft_block_totals *totals)

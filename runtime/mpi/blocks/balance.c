@@ -26,6 +26,7 @@ enum {
 typedef struct {
     uint64_t memory_limit_bytes;
     uint64_t block_count;
+    double slowness; /* at the program's own weights; 0 if it has none */
 } report_header;
 
 static ft_vote weigh_step(fragtune_blocks *set)
@@ -56,8 +57,33 @@ static ft_vote weigh_step(fragtune_blocks *set)
     return vote;
 }
 
+/* How much longer than the common price this rank's kernels take; 1 if that may be noise. */
+static double price_factor(const fragtune_blocks *set)
+{
+    const double noise = 1.2;
+    double factor = set->price_factor.steps >= 3 ? ft_block_expect(&set->price_factor, 0) : 1;
+    return factor > noise || factor < 1 / noise
+               ? fmin(fmax(factor, 1.0 / FT_MOST_SLOWNESS), FT_MOST_SLOWNESS)
+               : 1;
+}
+
+static void measure_price(fragtune_blocks *set, double most_weight, double common_price_s)
+{
+    double weight = 0;
+    double time_s = 0;
+    for (size_t i = 0; i < set->table.blocks.count; i++) {
+        const ft_block *block = &set->table.blocks.items[i];
+        weight += fmax(block->state.weight, 0);
+        time_s += block->state.weight >= 0 ? ft_seconds(block->step_ns) : 0;
+    }
+    /* The time of a rank with next to no weight is mostly overhead. */
+    if (time_s > 0 && weight > most_weight / (2 * FT_MOST_SLOWNESS)) {
+        ft_block_observe(&set->price_factor, time_s / weight / common_price_s, false);
+    }
+}
+
 /* The program's weights stand for the time in its kernels, or, if it works outside those, for all
- * of its time. */
+ * of its time. That includes its waits for other ranks, so it says nothing of this rank's speed. */
 static void price_weights(fragtune_blocks *set, const ft_vote *tally)
 {
     const double *most = tally->values;
@@ -65,15 +91,24 @@ static void price_weights(fragtune_blocks *set, const ft_vote *tally)
         bool uses_kernels = most[MOST_KERNEL_TIME] > most[MOST_PROGRAM_TIME] / 2;
         double price_s =
             most[uses_kernels ? MOST_KERNEL_TIME : MOST_PROGRAM_TIME] / most[MOST_WEIGHT];
-        double earlier_s = set->seconds_per_weight;
-        set->seconds_per_weight = earlier_s > 0 ? sqrt(earlier_s * price_s) : price_s;
+        double earlier_s = set->common_seconds_per_weight;
+        set->common_seconds_per_weight = earlier_s > 0 ? sqrt(earlier_s * price_s) : price_s;
+        if (uses_kernels) {
+            measure_price(set, most[MOST_WEIGHT], price_s);
+        } else if (set->price_factor.steps > 0) {
+            ft_block_observe(&set->price_factor, 1, false);
+        }
+        set->seconds_per_weight = set->common_seconds_per_weight * price_factor(set);
     }
 }
 
 static int write_report(fragtune_blocks *set, ft_post *out)
 {
     double steps_ahead = ft_trigger_steps_ahead(&set->trigger);
-    report_header header = {set->memory_limit_bytes, set->table.blocks.count};
+    report_header header = {set->memory_limit_bytes, set->table.blocks.count, 0};
+    for (size_t i = 0; i < set->table.blocks.count && header.slowness == 0; i++) {
+        header.slowness = set->table.blocks.items[i].state.weight >= 0 ? price_factor(set) : 0;
+    }
     int status = ft_post_put(out, 0, &header, sizeof header);
     for (size_t i = 0; status == 0 && i < set->table.blocks.count; i++) {
         ft_block *block = &set->table.blocks.items[i];
@@ -99,6 +134,9 @@ static int read_report(fragtune_blocks *set, const ft_post_parcel *parcel, ft_bl
     size_t cursor = 0;
     const report_header *header = ft_post_read(parcel, &cursor, sizeof *header);
     set->reviewer.ranks[parcel->rank].memory_bytes = (double)header->memory_limit_bytes;
+    if (header->slowness > 0) {
+        set->reviewer.ranks[parcel->rank].slowness = header->slowness;
+    }
     for (uint64_t i = 0; i < header->block_count; i++) {
         const ft_block_report *report = ft_post_read(parcel, &cursor, sizeof *report);
         if (ft_array_push(&survey->reports, *report) != 0) {
@@ -192,6 +230,20 @@ static int review(fragtune_blocks *set, const ft_step_loads *loads, int64_t star
     return FRAGTUNE_OK;
 }
 
+/* For the advice at the exit. */
+static void count_idleness(fragtune_blocks *set, const ft_step_loads *loads, bool is_due)
+{
+    ft_idleness *sum = &set->totals->idleness;
+    double idle_s = loads->longest_s - loads->total_s / set->ranks.count;
+    sum->idle_s += idle_s;
+    sum->total_s += loads->longest_s;
+    if (!is_due && set->trigger.refusal == FT_REASON_THRESHOLD &&
+        loads->total_s < ft_settings_in_force(&set->settings).threshold_s) {
+        sum->held_back_s += idle_s;
+        sum->most_load_s = fmax(sum->most_load_s, loads->total_s);
+    }
+}
+
 static int end_step(fragtune_blocks *set, const ft_vote *tally, int64_t *review_start_ns)
 {
     const ft_step_loads loads = {.longest_s = tally->values[LONGEST],
@@ -202,6 +254,7 @@ static int end_step(fragtune_blocks *set, const ft_vote *tally, int64_t *review_
                                  .is_overfull = tally->flags & FT_VOTE_OVERFULL};
     price_weights(set, tally);
     bool is_due = ft_trigger_step(&set->trigger, &set->settings, set->ranks.count, &loads);
+    count_idleness(set, &loads, is_due);
     ft_record_blocks(set);
     if (!is_due) {
         ft_record_review(set, &loads, NULL);

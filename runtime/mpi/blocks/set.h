@@ -120,7 +120,9 @@ struct fragtune_blocks {
 
     ft_block_step step;
     size_t memory_limit_bytes;
-    double seconds_per_weight; /* of the program's own weights */
+    double seconds_per_weight; /* of the program's own weights, on this rank */
+    double common_seconds_per_weight;
+    ft_block_forecast price_factor; /* of this rank's measured price over the common one */
     ft_trigger trigger;
     ft_reason recorded_refusal;
     ft_reviewer reviewer; /* on the coordinator */

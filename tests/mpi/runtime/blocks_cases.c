@@ -212,6 +212,28 @@ static void a_rank_gets_no_more_than_its_memory_holds(fixture *self)
     close_world(&all, 60);
 }
 
+static int work_slowly_on_rank_0(int64_t id, void *block, void *context)
+{
+    (void)block;
+    int rank = 0;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    sleep_us(rank == 0 ? 4000 : 1000);
+    return fragtune_blocks_weigh(((world *)context)->set, id, 1);
+}
+
+static void a_slow_rank_gets_less_of_the_given_weight(fixture *self)
+{
+    world all;
+    open_world(self, &all, 12 * (int64_t)self->ranks);
+    int step = 0;
+    for (; step < 8 || sum_over_ranks(self->rank == 0 && self->ranks > 1 && all.live > 8); step++) {
+        CHECK(step < 60);
+        CHECK_OK(fragtune_blocks_each(all.set, "work", work_slowly_on_rank_0, &all));
+        CHECK_OK(fragtune_blocks_balance(all.set));
+    }
+    close_world(&all, (uint64_t)all.ids);
+}
+
 static void in_a_large_set_a_rank_knows_its_neighbours(fixture *self)
 {
     world all;
@@ -245,5 +267,6 @@ static void in_a_large_set_a_rank_knows_its_neighbours(fixture *self)
 const test_case blocks_cases[] = {CASE(messages_arrive_in_order_as_blocks_come_go_and_move),
                                   CASE(failures_reach_all_ranks_and_lose_nothing),
                                   CASE(a_rank_gets_no_more_than_its_memory_holds),
+                                  CASE(a_slow_rank_gets_less_of_the_given_weight),
                                   CASE(in_a_large_set_a_rank_knows_its_neighbours),
                                   {0}};

@@ -37,6 +37,8 @@ expect_equal "$(<"$STDERR")" \
 # Idleness under the threshold is named at the exit, and only then.
 JOBS_LEFT_THRESHOLD=5 expect_status 0 mpi_run 2 runtime-start threads
 expect_advice 1 "idle for [45][0-9]\.[0-9]% .* JOBS_LEFT_THRESHOLD=5 held back"
+JOBS_LEFT_THRESHOLD=5 expect_status 0 mpi_run 2 runtime-start blocks
+expect_advice 1 "idle for 50\.0% .* on blocks, while JOBS_LEFT_THRESHOLD=5 held back"
 FRAGTUNE_BALANCER=none expect_status 0 mpi_run 2 runtime-start threads
 expect_advice 0 ""
 
