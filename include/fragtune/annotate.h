@@ -41,8 +41,7 @@ FRAGTUNE_ANNOTATION_ void fragtune_region_begin(const char *name, long item);
 /* Ends this thread's innermost region. Without one it does nothing. */
 FRAGTUNE_ANNOTATION_ void fragtune_region_end(void);
 
-/* Ends a phase, such as a time step. Call it equally often on all ranks; it does not communicate.
- */
+/* Ends a phase, such as a time step. Call it equally often on all ranks. It sends nothing. */
 FRAGTUNE_ANNOTATION_ void fragtune_phase_end(void);
 
 /* What follows is how they find the collector. */

@@ -87,6 +87,12 @@ module fragtune_graph
             type(c_ptr), value :: handle
         end function
 
+        integer(c_int) function c_fail_phase(handle, message) bind(c, name="fragtune_fail_phase")
+            import
+            type(c_ptr), value :: handle
+            character(kind=c_char), intent(in) :: message(*)
+        end function
+
         integer(c_int) function c_put(handle, data, bytes, size) bind(c, name="fragtune_put")
             import
             type(c_ptr), value :: handle, bytes
@@ -256,7 +262,7 @@ contains
         status = c_register(runtime%handle, trim(name)//c_null_char, c_funloc(kernel), context)
     end function
 
-    ! `on` is the hint. A fragment with a `bound` is cancellable.
+    ! `arguments` needs `argument_size`. `on` is the hint. A fragment with a `bound` is cancellable.
     recursive integer function fragtune_spawn(runtime, kernel, inputs, outputs, arguments, &
                                               argument_size, on, pinned, follows, priority, cost, &
                                               key, bound) result(status)
@@ -273,6 +279,11 @@ contains
         type(c_data), allocatable, target :: c_inputs(:), c_outputs(:)
         type(c_fragment) :: made
 
+        if (present(arguments) .and. .not. present(argument_size)) then
+            status = c_fail_phase(runtime%handle, "fragtune_spawn of "//trim(kernel)// &
+                                  ": give argument_size with its arguments"//c_null_char)
+            return
+        end if
         text = trim(kernel)//c_null_char
         made = c_fragment(c_loc(text), cancellable=present(bound))
         if (present(inputs)) call list_for_c(inputs, c_inputs, made%inputs, made%input_count)

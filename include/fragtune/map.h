@@ -27,8 +27,9 @@ typedef struct fragtune_loop {
      * then start first and move first, also in the first map. */
     const double *costs;
     /* NULL, or called on rank 0 with the item counts of all ranks: a few times a second, and when
-     * the map has succeeded. Any thread of the runtime may call it, and it must not call fragtune.
-     * Unless all ranks set it, a map shorter than a quarter of a second reports nothing. */
+     * the map has succeeded. Any thread of the runtime may call it, and calls on the runtime from
+     * it give FRAGTUNE_ERROR_USAGE. Unless all ranks set it, a map shorter than a quarter of a
+     * second reports nothing. */
     void (*progress)(uint64_t done, uint64_t total, void *context);
     uint64_t reserved[7];
 } fragtune_loop;

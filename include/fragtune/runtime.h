@@ -255,11 +255,9 @@ typedef struct fragtune_fragment {
     int priority;       /* among the ready fragments of a rank, the highest runs first */
     double cost;        /* expected seconds, or 0; after a few runs only proportions matter */
     uint64_t key; /* non-zero: it weighs what this kernel and key last took, from the same rank */
-    /* In place of a hint: it starts on the rank that wrote its first input, which need not travel.
-     */
+    /* In place of a hint: start on the rank that wrote the first input, to save moving it. */
     bool follows;
-    /* It is skipped if fragtune_bound() has fallen to `bound` by its turn. It may have no outputs.
-     */
+    /* Skip it if fragtune_bound() has fallen to `bound` by its turn. It may have no outputs. */
     bool cancellable;
     double bound;
     uint64_t reserved[2];
@@ -297,7 +295,8 @@ const void *fragtune_input(fragtune_call *call, size_t index, size_t *size);
  */
 void *fragtune_output(fragtune_call *call, size_t index, size_t size);
 
-/* Cuts an output that has been made to a size no larger than it has. */
+/* Cuts an output that has been made to a size no larger than it has. It stays where it is until the
+ * kernel returns. If less than half is left then, the rest is freed. */
 int fragtune_shrink(fragtune_call *call, size_t index, size_t size);
 
 /*

@@ -1,5 +1,6 @@
 #include "runtime/mpi/buffer.h"
 
+#include <malloc.h>
 #include <stdint.h>
 #include <stdlib.h>
 
@@ -27,6 +28,11 @@ ft_buffer *ft_buffer_borrow(const void *bytes)
         buffer->bytes = (unsigned char *)bytes;
     }
     return buffer;
+}
+
+size_t ft_buffer_capacity(ft_buffer *buffer)
+{
+    return malloc_usable_size(buffer) - sizeof *buffer;
 }
 
 void ft_buffer_release(ft_buffer *buffer)

@@ -25,6 +25,9 @@ ft_buffer *ft_buffer_create(size_t size_bytes);
 /* The bytes must outlive the buffer, and are only read. NULL stands for no bytes. */
 ft_buffer *ft_buffer_borrow(const void *bytes);
 
+/* At least the size that it was created with. */
+size_t ft_buffer_capacity(ft_buffer *buffer);
+
 /* Accepts NULL. */
 void ft_buffer_release(ft_buffer *buffer);
 

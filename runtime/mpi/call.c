@@ -5,6 +5,24 @@
 #include "runtime/mpi/errors.h"
 #include <string.h>
 
+/* Moves an output that has lost most of its bytes to a buffer of its size, if there is memory. */
+static void trim(fragtune_runtime *runtime, ft_payload *output)
+{
+    enum {
+        LEAST_SAVED_BYTES = 4 * FT_BUFFER_ALIGNMENT
+    };
+    ft_buffer *large = output->handle;
+    bool is_wasteful = ft_buffer_capacity(large) > 2 * output->size_bytes + LEAST_SAVED_BYTES;
+    ft_buffer *small = is_wasteful ? ft_buffer_create(output->size_bytes) : NULL;
+    if (small) {
+        memcpy(small->bytes, large->bytes, output->size_bytes);
+        output->handle = small;
+        pthread_mutex_lock(&runtime->lock);
+        ft_buffer_release(large);
+        pthread_mutex_unlock(&runtime->lock);
+    }
+}
+
 static void run_kernel(fragtune_call *call)
 {
     /* The table does not change during a wait. The core starts only groups registered here, but
@@ -32,6 +50,8 @@ static void run_kernel(fragtune_call *call)
         if (!call->job.outputs[i].handle) {
             call->result.status = -1;
             call->result.text = "it left an output unwritten; call fragtune_output for each";
+        } else {
+            trim(call->runtime, &call->job.outputs[i]);
         }
     }
 }

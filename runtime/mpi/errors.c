@@ -135,13 +135,25 @@ void ft_call_fail(fragtune_call *call, ft_failure_kind failure)
     ft_leave(call->runtime, ft_abort_with_last_error(call->runtime, failure));
 }
 
+int ft_lock(fragtune_runtime *runtime, const char *function)
+{
+    return pthread_mutex_lock(&runtime->lock) == 0
+               ? FRAGTUNE_OK
+               : ft_report(FRAGTUNE_ERROR_USAGE,
+                           "%s may not be called by a map's progress, size, pack or unpack; call "
+                           "it after the map",
+                           function);
+}
+
 int ft_enter(fragtune_runtime *runtime, const char *function, ft_callers callers)
 {
     if (!runtime) {
         return ft_report(FRAGTUNE_ERROR_USAGE, "%s: the runtime is NULL; call fragtune_init first",
                          function);
     }
-    pthread_mutex_lock(&runtime->lock);
+    if (ft_lock(runtime, function) != FRAGTUNE_OK) {
+        return FRAGTUNE_ERROR_USAGE;
+    }
     if (!runtime->pool.waiting) {
         return FRAGTUNE_OK;
     }

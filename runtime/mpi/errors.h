@@ -59,4 +59,7 @@ bool ft_is_zeroed(const uint64_t *words, size_t count);
 #define FT_RESERVED_ADVICE \
     "zero the struct first, or use the newer libfragtune that it was made for"
 
+/* Takes the lock and returns 0, unless this thread holds it, as it does in some callbacks. */
+int ft_lock(fragtune_runtime *runtime, const char *function);
+
 #endif

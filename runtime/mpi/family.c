@@ -31,7 +31,8 @@ static int check(ft_error *error)
 {
     if (dlsym(RTLD_DEFAULT, other->symbol)) {
         return ft_fail(error,
-                       "this libfragtune is built for %s, but the program uses %s; use %s, or "
+                       "this libfragtune is built for %s, but the program uses %s, and so may "
+                       "crash in any call of MPI; use %s, or "
                        "build all of the program with %s",
                        own->name, other->name, other->library_advice, own->name);
     }

@@ -29,12 +29,25 @@ static const char *find_misuse(MPI_Comm comm)
     return NULL;
 }
 
+/* A callback that calls the runtime under its lock must get an error, and not hang. */
+static int create_lock(pthread_mutex_t *lock)
+{
+    pthread_mutexattr_t attributes;
+    if (pthread_mutexattr_init(&attributes) != 0) {
+        return -1;
+    }
+    int code = pthread_mutexattr_settype(&attributes, PTHREAD_MUTEX_ERRORCHECK);
+    code = code == 0 ? pthread_mutex_init(lock, &attributes) : code;
+    pthread_mutexattr_destroy(&attributes);
+    return code;
+}
+
 static fragtune_runtime *create_runtime(void)
 {
     fragtune_runtime *runtime = calloc(1, sizeof *runtime);
-    if (runtime && (pthread_mutex_init(&runtime->lock, NULL) != 0 ||
-                    ft_condition_init(&runtime->pool.wake) != 0 ||
-                    ft_condition_init(&runtime->helper.wake) != 0)) {
+    if (runtime &&
+        (create_lock(&runtime->lock) != 0 || ft_condition_init(&runtime->pool.wake) != 0 ||
+         ft_condition_init(&runtime->helper.wake) != 0)) {
         free(runtime);
         return NULL;
     }
@@ -216,7 +229,9 @@ int fragtune_get_statistics(fragtune_runtime *runtime, fragtune_statistics *stat
     if (!runtime || !statistics) {
         return ft_report(FRAGTUNE_ERROR_USAGE, "fragtune_get_statistics: an argument is NULL");
     }
-    pthread_mutex_lock(&runtime->lock);
+    if (ft_lock(runtime, __func__) != FRAGTUNE_OK) {
+        return FRAGTUNE_ERROR_USAGE;
+    }
     const ft_core_counters *counters = ft_core_get_counters(runtime->core);
     const ft_block_totals *blocks = runtime->block_totals;
     *statistics = (fragtune_statistics){

@@ -95,6 +95,10 @@ contains
 
         status = fragtune_put(runtime, fragtune_name(repeat("x", 300)), answer, word)
         if (fragtune_wait(runtime) == 0) error stop "a long name"
+
+        status = fragtune_spawn(runtime, "add", arguments=21)
+        if (fragtune_wait(runtime) == 0) error stop "arguments without a size"
+        if (index(fragtune_last_error(), "argument_size") == 0) error stop "its message"
     end subroutine
 
     subroutine check_maps()

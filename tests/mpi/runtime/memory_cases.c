@@ -108,7 +108,56 @@ static void no_memory_for_more_fragments(fixture *self)
     check_out_of_memory(self, before);
 }
 
-const test_case memory_cases[] = {CASE(no_memory_for_an_output),
-                                  CASE(no_memory_for_an_arriving_payload),
-                                  CASE(no_memory_for_more_fragments),
-                                  {0}};
+static int keep_one_number(fragtune_call *call, void *context)
+{
+    (void)context;
+    int64_t *scratch = fragtune_output(call, 0, HEADROOM_BYTES / 16);
+    int status = scratch ? fragtune_shrink(call, 0, sizeof *scratch) : 1;
+    if (status == 0) {
+        *scratch = 42;
+    }
+    return status;
+}
+
+static void shrinking_frees_the_rest(fixture *self)
+{
+    CHECK_OK(fragtune_register(self->runtime, "filter", keep_one_number, NULL));
+    struct rlimit before = squeeze(self);
+    for (int i = 0; i < 200 && self->rank == self->last; i++) {
+        CHECK_OK(spawn_simple(self, pinned_to("filter", self->last), 0, NULL,
+                              &(fragtune_data){FRAGTUNE_NAME("found", i)}));
+    }
+    CHECK(fetch_number(self, &(fragtune_data){FRAGTUNE_NAME("found", 7)}) == 42);
+    CHECK(setrlimit(RLIMIT_AS, &before) == 0);
+}
+
+static int put_a_piece(fragtune_call *call, void *context)
+{
+    static const char piece[1 << 20];
+    (void)context;
+    int64_t index = *(const int64_t *)fragtune_arguments(call, NULL);
+    return fragtune_put(fragtune_call_runtime(call),
+                        &(fragtune_data){FRAGTUNE_NAME("piece", index), .reads = 1}, piece,
+                        sizeof piece);
+}
+
+static void producers_that_put_are_held_back(fixture *self)
+{
+    struct rusage before;
+    struct rusage after;
+    CHECK(getrusage(RUSAGE_SELF, &before) == 0);
+    CHECK_OK(fragtune_register(self->runtime, "put", put_a_piece, NULL));
+    for (int i = 0; i < 400 && self->rank == 0; i++) {
+        CHECK_OK(spawn_simple(self, pinned_to("put", 0), i, NULL, NULL));
+        CHECK_OK(spawn_simple(self, pinned_to("where", self->last), 4000,
+                              &(fragtune_data){FRAGTUNE_NAME("piece", i)}, NULL));
+    }
+    CHECK_OK(fragtune_wait(self->runtime));
+    CHECK(getrusage(RUSAGE_SELF, &after) == 0);
+    CHECK(after.ru_maxrss - before.ru_maxrss < 150 << 10);
+}
+
+const test_case memory_cases[] = {
+    CASE(shrinking_frees_the_rest),     CASE(producers_that_put_are_held_back),
+    CASE(no_memory_for_an_output),      CASE(no_memory_for_an_arriving_payload),
+    CASE(no_memory_for_more_fragments), {0}};
