@@ -1,8 +1,9 @@
 /* Estimates what the gaps of a long run hide.
  *
- * A gap tells exactly how long each rank was in MPI, but not how much of that was imbalance. The
- * stretches tell what share of it usually is, and how much of any surplus. Each stretch stands for
- * itself and for half of the gaps beside it. The error is found by leaving out one at a time. */
+ * A gap tells exactly how long each rank was in MPI, and how far the run's heaviest rank was above
+ * the mean. It does not tell how much of the other time in MPI was imbalance. The stretches tell
+ * what share of that usually is, and how much of any surplus. Each stretch stands for itself and
+ * for half of the gaps beside it. The error is found by leaving out one at a time. */
 #include "analyzer/merge/stages.h"
 
 /* Communication often costs the same in long and short steps, which takes the slope past 1. */
@@ -12,18 +13,19 @@ static const double MOST_CAUSE_SCALE = 3;
 /* The doubt in what the slope adds. */
 static const double SLOPE_DOUBT = 0.25;
 
-/* All are means over the ranks, but for the largest load. */
 typedef struct {
-    double useful_ns;
+    double useful_ns; /* these two are means over the ranks */
     double lost_ns;
     double largest_ns;
-    double rank_ns; /* of the rank being added up */
+    double heaviest_ns; /* of the run's heaviest rank */
+    double rank_ns;     /* of the rank being added up */
     int64_t start_ns;
     int64_t end_ns;
     uint32_t rank; /* plus 1 */
     bool has_gap;
 } step_sums;
 
+/* Both parts are without the heaviest rank's lead. */
 typedef struct {
     double length_ns;
     double lost_ns;
@@ -43,6 +45,7 @@ typedef struct {
     size_t step_count;
     stretch_sums *stretches;
     double lost_ns;
+    uint32_t heaviest_rank;
 } estimator;
 
 static int compare_starts(const void *left, const void *right)
@@ -80,6 +83,27 @@ static void list_stretches(ft_recording *recording, ft_tally *tally)
     ft_spill_free(&gaps);
 }
 
+static uint32_t find_heaviest_rank(const ft_recording *recording, const ft_tally *tally)
+{
+    uint32_t heaviest = 0;
+    double most_ns = 0;
+    for (uint32_t rank = 0; rank < recording->rank_count; rank++) {
+        double useful_ns = 0;
+        const ft_range lanes = recording->ranks[rank].lanes;
+        for (size_t index = lanes.first; index < lanes.end; index++) {
+            const ft_lane *lane = &recording->lanes.items[index];
+            for (size_t entry = lane->entries.first;
+                 entry < lane->entries.end && !lane->only_annotates; entry++) {
+                useful_ns +=
+                    (double)ft_useful_before(recording, lane, entry) / tally->ranks[rank].width;
+            }
+        }
+        heaviest = useful_ns > most_ns ? rank : heaviest;
+        most_ns = fmax(most_ns, useful_ns);
+    }
+    return heaviest;
+}
+
 static void add_lane(estimator *state, const ft_lane *lane)
 {
     const ft_recording *recording = state->recording;
@@ -100,6 +124,7 @@ static void add_lane(estimator *state, const ft_lane *lane)
             (step->rank == lane->rank + 1 ? step->rank_ns : 0) + (double)useful_ns / width;
         step->rank = lane->rank + 1;
         step->largest_ns = fmax(step->largest_ns, step->rank_ns);
+        step->heaviest_ns += lane->rank == state->heaviest_rank ? (double)useful_ns / width : 0;
         step->useful_ns += (double)useful_ns * share;
         step->lost_ns += lost_ns;
         step->has_gap |= is_gap;
@@ -113,8 +138,9 @@ static void add_lane(estimator *state, const ft_lane *lane)
 
 static loss loss_of(const step_sums *step)
 {
-    return (loss){step->useful_ns + step->lost_ns, step->lost_ns,
-                  step->largest_ns - step->useful_ns};
+    return (loss){step->useful_ns + step->lost_ns,
+                  step->lost_ns - (step->heaviest_ns - step->useful_ns),
+                  step->largest_ns - step->heaviest_ns};
 }
 
 static void add_loss(loss *sum, loss more, double weight)
@@ -251,7 +277,8 @@ void ft_estimate_gaps(ft_recording *recording, ft_tally *tally)
     list_stretches(recording, tally);
     estimator state = {.recording = recording,
                        .tally = tally,
-                       .step_count = recording->ranks[0].step_ends.count + 1};
+                       .step_count = recording->ranks[0].step_ends.count + 1,
+                       .heaviest_rank = find_heaviest_rank(recording, tally)};
     state.steps = ft_recording_allocate(recording, state.step_count, sizeof *state.steps);
     state.stretches =
         ft_recording_allocate(recording, tally->stretches.count, sizeof *state.stretches);

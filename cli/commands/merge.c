@@ -43,7 +43,8 @@ const cli_command cli_command_merge = {
     .summary = "make a profile from the collector's traces",
     .description = "For a job that ran with LD_PRELOAD=libfragtune-collector.so and "
                    "FRAGTUNE_TRACE_DIR, or whose `record` was killed. Of several launches in "
-                   "TRACE_DIR it takes the last; name a subfolder for another. The traces stay.",
+                   "TRACE_DIR it takes the one that record merged, or else the last; name a "
+                   "subfolder for another. The traces stay.",
     .example = "fragtune merge run.db.traces -o run.db",
     .operands = {"TRACE_DIR"},
     .options = options,
