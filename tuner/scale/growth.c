@@ -16,10 +16,11 @@ static const struct {
     const char *name;
     double odds;
 } TERMS[FT_GROWTH_TERMS] = {
-    [FT_TERM_DIVIDED] = {"1/p", 1},     [FT_TERM_SURFACE] = {"p^-2/3", USUAL},
-    [FT_TERM_EDGE] = {"p^-1/2", USUAL}, [FT_TERM_CONSTANT] = {"constant", 1},
-    [FT_TERM_IDLE] = {"1-1/p", USUAL},  [FT_TERM_TREE] = {"log p", USUAL},
-    [FT_TERM_ROOT] = {"p^1/2", RARE},   [FT_TERM_LINEAR] = {"p", RARE}};
+    [FT_TERM_DIVIDED] = {"1/p", 1},        [FT_TERM_SURFACE] = {"p^-2/3", USUAL},
+    [FT_TERM_EDGE] = {"p^-1/2", USUAL},    [FT_TERM_CONSTANT] = {"constant", 1},
+    [FT_TERM_IDLE] = {"1-1/p", USUAL},     [FT_TERM_TREE] = {"log p", USUAL},
+    [FT_TERM_ROOT] = {"p^1/2", RARE},      [FT_TERM_LINEAR] = {"p", RARE},
+    [FT_TERM_SQUARE] = {"p^2", RARE *RARE}};
 
 static void evaluate_terms(double ranks, double values[static FT_GROWTH_TERMS])
 {
@@ -31,6 +32,7 @@ static void evaluate_terms(double ranks, double values[static FT_GROWTH_TERMS])
     values[FT_TERM_TREE] = log2(ranks);
     values[FT_TERM_ROOT] = sqrt(ranks) - 1;
     values[FT_TERM_LINEAR] = ranks - 1;
+    values[FT_TERM_SQUARE] = ranks * ranks - 1;
 }
 
 double ft_growth_at(const ft_growth_law *law, double ranks)
@@ -102,13 +104,14 @@ static double solve(const moments *given, unsigned chosen, ft_growth_law *law)
     return fmax(work.sums[FT_GROWTH_TERMS][FT_GROWTH_TERMS], 0);
 }
 
-void ft_growth_fit_points(ft_growth_fit *fit, const ft_growth_point *points, size_t count)
+void ft_growth_fit_points(ft_growth_fit *fit, const ft_growth_point *points, size_t count,
+                          ft_growth_term terms)
 {
     const moments all = take_moments(points, count);
-    double misfits[FT_GROWTH_LAWS];
+    double misfits[FT_GROWTH_LAWS] = {0};
     double least = INFINITY;
     fit->count = fit->best = 0;
-    for (unsigned chosen = 0; chosen < FT_GROWTH_LAWS; chosen++) {
+    for (unsigned chosen = 0; chosen < 1U << terms; chosen++) {
         const double misfit = __builtin_popcount(chosen) <= MOST_TERMS
                                   ? solve(&all, chosen, &fit->laws[fit->count])
                                   : NAN;

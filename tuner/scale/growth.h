@@ -16,6 +16,7 @@ typedef enum ft_growth_term {
     FT_TERM_TREE,   /* log p */
     FT_TERM_ROOT,   /* p^(1/2) - 1 */
     FT_TERM_LINEAR, /* p - 1 */
+    FT_TERM_SQUARE, /* p^2 - 1: one rank's work on all pairs */
     FT_GROWTH_TERMS
 } ft_growth_term;
 
@@ -41,8 +42,10 @@ typedef struct ft_growth_fit {
     size_t best;
 } ft_growth_fit;
 
-/* At most FT_MOST_RUNS points, on three rank counts or more. */
-void ft_growth_fit_points(ft_growth_fit *fit, const ft_growth_point *points, size_t count);
+/* At most FT_MOST_RUNS points, on three rank counts or more. The laws have only the first
+ * `terms`. */
+void ft_growth_fit_points(ft_growth_fit *fit, const ft_growth_point *points, size_t count,
+                          ft_growth_term terms);
 
 const ft_growth_law *ft_growth_draw(const ft_growth_fit *fit, ft_random *random);
 

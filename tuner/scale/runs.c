@@ -6,6 +6,7 @@
 
 #include "analyzer/merge/open.h"
 #include "common/array.h"
+#include "common/text.h"
 #include "common/units.h"
 #include "tuner/scale/growth.h"
 
@@ -33,12 +34,36 @@ static int compare_ranks(const void *left, const void *right)
                       ((const ft_summary *)right)->rank_count);
 }
 
-static bool has_same_binary(const ft_summary *left, const ft_summary *right)
+static bool is_interpreter(const char *name)
 {
-    char names[2][1024];
-    snprintf(names[0], sizeof names[0], "%.*s", (int)strcspn(left->source, " "), left->source);
-    snprintf(names[1], sizeof names[1], "%.*s", (int)strcspn(right->source, " "), right->source);
-    return strcmp(basename(names[0]), basename(names[1])) == 0;
+    char stem[16];
+    snprintf(stem, sizeof stem, "%.*s", (int)strcspn(name, "0123456789.-"), name);
+    return ft_text_is_one_of(stem, "python pypy julia R Rscript perl ruby lua octave java node");
+}
+
+/* The executable's name or, for an interpreter, its script's or module's. Cuts up `command`. */
+static const char *name_program(char *command)
+{
+    char *rest = NULL;
+    const char *word = strtok_r(command, " ", &rest);
+    const char *name = word ? basename(word) : "";
+    const bool has_script = is_interpreter(name);
+    while (has_script && (word = strtok_r(NULL, " ", &rest))) {
+        if (ft_text_is_one_of(word, "-W -X -cp -classpath")) {
+            strtok_r(NULL, " ", &rest); /* the option's value */
+        } else if (*word != '-' && strncmp(word, "mpi4py", strlen("mpi4py")) != 0) {
+            return basename(word);
+        }
+    }
+    return name;
+}
+
+static bool has_same_name(const ft_summary *left, const ft_summary *right)
+{
+    char commands[2][2048];
+    snprintf(commands[0], sizeof commands[0], "%s", left->source);
+    snprintf(commands[1], sizeof commands[1], "%s", right->source);
+    return strcmp(name_program(commands[0]), name_program(commands[1])) == 0;
 }
 
 /* A program may be built anew for each rank count, under another name. */
@@ -66,7 +91,7 @@ static int check_run(const ft_summary *run, const ft_summary *largest, const ft_
         return ft_fail(error, "%s is not a whole run; record it again on %zu ranks", run->path,
                        run->rank_count);
     }
-    if (!has_same_binary(run, largest) && !runs_same_code(run, largest)) {
+    if (!has_same_name(run, largest) && !runs_same_code(run, largest)) {
         return ft_fail(error, "%s and %s are runs of different programs: %.100s and %.100s",
                        run->path, largest->path, run->source, largest->source);
     }

@@ -15,6 +15,8 @@ static const double RUN_DOUBT = 0.001;
 static const double WORST_MISFIT = 0.15;
 /* An interval whose ends are this far apart says nothing. */
 static const double WIDEST_RATIO = 5;
+/* Halfway from the steepest term, p^2, to the next power. */
+static const double STEEPEST_EXPONENT = 2.5;
 
 typedef ft_growth_point series[FT_MOST_RUNS];
 
@@ -92,10 +94,23 @@ static void take_apart(ft_scaling *scaling, series *parts)
     }
 }
 
+/* A tenth or more of the largest run. */
+static bool is_large(const ft_scaling *scaling, const series points)
+{
+    return 10 * points[scaling->runs.count - 1].time_s >= largest_run(scaling)->elapsed_s;
+}
+
+/* The noise in a small part often looks like p^2, which would swamp a prediction. */
+static ft_growth_term terms_for(const ft_scaling *scaling, const series points)
+{
+    return is_large(scaling, points) ? FT_GROWTH_TERMS : FT_TERM_SQUARE;
+}
+
+/* Without p^2. */
 static ft_growth_law likeliest_law(const ft_scaling *scaling, const series points)
 {
     ft_growth_fit fit;
-    ft_growth_fit_points(&fit, points, scaling->runs.count);
+    ft_growth_fit_points(&fit, points, scaling->runs.count, FT_TERM_SQUARE);
     return fit.laws[fit.best];
 }
 
@@ -108,12 +123,29 @@ static double quantile_at(const ft_growth_law *draws, double ranks, double fract
     return ft_quantile(times_s, FT_SCALING_DRAWS, fraction);
 }
 
+/* Whether a large part leaps between the last two rank counts, as no law does. */
+static bool outgrows_laws(const ft_scaling *scaling, const series points)
+{
+    const ft_growth_point *last = &points[scaling->runs.count - 1];
+    const ft_growth_point *before = last;
+    while (before->ranks == last->ranks) {
+        before--;
+    }
+    return is_large(scaling, points) &&
+           last->time_s > (before->time_s + before->doubt_s) *
+                              pow(last->ranks / before->ranks, STEEPEST_EXPONENT);
+}
+
 static void draw_laws(ft_scaling *scaling, series *parts, ft_random *random)
 {
     for (size_t part = 0; part < scaling->part_count; part++) {
         ft_growth_fit fit;
-        ft_growth_fit_points(&fit, parts[part], scaling->runs.count);
+        ft_growth_fit_points(&fit, parts[part], scaling->runs.count,
+                             terms_for(scaling, parts[part]));
         scaling->parts[part].law = fit.laws[fit.best];
+        /* Communication, the last part, leaps by mere noise on a busy machine. */
+        scaling->outgrows_laws |=
+            part + 1 < scaling->part_count && outgrows_laws(scaling, parts[part]);
         for (size_t draw = 0; draw < FT_SCALING_DRAWS; draw++) {
             ft_growth_add(&scaling->draws[draw], ft_growth_draw(&fit, random));
         }
@@ -136,7 +168,8 @@ static void draw_noisy_laws(ft_scaling *scaling, series *parts, ft_random *rando
                 points[run].doubt_s *= noise / PART_DOUBT;
             }
             ft_growth_fit fit;
-            ft_growth_fit_points(&fit, points, scaling->runs.count);
+            ft_growth_fit_points(&fit, points, scaling->runs.count,
+                                 terms_for(scaling, parts[part]));
             ft_growth_add(&scaling->noisy_draws[draw], ft_growth_draw(&fit, random));
         }
     }
@@ -195,7 +228,7 @@ ft_scaling *ft_scaling_fit(const char *const *paths, size_t count, ft_scaling_ki
         ft_fail_memory(error);
         return NULL;
     }
-    series parts[FT_MOST_SCALING_PARTS];
+    series parts[FT_MOST_SCALING_PARTS] = {0};
     ft_random random = {1};
     int status = ft_scaling_runs_read(&scaling->runs, paths, count, warnings, error);
     if (status == 0) {
@@ -242,15 +275,16 @@ ft_scaling_forecast ft_scaling_predict(const ft_scaling *scaling, int ranks)
     const double high_s = fmax(quantile_at(scaling->noisy_draws, ranks, 0.95), elapsed_s * margin);
     const bool is_too_far = (size_t)ranks > FT_FARTHEST_FACTOR * largest_run(scaling)->rank_count ||
                             FT_FARTHEST_FACTOR * (size_t)ranks < scaling->runs.items[0].rank_count;
-    if (is_too_far || !(high_s < WIDEST_RATIO * low_s)) {
-        return (ft_scaling_forecast){
-            ranks,
-            NAN,
-            NAN,
-            NAN,
-            NAN,
-            is_too_far ? "it is more than a factor of 32 from any recording"
-                       : "the trends that fit the recordings lie a factor of 5 apart there"};
+    const char *refusal = NULL;
+    if (is_too_far) {
+        refusal = "it is more than a factor of 32 from any recording";
+    } else if (scaling->outgrows_laws && (size_t)ranks > largest_run(scaling)->rank_count) {
+        refusal = "a part of the time grows faster than the square of the ranks";
+    } else if (!(high_s < WIDEST_RATIO * low_s)) {
+        refusal = "the trends that fit the recordings lie a factor of 5 apart there";
+    }
+    if (refusal) {
+        return (ft_scaling_forecast){ranks, NAN, NAN, NAN, NAN, refusal};
     }
     return (ft_scaling_forecast){
         ranks, elapsed_s, low_s, high_s, ft_scaling_efficiency(scaling, ranks, elapsed_s), NULL};
@@ -333,6 +367,45 @@ static double guilt_s(const ft_scaling *scaling, const ft_scaling_part *part, in
     return loss_s(scaling, part, ranks) * purity * purity;
 }
 
+/* How much longer a function takes on its heaviest rank than on the mean one. */
+static double excess_s(const ft_summary *run, const ft_summary_function *function)
+{
+    return most_in_function(run, function->name) - function->total_s / (double)run->rank_count;
+}
+
+/* Samples of a short function can be too few to show a trend, where its caller's show one. If
+ * imbalance is what loses most, the narrowest function that holds most of it in the largest run
+ * takes its share of that law, which comes from clocks. */
+static ft_scaling_part narrow_down(const ft_scaling *scaling, ft_scaling_part found, int ranks)
+{
+    const ft_summary *run = largest_run(scaling);
+    const ft_scaling_part *imbalance = &scaling->parts[scaling->part_count - 2];
+    for (size_t part = 0; part < scaling->part_count; part++) {
+        if (loss_s(scaling, &scaling->parts[part], ranks) > loss_s(scaling, imbalance, ranks)) {
+            return found;
+        }
+    }
+    const ft_summary_function *narrowest = NULL;
+    for (const ft_summary_function *function = run->functions;
+         function < run->functions + run->function_count; function++) {
+        if (!run->stacks.functions[function->id].is_system &&
+            2 * excess_s(run, function) > run->recoverable_s &&
+            (!narrowest || function->total_s < 0.95 * narrowest->total_s)) {
+            narrowest = function;
+        }
+    }
+    if (!narrowest || !(run->recoverable_s > 0) ||
+        (strcmp(narrowest->name, found.name) == 0 &&
+         fabs(log2(loss_s(scaling, &found, ranks) / loss_s(scaling, imbalance, ranks))) < 1)) {
+        return found;
+    }
+    found = (ft_scaling_part){narrowest->name, narrowest->location, imbalance->law};
+    for (size_t term = 0; term < FT_GROWTH_TERMS; term++) {
+        found.law.factors_s[term] *= fmin(excess_s(run, narrowest) / run->recoverable_s, 1);
+    }
+    return found;
+}
+
 ft_scaling_part ft_scaling_limiter(const ft_scaling *scaling, int ranks)
 {
     bool has_samples = true;
@@ -360,6 +433,7 @@ ft_scaling_part ft_scaling_limiter(const ft_scaling *scaling, int ranks)
                         : worst;
         }
     }
+    worst = has_samples ? narrow_down(scaling, worst, ranks) : worst;
     return 20 * loss_s(scaling, &worst, ranks) > quantile_at(scaling->draws, ranks, 0.5)
                ? worst
                : (ft_scaling_part){0};

@@ -36,7 +36,8 @@ typedef struct ft_scaling {
     /* Private. Laws of the whole time, drawn for the measurements as they are, and with noise. */
     ft_growth_law draws[FT_SCALING_DRAWS];
     ft_growth_law noisy_draws[FT_SCALING_DRAWS];
-    double misfit; /* relative, of the run that is fitted worst */
+    double misfit;      /* relative, of the run that is fitted worst */
+    bool outgrows_laws; /* a large part grows faster than any of them */
 } ft_scaling;
 
 typedef struct ft_scaling_forecast {

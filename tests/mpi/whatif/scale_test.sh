@@ -40,3 +40,23 @@ done
 expect_status 0 fragtune scale {1,2,4}.db --ranks 16 --format json
 expect_json "$STDOUT" '.scaling == "weak" and (.predictions[0].efficiency | near(0.83; 0.15))'
 expect_error 1 "the work grows with the ranks" fragtune sbatch {1,2,4}.db -- ./app
+
+# Scripts that share an interpreter, and no code.
+sqlite3 other.db "UPDATE run SET source = 'python3 -u other.py'"
+for ranks in 1 2; do
+    sqlite3 $ranks.db "UPDATE run SET source = 'python3 -u solver.py'"
+done
+expect_error 1 "different programs" fragtune scale {1,2,other}.db
+
+# A run takes 400/p + 12 p^2 ms: 3.1 s on 16 ranks.
+for ranks in 1 2 4 8; do
+    expect_status 0 fragtune record -o $ranks.db -- "${MPIRUN[@]}" -np $ranks whatif_solver growing 1 400 0 12 2
+done
+expect_status 0 fragtune scale {1,2,4,8}.db --ranks 16 --scaling strong --format json
+expect_json "$STDOUT" '(.predictions[0].elapsed_s | near(3.1; 0.7)) and .limiter.name == "serial"'
+
+# No law fits p^6.
+for ranks in 2 4 8; do
+    expect_status 0 fragtune record -o $ranks.db -- "${MPIRUN[@]}" -np $ranks whatif_solver growing 1 2400 0 0.0006 6
+done
+expect_status 1 fragtune scale {2,4,8}.db --ranks 16 --scaling strong

@@ -4,6 +4,7 @@
  * whatif_solver parts|lumped STEPS VOLUME SURFACE SERIAL TREE [weak]: any number sleep, for so many
  * milliseconds on one rank; with MPI calls between the parts, or without. In the mode `master`,
  * they report to rank 0.
+ * whatif_solver growing STEPS VOLUME 0 SERIAL POWER: rank 0's part grows with p^POWER.
  */
 #include <math.h>
 #include <mpi.h>
@@ -83,6 +84,9 @@ int main(int argc, char **argv)
             step_of_fixes(figures);
         } else if (strcmp(argv[1], "master") == 0) {
             step_of_master(figures[0]);
+        } else if (strcmp(argv[1], "growing") == 0) {
+            volume(figures[0] / ranks, 0);
+            serial(rank == 0 ? figures[2] * pow(ranks, 1000 * figures[3]) : 0, 1);
         } else {
             step_of_parts(figures, strcmp(argv[1], "parts") == 0, argc > 7);
         }
