@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <inttypes.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -10,9 +11,11 @@
 
 #include "common/clock.h"
 #include "common/text.h"
+#include "common/units.h"
 
 static const char prefix[] = "rank-";
 static const char suffix[] = ".trace";
+static const char command_time_file[] = "command-seconds";
 
 char *ft_trace_path(const char *launch_folder, uint32_t rank)
 {
@@ -166,6 +169,47 @@ void ft_trace_free_launches(ft_trace_launches *launches)
     *launches = (ft_trace_launches){0};
 }
 
+static FILE *open_command_time(const ft_trace_launch *launch, const char *mode)
+{
+    char *path = ft_text_format("%s/%s", launch->folder, command_time_file);
+    FILE *file = path != NULL ? fopen(path, mode) : NULL;
+    free(path);
+    return file;
+}
+
+int ft_trace_save_command_time(const ft_trace_launch *launch, double elapsed_s, ft_error *error)
+{
+    FILE *file = open_command_time(launch, "we");
+    const bool is_written = file != NULL && fputs(ft_format_number(elapsed_s).text, file) >= 0;
+    return file != NULL && fclose(file) == 0 && is_written
+               ? 0
+               : ft_fail_errno(error, "cannot keep the command's time in %s", launch->folder);
+}
+
+double ft_trace_read_command_time(const ft_trace_launch *launch)
+{
+    const double longest_s = 1e8;
+    FILE *file = open_command_time(launch, "re");
+    if (file == NULL) {
+        return 0;
+    }
+    char text[64];
+    double elapsed_s = 0;
+    const bool is_read =
+        fgets(text, sizeof text, file) != NULL && ft_parse_number(text, &elapsed_s, NULL) == 0;
+    (void)fclose(file);
+    return is_read && elapsed_s > 0 && elapsed_s < longest_s ? elapsed_s : 0;
+}
+
+static void remove_file(const ft_trace_launch *launch, const char *name)
+{
+    char *path = ft_text_format("%s/%s", launch->folder, name);
+    if (path != NULL) {
+        unlink(path);
+    }
+    free(path);
+}
+
 void ft_trace_remove_launch(const ft_trace_launch *launch)
 {
     for (size_t i = 0; i < launch->path_count; i++) {
@@ -176,10 +220,7 @@ void ft_trace_remove_launch(const ft_trace_launch *launch)
         free(state_path);
         unlink(launch->paths[i]);
     }
-    char *warned_path = ft_text_format("%s/%s", launch->folder, FT_TRACE_WARNED_FILE);
-    if (warned_path != NULL) {
-        unlink(warned_path);
-    }
-    free(warned_path);
+    remove_file(launch, FT_TRACE_WARNED_FILE);
+    remove_file(launch, command_time_file);
     rmdir(launch->folder);
 }

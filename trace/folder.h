@@ -38,7 +38,12 @@ const ft_trace_launch *ft_trace_choose_launch(const ft_trace_launches *launches,
 
 void ft_trace_free_launches(ft_trace_launches *launches);
 
-/* Deletes a launch's trace and state files, and its folder if that leaves it empty. */
+/* Keeps the wall time of the command that made a launch beside its traces, for any later merge.
+ * It reads as 0 if it is missing or damaged. */
+int ft_trace_save_command_time(const ft_trace_launch *launch, double elapsed_s, ft_error *error);
+double ft_trace_read_command_time(const ft_trace_launch *launch);
+
+/* Deletes a launch's files, and its folder if that leaves it empty. */
 void ft_trace_remove_launch(const ft_trace_launch *launch);
 
 /* The path of a rank's trace file, and of the state file beside one. The caller frees them; NULL if

@@ -68,6 +68,7 @@ typedef struct {
     uint64_t item_bytes; /* of one item of a map */
     uint64_t result_bytes;
     uint32_t exchanges; /* of blocks */
+    bool begins_set;    /* likewise: the balancer starts afresh */
     /* In a long run, a phase stands for so many more like it in the gaps. A lost one has -1, and
      * its fragments take no time. */
     double more_times;
@@ -127,8 +128,9 @@ typedef struct {
     double latency_s; /* 0 if not measured */
     double bandwidth_bytes_per_s;
     double elapsed_s;
-    double coverage; /* the share of the run that is held in detail */
-    double tail_s;   /* the program's time after the last phase */
+    double command_s; /* in a merge: the recorded command's wall time, or 0 */
+    double coverage;  /* the share of the run that is held in detail */
+    double tail_s;    /* the program's time after the last phase */
 
     char **groups; /* their names */
     ft_graph_phase *phases;
@@ -155,9 +157,10 @@ typedef struct {
     /* For a program on blocks, whose phases are steps. A fragment is one block in one step: its
      * label is the id, its recurrence the block's index plus 1, and its argument_bytes the size. A
      * stay's program_s is what the step took beyond its largest load and its moves. A new block
-     * that takes the place of another is `hinted` with that one's index. */
+     * that comes from another is `hinted` with that one's index. */
     uint32_t block_count;
     bool omits_blocks; /* the program has some, but most of its work is in maps or graphs */
+    bool omits_sets;   /* some ran beside those that the graph holds */
     FT_ARRAY(ft_graph_link) links; /* by phase */
 
     struct ft_graph_storage *storage; /* private */

@@ -339,7 +339,17 @@ static int load_graph(const ft_profile *profile, bool has_team, ft_graph *graph,
 
 int ft_graph_load(const ft_profile *profile, ft_graph *graph, ft_error *error)
 {
-    return load_graph(profile, false, graph, error);
+    if (load_graph(profile, false, graph, error) != 0) {
+        return -1;
+    }
+    if (graph->omits_ranks) {
+        ft_graph_free(graph);
+        return ft_fail(error,
+                       "%s: its blocks live on subcommunicators, so they cannot move among all "
+                       "ranks; `fragtune predict` and `fragtune tune` replay one runtime",
+                       ft_profile_path(profile));
+    }
+    return 0;
 }
 
 int ft_graph_load_for_replay(const ft_profile *profile, ft_graph *graph, ft_error *error)

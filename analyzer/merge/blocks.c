@@ -45,6 +45,8 @@ void ft_input_block_event(ft_rank_input *input, const ft_trace_record *record)
         kept.set += (uint32_t)event->block.set;
         break;
     case FT_EVENT_BLOCK_LINK:
+    case FT_EVENT_BLOCK_BIRTH:
+    case FT_EVENT_BLOCK_MOVE:
         kept.link = event->block_link;
         kept.set += (uint32_t)event->block_link.set;
         break;
@@ -82,6 +84,12 @@ void ft_store_blocks(const ft_recording *recording, ft_tally *tally, ft_writer *
     ft_table *steps = ft_writer_table(writer, "block_steps");
     ft_table *blocks = ft_writer_table(writer, "blocks");
     ft_table *links = ft_writer_table(writer, "block_links");
+    ft_table *births = ft_writer_table(writer, "block_births");
+    ft_table *moves = ft_writer_table(writer, "block_moves");
+    ft_table *team = ft_writer_table(writer, "block_team");
+    for (size_t place = 0; recording->team_phases == 0 && place < recording->team.count; place++) {
+        ft_table_add(team, ft_cell_count(place), ft_cell_integer(recording->team.items[place]));
+    }
     for (size_t i = 0; i < recording->block_events.count; i++) {
         const ft_recorded_block_event *event = &recording->block_events.items[i];
         const ft_cell set = ft_cell_integer(event->set);
@@ -93,6 +101,14 @@ void ft_store_blocks(const ft_recording *recording, ft_tally *tally, ft_writer *
         } else if (event->kind == FT_EVENT_BLOCK_LINK) {
             ft_table_add(links, set, step, ft_cell_integer(event->link.from),
                          ft_cell_integer(event->link.to), ft_cell_count(event->link.size_bytes));
+        } else if (event->kind == FT_EVENT_BLOCK_BIRTH) {
+            ft_table_add(births, set, step, ft_cell_integer(event->link.to),
+                         ft_cell_integer(event->link.from));
+        } else if (event->kind == FT_EVENT_BLOCK_MOVE) {
+            if (event->link.to != FT_NONE) {
+                ft_table_add(moves, set, step, ft_cell_integer(event->link.from),
+                             ft_cell_integer(event->link.to));
+            }
         } else {
             store_step(recording, event, steps);
             tally->ranks[event->rank].migrations += event->totals.moved_count;

@@ -113,6 +113,7 @@ static int analyse(merger *state, const char *output_path, ft_error *error)
     }
     if (!recording->failed) {
         ft_build_graph(recording, &state->log);
+        state->graph.command_s = ft_trace_read_command_time(state->launch);
     }
     ft_runtime_log_free(&state->log);
     if (!recording->failed) {

@@ -341,6 +341,31 @@ static void add_stays(const builder *state)
     recording->has_graph = recording->finished_phases > 0;
 }
 
+/* The rank that ends the last phase, or the last step of blocks; FT_NONE if there is none. */
+static uint32_t find_last_rank(const builder *state, uint32_t *phases)
+{
+    const ft_recording *recording = state->recording;
+    uint32_t last = FT_NONE;
+    double last_s = -INFINITY;
+    for (size_t index = 0; index < state->log->stays.count; index++) {
+        const ft_logged_stay *stay = &state->log->stays.items[index];
+        if (aligned_s(state, stay->rank, stay->end_ns) > last_s) {
+            last_s = aligned_s(state, stay->rank, stay->end_ns);
+            last = stay->rank;
+            *phases = stay->phase + 1;
+        }
+    }
+    for (size_t index = 0; *phases == 0 && index < recording->block_events.count; index++) {
+        const ft_recorded_block_event *event = &recording->block_events.items[index];
+        if (event->kind == FT_EVENT_BLOCK_STEP &&
+            aligned_s(state, event->rank, event->time_ns) > last_s) {
+            last_s = aligned_s(state, event->rank, event->time_ns);
+            last = event->rank;
+        }
+    }
+    return last;
+}
+
 /* Of several teams, the one that ends last sets the program's time. */
 static void choose_team(const builder *state)
 {
@@ -350,21 +375,36 @@ static void choose_team(const builder *state)
         recording->gaps.count > 0 || !ft_recording_is_complete(recording)) {
         return;
     }
-    const ft_logged_stay *last = NULL;
-    for (const ft_logged_stay *stay = log->stays.items;
-         log->stays.count > 0 && stay < log->stays.items + log->stays.count; stay++) {
-        last = !last || aligned_s(state, stay->rank, stay->end_ns) >
-                            aligned_s(state, last->rank, last->end_ns)
-                   ? stay
-                   : last;
+    const uint32_t last = find_last_rank(state, &recording->team_phases);
+    for (uint32_t place = 0;
+         last != FT_NONE && !recording->failed && world_rank(state, last, place) != FT_NONE;
+         place++) {
+        ft_recording_push(recording, &recording->team, world_rank(state, last, place));
     }
-    for (uint32_t place = 0; last && world_rank(state, last->rank, place) != FT_NONE; place++) {
-        ft_recording_push(recording, &recording->team, world_rank(state, last->rank, place));
-        recording->team_phases = last->phase + 1;
-        if (recording->failed) {
-            return;
+    recording->team_phases = recording->team.count > 0 ? recording->team_phases : 0;
+}
+
+/* Each team counts its sets from 0, so they are numbered anew. Where the teams are not known, no
+ * two ranks are taken to share a set. */
+static void link_blocks(const builder *state)
+{
+    ft_recording *recording = state->recording;
+    const ft_runtime_log *log = state->log;
+    ft_id_map numbers = {0};
+    for (size_t index = 0; index < recording->block_events.count; index++) {
+        ft_recorded_block_event *event = &recording->block_events.items[index];
+        if (event->kind == FT_EVENT_BLOCK_MOVE) {
+            event->link.to = world_rank(state, event->rank, (uint32_t)event->link.to);
+        }
+        if (log->is_partial) {
+            const uint64_t key =
+                ft_pair_key(log->is_tangled ? event->rank : team_of(log, event->rank), event->set);
+            const uint64_t *known = ft_id_map_find(&numbers, key);
+            event->set = (uint32_t)(known ? *known : numbers.count);
+            ft_recording_map(recording, &numbers, key, event->set);
         }
     }
+    ft_id_map_free(&numbers);
 }
 
 static int compare_reports(const void *left, const void *right, void *recording)
@@ -436,14 +476,16 @@ static void note_limits(ft_recording *recording, const ft_runtime_log *log)
 static bool is_mainly_blocks(const ft_recording *recording, const ft_runtime_log *log)
 {
     double lead_s = 0;
+    bool has_steps = false;
     for (size_t index = 0; index < recording->block_events.count; index++) {
         const ft_recorded_block_event *event = &recording->block_events.items[index];
+        has_steps |= event->kind == FT_EVENT_BLOCK_STEP;
         lead_s += event->kind == FT_EVENT_BLOCK_STEP ? ft_seconds(event->totals.load_ns) : 0;
     }
     for (size_t index = 0; index < log->fragments.count; index++) {
         lead_s -= log->fragments.items[index].fragment.duration_s;
     }
-    return recording->block_events.count > 0 && (lead_s > 0 || log->phases.count == 0);
+    return has_steps && (lead_s > 0 || log->phases.count == 0);
 }
 
 /* A profile has one kind of fragments and phases. Those of blocks are regions and marked phases,
@@ -510,6 +552,7 @@ void ft_build_graph(ft_recording *recording, ft_runtime_log *log)
         add_stays(&state);
         choose_team(&state);
         link_recording(&state);
+        link_blocks(&state);
         note_limits(recording, log);
     }
     ft_spill_free(&state.versions);

@@ -25,6 +25,10 @@ static void store_run(const ft_sink *sink)
         ft_cell_if(graph->latency_s > 0, ft_cell_real(graph->latency_s)),
         ft_cell_if(graph->bandwidth_bytes_per_s > 0, ft_cell_real(graph->bandwidth_bytes_per_s)),
         ft_cell_integer(sink->bin_ns), ft_cell_integer(sink->bin_count));
+    if (graph->command_s > 0) {
+        ft_table_add(ft_writer_table(sink->writer, "command"),
+                     ft_cell_integer(ft_nanoseconds(graph->command_s)));
+    }
     for (size_t index = 0; index < recording->notes.count; index++) {
         ft_table_add(ft_writer_table(sink->writer, "notes"),
                      ft_text_cell(recording, recording->notes.items[index]));

@@ -103,6 +103,14 @@ static int connect_safely(ft_profile *profile, const char *file, ft_error *error
                                : ft_profile_fail_corrupt(profile, sqlite3_errstr(status), error);
 }
 
+static bool has_table(const ft_profile *profile, const ft_schema_table *table)
+{
+    return table->since <= profile->run.version ||
+           (table->since == FT_ANY_VERSION_MAY_LACK &&
+            sqlite3_table_column_metadata(profile->database, "main", table->name, NULL, NULL, NULL,
+                                          NULL, NULL, NULL) == SQLITE_OK);
+}
+
 /* An older profile reads as if it had the newer tables, empty. */
 static int stand_in_for(const ft_profile *profile, const ft_schema_table *table, ft_error *error)
 {
@@ -200,7 +208,8 @@ static int read_run(ft_profile *profile, ft_error *error)
                  " EXISTS (SELECT * FROM block_steps),"
                  " (SELECT total(end_ns - start_ns) FROM stretches) AS stretches,"
                  " EXISTS (SELECT * FROM stretches WHERE end_ns >= elapsed_ns),"
-                 " EXISTS (SELECT * FROM call_streams) FROM run");
+                 " EXISTS (SELECT * FROM call_streams),"
+                 " (SELECT max(elapsed_ns) FROM command) AS command FROM run");
     bool found = ft_query_next(&query);
     if (found) {
         profile->source = ft_query_copy(&query, 1);
@@ -223,6 +232,7 @@ static int read_run(ft_profile *profile, ft_error *error)
         profile->run.has_graph = profile->run.critical_path_ns >= 0;
         profile->run.has_blocks = ft_query_flag(&query, 14);
         profile->run.has_calls = ft_query_flag(&query, 17);
+        profile->run.outside_ns = FT_MAX(optional_time(&query, 18) - profile->run.elapsed_ns, 0);
         const double detailed_ns =
             FT_MAX(ft_query_real(&query, 15), (double)profile->run.summarized_from_ns);
         const bool has_gaps = profile->run.summarized_from_ns >= 0 && profile->run.elapsed_ns > 0;
@@ -252,8 +262,8 @@ static int open_file(ft_profile *profile, const char *file, ft_error *error)
     }
     for (size_t index = 0; index < ft_schema_table_count; index++) {
         const ft_schema_table *table = &ft_schema_tables[index];
-        if ((table->since <= profile->run.version ? check_table(profile, table->name, error)
-                                                  : stand_in_for(profile, table, error)) != 0) {
+        if ((has_table(profile, table) ? check_table(profile, table->name, error)
+                                       : stand_in_for(profile, table, error)) != 0) {
             return -1;
         }
     }

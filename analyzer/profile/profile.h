@@ -33,6 +33,7 @@ typedef struct {
     bool has_calls;  /* so can its MPI calls */
     bool is_stale;   /* PATH.traces holds a later run, which was never merged */
     int64_t elapsed_ns;
+    int64_t outside_ns;         /* what the command took before and after that; 0 if unknown */
     int64_t summarized_from_ns; /* when the first gap began, or -1 */
     double coverage;            /* the share of the run that is held in detail */
     bool ends_in_gap;

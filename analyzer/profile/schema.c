@@ -243,6 +243,29 @@ const ft_schema_table ft_schema_tables[] = {
      "  to_block INTEGER NOT NULL,\n"
      "  bytes INTEGER NOT NULL      -- in a usual step\n"
      ")"},
+    {FT_ANY_VERSION_MAY_LACK, "block_births",
+     "CREATE TABLE block_births ( -- blocks that another's kernel or receiver added\n"
+     "  block_set INTEGER NOT NULL,\n"
+     "  step INTEGER NOT NULL,\n"
+     "  block INTEGER NOT NULL,\n"
+     "  parent INTEGER NOT NULL\n"
+     ")"},
+    {FT_ANY_VERSION_MAY_LACK, "block_moves",
+     "CREATE TABLE block_moves ( -- at the end of a step\n"
+     "  block_set INTEGER NOT NULL,\n"
+     "  step INTEGER NOT NULL,\n"
+     "  block INTEGER NOT NULL,\n"
+     "  to_rank INTEGER NOT NULL\n"
+     ")"},
+    {FT_ANY_VERSION_MAY_LACK, "block_team",
+     "CREATE TABLE block_team ( -- of blocks on subcommunicators: the runtime that ended last\n"
+     "  place INTEGER PRIMARY KEY,  -- a rank in its communicator\n"
+     "  rank INTEGER NOT NULL\n"
+     ")"},
+    {FT_ANY_VERSION_MAY_LACK, "command",
+     "CREATE TABLE command ( -- one row, if `fragtune record` saw it end\n"
+     "  elapsed_ns INTEGER NOT NULL -- its wall time, with all before and after MPI\n"
+     ")"},
     {2, "stretches",
      "CREATE TABLE stretches ( -- when all ranks kept detail; no rows if they always did\n"
      "  start_ns INTEGER NOT NULL,\n"

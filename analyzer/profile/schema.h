@@ -9,10 +9,11 @@
 enum {
     FT_PROFILE_APPLICATION_ID = 0x46524754, /* "FRGT" */
     FT_PROFILE_VERSION = 2,
+    FT_ANY_VERSION_MAY_LACK = 1000, /* as a table's `since` */
 };
 
 typedef struct {
-    unsigned since; /* the first version that has it */
+    unsigned since; /* the first version that always has it */
     const char *name;
     const char *sql;
 } ft_schema_table;

@@ -143,9 +143,10 @@ static int merge(const recording *job, const ft_trace_launch *launch, bool keeps
     return 0;
 }
 
-static int collect(const recording *job, const cli_arguments *arguments, const char *unreached,
-                   ft_error *error)
+static int collect(const recording *job, const cli_arguments *arguments,
+                   const ft_launch_result *ended, ft_error *error)
 {
+    const char *unreached = ended->unreached.message;
     /* Ctrl-C ends a `tee` behind us too. */
     (void)signal(SIGPIPE, SIG_IGN);
     ft_trace_launches launches;
@@ -157,6 +158,10 @@ static int collect(const recording *job, const cli_arguments *arguments, const c
         ft_warn(&cli_warnings,
                 "%s holds %zu other launch%s, which 'fragtune merge' can take one by one",
                 job->folder, launches.count - 1, launches.count == 2 ? "" : "es");
+    }
+    (void)signal(SIGXFSZ, SIG_IGN);
+    if (chosen != NULL && ft_trace_save_command_time(chosen, ended->elapsed_s, error) != 0) {
+        ft_warn(&cli_warnings, "%s", error->message);
     }
     int status = chosen != NULL ? merge(job, chosen, cli_given(arguments, "keep-traces"), error)
                  : *unreached
@@ -183,7 +188,7 @@ static int record(const cli_arguments *arguments)
         add_collector_settings(&job.variables, arguments, &error) != 0 ||
         add_collector(&job.list_entries, arguments, &error) != 0 ||
         make_folder(&job, &error) != 0 || ft_launch_run(&launch, &result, &error) != 0 ||
-        collect(&job, arguments, result.unreached.message, &error) != 0) {
+        collect(&job, arguments, &result, &error) != 0) {
         int failure = cli_fail(&error);
         result.exit_status = result.exit_status != 0 ? result.exit_status : failure;
     }

@@ -4,6 +4,7 @@
 
 #include "analyzer/merge/open.h"
 #include "common/bounds.h"
+#include "common/clock.h"
 #include "common/units.h"
 #include "launch/run_variables.h"
 #include "tuner/replay/predict.h"
@@ -17,6 +18,8 @@ enum {
 };
 
 static const char GUESSED[] = "by a cautious guess from its recording";
+/* Up to this, a command's time outside MPI is the launcher's, which a time limit allows for. */
+static const double LAUNCH_S = 2;
 
 typedef struct rank_range {
     int least;
@@ -86,16 +89,25 @@ static int merge_settings(ft_settings *settings, ft_assignments *variables, ft_e
 }
 
 static int replay_study(const ft_study *study, const ft_estimate_request *request,
-                        ft_estimates *estimates, ft_error *error)
+                        ft_estimates *estimates, const ft_warnings *warnings, ft_error *error)
 {
     const char *config = request->config ? request->config : getenv(FT_CONFIG_VARIABLE);
     ft_predict_request question = {.settings = ft_settings_from_recording(study->graph.settings,
                                                                           (int)study->graph.workers,
                                                                           config && *config)};
     rank_range range;
-    if (merge_settings(&question.settings, &estimates->variables, error) != 0 ||
-        find_range(request, question.settings.workers, &range, error) != 0) {
+    if (merge_settings(&question.settings, &estimates->variables, error) != 0) {
         return -1;
+    }
+    estimates->workers = FT_MAX(question.settings.workers, estimates->workers);
+    if (find_range(request, estimates->workers, &range, error) != 0) {
+        return -1;
+    }
+    if (study->is_python && question.settings.workers > (int)study->graph.workers) {
+        ft_warn(warnings,
+                "the kernels of %s run in Python, so more workers gain nothing unless "
+                "they release the GIL",
+                request->profile);
     }
     int ranks[MOST_COUNTS];
     question.rank_count = sample_range(request, range, ranks);
@@ -108,33 +120,34 @@ static int replay_study(const ft_study *study, const ft_estimate_request *reques
     for (size_t i = 0; status == 0 && i < predictions.count; i++) {
         const ft_prediction *row = &predictions.rows[i];
         const ft_replay_result *replay = &row->chosen.replay;
+        /* The start-up and the ending may be work that the ranks divide. */
+        const double ends_s = (replay->whole_s - replay->elapsed_s) *
+                              fmax((double)study->graph.ranks / row->ranks, 1);
         const ft_estimate estimate = {.ranks = row->ranks,
                                       .elapsed_s = replay->whole_s,
                                       .sent_bytes = (double)replay->sent_bytes,
-                                      .high_s =
-                                          replay->whole_s - replay->elapsed_s + row->chosen.high_s};
+                                      .high_s = ends_s + row->chosen.high_s};
         status = ft_array_push(&estimates->rows, estimate);
     }
     estimates->recommended = predictions.recommended;
     estimates->basis = "as predicted by replay";
     estimates->predicted = true;
-    estimates->workers = question.settings.workers;
     estimates->serial_s = predictions.serial_s;
     ft_predictions_free(&predictions);
     return status == 0 ? 0 : ft_fail_memory(error);
 }
 
 static int replay_profile(const ft_profile *profile, const ft_estimate_request *request,
-                          ft_estimates *estimates, ft_error *error)
+                          ft_estimates *estimates, const ft_warnings *warnings, ft_error *error)
 {
     if (request->study) {
-        return replay_study(request->study, request, estimates, error);
+        return replay_study(request->study, request, estimates, warnings, error);
     }
     ft_study study;
     if (ft_study_load(profile, &study, error) != 0) {
         return -1;
     }
-    int status = replay_study(&study, request, estimates, error);
+    int status = replay_study(&study, request, estimates, warnings, error);
     ft_study_free(&study);
     return status;
 }
@@ -181,7 +194,7 @@ static int scale_recording(const ft_profile *profile, const ft_estimate_request 
     const ft_profile_run *run = ft_profile_describe(profile);
     int recorded = (int)run->ranks;
     double recorded_s = (double)run->elapsed_ns * 1e-9;
-    estimates->workers = FT_MAX((int)run->workers, 1);
+    estimates->workers = FT_MAX((int)run->workers, estimates->workers);
     double useful_s = 0;
     rank_range range;
     if (read_useful_s(profile, &useful_s, error) != 0 ||
@@ -260,7 +273,7 @@ static int fit_recordings(const ft_estimate_request *request, ft_estimates *esti
     }
     const ft_summary *smallest = scaling->runs.items;
     const int largest = (int)smallest[scaling->runs.count - 1].rank_count;
-    estimates->workers = (int)FT_MAX(smallest->ranks[0].width, 1);
+    estimates->workers = FT_MAX((int)smallest->ranks[0].width, estimates->workers);
     estimates->serial_s = ft_useful_s(smallest) * estimates->workers;
     estimates->basis = "as fitted to its recordings";
     estimates->predicted = true;
@@ -284,23 +297,39 @@ static int fit_recordings(const ft_estimate_request *request, ft_estimates *esti
     return status;
 }
 
-int ft_estimate_profile(const ft_estimate_request *request, ft_estimates *estimates,
-                        const ft_warnings *warnings, ft_error *error)
+/* What a job needs beside its replayed or fitted time: the most of any of its recordings. */
+static int read_needs(const ft_profile *profile, ft_estimates *estimates, ft_error *error)
 {
-    ft_profile *profile = NULL;
-    *estimates = (ft_estimates){.coverage = 1};
-    if (ft_run_variables(&estimates->variables, request->config, warnings, error) != 0) {
-        return -1;
+    const double outside_s = ft_seconds(ft_profile_describe(profile)->outside_ns);
+    estimates->outside_s = fmax(estimates->outside_s, outside_s > LAUNCH_S ? outside_s : 0);
+    ft_query query = ft_query_begin(profile, "SELECT team FROM rank_usage");
+    while (ft_query_next(&query)) {
+        const int team = (int)ft_query_integer(&query, 0, 0, FT_MAX_RANKS);
+        estimates->workers = FT_MAX(estimates->workers, team);
     }
-    if (request->profile_count > 1) {
-        return fit_recordings(request, estimates, warnings, error);
-    }
-    if (ft_open_run(request->profile, &profile, error) != 0) {
-        return -1;
-    }
+    return ft_query_end(&query, error);
+}
+
+/* The replay of a runtime on a subcommunicator says nothing of the job's own ranks. */
+static int replays_all_ranks(const ft_profile *profile, bool *does, ft_error *error)
+{
     const ft_profile_run *run = ft_profile_describe(profile);
+    ft_query query = ft_query_begin(profile, "SELECT 1 FROM block_steps GROUP BY block_set, step"
+                                             " HAVING count(*) = (SELECT ranks FROM run)");
+    *does = run->has_graph || ft_query_next(&query);
+    return ft_query_end(&query, error);
+}
+
+static int use_recording(const ft_profile *profile, const ft_estimate_request *request,
+                         ft_estimates *estimates, const ft_warnings *warnings, ft_error *error)
+{
+    const ft_profile_run *run = ft_profile_describe(profile);
+    bool replays = false;
+    if (replays_all_ranks(profile, &replays, error) != 0) {
+        return -1;
+    }
     estimates->coverage = run->coverage;
-    if (run->coverage < 1 && (run->has_graph || run->has_blocks)) {
+    if (run->coverage < 1 && replays) {
         ft_warn(warnings, "%s holds %s of its run in detail, so its replay is an estimate",
                 request->profile, ft_format_percent(run->coverage).text);
     }
@@ -309,10 +338,32 @@ int ft_estimate_profile(const ft_estimate_request *request, ft_estimates *estima
                 "the run in %s did not finish, so a whole one takes longer than estimated",
                 request->profile);
     }
-    int status = run->has_graph || run->has_blocks
-                     ? replay_profile(profile, request, estimates, error)
-                     : scale_recording(profile, request, estimates, warnings, error);
-    ft_profile_close(profile);
+    return (replays ? replay_profile : scale_recording)(profile, request, estimates, warnings,
+                                                        error);
+}
+
+int ft_estimate_profile(const ft_estimate_request *request, ft_estimates *estimates,
+                        const ft_warnings *warnings, ft_error *error)
+{
+    *estimates = (ft_estimates){.coverage = 1, .workers = 1};
+    const bool fits = request->profile_count > 1;
+    int status = ft_run_variables(&estimates->variables, request->config, warnings, error);
+    for (size_t i = 0; status == 0 && i < (fits ? request->profile_count : 1); i++) {
+        ft_profile *profile = NULL;
+        if (ft_open_run(fits ? request->all_profiles[i] : request->profile, &profile, error) != 0 ||
+            read_needs(profile, estimates, error) != 0 ||
+            (!fits && use_recording(profile, request, estimates, warnings, error) != 0)) {
+            status = -1;
+        }
+        ft_profile_close(profile);
+    }
+    status = status == 0 && fits ? fit_recordings(request, estimates, warnings, error) : status;
+    for (size_t i = 0; i < estimates->rows.count; i++) {
+        ft_estimate *row = &estimates->rows.items[i];
+        row->elapsed_s += estimates->outside_s;
+        row->high_s += row->high_s > 0 ? estimates->outside_s : 0;
+    }
+    estimates->serial_s += estimates->outside_s;
     return status;
 }
 

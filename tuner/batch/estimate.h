@@ -43,9 +43,10 @@ typedef struct ft_estimates {
     size_t recommended;
     const char *basis; /* a static phrase such as "as predicted by replay" */
     bool predicted;
-    double coverage; /* the least of the profiles */
-    int workers;     /* threads of a rank */
-    double serial_s; /* the time on one processor */
+    double coverage;  /* the least of the profiles */
+    int workers;      /* threads of a rank, the runtime's or OpenMP's */
+    double outside_s; /* before MPI_Init and after MPI_Finalize; every time includes it */
+    double serial_s;  /* the time on one processor */
     /* What the job's environment must hold for it to run as estimated. */
     ft_assignments variables;
 } ft_estimates;

@@ -102,19 +102,34 @@ static void begin_step(player *self, ft_link_range *links)
     }
 }
 
-static int play(player *self, double *elapsed_s)
+static int begin_set(player *self, fragtune_runtime *runtime, ft_link_range *links)
+{
+    const fragtune_block_type type = {
+        .size = size_of, .pack = pack, .unpack = unpack, .context = self};
+    const int status = fragtune_blocks_destroy(self->set);
+    self->set = NULL;
+    links->first = links->end;
+    return status == FRAGTUNE_OK ? fragtune_blocks_create(runtime, "blocks", &type, &self->set)
+                                 : status;
+}
+
+static int play(player *self, fragtune_runtime *runtime, double *elapsed_s)
 {
     ft_link_range links = {0};
-    int status = FRAGTUNE_OK;
+    int status = begin_set(self, runtime, &links);
     int64_t start_ns = ft_clock_ns();
     for (; status == FRAGTUNE_OK && self->phase < self->graph->phase_count; self->phase++) {
+        if (self->phase > 0 && self->graph->phases[self->phase].begins_set &&
+            (status = begin_set(self, runtime, &links)) != FRAGTUNE_OK) {
+            break;
+        }
         begin_step(self, &links);
         fragtune_blocks_each(self->set, "blocks", run_block, self);
         ft_rehearsal_take_time(
             self->rehearsal, ft_clock_ns(),
             ft_virtual_ns(ft_graph_stay_of(self->graph, self->phase, 0)->program_s));
-        status =
-            links.end > 0 ? fragtune_blocks_exchange(self->set, ignore_message, NULL) : FRAGTUNE_OK;
+        status = links.end > links.first ? fragtune_blocks_exchange(self->set, ignore_message, NULL)
+                                         : FRAGTUNE_OK;
         status = status == FRAGTUNE_OK ? fragtune_blocks_balance(self->set) : status;
     }
     *elapsed_s = ft_seconds(ft_clock_ns() - start_ns);
@@ -134,13 +149,9 @@ int ft_rehearse_blocks(const ft_rehearsal *rehearsal, fragtune_runtime *runtime,
                    .blocks = calloc(graph->block_count, sizeof(block)),
                    .places = ft_place_blocks(graph, rehearsal->script->ranks),
                    .message = calloc((size_t)most_bytes, 1)};
-    const fragtune_block_type type = {
-        .size = size_of, .pack = pack, .unpack = unpack, .context = &self};
     bool lacks_memory = !self.blocks || !self.places || !self.message;
     int status = ft_any_rank(lacks_memory) || lacks_memory ? ft_fail_memory(error) : 0;
-    if (status == 0 &&
-        (fragtune_blocks_create(runtime, "blocks", &type, &self.set) != FRAGTUNE_OK ||
-         play(&self, elapsed_s) != FRAGTUNE_OK)) {
+    if (status == 0 && play(&self, runtime, elapsed_s) != FRAGTUNE_OK) {
         status = ft_fail(error, "%s", "");
     }
     free(self.blocks);

@@ -120,22 +120,47 @@ static int replay_several(const ft_script *script, const ft_model *model, ft_rep
     return 0;
 }
 
+/* What the program's own time would add on fewer ranks, if it is work that they divide. */
+static double undivided_s(const ft_script *script)
+{
+    const ft_graph *graph = script->graph;
+    double added_s = 0;
+    for (uint32_t phase = 0; script->ranks < graph->ranks && phase < graph->phase_count; phase++) {
+        double sum_s = 0;
+        double most_s = 0;
+        for (uint32_t rank = 0; rank < graph->ranks; rank++) {
+            const ft_graph_stay *stay = ft_graph_stay_of(graph, phase, rank);
+            const double start_up_s =
+                phase == 0 && graph->block_count == 0 ? script->start_up_s : 0;
+            const double own_s =
+                fmax(stay->program_s - start_up_s, 0) + stay->wait_entry_s - stay->begin_s;
+            sum_s += own_s;
+            most_s = fmax(most_s, own_s);
+        }
+        added_s += (1 + graph->phases[phase].more_times) *
+                   (fmin(sum_s, most_s * graph->ranks / script->ranks) - most_s);
+    }
+    return added_s;
+}
+
 /* One more replay shows how much the time depends on the model's doubtful figures. They may be too
  * dear by half as much as they may be too cheap. */
-static int find_interval(const ft_script *script, const ft_model *model,
-                         const ft_replay_options *options, double bound_s, ft_forecast *forecast,
-                         ft_error *error)
+static int find_interval(const ft_study *study, const ft_script *script, ft_replay_options options,
+                         double bound_s, ft_forecast *forecast, ft_error *error)
 {
-    const ft_model worst = ft_model_at_worst(model, script->ranks);
+    const ft_model worst = ft_model_at_worst(&study->model, script->ranks);
+    if (study->is_python) {
+        options.settings.workers = FT_MIN(options.settings.workers, (int)study->graph.workers);
+    }
     ft_replay_result dear;
-    if (ft_replay(script, &worst, options, &dear, error) != 0) {
+    if (ft_replay(script, &worst, &options, &dear, error) != 0) {
         return -1;
     }
     double doubt_s = fmax(dear.elapsed_s - forecast->replay.elapsed_s, 0);
     double least_s = fmin(bound_s, forecast->fastest_s);
     const double spread = RUN_TO_RUN + GAP_DOUBT * (1 - script->graph->coverage);
     forecast->low_s = fmax(forecast->fastest_s - doubt_s / 2, least_s) * (1 - spread);
-    forecast->high_s = (forecast->slowest_s + doubt_s) * (1 + spread);
+    forecast->high_s = (forecast->slowest_s + doubt_s + undivided_s(script)) * (1 + spread);
     return 0;
 }
 
@@ -155,7 +180,7 @@ static int forecast_with(const forecasting *job, const ft_script *script, ft_pre
     if (replay_several(script, model, options, &forecast, error) != 0 ||
         ft_script_bounds(script, forecast.replay.workers, &bounds, error) != 0 ||
         (gets_interval &&
-         find_interval(script, model, &options, bounds.bound_s, &forecast, error) != 0)) {
+         find_interval(job->study, script, options, bounds.bound_s, &forecast, error) != 0)) {
         return -1;
     }
     double elapsed_s = forecast.replay.elapsed_s;

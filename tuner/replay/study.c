@@ -147,11 +147,23 @@ static int calibrate(const ft_profile *profile, ft_study *study, ft_error *error
     return graph->block_count > 0 ? 0 : measure_fragment_cost(study, error);
 }
 
+static int find_python(const ft_profile *profile, ft_study *study, ft_error *error)
+{
+    /* The command tells it if no stacks were sampled. */
+    ft_query query = ft_query_begin(
+        profile,
+        "SELECT 1 FROM functions WHERE location GLOB '*.py' UNION ALL SELECT 1 FROM run"
+        " WHERE '/' || substr(source, 1, instr(source || ' ', ' ')) GLOB '*/python[0-9. ]*'"
+        " AND NOT EXISTS (SELECT * FROM functions)");
+    study->is_python = ft_query_next(&query) && study->graph.kind == FT_PROGRAM_RUNTIME;
+    return ft_query_end(&query, error);
+}
+
 static int check_graph(const ft_profile *profile, const ft_graph *graph, ft_error *error)
 {
     const char *path = ft_profile_path(profile);
     if (!ft_profile_describe(profile)->has_graph && graph->block_count == 0 &&
-        !graph->omits_ranks) {
+        !graph->has_settings) {
         return ft_fail(error,
                        "%s has no fragment graph to replay, as its program does not run on "
                        "<fragtune/runtime.h>; `fragtune rebalance` shows what moving its regions "
@@ -168,7 +180,8 @@ int ft_study_load(const ft_profile *profile, ft_study *study, ft_error *error)
 {
     *study = (ft_study){.model = ft_model_default()};
     if (ft_graph_load_for_replay(profile, &study->graph, error) != 0 ||
-        check_graph(profile, &study->graph, error) != 0 || calibrate(profile, study, error) != 0) {
+        check_graph(profile, &study->graph, error) != 0 || calibrate(profile, study, error) != 0 ||
+        find_python(profile, study, error) != 0) {
         ft_study_free(study);
         return -1;
     }
@@ -224,6 +237,9 @@ size_t ft_study_assumptions(const ft_study *study, int ranks,
         bool holds;
         const char *text;
     } candidates[FT_STUDY_MAX_ASSUMPTIONS] = {
+        {study->is_python,
+         "The kernels run in Python: more workers gain nothing unless they release the GIL, which "
+         "only the upper end of a time allows for."},
         {differs, "The total work is fixed, and each worker has a core as fast as the recorded."},
         {differs && has_items, "A map's items are spread over the ranks as unevenly as recorded."},
         {differs && has_hints, "Placement hints are taken modulo the rank count."},
@@ -231,7 +247,9 @@ size_t ft_study_assumptions(const ft_study *study, int ranks,
          "Each recorded rank's blocks start in even runs of ids, on the ranks that stand for it."},
         {differs && has_others && graph->block_count == 0,
          "What rank r of P spawned starts on rank floor(r * ranks / P)."},
-        {differs && graph->has_settings, "The program's time outside its waits is as recorded."},
+        {differs && graph->has_settings,
+         "The program's time outside its waits is as recorded; on fewer ranks, the upper end of a "
+         "time allows for its being divided work."},
         {bandwidth_source == FT_SOURCE_DEFAULT,
          "No network was measured; give --bandwidth or --calibration to describe one."},
         {(uint32_t)ranks > graph->ranks && bandwidth_source == FT_SOURCE_RECORDING &&
@@ -245,6 +263,8 @@ size_t ft_study_assumptions(const ft_study *study, int ranks,
          "each, give --shared-cores 0."},
         {graph->omits_blocks, "The program's blocks are not replayed: their time stays as it was "
                               "recorded, on any number of ranks."},
+        {graph->omits_sets, "Of sets of blocks that ran at the same time, only the one with the "
+                            "most work is replayed; the others count as the program's time."},
         {share_outside_blocks(graph) > 0.15,
          "Much of each step lies outside the replayed blocks, and stays as it was recorded: other "
          "sets, maps, the program's own code, or waiting between two exchanges."},

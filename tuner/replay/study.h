@@ -11,6 +11,7 @@
 typedef struct {
     ft_graph graph; /* graph.ranks and graph.settings are the recording's */
     ft_model model; /* calibrated from the recording; the caller may override figures */
+    bool is_python; /* so its kernels may hold the GIL, and more workers gain nothing */
 } ft_study;
 
 /* Loads the graph, after which the profile may be closed. A profile without a graph is refused
@@ -20,7 +21,7 @@ int ft_study_open(const char *path, ft_study *study, ft_error *error);
 void ft_study_free(ft_study *study);
 
 enum {
-    FT_STUDY_MAX_ASSUMPTIONS = 16
+    FT_STUDY_MAX_ASSUMPTIONS = 18
 };
 
 /* What a replay on `ranks` takes for granted, as static sentences. Returns how many there are. */

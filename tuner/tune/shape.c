@@ -47,12 +47,13 @@ static int time_shape(const ft_study *studies, size_t count, ft_predict_request 
 }
 
 /* A rank's workers share a host, and all that is known of a host is how many cores the recording
- * used there. */
+ * used there. Python's lock may let only one of them run, so it gets more only on request. */
 static void list_shapes(const ft_study *study, const ft_tune_request *request, ft_tuning *tuning)
 {
     const ft_graph *graph = &study->graph;
     int64_t host_cores = (int64_t)graph->ranks * graph->workers / FT_MAX(graph->hosts, 1U);
-    int64_t most = request->workers > 0 ? request->workers : FT_MIN(host_cores, FT_MAX_WORKERS);
+    int64_t most = study->is_python ? graph->workers : FT_MIN(host_cores, FT_MAX_WORKERS);
+    most = request->workers > 0 ? request->workers : most;
     most = has_threads(study) ? FT_MAX(most, 1) : 1;
     for (int workers = 1; workers <= most && tuning->shape_count < FT_TUNE_MOST_SHAPES; workers++) {
         if (request->cores % workers == 0) {

@@ -18,14 +18,21 @@ static int64_t shifted_hint(int64_t hint, uint32_t shift)
     return (int64_t)((uint64_t)hint + shift);
 }
 
+/* A block's hint is another block. */
+static bool hints_at_rank(const ft_graph *graph, const ft_graph_fragment *fragment)
+{
+    return fragment->hinted && graph->block_count == 0;
+}
+
 static double stretch_of(const ft_graph *graph, ft_variation variation,
                          const ft_graph_fragment *fragment)
 {
     if (variation != FT_VARIATION_ELSEWHERE) {
         return variation == FT_VARIATION_HALVED ? 0.5 : 2;
     }
-    uint32_t rank = fragment->hinted ? (uint32_t)ft_hint_rank(fragment->hint, (int)graph->ranks)
-                                     : fragment->birth_rank;
+    uint32_t rank = hints_at_rank(graph, fragment)
+                        ? (uint32_t)ft_hint_rank(fragment->hint, (int)graph->ranks)
+                        : fragment->birth_rank;
     return graph->ranks > 1 ? 0.5 + (double)rank / (graph->ranks - 1) : 1;
 }
 
@@ -38,7 +45,8 @@ static void vary_fragments(const ft_graph *recorded, ft_variation variation, uin
         *fragment = recorded->fragments[i];
         fragment->birth_rank = shifted_rank(recorded, fragment->birth_rank, shift);
         fragment->run_rank = shifted_rank(recorded, fragment->run_rank, shift);
-        fragment->hint = shifted_hint(fragment->hint, shift);
+        fragment->hint =
+            shifted_hint(fragment->hint, hints_at_rank(recorded, fragment) ? shift : 0);
         double stretch = stretch_of(recorded, variation, fragment);
         fragment->duration_s *= stretch;
         fragment->cost_hint *= stretch;

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "runtime/mpi/blocks/directory.h"
+#include "runtime/mpi/blocks/record.h"
 
 /* The start of a call on a block of this rank. Gives NULL, and the reason in `*status`. */
 static ft_block *own_block(fragtune_blocks *set, const char *function, int64_t id, int *status)
@@ -33,6 +34,9 @@ int fragtune_blocks_add(fragtune_blocks *blocks, int64_t id, void *block)
     }
     if (!ft_blocks_insert(&blocks->table, id, block)) {
         return ft_set_fail_memory(blocks, "one more block");
+    }
+    if (blocks->caller == FT_IN_KERNEL) {
+        ft_record_birth(blocks, id);
     }
     blocks->directory.has_changes = true;
     return FRAGTUNE_OK;

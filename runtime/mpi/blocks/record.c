@@ -59,6 +59,15 @@ void ft_record_kernel_end(const fragtune_blocks *set, const void *site)
     }
 }
 
+void ft_record_birth(const fragtune_blocks *set, int64_t id)
+{
+    if (set->collector) {
+        emit(set,
+             &(ft_event){.kind = FT_EVENT_BLOCK_BIRTH,
+                         .block_link = {.from = set->running_id, .to = id, .set = set->number}});
+    }
+}
+
 static void record_links(const fragtune_blocks *set, const ft_block *block)
 {
     for (size_t i = 0; i < block->links.count; i++) {
@@ -115,7 +124,11 @@ void ft_record_review(fragtune_blocks *set, const ft_step_loads *loads,
                                    .reason = reason,
                                    .fragment_count = verdict ? verdict->move_count : 0}};
     for (size_t i = 0; i < event.decision.fragment_count; i++) {
-        event.decision.amount_s += reviewer->orders.items[i].weight_s;
+        const ft_block_order *order = &reviewer->orders.items[i];
+        event.decision.amount_s += order->weight_s;
+        emit(set,
+             &(ft_event){.kind = FT_EVENT_BLOCK_MOVE,
+                         .block_link = {.from = order->id, .to = order->to, .set = set->number}});
     }
     emit(set, &event);
 }

@@ -15,6 +15,9 @@ void ft_record_kernel_begin(const fragtune_blocks *set, const char *name, int64_
                             const void *site);
 void ft_record_kernel_end(const fragtune_blocks *set, const void *site);
 
+/* A kernel or a receiver has added this block. */
+void ft_record_birth(const fragtune_blocks *set, int64_t id);
+
 /* This rank's blocks in the step that the trigger has just counted. */
 void ft_record_blocks(fragtune_blocks *set);
 

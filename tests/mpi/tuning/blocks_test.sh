@@ -40,6 +40,35 @@ done
 expect_status 0 fragtune record -o refined.db -- "${MPIRUN[@]}" -np 2 refine
 expect_equal "$(sqlite3 refined.db 'SELECT count(*) > 2 FROM blocks WHERE step = 15 AND rank = 1 AND block % 24 < 12')" 1
 
+# Without balancing, new blocks stay with those they come from: rank 0 keeps 95% of the work.
+for mode in renew regrid bud; do
+    expect_status 0 fragtune record -o $mode.db -- "${MPIRUN[@]}" -np 2 refine $mode
+    expect_equal "$(sqlite3 $mode.db 'SELECT count(*) FROM block_moves')" \
+        "$(sqlite3 $mode.db 'SELECT sum(moved_blocks) FROM block_steps')"
+    heavy_s=$(sqlite3 $mode.db 'SELECT total(time_ns) / 1e9 FROM blocks WHERE block % 24 < 12')
+    expect_status 0 fragtune predict $mode.db --ranks 2 --format json
+    expect_json "$STDOUT" ".predictions[0].balancers.none.split | .work_s + .idle_s > 0.95 * $heavy_s"
+done
+expect_status 0 fragtune tune regrid.db -o tuned.conf --format json
+expect_json "$STDOUT" '.best.settings.FRAGTUNE_BALANCER != "none"'
+
+expect_status 0 fragtune record -o sets.db -- "${MPIRUN[@]}" -np 2 refine sets
+work_s=$(sqlite3 sets.db 'SELECT total(time_ns) / 1e9 FROM blocks')
+expect_status 0 fragtune predict sets.db --ranks 1 --format json
+expect_json "$STDOUT" "(.work_s | near($work_s; 1e-6)) and .predictions[0].elapsed_s > $work_s"
+expect_status 0 mpi_run 2 fragtune-rehearse sets.db --format json
+expect_json "$STDOUT" '.fragments == 384'
+
+# Two teams use the same ids, and a fifth rank has no runtime.
+FRAGTUNE_BALANCER=none expect_status 0 fragtune record -o teams.db -- "${MPIRUN[@]}" -np 5 refine teams
+expect_equal "$(sqlite3 teams.db 'SELECT count(DISTINCT block_set) FROM blocks')" 2
+work_s=$(sqlite3 teams.db 'SELECT total(time_ns) / 1e9 FROM blocks JOIN block_team USING (rank)')
+expect_status 0 fragtune predict teams.db --ranks 2 --format json
+expect_json "$STDOUT" "(.work_s | near($work_s; 1e-6)) and .predictions[0].elapsed_s > 0.38 and
+    any(.assumptions[]; test(\"ended last\"))"
+expect_status 0 fragtune sbatch teams.db --format json -- refine teams
+expect_json "$STDOUT" '.ranks == 5'
+
 open_terminal 100 40 fragtune view moved.db
 press 5
 see '^Owners the rank of each block' '^ +[0-9]+ +(0+1|1+0)'

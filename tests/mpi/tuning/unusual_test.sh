@@ -14,3 +14,12 @@ expect_status 0 fragtune import names.json -o names.db --format json
 expect_json "$STDOUT" '.groups == 100000'
 expect_status 0 fragtune predict names.db --ranks 8 --format json
 expect_json "$STDOUT" '(.predictions[0].elapsed_s | near(125; 5)) and any(.assumptions[]; test("too many groups"))'
+
+# The same recording, as if Python had run it: the GIL may keep a second worker idle.
+expect_status 0 fragtune tune run.db --cores 2 -o tuned.conf --format json
+expect_json "$STDOUT" '[.shapes[].workers] == [1, 2]'
+sqlite3 run.db "INSERT INTO functions SELECT count(*), 'crunch', 'app.py', 0 FROM functions"
+expect_status 0 fragtune tune run.db --cores 2 -o tuned.conf --format json
+expect_json "$STDOUT" '[.shapes[].workers] == [1]'
+expect_status 0 fragtune predict run.db --ranks 1 --set FRAGTUNE_WORKERS=2 --format json
+expect_json "$STDOUT" '.predictions[0].high_s > .work_s and any(.assumptions[]; test("GIL"))'

@@ -111,7 +111,8 @@ static ft_step_loads run_blocks(simulation *self, uint32_t phase)
         self->loads_s[owner] += time_s;
         ft_rank_load_add(&self->expected[owner], ft_block_expect(&block->forecast, 1));
     }
-    ft_step_loads loads = {.shortest_s = INFINITY, .has_traffic = self->links.end > 0};
+    ft_step_loads loads = {.shortest_s = INFINITY,
+                           .has_traffic = self->links.end > self->links.first};
     double longest_s = 0;
     double mean_s = 0;
     for (uint32_t rank = 0; rank < self->ranks; rank++) {
@@ -221,11 +222,15 @@ static double sum_of(const ft_time_split *split)
     return split->work_s + split->idle_s + split->program_s + split->transfer_s + split->overhead_s;
 }
 
-static int run_steps(simulation *self, int64_t *ids, ft_error *error)
+static int begin_set(simulation *self)
 {
-    const ft_graph *graph = self->graph;
-    for (uint32_t i = 0; i < graph->fragment_count; i++) {
-        ids[ft_block_index(&graph->fragments[i])] = (int64_t)graph->fragments[i].label;
+    const double *figures = self->model->values;
+    self->trigger = (ft_trigger){0};
+    self->links.first = self->links.end;
+    ft_reviewer_free(&self->reviewer);
+    if (ft_reviewer_create(&self->reviewer, (int32_t)self->ranks, figures[FT_FIGURE_LATENCY],
+                           figures[FT_FIGURE_BANDWIDTH]) != 0) {
+        return -1;
     }
     if (ft_model_links(self->model) == FT_LINKS_PER_RANK) {
         self->reviewer.host_count = self->ranks;
@@ -233,9 +238,21 @@ static int run_steps(simulation *self, int64_t *ids, ft_error *error)
             self->reviewer.ranks[rank].host = rank;
         }
     }
+    return 0;
+}
+
+static int run_steps(simulation *self, int64_t *ids, ft_error *error)
+{
+    const ft_graph *graph = self->graph;
+    for (uint32_t i = 0; i < graph->fragment_count; i++) {
+        ids[ft_block_index(&graph->fragments[i])] = (int64_t)graph->fragments[i].label;
+    }
     for (uint32_t phase = 0; phase < graph->phase_count; phase++) {
         if (self->options->cancel && *self->options->cancel) {
             return ft_fail(error, "cancelled");
+        }
+        if (graph->phases[phase].begins_set && begin_set(self) != 0) {
+            return ft_fail_memory(error);
         }
         const double before_s = sum_of(&self->result.split);
         ft_advance_links(graph, phase, &self->links);
@@ -263,10 +280,7 @@ int ft_replay_blocks(const ft_graph *graph, uint32_t ranks, const ft_model *mode
                        .expected = calloc(ranks, sizeof(ft_rank_load)),
                        .result.workers = 1};
     int64_t *ids = calloc(graph->block_count, sizeof *ids);
-    bool has_memory =
-        ft_reviewer_create(&self.reviewer, (int32_t)ranks, model->values[FT_FIGURE_LATENCY],
-                           model->values[FT_FIGURE_BANDWIDTH]) == 0 &&
-        ids && self.owners && self.blocks && self.loads_s && self.expected;
+    bool has_memory = ids && self.owners && self.blocks && self.loads_s && self.expected;
     int status = has_memory ? run_steps(&self, ids, error) : ft_fail_memory(error);
     *result = self.result;
     result->elapsed_s = sum_of(&result->split);
