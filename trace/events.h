@@ -46,6 +46,7 @@ typedef enum {
     FT_EVENT_BLOCK_STEP = 23, /* .block_step: after those two */
     FT_EVENT_BLOCK_BIRTH = 24, /* .block_link: the kernel of block `from` has added block `to` */
     FT_EVENT_BLOCK_MOVE = 25,  /* .block_link, on the coordinator: block `from` went to rank `to` */
+    FT_EVENT_BLOCK_END = 26, /* .block: removed outside its kernel, so new blocks share its time */
     FT_EVENT_KIND_LIMIT
 } ft_event_kind;
 
@@ -286,6 +287,7 @@ static inline size_t ft_event_size(uint32_t kind)
         [FT_EVENT_BLOCK_LINK] = sizeof(ft_event_block_link),
         [FT_EVENT_BLOCK_STEP] = sizeof(ft_event_block_step),
         [FT_EVENT_BLOCK_BIRTH] = sizeof(ft_event_block_link),
+        [FT_EVENT_BLOCK_END] = sizeof(ft_event_block),
         [FT_EVENT_BLOCK_MOVE] = sizeof(ft_event_block_link),
     };
     if (kind == 0 || kind >= FT_EVENT_KIND_LIMIT) {

@@ -207,6 +207,17 @@ static void read_move(ft_query *row, void *context)
     }
 }
 
+static void read_end(ft_query *row, void *context)
+{
+    loader *load = context;
+    const uint32_t phase = phase_of(load, row);
+    const uint32_t block =
+        phase == FT_NONE || phase == 0 ? FT_NONE : find_block(load->graph, phase - 1, row, 2);
+    if (block != FT_NONE && load->last_phases.items[block] + 1 == phase) {
+        load->lineage.left_s[block] = ft_seconds(ft_query_time(row, 3));
+    }
+}
+
 /* A parent may itself be new in the step, and stands then for its own parent. */
 static void read_birth(ft_query *row, void *context)
 {
@@ -236,14 +247,16 @@ static int relate_blocks(const ft_profile *profile, loader *load, ft_error *erro
          ", from_block, to_block",
          read_link},
         {"SELECT block_set, step, block, to_rank FROM block_moves", read_move},
+        {"SELECT block_set, step, block, time_ns FROM block_ends", read_end},
         {"SELECT block_set, step, block, parent FROM block_births ORDER BY rowid", read_birth},
     };
     ft_graph *graph = load->graph;
     ft_lineage *lineage = &load->lineage;
     *lineage = (ft_lineage){calloc(graph->block_count + 1UL, sizeof(uint32_t)),
                             calloc(graph->block_count + 1UL, sizeof(uint32_t)),
+                            calloc(graph->block_count + 1UL, sizeof(double)),
                             calloc(graph->phase_count + 1UL, sizeof(bool))};
-    if (!lineage->parents || !lineage->last_ranks || !lineage->hides_moves) {
+    if (!lineage->parents || !lineage->last_ranks || !lineage->left_s || !lineage->hides_moves) {
         return ft_fail_memory(error);
     }
     for (uint32_t i = 0; i < graph->fragment_count; i++) {
@@ -309,6 +322,7 @@ int ft_graph_load_blocks(const ft_profile *profile, ft_graph *graph, ft_error *e
     ft_id_map_free(&load.ancestors);
     free(load.lineage.parents);
     free(load.lineage.last_ranks);
+    free(load.lineage.left_s);
     free(load.lineage.hides_moves);
     return status;
 }

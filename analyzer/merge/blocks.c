@@ -41,6 +41,7 @@ void ft_input_block_event(ft_rank_input *input, const ft_trace_record *record)
         read_call(input, record, kept.time_ns);
         return;
     case FT_EVENT_BLOCK:
+    case FT_EVENT_BLOCK_END:
         kept.block = event->block;
         kept.set += (uint32_t)event->block.set;
         break;
@@ -85,6 +86,7 @@ void ft_store_blocks(const ft_recording *recording, ft_tally *tally, ft_writer *
     ft_table *blocks = ft_writer_table(writer, "blocks");
     ft_table *links = ft_writer_table(writer, "block_links");
     ft_table *births = ft_writer_table(writer, "block_births");
+    ft_table *ends = ft_writer_table(writer, "block_ends");
     ft_table *moves = ft_writer_table(writer, "block_moves");
     ft_table *team = ft_writer_table(writer, "block_team");
     for (size_t place = 0; recording->team_phases == 0 && place < recording->team.count; place++) {
@@ -104,6 +106,9 @@ void ft_store_blocks(const ft_recording *recording, ft_tally *tally, ft_writer *
         } else if (event->kind == FT_EVENT_BLOCK_BIRTH) {
             ft_table_add(births, set, step, ft_cell_integer(event->link.to),
                          ft_cell_integer(event->link.from));
+        } else if (event->kind == FT_EVENT_BLOCK_END) {
+            ft_table_add(ends, set, step, ft_cell_integer(event->block.id),
+                         duration_cell(event->block.time_ns));
         } else if (event->kind == FT_EVENT_BLOCK_MOVE) {
             if (event->link.to != FT_NONE) {
                 ft_table_add(moves, set, step, ft_cell_integer(event->link.from),

@@ -250,6 +250,13 @@ const ft_schema_table ft_schema_tables[] = {
      "  block INTEGER NOT NULL,\n"
      "  parent INTEGER NOT NULL\n"
      ")"},
+    {FT_ANY_VERSION_MAY_LACK, "block_ends",
+     "CREATE TABLE block_ends ( -- blocks that ran in a step, and were then removed\n"
+     "  block_set INTEGER NOT NULL,\n"
+     "  step INTEGER NOT NULL,\n"
+     "  block INTEGER NOT NULL,\n"
+     "  time_ns INTEGER NOT NULL    -- in `blocks`, the rank's new blocks share it evenly\n"
+     ")"},
     {FT_ANY_VERSION_MAY_LACK, "block_moves",
      "CREATE TABLE block_moves ( -- at the end of a step\n"
      "  block_set INTEGER NOT NULL,\n"

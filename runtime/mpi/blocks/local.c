@@ -61,6 +61,7 @@ int fragtune_blocks_remove(fragtune_blocks *blocks, int64_t id)
         blocks->running_block = *block;
     } else {
         blocks->step.unclaimed_ns += block->step_ns;
+        ft_record_end(blocks, block);
         ft_set_destroy_data(blocks, data);
     }
     return FRAGTUNE_OK;

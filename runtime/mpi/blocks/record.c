@@ -68,6 +68,16 @@ void ft_record_birth(const fragtune_blocks *set, int64_t id)
     }
 }
 
+void ft_record_end(const fragtune_blocks *set, const ft_block *block)
+{
+    if (set->collector && block->step_ns > 0 && block->state.weight < 0) {
+        emit(set,
+             &(ft_event){
+                 .kind = FT_EVENT_BLOCK_END,
+                 .block = {.id = block->state.id, .time_ns = block->step_ns, .set = set->number}});
+    }
+}
+
 static void record_links(const fragtune_blocks *set, const ft_block *block)
 {
     for (size_t i = 0; i < block->links.count; i++) {

@@ -18,6 +18,9 @@ void ft_record_kernel_end(const fragtune_blocks *set, const void *site);
 /* A kernel or a receiver has added this block. */
 void ft_record_birth(const fragtune_blocks *set, int64_t id);
 
+/* This block goes, and leaves its time in the step to all of the rank's new blocks. */
+void ft_record_end(const fragtune_blocks *set, const ft_block *block);
+
 /* This rank's blocks in the step that the trigger has just counted. */
 void ft_record_blocks(fragtune_blocks *set);
 

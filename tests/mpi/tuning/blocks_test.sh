@@ -40,14 +40,13 @@ done
 expect_status 0 fragtune record -o refined.db -- "${MPIRUN[@]}" -np 2 refine
 expect_equal "$(sqlite3 refined.db 'SELECT count(*) > 2 FROM blocks WHERE step = 15 AND rank = 1 AND block % 24 < 12')" 1
 
-# Without balancing, new blocks stay with those they come from: rank 0 keeps 95% of the work.
+# Without balancing, new blocks stay with those they come from: rank 0 keeps all heavy ones.
 for mode in renew regrid bud; do
     expect_status 0 fragtune record -o $mode.db -- "${MPIRUN[@]}" -np 2 refine $mode
     expect_equal "$(sqlite3 $mode.db 'SELECT count(*) FROM block_moves')" \
         "$(sqlite3 $mode.db 'SELECT sum(moved_blocks) FROM block_steps')"
-    heavy_s=$(sqlite3 $mode.db 'SELECT total(time_ns) / 1e9 FROM blocks WHERE block % 24 < 12')
     expect_status 0 fragtune predict $mode.db --ranks 2 --format json
-    expect_json "$STDOUT" ".predictions[0].balancers.none.split | .work_s + .idle_s > 0.95 * $heavy_s"
+    expect_json "$STDOUT" '.predictions[0].balancers.none.split | .work_s + .idle_s > 16 * 12 * 0.002'
 done
 expect_status 0 fragtune tune regrid.db -o tuned.conf --format json
 expect_json "$STDOUT" '.best.settings.FRAGTUNE_BALANCER != "none"'
