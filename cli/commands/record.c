@@ -197,6 +197,10 @@ static int collect(const recording *job, const cli_arguments *arguments,
                 "%s holds %zu other launch%s, which 'fragtune merge' can take one by one",
                 job->folder, launches.count - 1, launches.count == 2 ? "" : "es");
     }
+    (void)signal(SIGXFSZ, SIG_IGN);
+    if (chosen != NULL && ft_trace_save_command_time(chosen, result->elapsed_s, error) != 0) {
+        ft_warn(&cli_warnings, "%s", error->message);
+    }
     int status = chosen != NULL ? merge(job, chosen, cli_given(arguments, "keep-traces"), error)
                                 : explain_absence(job, arguments->program[0], result, error);
     ft_trace_free_launches(&launches);

@@ -213,6 +213,7 @@ void ft_job_details_free(ft_job_details *details)
         free(details->profile);
         free(details->config);
         ft_array_free(&details->shapes);
+        ft_array_free(&details->highs);
         ft_assignments_free(&details->variables);
         free(details);
     }

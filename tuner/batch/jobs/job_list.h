@@ -61,6 +61,7 @@ typedef struct ft_job_details {
     int most_procs;
     /* ft_job_list_estimate works out the rest. */
     FT_ARRAY(ft_job_shape) shapes; /* what tile may choose from; empty without a profile */
+    FT_ARRAY(ft_job_shape) highs;  /* the upper ends of the profile's predictions */
     int procs_per_rank;            /* 0 counts as 1 */
     ft_assignments variables;      /* the settings that the job runs with */
 } ft_job_details;

@@ -51,8 +51,13 @@ static int take_shapes(ft_job *job, const ft_estimates *estimates, ft_error *err
     for (size_t i = 0; i < estimates->rows.count; i++) {
         const ft_estimate *row = &estimates->rows.items[i];
         ft_job_shape shape = {.procs = row->ranks * estimates->workers};
-        if (ft_job_microseconds(fmax(row->elapsed_s, 1e-6), &shape.time_us, error) != 0) {
+        ft_job_shape high = shape;
+        if (ft_job_microseconds(fmax(row->elapsed_s, 1e-6), &shape.time_us, error) != 0 ||
+            ft_job_microseconds(fmax(row->high_s, 1e-6), &high.time_us, error) != 0) {
             return -1;
+        }
+        if (ft_array_push(&details->highs, high) != 0) {
+            return ft_fail_memory(error);
         }
         if ((double)shape.time_us > (1 - LEAST_GAIN) * (double)fastest.time_us &&
             i != estimates->recommended) {

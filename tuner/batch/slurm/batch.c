@@ -86,6 +86,17 @@ static file_name name_of(const batch *self, size_t file)
     return name;
 }
 
+/* 0 if no profile gives one. */
+static double upper_end_s(const ft_job_details *details, int procs)
+{
+    for (size_t i = 0; i < details->highs.count; i++) {
+        if (details->highs.items[i].procs == procs) {
+            return ft_job_seconds(details->highs.items[i].time_us);
+        }
+    }
+    return 0;
+}
+
 static void write_job(FILE *stream, const batch *self, size_t index)
 {
     const ft_job *job = &self->schedule->request.jobs[index];
@@ -96,6 +107,7 @@ static void write_job(FILE *stream, const batch *self, size_t index)
         .tasks = shape.procs / procs_per_rank,
         .cpus_per_task = procs_per_rank,
         .expected_s = ft_job_seconds(shape.time_us),
+        .high_s = upper_end_s(job->details, shape.procs),
         .basis = job->details->profile ? "by its profile" : "as the list says",
         .margin = self->margin,
         .stated_limit_s = ft_job_seconds(job->limit_us),
