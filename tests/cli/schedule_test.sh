@@ -133,6 +133,7 @@ expect_json "$STDOUT" '[.starts[].procs] == [2, 8] and (.starts[0].end_s | near(
 schedule 'a folder/list.csv' --procs 8 --policy tile --scripts tiled
 expect_json "$STDOUT" '.makespan_s == .starts[0].end_s and .starts[1].procs <= 6'
 expect_contains tiled/002-free.sbatch "--ntasks=$(jq '.starts[1].procs' "$STDOUT")"
+expect_contains tiled/002-free.sbatch "It may take up to"
 expect_contains tiled/002-free.sbatch "export JOBS_DIFFERENCE_RATIO=0.05"
 expect_error 1 "list.csv:2: job fixed is too large" fragtune schedule 'a folder/list.csv' --procs 1
 printf 'id,procs,time\n\n1,2,absent.db\n' >lost.csv
