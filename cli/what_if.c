@@ -94,13 +94,17 @@ static int read_question(const cli_arguments *arguments, asked *self)
 }
 
 enum {
-    MOST_CAVEATS = 3
+    MOST_CAVEATS = 4
 };
 
 /* What the answer cannot allow for; the list ends with NULL. */
 static void list_caveats(const ft_plain_program *program, const ft_question *question,
-                         const char *caveats[static MOST_CAVEATS + 1])
+                         ft_answered_time estimate, const char *caveats[static MOST_CAVEATS + 1])
 {
+    if (estimate.balance_is_harmful) {
+        *caveats++ = "evening that work out would lose time, as it makes up for other work, so the "
+                     "answer leaves it as it is";
+    }
     if (program->has_wildcards) {
         *caveats++ = "the program receives from any source, and the replay keeps the recorded "
                      "matches; if it deals out work on demand, a change may win much more";
@@ -128,14 +132,15 @@ static json_object *fixes_json(const ft_fixes *fixes)
     return rows;
 }
 
-static int print_json(const ft_plain_program *program, double elapsed_s, const ft_fixes *fixes,
-                      const char *const *caveats)
+static int print_json(const ft_plain_program *program, ft_answered_time estimate,
+                      const ft_fixes *fixes, const char *const *caveats)
 {
     json_object *warnings = ft_json_array();
     for (; *caveats; caveats++) {
         ft_json_append(warnings, ft_json_text(*caveats));
     }
-    const double doubt_s = ft_answer_doubt_s(program, elapsed_s);
+    const double elapsed_s = estimate.elapsed_s;
+    const double doubt_s = estimate.doubt_s;
     json_object *rows = ft_json_array();
     ft_json_append(rows, FT_JSON_OBJECT({"ranks", ft_json_count(program->run->ranks)},
                                         {"elapsed_s", ft_json_number(elapsed_s)},
@@ -180,10 +185,11 @@ static void print_fixes(const ft_plain_program *program, const ft_fixes *fixes)
     puts("\nTo combine them: --balance FUNCTION, --speedup FUNCTION=X, --bandwidth and --latency.");
 }
 
-static void print_answer(const ft_plain_program *program, double elapsed_s)
+static void print_answer(const ft_plain_program *program, ft_answered_time estimate)
 {
     const double recorded_s = ft_seconds(program->run->elapsed_ns);
-    const double doubt_s = ft_answer_doubt_s(program, elapsed_s);
+    const double elapsed_s = estimate.elapsed_s;
+    const double doubt_s = estimate.doubt_s;
     printf("The run would take %s (%s to %s) in place of %s: %s %s time.\n",
            ft_format_duration(elapsed_s).text,
            ft_format_duration(fmax(elapsed_s - doubt_s, 0)).text,
@@ -200,32 +206,35 @@ static void print_answer(const ft_plain_program *program, double elapsed_s)
 static int answer(const cli_arguments *arguments, const ft_plain_program *program,
                   const ft_question *question)
 {
-    const bool has_question = question->change_count > 0 || question->has_latency ||
-                              question->bytes_per_s > 0 || question->eager_bytes > 0;
+    const bool has_question = ft_changes_anything(question);
     ft_error error;
     ft_fixes fixes = {0};
-    double elapsed_s = 0;
-    if (has_question ? ft_answer(program, question, &elapsed_s, &error) != 0
+    ft_answered_time estimate = {0};
+    if (has_question ? ft_answer_with_doubt(program, question, &estimate, &error) != 0
                      : ft_rank_fixes(program, FT_MOST_FIXED_FUNCTIONS, NULL, &fixes, &error) != 0) {
         return cli_fail(&error);
     }
+    if (!has_question) {
+        estimate.elapsed_s = fixes.baseline_s;
+        estimate.doubt_s = ft_least_doubt_s(program, fixes.baseline_s);
+    }
     cli_warn_of_coverage(arguments->operands[0], program->run->coverage);
     const char *caveats[MOST_CAVEATS + 1];
-    list_caveats(program, question, caveats);
+    list_caveats(program, question, estimate, caveats);
     for (size_t index = 0; caveats[index]; index++) {
         ft_warn(&cli_warnings, "%s", caveats[index]);
     }
     if (cli_given(arguments, "balance") && question->change_count == 1 &&
-        strcmp(question->changes[0].name, "all") != 0 &&
-        fabs(elapsed_s / ft_seconds(program->run->elapsed_ns) - 1) < 0.005) {
+        !estimate.balance_is_harmful && strcmp(question->changes[0].name, "all") != 0 &&
+        fabs(estimate.elapsed_s / ft_seconds(program->run->elapsed_ns) - 1) < 0.005) {
         cli_note("a function is evened out only among the ranks that make the same MPI calls "
                  "around it; --balance all takes in every rank");
     }
     if (cli_wants_json(arguments)) {
-        return print_json(program, has_question ? elapsed_s : fixes.baseline_s, &fixes, caveats);
+        return print_json(program, estimate, &fixes, caveats);
     }
     if (has_question) {
-        print_answer(program, elapsed_s);
+        print_answer(program, estimate);
     } else {
         print_fixes(program, &fixes);
     }

@@ -28,7 +28,8 @@ typedef struct {
 } reception;
 
 typedef struct {
-    uint64_t bytes;
+    ft_packed bytes;
+    ft_packed busiest_bytes;
     uint32_t last; /* the entry whose post opens it, plus 1; 0 if it orders nothing */
     uint32_t posts;
     uint32_t waits;
@@ -109,8 +110,33 @@ static double copies_of(const char *call, ft_flow flow, uint32_t size)
                : 1;
 }
 
-static collective_gate describe_collective(const ft_recording *recording,
-                                           const ft_collective *collective)
+/* A broadcast or a reduction can pass along a chain, so no link carries its message twice. */
+static void count_bytes(ft_recording *recording, const ft_collective *collective,
+                        collective_gate *own)
+{
+    const uint32_t size = ft_size_of(recording, collective);
+    double sum = 0;
+    double most = 0;
+    for (uint32_t position = 0; size > 1 && position < size; position++) {
+        const double bytes =
+            (double)ft_unpack(recording, ft_member_of(recording, collective, position)->bytes);
+        sum += bytes;
+        most = FT_MAX(most, bytes);
+    }
+    if (sum == 0) {
+        return;
+    }
+    const ft_flow flow = ft_form_of(recording, collective)->flow;
+    const char *call = ft_name_of_call(recording, own->last - 1);
+    const double copies = copies_of(call, flow, size);
+    const double busiest = flow == FT_FLOW_FROM_ROOT                               ? most
+                           : flow == FT_FLOW_TO_ROOT && strcasestr(call, "gather") ? sum
+                                                                                   : most * copies;
+    own->bytes = ft_pack(recording, (uint64_t)FT_MIN(sum * copies, 1e18));
+    own->busiest_bytes = ft_pack(recording, (uint64_t)FT_MIN(busiest, 1e18));
+}
+
+static collective_gate describe_collective(ft_recording *recording, const ft_collective *collective)
 {
     const ft_flow flow = ft_form_of(recording, collective)->flow;
     if (collective->members == FT_NONE || flow == FT_FLOW_NONE || flow == FT_FLOW_PHASE ||
@@ -131,15 +157,9 @@ static collective_gate describe_collective(const ft_recording *recording,
                            .flow = flow == FT_FLOW_FROM_ROOT && !is_free ? FT_FLOW_ALL : flow};
     for (uint32_t position = 0; position < size; position++) {
         const ft_collective_call *member = ft_member_of(recording, collective, position);
-        own.bytes += ft_unpack(recording, member->bytes);
         own.waits += member_waits(recording, &own, member);
     }
-    own.bytes =
-        size < 2 || own.bytes == 0
-            ? 0
-            : (uint64_t)FT_MIN((double)own.bytes *
-                                   copies_of(ft_name_of_call(recording, last->post), flow, size),
-                               1e18);
+    count_bytes(recording, collective, &own);
     return own;
 }
 
@@ -204,7 +224,8 @@ static ft_streamed_link link_of(const linker *state, const touch *own, int64_t *
         link.posts = collective->posts;
         link.waits = collective->waits;
         link.rounds = size < 2 ? 0 : (uint32_t)(32 - __builtin_clz(size - 1));
-        link.bytes = collective->bytes;
+        link.bytes = ft_unpack(recording, collective->bytes);
+        link.busiest_bytes = ft_unpack(recording, collective->busiest_bytes);
         return link;
     }
     const ft_send *send = &recording->sends.items[own->subject];
@@ -222,6 +243,26 @@ static ft_streamed_link link_of(const linker *state, const touch *own, int64_t *
         link.is_receiver = !link.is_sender;
     }
     return link;
+}
+
+static void add_route(const linker *state, const touch *own, ft_streamed_link *link)
+{
+    const ft_recording *recording = state->recording;
+    if (own->kind != COLLECTIVE_GATE) {
+        const ft_send *send = &recording->sends.items[own->subject];
+        const uint32_t other = link->is_receiver ? send->post : send->link;
+        if (!(other & FT_HIGH_BIT)) {
+            link->route = FT_ROUTE_PAIR;
+            link->peer = ft_lane_of(recording, other)->rank;
+        }
+        return;
+    }
+    const ft_collective_form *form =
+        ft_form_of(recording, &recording->collectives.items[own->subject]);
+    link->route = form->root == FT_NONE             ? FT_ROUTE_AMONG
+                  : form->flow == FT_FLOW_FROM_ROOT ? FT_ROUTE_FROM_ROOT
+                                                    : FT_ROUTE_TO_ROOT;
+    link->peer = form->root == FT_NONE ? 0 : form->root;
 }
 
 static void write_row(linker *state, const ft_lane *lane, size_t least_bytes)
@@ -281,6 +322,9 @@ static void write_entry(linker *state, const ft_lane *lane, size_t entry, uint32
     for (const touch *each = touches; each < touches + count; each++) {
         ft_streamed_link link = link_of(state, each, &posted_ns);
         link.early_ns = FT_MAX(open_ns(state, &link, posted_ns) - end_ns, 0);
+        if (link.is_post) {
+            add_route(state, each, &link);
+        }
         state->out = ft_put_link(state->out, &state->history, &link);
         write_row(state, lane, FT_STREAM_ROW_BYTES);
     }

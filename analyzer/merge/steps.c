@@ -3,15 +3,19 @@
  * The operations are replayed, and each rank keeps the set of ranks that it has heard from in this
  * step, directly or not; messages and collectives carry these sets. A rank whose set is full goes
  * on only as far as another one needs it to. So a step ends on the earliest consistent cut that
- * holds all of those dependencies, whatever the timing was. */
-#include "analyzer/merge/stages.h"
+ * holds all of those dependencies, whatever the timing was.
+ *
+ * Where ranks seldom all meet, that would take many iterations and hide an imbalance that moves. So
+ * there a rank need only hear from each of its partners. Teams of ranks that have no partners in
+ * common go through such rounds side by side, and a step lasts as long as the slowest team's. */
+#include "analyzer/merge/partners.h"
 #include "common/rank_set.h"
 
 /* A set of ranks on its way to another rank. */
 typedef struct {
-    uint32_t step; /* a set from an earlier step tells nothing */
-    ft_flow flow;  /* the rest is for a collective's set */
-    uint32_t came; /* the members at the positions below this have all come */
+    uint32_t round; /* a set from an earlier one tells nothing */
+    ft_flow flow;   /* the rest is for a collective's set */
+    uint32_t came;  /* the members at the positions below this have all come */
     uint32_t left;
     ft_rank_set ranks;
 } carried_set;
@@ -21,14 +25,27 @@ typedef struct {
     size_t collective_call;
     size_t receive;
     size_t completion;
-    uint32_t reached; /* the latest entry that it has come to */
-    bool has_heard_all;
-    bool is_asked; /* it is on the stack of ranks that wait for each other */
+    uint32_t reached;   /* the latest entry that it has come to */
+    uint32_t unheard;   /* of its partners, in this round */
+    size_t gap;         /* the next of its gaps */
+    bool has_heard_all; /* or all its partners */
+    bool is_held;       /* by another team, until the next step */
+    bool is_asked;      /* it is on the stack of ranks that wait for each other */
 } rank_cursor;
+
+/* When its last member came to the end of its latest round, and of the one before. */
+typedef struct {
+    int64_t end_ns;
+    int64_t start_ns;
+    bool is_held;
+} team_clock;
 
 typedef struct {
     ft_recording *recording;
-    uint32_t step;
+    uint32_t round;
+    ft_partners partners;
+    team_clock *teams;
+    int64_t lumped_ns; /* in steps that hold several rounds of a team */
     rank_cursor *cursors;
     ft_rank_set *heard; /* a set per rank */
     FT_ARRAY(carried_set) carried_sets;
@@ -77,11 +94,11 @@ static void release_carried_set(replay *state, uint32_t *handle)
 
 static void add_to_carried(const replay *state, carried_set *carried, ft_rank_set ranks)
 {
-    if (carried->step != state->step) {
+    if (carried->round != state->round) {
         ft_rank_set_clear(&carried->ranks);
     }
     state->recording->failed |= ft_rank_set_unite(&carried->ranks, ranks) != 0;
-    carried->step = state->step;
+    carried->round = state->round;
 }
 
 static void tell(replay *state, uint32_t rank, uint32_t handle)
@@ -91,16 +108,32 @@ static void tell(replay *state, uint32_t rank, uint32_t handle)
     }
 }
 
-static void hear(replay *state, uint32_t rank, uint32_t handle)
+/* Gives whether that was news from this round. */
+static bool hear(replay *state, uint32_t rank, uint32_t handle)
 {
-    if (handle == 0 || handle == SPENT || carried_at(state, handle)->step != state->step) {
-        return;
+    if (handle == 0 || handle == SPENT || carried_at(state, handle)->round != state->round) {
+        return false;
     }
     if (!state->cursors[rank].has_heard_all) {
         ft_rank_set *heard = &state->heard[rank];
         state->recording->failed |= ft_rank_set_unite(heard, carried_at(state, handle)->ranks) != 0;
         state->cursors[rank].has_heard_all =
             ft_rank_set_count(*heard) == (int)state->recording->rank_count;
+    }
+    return true;
+}
+
+static bool listens_to_partners(const replay *state, uint32_t rank)
+{
+    return state->partners.ranks && !state->cursors[rank].has_heard_all;
+}
+
+static void hear_partner(replay *state, uint32_t rank, uint32_t speaker)
+{
+    ft_partner *partner = ft_partner_of(&state->partners, rank, speaker);
+    if (partner && partner->heard_in != state->round) {
+        partner->heard_in = state->round;
+        state->cursors[rank].has_heard_all = --state->cursors[rank].unheard == 0;
     }
 }
 
@@ -165,7 +198,7 @@ static uint32_t prefix_carried_set(const replay *state, uint32_t collective_call
 /* Each member's set takes in the one below it, so that a member need hear only one. */
 static void pass_up(replay *state, uint32_t lower, uint32_t upper)
 {
-    if (lower != SPENT && upper != SPENT && carried_at(state, lower)->step == state->step) {
+    if (lower != SPENT && upper != SPENT && carried_at(state, lower)->round == state->round) {
         add_to_carried(state, carried_at(state, upper), carried_at(state, lower)->ranks);
     }
 }
@@ -215,8 +248,10 @@ static uint32_t hear_collective(replay *state, uint32_t rank, const ft_collectiv
             shared->came += absent == WENT_ON;
         }
     }
-    if (absent == WENT_ON) {
-        hear(state, rank, state->collective_carried_sets[own->collective]);
+    if (absent == WENT_ON && hear(state, rank, state->collective_carried_sets[own->collective]) &&
+        listens_to_partners(state, rank) &&
+        ft_size_of(recording, collective) < recording->rank_count) {
+        hear_partner(state, rank, ft_speaker_of(recording, collective, rank));
     }
     return absent;
 }
@@ -259,18 +294,24 @@ static uint32_t complete_collective_call(replay *state, uint32_t rank,
     return WENT_ON;
 }
 
+static uint32_t sender_of(const ft_recording *recording, uint32_t send)
+{
+    return ft_lane_of(recording, recording->sends.items[send].post)->rank;
+}
+
 static uint32_t complete_receive(replay *state, uint32_t rank, const ft_receive *receive)
 {
     if (receive->link != FT_NONE) {
         uint32_t send = receive->link & ~FT_HIGH_BIT;
         if (state->send_carried_sets[send] == 0) {
-            const ft_recording *recording = state->recording;
-            uint32_t sender = ft_lane_of(recording, recording->sends.items[send].post)->rank;
+            uint32_t sender = sender_of(state->recording, send);
             if (send >= state->cursors[sender].send && must_ask(state, sender)) {
                 return sender;
             }
         }
-        hear(state, rank, state->send_carried_sets[send]);
+        if (hear(state, rank, state->send_carried_sets[send]) && listens_to_partners(state, rank)) {
+            hear_partner(state, rank, sender_of(state->recording, send));
+        }
         if (!(receive->link & FT_HIGH_BIT)) {
             release_carried_set(state, &state->send_carried_sets[send]);
         }
@@ -375,12 +416,33 @@ static uint32_t try_move(replay *state, uint32_t rank)
     return outcome;
 }
 
+static uint32_t count_partners(const replay *state, uint32_t rank)
+{
+    const ft_range own = state->partners.ranks[rank].partners;
+    return (uint32_t)(own.end - own.first);
+}
+
+/* A team that is early for a meeting must not pull another through many rounds in one step. */
+static bool holds_up(const replay *state, uint32_t needed, uint32_t rank)
+{
+    const ft_partnered_rank *ranks = state->partners.ranks;
+    return ranks && state->cursors[needed].has_heard_all && count_partners(state, needed) > 0 &&
+           ranks[needed].team != ranks[rank].team;
+}
+
 /* Makes one move of the rank, after those of other ranks that it needs. */
 static bool go_on(replay *state, uint32_t rank)
 {
     size_t depth = 0;
     for (uint32_t outcome = rank; outcome != AT_END;
          outcome = try_move(state, state->stack[depth - 1])) {
+        if (outcome != WENT_ON && holds_up(state, outcome, rank)) {
+            while (depth > 0) {
+                state->cursors[state->stack[--depth]].is_asked = false;
+            }
+            state->cursors[rank].has_heard_all = state->cursors[rank].is_held = true;
+            return true;
+        }
         if (outcome != WENT_ON) {
             state->stack[depth++] = outcome;
             state->cursors[outcome].is_asked = true;
@@ -394,27 +456,26 @@ static bool go_on(replay *state, uint32_t rank)
     return false;
 }
 
-static void begin_step(replay *state)
-{
-    state->step++;
-    for (uint32_t rank = 0; rank < state->recording->rank_count; rank++) {
-        ft_rank_set_clear(&state->heard[rank]);
-        state->recording->failed |= ft_rank_set_add(&state->heard[rank], (int)rank) != 0;
-        state->cursors[rank].has_heard_all = false;
-        state->unfinished[rank] = rank;
-    }
-}
-
-/* The ranks take turns, which keeps few sets on their way. False at the end of the run. */
-static bool replay_step(replay *state)
+/* The ranks in `unfinished` take turns, which keeps few sets on their way. False at the end of the
+ * run. */
+static bool replay_round(replay *state, size_t count)
 {
     enum {
         MOVES_PER_TURN =
             32 /* with thousands of ranks, the first move of a turn misses every cache */
     };
     ft_recording *recording = state->recording;
-    begin_step(state);
-    for (size_t count = recording->rank_count; count > 0;) {
+    state->round++;
+    for (size_t index = 0; index < count; index++) {
+        const uint32_t rank = state->unfinished[index];
+        rank_cursor *at = &state->cursors[rank];
+        ft_rank_set_clear(&state->heard[rank]);
+        recording->failed |= ft_rank_set_add(&state->heard[rank], (int)rank) != 0;
+        at->unheard = state->partners.ranks ? count_partners(state, rank) : 1;
+        at->has_heard_all = at->unheard == 0;
+        at->is_held = false;
+    }
+    while (count > 0) {
         size_t kept = 0;
         for (size_t index = 0; index < count; index++) {
             uint32_t rank = state->unfinished[index];
@@ -429,11 +490,127 @@ static bool replay_step(replay *state)
         }
         count = kept;
     }
-    for (uint32_t rank = 0; rank < recording->rank_count; rank++) {
-        recording->failed |=
-            ft_cuts_add(&recording->ranks[rank].step_ends, state->cursors[rank].reached) != 0;
+    return true;
+}
+
+static uint32_t reached_entry(const replay *state, uint32_t rank)
+{
+    const ft_recording *recording = state->recording;
+    const uint32_t entry = state->cursors[rank].reached;
+    return entry != FT_NONE
+               ? entry
+               : (uint32_t)recording->lanes.items[recording->ranks[rank].lanes.first].entries.first;
+}
+
+static int64_t reached_ns(const replay *state, uint32_t rank)
+{
+    return ft_begin_of(state->recording, reached_entry(state, rank));
+}
+
+/* Gives when the latest team's round ended. A rank without partners cannot split its computation
+ * either. */
+static int64_t time_teams(replay *state)
+{
+    int64_t latest_ns = 0;
+    for (uint32_t rank = 0; rank < state->recording->rank_count; rank++) {
+        team_clock *team = &state->teams[state->partners.ranks[rank].team];
+        if (state->partners.ranks[rank].team == rank) {
+            *team = (team_clock){.start_ns = team->end_ns};
+        }
+        const uint32_t next =
+            count_partners(state, rank) == 0 ? next_move(state, rank).entry : FT_NONE;
+        team->end_ns = FT_MAX(team->end_ns, next == FT_NONE ? reached_ns(state, rank)
+                                                            : ft_begin_of(state->recording, next));
+        team->is_held |= state->cursors[rank].is_held || count_partners(state, rank) == 0;
+        latest_ns = FT_MAX(latest_ns, team->end_ns);
+    }
+    return latest_ns;
+}
+
+/* The middle of the latest gap that a rank has crossed since the last call, or 0. */
+static int64_t crossed_gap_ns(replay *state)
+{
+    const ft_recording *recording = state->recording;
+    int64_t latest_ns = 0;
+    for (uint32_t rank = 0; recording->gaps.count > 0 && rank < recording->rank_count; rank++) {
+        for (size_t *next = &state->cursors[rank].gap; *next < recording->ranks[rank].gaps.end;
+             ++*next) {
+            const ft_gap *gap = &recording->gaps.items[*next];
+            const int64_t middle_ns = gap->begin_ns / 2 + gap->end_ns / 2;
+            if (middle_ns > reached_ns(state, rank)) {
+                break;
+            }
+            latest_ns = FT_MAX(latest_ns, middle_ns);
+        }
+    }
+    return latest_ns;
+}
+
+/* Gives further rounds to the teams that are over half of one behind, and to the ranks that have
+ * yet to cross a gap that another has. */
+static bool catch_up(replay *state, int64_t end_ns)
+{
+    int64_t gap_ns = 0;
+    int64_t lumped_ns = 0;
+    for (;; time_teams(state)) {
+        const int64_t crossed_ns = crossed_gap_ns(state);
+        gap_ns = FT_MAX(gap_ns, crossed_ns);
+        size_t count = 0;
+        for (uint32_t rank = 0; rank < state->recording->rank_count; rank++) {
+            const team_clock *team = &state->teams[state->partners.ranks[rank].team];
+            const bool is_behind =
+                team->end_ns + (team->end_ns - team->start_ns) / 2 < end_ns && !team->is_held;
+            lumped_ns =
+                is_behind && gap_ns == 0 ? FT_MAX(lumped_ns, end_ns - team->end_ns) : lumped_ns;
+            state->unfinished[count] = rank;
+            count +=
+                is_behind || (gap_ns > 0 && !team->is_held && reached_ns(state, rank) < gap_ns);
+        }
+        if (count == 0 || !replay_round(state, count)) {
+            state->lumped_ns += lumped_ns;
+            return count == 0;
+        }
+    }
+}
+
+/* A rank without partners goes on to the time when the step ends. */
+static bool follow_time(replay *state, uint32_t rank, int64_t end_ns)
+{
+    const ft_recording *recording = state->recording;
+    for (move next = next_move(state, rank); next.kind != NO_MOVE && !state->cursors[rank].is_held;
+         next = next_move(state, rank)) {
+        const bool is_post = next.kind == POST_SEND || next.kind == POST_COLLECTIVE;
+        if ((is_post ? ft_begin_of(recording, next.entry) : ft_end_of(recording, next.entry)) >
+            end_ns) {
+            break;
+        }
+        if (!go_on(state, rank)) {
+            return false;
+        }
     }
     return true;
+}
+
+/* False at the end of the run. */
+static bool replay_step(replay *state)
+{
+    ft_recording *recording = state->recording;
+    for (uint32_t rank = 0; rank < recording->rank_count; rank++) {
+        state->unfinished[rank] = rank;
+    }
+    bool goes_on = replay_round(state, recording->rank_count);
+    if (goes_on && state->partners.ranks) {
+        const int64_t end_ns = time_teams(state);
+        goes_on = catch_up(state, end_ns);
+        for (uint32_t rank = 0; goes_on && rank < recording->rank_count; rank++) {
+            goes_on = count_partners(state, rank) > 0 || follow_time(state, rank, end_ns);
+        }
+    }
+    for (uint32_t rank = 0; goes_on && rank < recording->rank_count; rank++) {
+        recording->failed |=
+            ft_cuts_add(&recording->ranks[rank].step_ends, reached_entry(state, rank)) != 0;
+    }
+    return goes_on;
 }
 
 /* Operations that never completed come last. */
@@ -491,7 +668,8 @@ void ft_find_steps(ft_recording *recording)
             return; /* nobody can have heard from it */
         }
     }
-    replay state = {.recording = recording};
+    replay state = {.recording = recording, .partners = ft_find_partners(recording)};
+    state.teams = ft_recording_allocate(recording, ranks, sizeof *state.teams);
     state.cursors = ft_recording_allocate(recording, ranks, sizeof *state.cursors);
     state.heard = ft_recording_allocate(recording, ranks, sizeof *state.heard);
     state.stack = ft_recording_allocate(recording, ranks, sizeof *state.stack);
@@ -507,10 +685,19 @@ void ft_find_steps(ft_recording *recording)
                                             .collective_call = own->collective_calls.first,
                                             .receive = own->receives.first,
                                             .completion = own->collective_calls.first,
-                                            .reached = FT_NONE};
+                                            .reached = FT_NONE,
+                                            .gap = own->gaps.first};
     }
     while (!recording->failed && replay_step(&state)) {
     }
+    if (state.lumped_ns > recording->elapsed_ns / 4) {
+        ft_recording_note(recording,
+                          "Some sets of ranks seldom hear from each other, and go at different "
+                          "paces. A step holds several iterations of the quicker ones, so an "
+                          "imbalance that moves within those may be hidden.");
+    }
+    ft_partners_free(&state.partners);
+    ft_spill_release(state.teams);
     for (size_t rank = 0; state.heard && rank < ranks; rank++) {
         ft_rank_set_clear(&state.heard[rank]);
     }

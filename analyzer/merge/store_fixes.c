@@ -3,6 +3,7 @@
 
 #include "analyzer/merge/waits.h"
 #include "analyzer/whatif/fixes.h"
+#include "common/units.h"
 
 /* Each fix takes a replay, so a large run gets fewer here; `predict` tries them all. */
 enum {
@@ -10,6 +11,9 @@ enum {
     CALLS_FOR_ALL = 2000000,
     CALLS_FOR_ONE = 6000000
 };
+
+/* The steps may overstate the imbalance by this share of the run without a note. */
+static const double MOST_OVERSTATED = 0.05;
 
 static int compare_sample_to_entry(const void *sample, const void *entry)
 {
@@ -56,22 +60,47 @@ void ft_mark_critical_path(ft_recording *recording)
     }
 }
 
+/* Ranks that run ahead of others make up for some of each step's imbalance. A replay on an ideal
+ * network shows how much, as nothing but the work takes time in it. */
+static void note_overlap(const ft_plain_program *program, double network_s, ft_writer *writer)
+{
+    const double elapsed_s = ft_seconds(program->run->elapsed_ns);
+    ft_query loads = ft_query_begin(program->profile,
+                                    "SELECT total(max_ns) / 1e9 FROM loads WHERE series = 'step'");
+    const double largest_s = ft_query_next(&loads) ? ft_query_real(&loads, 0) : 0;
+    const double excess_s = fmin(largest_s, elapsed_s) - (elapsed_s - network_s);
+    if (ft_query_end(&loads, NULL) == 0 && program->gaps.count == 0 &&
+        excess_s > MOST_OVERSTATED * elapsed_s) {
+        ft_error note;
+        ft_error_set(
+            &note,
+            "The ranks' steps overlap, so %s or more of what counts as imbalance is "
+            "communication. `fragtune predict --balance all` tells what an even load wins.",
+            ft_format_duration(excess_s).text);
+        ft_table_add(ft_writer_table(writer, "notes"), ft_cell_text(note.message));
+    }
+}
+
 void ft_store_fixes(const ft_recording *recording, ft_writer *writer)
 {
     const size_t calls = recording->entries.count;
+    const size_t functions = calls <= CALLS_FOR_ALL ? FUNCTIONS : calls <= CALLS_FOR_ONE;
     const char *file = ft_writer_flush(writer);
     ft_profile *profile = NULL;
     ft_plain_program program = {0};
     ft_fixes fixes;
     ft_error error;
     if (file && ft_profile_open(file, &profile, &error) == 0 &&
-        ft_plain_program_read(profile, &program, &error) == 0 &&
-        ft_rank_fixes(&program, calls <= CALLS_FOR_ALL ? FUNCTIONS : calls <= CALLS_FOR_ONE, NULL,
-                      &fixes, &error) == 0) {
+        (functions > 0 ? ft_plain_program_read(profile, &program, &error)
+                       : ft_plain_program_read_calls(profile, &program, &error)) == 0 &&
+        ft_rank_fixes(&program, functions, NULL, &fixes, &error) == 0) {
         for (const ft_fix *fix = fixes.items; fix < fixes.items + fixes.count; fix++) {
             ft_table_add(ft_writer_table(writer, "fixes"),
                          ft_cell_text(ft_fix_kind_names[fix->kind]), ft_cell_text(fix->function),
                          ft_cell_integer(ft_nanoseconds(fmin(fix->gain_s, 1e9))));
+            if (fix->kind == FT_FIX_NETWORK) {
+                note_overlap(&program, fix->gain_s, writer);
+            }
         }
     }
     ft_plain_program_free(&program);

@@ -29,12 +29,15 @@ static candidate *list_candidates(const ft_plain_program *program)
     const ft_stacks *stacks = &program->stacks;
     candidate *all = calloc((size_t)stacks->function_count + 1, sizeof *all);
     double sampled_ns = 0;
+    double coverage = fmax(program->run->coverage, 1e-9);
+    for (size_t index = 0; index < program->samples.count; index++) {
+        coverage = program->samples.items[index].group == FT_NONE ? 1 : coverage;
+    }
     for (size_t index = 0; all && index < program->samples.count; index++) {
         const ft_sampled_time *sample = &program->samples.items[index];
         const uint32_t function = stacks->frames[stacks->frames[sample->frame].own].function;
         all[function].name = stacks->functions[function].name;
-        all[function].time_s +=
-            sample->time_ns / 1e9 / program->run->ranks / fmax(program->run->coverage, 1e-9);
+        all[function].time_s += sample->time_ns / 1e9 / program->run->ranks / coverage;
         sampled_ns += sample->time_ns;
     }
     ft_sort(all, all && sampled_ns > 0 ? stacks->function_count : 0, sizeof *all,

@@ -25,7 +25,7 @@ typedef struct {
 } ft_fixes;
 
 /* Tries an ideal network, an even load, and for so many of the heaviest functions both evening and
- * halving their time. Each takes one replay. `cancel` may be NULL. */
+ * halving their time. Each takes one replay, or a balance two. `cancel` may be NULL. */
 int ft_rank_fixes(const ft_plain_program *program, size_t functions, const atomic_bool *cancel,
                   ft_fixes *fixes, ft_error *error);
 

@@ -1,5 +1,6 @@
 /* Replays the threads' calls in the order of time, each until it waits for a gate that is shut. */
-#include "analyzer/whatif/work.h"
+#include "analyzer/whatif/evening.h"
+#include "analyzer/whatif/gaps.h"
 
 #include "common/clock.h"
 #include "common/heap.h"
@@ -8,7 +9,8 @@ enum {
     CALLS_PER_TURN = 64
 }; /* unless the order of the posts matters */
 
-static const int64_t HORIZON_NS = INT64_C(1) << 60;
+/* The second plan of a balance gets a replay if it differs by this share of the run. */
+static const double LEAST_CHOICE = 0.02;
 
 typedef struct {
     int64_t posted_ns;
@@ -24,14 +26,14 @@ typedef struct {
     ft_streamed_call call;
     ft_streamed_link link;
     bool is_in_call;
+    bool is_put_off; /* its computation has no length yet */
     bool is_blocked; /* at `link` */
     uint32_t next_waiter;
     int64_t clock_ns;
     int64_t ready_ns;
     int64_t recorded_ns;
     int64_t drift_ns; /* from the recorded time */
-    double change_ns; /* the same over the whole of a long run */
-    size_t stretch;
+    uint32_t period;
     ft_stream_reader reader;
 } thread_state;
 
@@ -40,14 +42,21 @@ typedef struct {
     int64_t drift_ns;
 } stretch_start;
 
+/* When a rank's link is next free in each direction. */
+typedef struct {
+    int64_t out_ns;
+    int64_t in_ns;
+} rank_link;
+
 typedef struct {
     const ft_plain_program *program;
     const ft_question *question;
-    ft_changed_work work;
+    const ft_changed_work *work;
+    ft_evening *evening; /* NULL unless something is balanced */
     thread_state *threads;
-    ft_look_ahead *aheads;
-    stretch_start *starts;
-    int64_t *links_free_ns; /* by rank */
+    stretch_start *starts; /* by the period before */
+    ft_period_sums *sums;  /* by thread and period; NULL without gaps */
+    rank_link *links;
     ft_heap agenda;
     ft_id_map gate_places;
     FT_ARRAY(gate) gates;
@@ -90,6 +99,31 @@ static void schedule(player *self, size_t thread)
         ft_heap_push(&self->agenda, (double)self->threads[thread].clock_ns, thread) != 0;
 }
 
+static int64_t occupy(int64_t *free_ns, int64_t posted_ns, int64_t length_ns)
+{
+    *free_ns = FT_MIN(FT_MAX(*free_ns, posted_ns) + length_ns, FT_HORIZON_NS);
+    return *free_ns;
+}
+
+/* Gives when the bytes have left the sender's link and come through the receiver's. */
+static int64_t cross_links(player *self, uint32_t rank, const ft_streamed_link *post,
+                           int64_t posted_ns)
+{
+    const int64_t length_ns =
+        ft_transfer_ns(0, self->question->bytes_per_s, 0, post->busiest_bytes);
+    rank_link *own = &self->links[rank];
+    rank_link *other = &self->links[FT_MIN(post->peer, self->program->run->ranks - 1)];
+    if (post->route == FT_ROUTE_FROM_ROOT || post->route == FT_ROUTE_TO_ROOT) {
+        return occupy(post->route == FT_ROUTE_TO_ROOT ? &other->in_ns : &other->out_ns, posted_ns,
+                      length_ns);
+    }
+    other = post->route == FT_ROUTE_PAIR ? other : own;
+    const int64_t sent_ns =
+        occupy(&(post->is_receiver ? other : own)->out_ns, posted_ns, length_ns);
+    const int64_t come_ns = occupy(&(post->is_receiver ? own : other)->in_ns, posted_ns, length_ns);
+    return FT_MAX(sent_ns, come_ns);
+}
+
 static int64_t opening_ns(player *self, uint32_t rank, const ft_streamed_link *post,
                           int64_t posted_ns)
 {
@@ -97,19 +131,18 @@ static int64_t opening_ns(player *self, uint32_t rank, const ft_streamed_link *p
     if (question->has_ideal_network) {
         return posted_ns;
     }
-    const double latency_s = question->has_latency ? question->latency_s : self->program->latency_s;
-    if (question->bytes_per_s == 0) {
+    const bool is_to_self = post->route == FT_ROUTE_PAIR && post->peer == rank;
+    const double latency_s =
+        question->has_latency && !is_to_self ? question->latency_s : self->program->latency_s;
+    if (question->bytes_per_s == 0 || is_to_self) {
         return posted_ns +
                ft_transfer_ns(latency_s, self->program->bytes_per_s, post->rounds, post->bytes);
     }
-    /* With a link each, a collective's members send side by side. */
-    int64_t *free_ns = &self->links_free_ns[question->shares_link ? 0 : rank];
-    const uint64_t bytes =
-        question->shares_link || post->posts <= 2 ? post->bytes : post->bytes / post->posts;
-    *free_ns =
-        FT_MIN(FT_MAX(*free_ns, posted_ns) + ft_transfer_ns(0, question->bytes_per_s, 0, bytes),
-               HORIZON_NS);
-    return *free_ns + ft_transfer_ns(latency_s, 1, post->rounds, 0);
+    const int64_t crossed_ns =
+        question->shares_link ? occupy(&self->links[0].out_ns, posted_ns,
+                                       ft_transfer_ns(0, question->bytes_per_s, 0, post->bytes))
+                              : cross_links(self, rank, post, posted_ns);
+    return crossed_ns + ft_transfer_ns(latency_s, 1, post->rounds, 0);
 }
 
 static void post(player *self, size_t index)
@@ -177,42 +210,70 @@ static int64_t cost_ns(const player *self, const ft_streamed_call *call)
                      : call->cost_ns;
 }
 
-/* A change within a stretch counts for the gaps too. After a gap, all are as early or late as the
- * first that left it, and so as far apart as they were recorded. */
-static void follow_stretches(player *self, thread_state *thread)
+static ft_period_sums *sums_of(const player *self, size_t index)
 {
-    const ft_plain_program *program = self->program;
-    const ft_program_stretch *all = program->stretches.items;
-    while (thread->stretch + 1 < program->stretches.count &&
-           all[thread->stretch].end_ns < thread->recorded_ns) {
-        thread->stretch++;
-    }
+    return &self->sums[index * ft_period_count(self->program) + self->threads[index].period];
+}
+
+/* After a gap, all are as early or late as the first that left it, and so as far apart as they were
+ * recorded. */
+static void follow_drift(player *self, size_t index)
+{
+    thread_state *thread = &self->threads[index];
     if (thread->call.flags & FT_CALL_IS_GAP) {
-        stretch_start *start = &self->starts[thread->stretch];
+        stretch_start *start = &self->starts[thread->period];
         *start = start->is_known ? *start : (stretch_start){true, thread->drift_ns};
         thread->drift_ns = start->drift_ns;
         thread->clock_ns = thread->recorded_ns + start->drift_ns;
         return;
     }
     const int64_t drift_ns = thread->clock_ns - thread->recorded_ns;
-    if (thread->recorded_ns >= all[thread->stretch].start_ns &&
-        thread->recorded_ns <= all[thread->stretch].end_ns) {
-        thread->change_ns += all[thread->stretch].times * (double)(drift_ns - thread->drift_ns);
-    }
+    sums_of(self, index)->drift_ns += (double)(drift_ns - thread->drift_ns);
     thread->drift_ns = drift_ns;
 }
 
+static int64_t changed_useful_ns(player *self, size_t index)
+{
+    thread_state *thread = &self->threads[index];
+    const ft_streamed_call *call = &thread->call;
+    thread->period = ft_period_of(self->program, call, thread->recorded_ns);
+    const ft_work_parts parts =
+        ft_parts_of(self->work, self->program->threads.items[index].rank, thread->period, call);
+    double evened_ns = parts.evened;
+    self->failed |= self->evening && ft_even_out(self->evening, index, call, &evened_ns) != 0;
+    if (self->sums) {
+        ft_period_sums *sums = sums_of(self, index);
+        sums->length_ns += (double)ft_time_after(0, call);
+        sums->useful_ns += (double)call->useful_ns;
+        sums->parts.kept += parts.kept;
+        sums->parts.evened += parts.evened;
+        sums->evened_ns += evened_ns;
+    }
+    return (int64_t)(FT_MIN(parts.kept - parts.evened + evened_ns, 1e15) + 0.5);
+}
+
+/* False if the thread's turn is over. */
 static bool begin_call(player *self, size_t index)
 {
     thread_state *thread = &self->threads[index];
-    thread->is_in_call = ft_get_call(&thread->reader, &thread->call);
-    if (thread->is_in_call) {
-        const int64_t useful_ns =
-            ft_changed_useful_ns(&self->work, self->program->threads.items[index].rank,
-                                 &thread->call, self->aheads ? &self->aheads[index] : NULL);
-        thread->ready_ns = thread->clock_ns = FT_MIN(thread->clock_ns + useful_ns, HORIZON_NS);
+    if (!thread->is_put_off && !ft_get_call(&thread->reader, &thread->call)) {
+        return false;
     }
-    return thread->is_in_call;
+    /* A computation that spans many steps lets the other threads go through those first. */
+    thread->is_put_off =
+        !thread->is_put_off && self->evening && ft_evening_is_far(self->evening, thread->call.step);
+    if (thread->is_put_off) {
+        self->failed |=
+            ft_heap_push(&self->agenda, (double)(thread->clock_ns + thread->call.useful_ns),
+                         index) != 0;
+        return false;
+    }
+    const int64_t useful_ns = self->question->change_count > 0 || self->sums
+                                  ? changed_useful_ns(self, index)
+                                  : thread->call.useful_ns;
+    thread->ready_ns = thread->clock_ns = FT_MIN(thread->clock_ns + useful_ns, FT_HORIZON_NS);
+    thread->is_in_call = true;
+    return true;
 }
 
 static bool end_call(player *self, size_t index)
@@ -231,11 +292,10 @@ static bool end_call(player *self, size_t index)
     }
     const ft_streamed_call *call = &thread->call;
     thread->is_in_call = false;
-    thread->clock_ns = FT_MIN(thread->ready_ns + cost_ns(self, call), HORIZON_NS);
-    thread->recorded_ns =
-        FT_MIN(thread->recorded_ns + call->useful_ns + call->wait_ns + call->cost_ns, HORIZON_NS);
-    if (self->program->stretches.count > 0) {
-        follow_stretches(self, thread);
+    thread->clock_ns = FT_MIN(thread->ready_ns + cost_ns(self, call), FT_HORIZON_NS);
+    thread->recorded_ns = ft_time_after(thread->recorded_ns, call);
+    if (self->sums) {
+        follow_drift(self, index);
     }
     return true;
 }
@@ -274,36 +334,35 @@ static bool break_ring(player *self)
     return shut != NULL;
 }
 
-static double elapsed_of(const player *self)
+static int conclude(const player *self, ft_answered_time *estimate, ft_error *error)
 {
     const ft_plain_program *program = self->program;
-    double change_ns = 0;
     int64_t end_ns = 0;
     for (size_t index = 0; index < program->threads.count; index++) {
         if (program->threads.items[index].thread == 0) {
-            change_ns += self->threads[index].change_ns / program->run->ranks;
             end_ns = FT_MAX(end_ns, self->threads[index].clock_ns);
         }
     }
-    return program->stretches.count > 0
-               ? FT_MAX((double)program->run->elapsed_ns + change_ns, 0) / 1e9
-               : ft_seconds(end_ns);
+    *estimate = (ft_answered_time){.elapsed_s = ft_seconds(end_ns)};
+    return self->sums && ft_estimate_whole_run(self->work, self->sums, estimate) != 0
+               ? ft_fail_memory(error)
+               : 0;
 }
 
 static int play(player *self, ft_query *rows, ft_error *error)
 {
-    const size_t count = self->program->threads.count;
+    const ft_plain_program *program = self->program;
+    const size_t count = program->threads.count;
+    const size_t periods = ft_period_count(program);
     self->threads = calloc(count + 1, sizeof *self->threads);
-    self->aheads = self->work.steps ? calloc(count + 1, sizeof *self->aheads) : NULL;
-    self->links_free_ns = calloc(self->program->run->ranks, sizeof *self->links_free_ns);
-    self->starts = calloc(self->program->stretches.count + 1, sizeof *self->starts);
-    self->failed = !self->threads || !self->starts || (self->work.steps && !self->aheads) ||
-                   !self->links_free_ns;
+    self->links = calloc(program->run->ranks, sizeof *self->links);
+    self->starts = calloc(periods, sizeof *self->starts);
+    self->sums = program->gaps.count > 0 ? calloc(count * periods + 1, sizeof *self->sums) : NULL;
+    self->failed |=
+        !self->threads || !self->links || !self->starts || (program->gaps.count > 0 && !self->sums);
     for (size_t index = 0; index < count && !self->failed; index++) {
-        ft_start_reading(&self->threads[index].reader, &self->program->threads.items[index], rows);
-        if (self->aheads) {
-            ft_look_ahead_start(&self->aheads[index], &self->program->threads.items[index], rows);
-        }
+        const ft_program_thread *thread = &program->threads.items[index];
+        ft_start_reading(&self->threads[index].reader, rows, thread->first_row, thread->end_row);
         schedule(self, index);
     }
     for (ft_heap_entry next; !self->failed;) {
@@ -320,23 +379,84 @@ static int play(player *self, ft_query *rows, ft_error *error)
     return self->failed ? ft_fail_memory(error) : 0;
 }
 
-int ft_answer(const ft_plain_program *program, const ft_question *question, double *elapsed_s,
-              ft_error *error)
+/* Without a plan, nothing is evened out. Gives in `*choice_ns` how far the other plan differs. */
+static int replay(const ft_changed_work *work, const ft_question *question,
+                  const ft_evening_plan *plan, ft_answered_time *estimate, double *choice_ns,
+                  ft_error *error)
 {
-    player self = {.program = program, .question = question};
-    ft_query rows = ft_query_begin(program->profile, FT_STREAM_ROW_SQL);
-    int status = ft_changed_work_prepare(&self.work, program, question, &rows, error) == 0
-                     ? play(&self, &rows, error)
-                     : -1;
+    ft_query rows = ft_query_begin(work->program->profile, FT_STREAM_ROW_SQL);
+    player self = {.program = work->program,
+                   .question = question,
+                   .work = work,
+                   .evening = plan ? ft_evening_create(work, *plan, &rows) : NULL};
+    self.failed = plan && !self.evening;
+    int status = play(&self, &rows, error);
     status |= ft_query_end(&rows, status == 0 ? error : NULL);
-    *elapsed_s = status == 0 ? elapsed_of(&self) : 0;
-    ft_changed_work_free(&self.work);
+    status = status == 0 ? conclude(&self, estimate, error) : status;
+    *choice_ns = self.evening ? ft_evening_choice_ns(self.evening) : 0;
+    ft_evening_destroy(self.evening);
     ft_heap_free(&self.agenda);
     ft_id_map_free(&self.gate_places);
     ft_array_free(&self.gates);
     free(self.threads);
-    free(self.aheads);
     free(self.starts);
-    free(self.links_free_ns);
+    free(self.sums);
+    free(self.links);
+    return status;
+}
+
+/* A balancer would take the better plan. */
+static int replay_best(const ft_plain_program *program, const ft_question *question,
+                       ft_answered_time *best, ft_error *error)
+{
+    static const ft_evening_plan plans[] = {FT_EVEN_THREADS, FT_EVEN_GROUPS};
+    ft_changed_work work;
+    double choice_ns = 0;
+    int status = ft_changed_work_prepare(&work, program, question, error);
+    if (status == 0) {
+        status = replay(&work, question, work.balances ? &plans[0] : NULL, best, &choice_ns, error);
+    }
+    if (status == 0 && choice_ns > LEAST_CHOICE * 1e9 * best->elapsed_s * program->run->coverage) {
+        ft_answered_time other = {0};
+        status = replay(&work, question, &plans[1], &other, &choice_ns, error);
+        *best = other.elapsed_s < best->elapsed_s ? other : *best;
+    }
+    ft_changed_work_free(&work);
+    return status;
+}
+
+int ft_answer_with_doubt(const ft_plain_program *program, const ft_question *question,
+                         ft_answered_time *estimate, ft_error *error)
+{
+    *estimate = (ft_answered_time){0};
+    ft_question rest = *question;
+    rest.change_count = 0;
+    for (size_t index = 0; index < question->change_count; index++) {
+        rest.changes[rest.change_count] = question->changes[index];
+        rest.change_count += !question->changes[index].balances;
+    }
+    const bool balances = rest.change_count < question->change_count;
+    ft_answered_time uneven = {.elapsed_s = ft_seconds(program->run->elapsed_ns)};
+    if (replay_best(program, question, estimate, error) != 0 ||
+        (balances && ft_changes_anything(&rest) &&
+         replay_best(program, &rest, &uneven, error) != 0)) {
+        return -1;
+    }
+    /* Uneven work can make up for other work, and then nobody would even it out. */
+    if (balances && estimate->elapsed_s > uneven.elapsed_s) {
+        estimate->balance_is_harmful =
+            estimate->elapsed_s > uneven.elapsed_s + ft_least_doubt_s(program, uneven.elapsed_s);
+        estimate->elapsed_s = uneven.elapsed_s;
+    }
+    estimate->doubt_s += ft_least_doubt_s(program, estimate->elapsed_s);
+    return 0;
+}
+
+int ft_answer(const ft_plain_program *program, const ft_question *question, double *elapsed_s,
+              ft_error *error)
+{
+    ft_answered_time estimate;
+    const int status = ft_answer_with_doubt(program, question, &estimate, error);
+    *elapsed_s = status == 0 ? estimate.elapsed_s : 0;
     return status;
 }

@@ -16,7 +16,7 @@ enum {
 
 /* Evens some work out over the ranks in each step, or makes it faster. */
 typedef struct {
-    const char *name; /* as ft_find_work takes it */
+    const char *name; /* "all", a region or a function */
     bool balances;
     double speedup; /* unless it balances */
 } ft_work_change;
@@ -34,16 +34,28 @@ typedef struct {
     const atomic_bool *cancel; /* may be NULL */
 } ft_question;
 
-/* Its memory grows with the threads, the messages in flight and, to balance, the steps. */
+static inline bool ft_changes_anything(const ft_question *question)
+{
+    return question->change_count > 0 || question->has_ideal_network || question->has_latency ||
+           question->bytes_per_s > 0 || question->eager_bytes > 0;
+}
+
+typedef struct {
+    double elapsed_s;
+    double doubt_s;          /* how far a real run may lie from that, either way */
+    bool balance_is_harmful; /* so the time is that without it */
+} ft_answered_time;
+
+/* Its memory grows with the threads and the messages in flight. */
+int ft_answer_with_doubt(const ft_plain_program *program, const ft_question *question,
+                         ft_answered_time *estimate, ft_error *error);
 int ft_answer(const ft_plain_program *program, const ft_question *question, double *elapsed_s,
               ft_error *error);
 
-/* How far a real run may lie from an answer, either way: 3% for the noise between runs, and a share
- * of the change that grows as less of the run is in detail. */
-static inline double ft_answer_doubt_s(const ft_plain_program *program, double elapsed_s)
+/* The doubt in any answer: 3% for the noise between runs, and a tenth of the change. */
+static inline double ft_least_doubt_s(const ft_plain_program *program, double elapsed_s)
 {
-    const double change_s = fabs(elapsed_s - ft_seconds(program->run->elapsed_ns));
-    return 0.03 * elapsed_s + (0.2 - 0.1 * program->run->coverage) * change_s;
+    return 0.03 * elapsed_s + 0.1 * fabs(elapsed_s - ft_seconds(program->run->elapsed_ns));
 }
 
 #endif

@@ -5,6 +5,13 @@
 /* 13 days. No computation or call is longer, so that sums of them stay in range. */
 static const uint64_t MOST_NS = UINT64_C(1) << 50;
 
+/* A post's small fields share one number. */
+enum {
+    ROUNDS_SHIFT = 2,
+    ROUTE_SHIFT = 8,
+    PEER_SHIFT = 11
+};
+
 static uint8_t *put(uint8_t *out, uint64_t value)
 {
     for (; value >= 0x80; value >>= 7) {
@@ -31,11 +38,24 @@ uint8_t *ft_put_link(uint8_t *out, ft_stream_history *history, const ft_streamed
     const uint64_t change = link->gate - history->gates[link->is_post];
     history->gates[link->is_post] = link->gate;
     out = put(out, (change << 1 ^ (0 - (change >> 63))) << 1 | link->is_post);
-    return link->is_post ? put(put(put(put(out, link->posts), link->waits),
-                                   (uint64_t)link->rounds << 2 | (uint64_t)link->is_sender << 1 |
-                                       link->is_receiver),
-                               link->bytes)
-                         : put(out, (uint64_t)link->early_ns);
+    if (!link->is_post) {
+        return put(out, (uint64_t)link->early_ns);
+    }
+    out = put(put(out, link->posts), link->waits);
+    out = put(out, (uint64_t)link->peer << PEER_SHIFT | (uint64_t)link->route << ROUTE_SHIFT |
+                       (uint64_t)link->rounds << ROUNDS_SHIFT | (uint64_t)link->is_sender << 1 |
+                       link->is_receiver);
+    out = put(out, link->bytes);
+    return link->route > FT_ROUTE_PAIR ? put(out, link->busiest_bytes) : out;
+}
+
+void ft_start_reading(ft_stream_reader *reader, ft_query *rows, int64_t first_row, int64_t end_row)
+{
+    reader->rows = rows;
+    reader->next_row = first_row;
+    reader->end_row = end_row;
+    reader->history = (ft_stream_history){0};
+    reader->at = reader->size = 0;
 }
 
 /* No item spans two rows. */
@@ -105,11 +125,16 @@ bool ft_get_link(ft_stream_reader *reader, ft_streamed_link *link)
     if (link->is_post) {
         link->posts = (uint32_t)get(reader);
         link->waits = (uint32_t)get(reader);
-        const uint64_t rounds = get(reader);
-        link->rounds = (uint32_t)(rounds >> 2);
-        link->is_sender = rounds >> 1 & 1;
-        link->is_receiver = rounds & 1;
+        const uint64_t fields = get(reader);
+        link->peer = (uint32_t)(fields >> PEER_SHIFT);
+        link->route = (ft_route)FT_MIN(fields % (1 << PEER_SHIFT) >> ROUTE_SHIFT, FT_ROUTE_AMONG);
+        link->rounds = (uint32_t)(fields % (1 << ROUTE_SHIFT) >> ROUNDS_SHIFT);
+        link->is_sender = fields >> 1 & 1;
+        link->is_receiver = fields & 1;
         link->bytes = get(reader);
+        link->busiest_bytes = link->route > FT_ROUTE_PAIR ? get(reader)
+                              : link->posts > 2           ? link->bytes / link->posts
+                                                          : link->bytes;
     } else {
         link->early_ns = get_time(reader);
     }

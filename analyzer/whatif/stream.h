@@ -34,6 +34,15 @@ typedef struct {
     uint32_t link_count;
 } ft_streamed_call;
 
+/* Whose links a gate's bytes cross, if each rank has its own. */
+typedef enum {
+    FT_ROUTE_UNKNOWN,
+    FT_ROUTE_PAIR,      /* the sender's and the receiver's; `peer` is the other one */
+    FT_ROUTE_FROM_ROOT, /* for these two, `peer` is the root */
+    FT_ROUTE_TO_ROOT,
+    FT_ROUTE_AMONG /* all members', side by side */
+} ft_route;
+
 typedef struct {
     uint64_t gate;
     bool is_post;
@@ -44,6 +53,9 @@ typedef struct {
     uint32_t waits;
     uint32_t rounds; /* of latency */
     uint64_t bytes;
+    ft_route route;
+    uint32_t peer;
+    uint64_t busiest_bytes; /* on any one rank's link */
     /* For a wait: how long before the gate opened, by the recorded network, the call had ended. */
     int64_t early_ns;
 } ft_streamed_link;
@@ -71,9 +83,20 @@ typedef struct {
 
 #define FT_STREAM_ROW_SQL "SELECT bytes FROM call_streams WHERE id = ?1"
 
+void ft_start_reading(ft_stream_reader *reader, ft_query *rows, int64_t first_row, int64_t end_row);
+
 /* False at the end. Whatever the bytes, times are in range and the call ends. */
 bool ft_get_call(ft_stream_reader *reader, ft_streamed_call *call);
 bool ft_get_link(ft_stream_reader *reader, ft_streamed_link *link);
+
+/* No time of a replay is later, whatever the profile holds. */
+#define FT_HORIZON_NS (INT64_C(1) << 60)
+
+/* When the call ended in the recording, if its computation began at `start_ns`. */
+static inline int64_t ft_time_after(int64_t start_ns, const ft_streamed_call *call)
+{
+    return FT_MIN(start_ns + call->useful_ns + call->wait_ns + call->cost_ns, FT_HORIZON_NS);
+}
 
 /* How long a gate takes to open on a network. */
 static inline int64_t ft_transfer_ns(double latency_s, double bytes_per_s, uint32_t rounds,

@@ -1,158 +1,248 @@
 #include "analyzer/whatif/work.h"
 
-#include <math.h>
-#include <string.h>
+#include "analyzer/whatif/names.h"
 
-/* A computation under the changes. */
+/* Lengths get shares of their own if their samples differ by this many standard errors. */
+static const double LEAST_DIFFERENCE = 2.5;
+/* In a stretch, the shares of the gaps beside it count as so many samples. */
+static const double WEIGHT_OF_GAPS = 4;
+
+static const ft_work_parts UNCHANGED = {1, 0};
+
 typedef struct {
-    double length_ns; /* once it is faster */
-    double evened_ns; /* the part of that which is to be balanced */
-    double room_ns;   /* the same by the shares of all ranks, which says where evened work goes */
-} parts;
+    double count;
+    double time_ns;
+    ft_work_parts sums; /* these two are weighted by time */
+    ft_work_parts squares;
+} sample_sums;
 
-static parts parts_of(const ft_changed_work *work, uint32_t rank, const ft_streamed_call *call)
+static sample_sums sums_of(const ft_sampled_time *sample, const ft_work_parts *of_frames)
 {
-    if (call->group >= work->program->run->groups) {
-        return (parts){(double)call->useful_ns, 0, 0};
+    const ft_work_parts own = of_frames[sample->frame];
+    const double time_ns = sample->time_ns;
+    return (sample_sums){sample->count,
+                         time_ns,
+                         {time_ns * own.kept, time_ns * own.evened},
+                         {time_ns * own.kept * own.kept, time_ns * own.evened * own.evened}};
+}
+
+static sample_sums plus(sample_sums left, sample_sums right)
+{
+    return (sample_sums){
+        left.count + right.count,
+        left.time_ns + right.time_ns,
+        {left.sums.kept + right.sums.kept, left.sums.evened + right.sums.evened},
+        {left.squares.kept + right.squares.kept, left.squares.evened + right.squares.evened}};
+}
+
+static ft_work_parts mean_of(sample_sums own)
+{
+    return own.time_ns > 0
+               ? (ft_work_parts){own.sums.kept / own.time_ns, own.sums.evened / own.time_ns}
+               : UNCHANGED;
+}
+
+static bool differ(sample_sums left, sample_sums right)
+{
+    if (!(left.time_ns > 0 && right.time_ns > 0)) {
+        return false;
     }
-    double saved = 0;
-    double evened = 0;
-    double usual = 0;
-    double saved_of_evened = 0;
-    bool evens_all = false;
-    for (size_t index = 0; index < work->question->change_count; index++) {
-        const ft_work_change *change = &work->question->changes[index];
-        const ft_work_shares *shares = &work->shares[index];
-        const double share = ft_work_share(shares, rank, call->group);
-        if (change->balances) {
-            evens_all |= shares->is_all;
-            evened += share;
-            usual += shares->overall[call->group];
-            continue;
+    const sample_sums both = plus(left, right);
+    const ft_work_parts mean = mean_of(both);
+    const double variance = (both.squares.kept + both.squares.evened) / both.time_ns -
+                            mean.kept * mean.kept - mean.evened * mean.evened;
+    const double distance = hypot(mean_of(left).kept - mean_of(right).kept,
+                                  mean_of(left).evened - mean_of(right).evened);
+    return distance >
+           LEAST_DIFFERENCE * sqrt(fmax(variance, 1e-12) * (1 / left.count + 1 / right.count));
+}
+
+static int add_band(ft_changed_work *work, uint32_t last_class, sample_sums band)
+{
+    return ft_array_push(&work->bands,
+                         (ft_length_band){last_class, (uint32_t)band.count, mean_of(band)});
+}
+
+/* For the samples of one rank in one group. */
+static int add_bands(ft_changed_work *work, const ft_sampled_time *first,
+                     const ft_sampled_time *end, const ft_work_parts *of_frames)
+{
+    int status = ft_id_map_put(&work->first_bands, ft_pair_key(first->rank, first->group),
+                               work->bands.count);
+    sample_sums band = {0};
+    for (const ft_sampled_time *next = first; first < end; first = next) {
+        sample_sums class = {0};
+        for (; next < end && next->place == first->place; next++) {
+            class = plus(class, sums_of(next, of_frames));
         }
-        const double gain = (shares->is_all ? 1 - saved : share) * (1 - 1 / change->speedup);
-        saved = fmin(saved + gain, 1);
-        saved_of_evened += work->is_evened[index] ? gain : 0;
+        if (differ(band, class)) {
+            status |= add_band(work, (first[-1].place + first->place) / 2, band);
+            band = (sample_sums){0};
+        }
+        band = plus(band, class);
     }
-    const double length_ns = (double)call->useful_ns * (1 - saved);
-    if (evens_all) {
-        return (parts){length_ns, length_ns, length_ns};
+    return status | add_band(work, FT_NONE, band);
+}
+
+/* For the samples of one rank. A period without any takes the shares of the whole run. */
+static int share_periods(ft_changed_work *work, const ft_sampled_time *first,
+                         const ft_sampled_time *end, const ft_work_parts *of_frames)
+{
+    const size_t periods = ft_period_count(work->program);
+    sample_sums *gaps = calloc(periods, sizeof *gaps);
+    if (!gaps) {
+        return -1;
     }
-    return (parts){length_ns,
-                   fmin(fmax((double)call->useful_ns * (evened - saved_of_evened), 0), length_ns),
-                   (double)call->useful_ns * fmin(usual, 1)};
+    sample_sums all = {0};
+    for (const ft_sampled_time *sample = first; sample < end; sample++) {
+        all = plus(all, sums_of(sample, of_frames));
+        if (sample->group == FT_NONE) {
+            gaps[sample->place] = plus(gaps[sample->place], sums_of(sample, of_frames));
+        }
+    }
+    for (size_t period = 0; period < periods; period++) {
+        const sample_sums near =
+            period % 2 == 1 ? gaps[period] : plus(gaps[period + 1], gaps[period - (period > 0)]);
+        work->of_periods[first->rank * periods + period] = mean_of(near.time_ns > 0 ? near : all);
+    }
+    free(gaps);
+    return 0;
 }
 
-void ft_start_reading(ft_stream_reader *reader, const ft_program_thread *thread, ft_query *rows)
+static int share_samples(ft_changed_work *work, const ft_work_parts *of_frames)
 {
-    reader->rows = rows;
-    reader->next_row = thread->first_row;
-    reader->end_row = thread->end_row;
-    reader->history = (ft_stream_history){0};
-    reader->at = reader->size = 0;
+    const ft_plain_program *program = work->program;
+    if (program->gaps.count > 0) {
+        const size_t count = program->run->ranks * ft_period_count(program);
+        if (!(work->of_periods = calloc(count, sizeof *work->of_periods))) {
+            return -1;
+        }
+        for (size_t index = 0; index < count; index++) {
+            work->of_periods[index] = UNCHANGED;
+        }
+    }
+    int status = 0;
+    const ft_sampled_time *of_rank = program->samples.items;
+    const ft_sampled_time *of_group = of_rank;
+    for (size_t index = 0; index < program->samples.count && status == 0; index++) {
+        const ft_sampled_time *own = &program->samples.items[index];
+        const bool is_inside = of_frames[own->frame].kept != 1 || of_frames[own->frame].evened > 0;
+        work->samples += own->count;
+        work->samples_inside += is_inside ? own->count : 0;
+        work->detailed_samples_inside += is_inside && own->group != FT_NONE ? own->count : 0;
+        const bool ends_rank = index + 1 == program->samples.count || own[1].rank != own->rank;
+        if (ends_rank || own[1].group != own->group) {
+            status |= own->group == FT_NONE ? 0 : add_bands(work, of_group, own + 1, of_frames);
+            of_group = own + 1;
+        }
+        if (ends_rank && work->of_periods) {
+            status |= share_periods(work, of_rank, own + 1, of_frames);
+            of_rank = own + 1;
+        }
+    }
+    return status;
 }
 
-static void read_on(ft_look_ahead *ahead)
+/* `inside` is the share of it that the change is about. Speed-ups inside each other multiply. */
+static void apply(ft_work_parts *parts, const ft_work_change *change, double inside)
 {
-    ft_streamed_link link;
-    ahead->has_next = ft_get_call(&ahead->reader, &ahead->next);
-    for (uint32_t left = ahead->next.link_count; ahead->has_next && left > 0; left--) {
-        ahead->has_next = ft_get_link(&ahead->reader, &link);
+    if (change->balances) {
+        parts->evened = fmin(parts->evened + inside * parts->kept, parts->kept);
+    } else {
+        const double factor = 1 - inside + inside / change->speedup;
+        *parts = (ft_work_parts){parts->kept * factor, parts->evened * factor};
     }
 }
 
-void ft_look_ahead_start(ft_look_ahead *ahead, const ft_program_thread *thread, ft_query *rows)
+static int add_change(ft_changed_work *work, const ft_work_change *change, ft_work_parts *of_frames,
+                      ft_error *error)
 {
-    ft_start_reading(&ahead->reader, thread, rows);
-    ahead->step = 0;
-    read_on(ahead);
-}
-
-/* Sums up the next step. */
-static parts read_step(const ft_changed_work *work, uint32_t rank, ft_look_ahead *ahead,
-                       bool *has_gap)
-{
-    parts sum = {0};
-    for (ahead->step = ahead->next.step + 1; ahead->has_next && ahead->next.step + 1 == ahead->step;
-         read_on(ahead)) {
-        const parts own = parts_of(work, rank, &ahead->next);
-        sum.evened_ns += own.evened_ns;
-        sum.room_ns += own.room_ns;
-        *has_gap |= (ahead->next.flags & FT_CALL_IS_GAP) != 0;
+    const ft_plain_program *program = work->program;
+    ft_named_work named;
+    const int status = ft_find_work(program, change->name, &named, error);
+    work->balances |= change->balances;
+    work->names_function |= named.has_frames != NULL;
+    work->names_region |= named.of_groups != NULL;
+    for (uint32_t frame = 0; named.has_frames && frame < program->stacks.frame_count; frame++) {
+        apply(&of_frames[frame], change, named.has_frames[frame]);
     }
-    ahead->room_ns = sum.room_ns;
-    return sum;
-}
-
-static void survey_thread(ft_changed_work *work, const ft_program_thread *thread, ft_query *rows)
-{
-    ft_look_ahead ahead;
-    for (ft_look_ahead_start(&ahead, thread, rows); ahead.has_next;) {
-        ft_step_work *step = &work->steps[FT_MIN(ahead.next.step, work->program->steps)];
-        bool has_gap = false;
-        const parts sum = read_step(work, thread->rank, &ahead, &has_gap);
-        step->sum_ns += (float)sum.evened_ns;
-        step->threads =
-            has_gap || step->threads == FT_NONE ? FT_NONE : step->threads + (sum.room_ns > 0);
+    for (uint32_t group = 0; !named.has_frames && group < program->run->groups + !named.of_groups;
+         group++) {
+        apply(&work->of_groups[group], change, named.of_groups ? named.of_groups[group] : 1);
     }
+    ft_named_work_free(&named);
+    return status;
 }
 
-static bool is_same_work(const ft_changed_work *work, size_t left, size_t right)
+static ft_work_parts *list_unchanged(uint32_t last)
 {
-    const size_t bytes = work->program->run->groups * sizeof(double);
-    return memcmp(work->shares[left].overall, work->shares[right].overall, bytes) == 0;
+    ft_work_parts *all = calloc((size_t)last + 1, sizeof *all);
+    for (size_t index = 0; all && index <= last; index++) {
+        all[index] = UNCHANGED;
+    }
+    return all;
 }
 
 int ft_changed_work_prepare(ft_changed_work *work, const ft_plain_program *program,
-                            const ft_question *question, ft_query *rows, ft_error *error)
+                            const ft_question *question, ft_error *error)
 {
-    *work = (ft_changed_work){.program = program, .question = question};
-    for (size_t index = 0; index < question->change_count; index++) {
-        if (ft_find_work(program, question->changes[index].name, &work->shares[index], error) !=
-            0) {
-            return -1;
-        }
-    }
-    bool balances = false;
-    for (size_t index = 0; index < question->change_count; index++) {
-        balances |= question->changes[index].balances;
-        for (size_t other = 0; question->changes[index].balances && other < question->change_count;
-             other++) {
-            work->is_evened[other] |= is_same_work(work, index, other);
-        }
-    }
-    if (balances && !(work->steps = calloc((size_t)program->steps + 1, sizeof *work->steps))) {
+    *work =
+        (ft_changed_work){.program = program, .of_groups = list_unchanged(program->run->groups)};
+    ft_work_parts *of_frames = list_unchanged(program->stacks.frame_count);
+    if (!work->of_groups || !of_frames) {
+        free(of_frames);
         return ft_fail_memory(error);
     }
-    for (size_t index = 0; balances && index < program->threads.count; index++) {
-        survey_thread(work, &program->threads.items[index], rows);
+    int status = 0;
+    for (size_t index = 0; status == 0 && index < question->change_count; index++) {
+        status = add_change(work, &question->changes[index], of_frames, error);
     }
-    return 0;
+    if (status == 0 && work->names_function && share_samples(work, of_frames) != 0) {
+        status = ft_fail_memory(error);
+    }
+    free(of_frames);
+    return status;
 }
 
 void ft_changed_work_free(ft_changed_work *work)
 {
-    for (size_t index = 0; index < FT_MOST_CHANGES; index++) {
-        ft_work_shares_free(&work->shares[index]);
-    }
-    free(work->steps);
+    free(work->of_groups);
+    free(work->of_periods);
+    ft_array_free(&work->bands);
+    ft_id_map_free(&work->first_bands);
 }
 
-int64_t ft_changed_useful_ns(const ft_changed_work *work, uint32_t rank,
-                             const ft_streamed_call *call, ft_look_ahead *ahead)
+static ft_work_parts shares_by_function(const ft_changed_work *work, uint32_t rank, uint32_t period,
+                                        const ft_streamed_call *call)
 {
-    if (work->question->change_count == 0) {
-        return call->useful_ns;
+    const ft_work_parts near =
+        work->of_periods ? work->of_periods[rank * ft_period_count(work->program) + period]
+                         : UNCHANGED;
+    const uint64_t *first = ft_id_map_find(&work->first_bands, ft_pair_key(rank, call->group));
+    if (!first) {
+        return near;
     }
-    parts own = parts_of(work, rank, call);
-    if (ahead && ahead->step != call->step + 1) {
-        read_step(work, rank, ahead, &(bool){false});
+    const ft_length_band *band = &work->bands.items[*first];
+    for (const uint32_t class = ft_length_class(call->useful_ns); band->last_class < class;) {
+        band++;
     }
-    const ft_step_work *step =
-        ahead ? &work->steps[FT_MIN(call->step, work->program->steps)] : NULL;
-    if (step && step->threads != FT_NONE && step->threads > 0 && ahead->room_ns > 0) {
-        own.length_ns +=
-            (double)step->sum_ns / step->threads * own.room_ns / ahead->room_ns - own.evened_ns;
+    const double weight = work->of_periods ? WEIGHT_OF_GAPS / (WEIGHT_OF_GAPS + band->samples) : 0;
+    return (ft_work_parts){band->shares.kept + weight * (near.kept - band->shares.kept),
+                           band->shares.evened + weight * (near.evened - band->shares.evened)};
+}
+
+ft_work_parts ft_parts_of(const ft_changed_work *work, uint32_t rank, uint32_t period,
+                          const ft_streamed_call *call)
+{
+    const double useful_ns = (double)call->useful_ns;
+    const uint32_t groups = work->program->run->groups;
+    if (call->group >= groups && !(call->flags & FT_CALL_IS_GAP)) {
+        return (ft_work_parts){useful_ns, 0};
     }
-    return (int64_t)(FT_MIN(own.length_ns, 1e15) + 0.5);
+    const ft_work_parts outer = work->of_groups[FT_MIN(call->group, groups)];
+    const ft_work_parts inner =
+        work->names_function ? shares_by_function(work, rank, period, call) : UNCHANGED;
+    return (ft_work_parts){
+        useful_ns * outer.kept * inner.kept,
+        useful_ns * (outer.evened * inner.kept + (outer.kept - outer.evened) * inner.evened)};
 }

@@ -1,42 +1,44 @@
-/* The length of each computation under a question's changes. Private to whatif/. */
+/* What a question makes of each computation, before any is evened out. Private to whatif/. */
 #ifndef FT_ANALYZER_WHATIF_WORK_H
 #define FT_ANALYZER_WHATIF_WORK_H
 
 #include "analyzer/whatif/question.h"
 
-/* Of the threads that have some of the work in one step. */
+/* Shares of a computation's recorded length, or else nanoseconds. */
 typedef struct {
-    float sum_ns;
-    uint32_t threads; /* FT_NONE if the step holds a gap */
-} ft_step_work;
+    double kept;   /* once it is faster */
+    double evened; /* the part of that which is to be balanced */
+} ft_work_parts;
+
+/* A group's long computations may hold other functions than its short ones. */
+typedef struct {
+    uint32_t last_class; /* of lengths; FT_NONE for a group's last band */
+    uint32_t samples;
+    ft_work_parts shares;
+} ft_length_band;
 
 typedef struct {
     const ft_plain_program *program;
-    const ft_question *question;
-    ft_work_shares shares[FT_MOST_CHANGES];
-    bool is_evened[FT_MOST_CHANGES]; /* the same work is balanced too */
-    ft_step_work *steps;             /* NULL unless something is balanced */
+    bool balances;
+    bool names_region;
+    ft_work_parts *of_groups; /* by regions and "all"; the last is for computations without one */
+    /* The rest is by functions. */
+    FT_ARRAY(ft_length_band) bands;
+    ft_id_map first_bands;     /* by rank and group */
+    ft_work_parts *of_periods; /* by rank and period, from the gaps' samples; NULL without gaps */
+    bool names_function;
+    double samples; /* in all, inside the functions, and of those in the stretches */
+    double samples_inside;
+    double detailed_samples_inside;
 } ft_changed_work;
-
-/* Reads one step ahead of a thread's replay. */
-typedef struct {
-    ft_stream_reader reader;
-    ft_streamed_call next;
-    bool has_next;
-    uint32_t step;  /* plus 1 */
-    double room_ns; /* in that step: the computations that can take evened work */
-} ft_look_ahead;
 
 /* Free the result even on failure. */
 int ft_changed_work_prepare(ft_changed_work *work, const ft_plain_program *program,
-                            const ft_question *question, ft_query *rows, ft_error *error);
+                            const ft_question *question, ft_error *error);
 void ft_changed_work_free(ft_changed_work *work);
 
-void ft_start_reading(ft_stream_reader *reader, const ft_program_thread *thread, ft_query *rows);
-void ft_look_ahead_start(ft_look_ahead *ahead, const ft_program_thread *thread, ft_query *rows);
-
-/* For each call of a thread in turn. `ahead` is NULL unless something is balanced. */
-int64_t ft_changed_useful_ns(const ft_changed_work *work, uint32_t rank,
-                             const ft_streamed_call *call, ft_look_ahead *ahead);
+/* In nanoseconds. */
+ft_work_parts ft_parts_of(const ft_changed_work *work, uint32_t rank, uint32_t period,
+                          const ft_streamed_call *call);
 
 #endif

@@ -108,19 +108,75 @@ static void one_way_collectives_end_no_step(void)
     }
 }
 
-static void a_step_needs_every_rank(void)
+static void by_pairs_that_seldom_meet(synthetic_run *run)
 {
-    ft_summary summary = nine_against_three(4, false, by_pairs);
-    CHECK_NEAR((double)summary.total_steps, 1, 0);
+    static int calls;
+    by_pairs(run);
+    if (++calls % 10 == 0) {
+        by_duplicate(run);
+    }
+}
+
+static void partners_end_a_step_where_ranks_seldom_meet(void)
+{
+    const communication patterns[] = {by_pairs, by_pairs_that_seldom_meet, synthetic_shift,
+                                      synthetic_halo};
+    for (size_t index = 0; index < FT_COUNT_OF(patterns); index++) {
+        ft_summary summary = nine_against_three(8, true, patterns[index]);
+        CHECK_NEAR(summary.recoverable_s, 0.060, 1e-9);
+        CHECK_NEAR(summary.steps[7].max_s, 0.009, 1e-9);
+        CU_ASSERT_EQUAL(summary.pattern, FT_PATTERN_MOVING);
+        CHECK_NEAR(synthetic_query("SELECT count(*) FROM notes"), 0, 0);
+        ft_summary_free(&summary);
+    }
+}
+
+/* Ranks 0 and 1 take iterations of 8 ms, and the others of 2 ms. All wait 1 ms in 8. */
+static void teams_at_different_paces_show_no_false_imbalance(void)
+{
+    synthetic_run run = {.ranks = 4};
+    synthetic_begin(&run, "traces");
+    for (uint32_t first = 0; first < run.ranks; first += 2) {
+        const int64_t pace = first == 0 ? 1 : 4;
+        run.latency_ns = MS / pace;
+        for (int64_t iteration = 0; iteration < pace * ITERATIONS; iteration++) {
+            synthetic_work(&run, first, 7 * MS / pace);
+            synthetic_work(&run, first + 1, 7 * MS / pace);
+            const int64_t sent_ns = synthetic_send(&run, first, first + 1, 0, 8);
+            synthetic_receive(&run, first, first + 1, 0,
+                              synthetic_send(&run, first + 1, first, 0, 8));
+            synthetic_receive(&run, first + 1, first, 0, sent_ns);
+        }
+    }
+    synthetic_end(&run, true);
+    ft_summary summary = synthetic_merge("traces");
+    CHECK_NEAR(summary.efficiency.load_balance, 1, 0.02);
+    CHECK_NEAR(synthetic_query("SELECT count(*) FROM notes WHERE text LIKE '%paces%'"), 1, 0);
     ft_summary_free(&summary);
-    /* News goes round a ring of five in four shifts. */
-    summary = nine_against_three(5, false, synthetic_shift);
-    CHECK_NEAR(summary.steps[2].max_s, 4 * 0.009, 1e-9);
-    CHECK_NEAR(summary.steps[2].work_s, 4 * 0.027, 1e-9);
+}
+
+/* One rank is late in each iteration, but so far from the last that the delays do not add up. */
+static void an_imbalance_that_ranks_make_up_for_gets_a_note(void)
+{
+    synthetic_run run = {.ranks = 16, .latency_ns = 2 * MS};
+    synthetic_begin(&run, "traces");
+    for (uint32_t iteration = 0; iteration < ITERATIONS; iteration++) {
+        for (uint32_t rank = 0; rank < run.ranks; rank++) {
+            synthetic_work(&run, rank, rank == 7 * iteration % run.ranks ? 9 * MS : 3 * MS);
+        }
+        synthetic_halo(&run);
+    }
+    synthetic_end(&run, true);
+    ft_summary summary = synthetic_merge("traces");
+    CHECK_NEAR(synthetic_query("SELECT count(*) FROM notes WHERE text LIKE '%overlap%'"), 1, 0);
     ft_summary_free(&summary);
+}
+
+static void a_step_spans_many_ranks(void)
+{
     for (int uses_scan = 0; uses_scan < 2; uses_scan++) {
-        summary = nine_against_three(130, true,
-                                     uses_scan ? by_scan_and_broadcast : by_reduce_and_broadcast);
+        ft_summary summary = nine_against_three(
+            130, true, uses_scan ? by_scan_and_broadcast : by_reduce_and_broadcast);
         CHECK_NEAR((double)summary.total_steps, ITERATIONS, 0);
         CHECK_NEAR(summary.efficiency.load_balance, 2.0 / 3, 1e-9);
         ft_summary_free(&summary);
@@ -204,7 +260,8 @@ static void write_random_program(ft_random *random, uint32_t ranks, random_call 
 {
     synthetic_run run = {.ranks = ranks, .latency_ns = US};
     int64_t sent_ns[CALLS];
-    uint32_t to[CALLS]; /* FT_NONE once received */
+    uint32_t sends[MOST_RANKS] = {0}; /* to all others in turn, so that none is a closer partner */
+    uint32_t to[CALLS];               /* FT_NONE once received */
     synthetic_begin(&run, "traces");
     for (int index = 0; index < CALLS; index++) {
         uint32_t rank = (uint32_t)ft_random_below(random, ranks);
@@ -218,7 +275,7 @@ static void write_random_program(ft_random *random, uint32_t ranks, random_call 
             synthetic_receive(&run, rank, calls[call->send].rank, call->send, sent_ns[call->send]);
             to[index] = to[call->send] = FT_NONE;
         } else {
-            to[index] = (rank + 1 + (uint32_t)ft_random_below(random, ranks - 1)) % ranks;
+            to[index] = (rank + 1 + sends[rank]++ % (ranks - 1)) % ranks;
             sent_ns[index] = synthetic_send(&run, rank, to[index], index, 8);
         }
     }
@@ -295,7 +352,10 @@ static void random_programs_follow_the_definition(void)
 }
 
 UNIT_MAIN(UNIT_CASE(any_way_of_communicating_shows_the_imbalance),
-          UNIT_CASE(one_way_collectives_end_no_step), UNIT_CASE(a_step_needs_every_rank),
+          UNIT_CASE(one_way_collectives_end_no_step), UNIT_CASE(a_step_spans_many_ranks),
+          UNIT_CASE(partners_end_a_step_where_ranks_seldom_meet),
+          UNIT_CASE(teams_at_different_paces_show_no_false_imbalance),
+          UNIT_CASE(an_imbalance_that_ranks_make_up_for_gets_a_note),
           UNIT_CASE(ranks_that_take_turns_are_balanced_but_serial),
           UNIT_CASE(overlapping_steps_keep_efficiencies_in_range),
           UNIT_CASE(many_steps_are_folded_without_loss),

@@ -189,6 +189,21 @@ void synthetic_shift(synthetic_run *run)
     }
 }
 
+void synthetic_halo(synthetic_run *run)
+{
+    for (uint32_t rank = 0; rank + 1 < run->ranks; rank++) {
+        synthetic_send(run, rank + 1, rank, 0, 8);
+        synthetic_send(run, rank, rank + 1, 0, 8);
+    }
+    int64_t left_ns = run->now_ns[0];
+    for (uint32_t rank = 0; rank + 1 < run->ranks; rank++) {
+        const int64_t right_ns = run->now_ns[rank + 1];
+        synthetic_receive(run, rank, rank + 1, 0, right_ns);
+        synthetic_receive(run, rank + 1, rank, 0, left_ns);
+        left_ns = right_ns;
+    }
+}
+
 static void call_collective(synthetic_run *run, ft_call call, uint32_t root, uint32_t first,
                             uint32_t end)
 {

@@ -68,6 +68,8 @@ void synthetic_receive(synthetic_run *run, uint32_t to, uint32_t from, int32_t t
                        int64_t sent_ns);
 /* Each rank sends 8 bytes to the next and receives from the previous, with MPI_Sendrecv. */
 void synthetic_shift(synthetic_run *run);
+/* On a line, each rank sends 8 bytes to both neighbours and then receives from them. */
+void synthetic_halo(synthetic_run *run);
 /* On all ranks. Each one leaves as soon as the call's kind allows. */
 void synthetic_collective(synthetic_run *run, ft_call call, uint32_t root);
 

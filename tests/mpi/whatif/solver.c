@@ -4,6 +4,8 @@
  * whatif_solver parts|lumped STEPS VOLUME SURFACE SERIAL TREE [weak]: any number sleep, for so many
  * milliseconds on one rank; with MPI calls between the parts, or without. In the mode `master`,
  * they report to rank 0.
+ * whatif_solver front STEPS EVEN FRONT 0 0: all compute the first, and one in turn the second too.
+ * whatif_solver saves STEPS FORCES SAVE 0 0: rank 0 saves in every 2,000th step.
  */
 #include <math.h>
 #include <mpi.h>
@@ -34,6 +36,24 @@ static void step_of_fixes(const double *figures)
     output(rank == 1 ? figures[2] : 0);
     MPI_Sendrecv(bytes[0], size, MPI_CHAR, 1 - rank, 0, bytes[1], size, MPI_CHAR, 1 - rank, 0,
                  MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
+OUT_OF_LINE void step_of_front(const double *figures, long step)
+{
+    forces(figures[0]);
+    output(step % ranks == rank ? figures[1] : 0);
+    MPI_Barrier(MPI_COMM_WORLD);
+}
+
+static void step_of_saves(const double *figures, long step)
+{
+    forces(figures[0]);
+    if (rank == 0 && step % 2000 == 500) {
+        output(figures[1]);
+    }
+    for (int call = 0; call < 4; call++) {
+        MPI_Barrier(MPI_COMM_WORLD);
+    }
 }
 
 #define PART(name)                                         \
@@ -81,6 +101,10 @@ int main(int argc, char **argv)
     for (long step = argc >= 7 ? strtol(argv[2], NULL, 10) : 0; step > 0; step--) {
         if (strcmp(argv[1], "fixes") == 0) {
             step_of_fixes(figures);
+        } else if (strcmp(argv[1], "front") == 0) {
+            step_of_front(figures, step);
+        } else if (strcmp(argv[1], "saves") == 0) {
+            step_of_saves(figures, step);
         } else if (strcmp(argv[1], "master") == 0) {
             step_of_master(figures[0]);
         } else {
