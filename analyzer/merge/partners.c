@@ -180,9 +180,10 @@ ft_partners ft_find_partners(ft_recording *recording)
         add_partners(&state, &partners, rank);
     }
     ft_keyed_free(&state.speakers);
-    while (!recording->failed && drop_free_runners(&partners, ranks)) {
+    while (!recording->failed && partners.all.count > 0 && drop_free_runners(&partners, ranks)) {
     }
-    const size_t count = recording->failed ? 0 : form_teams(&partners, ranks);
+    const size_t count =
+        recording->failed || partners.all.count == 0 ? 0 : form_teams(&partners, ranks);
     if (count == 0 || count == (size_t)ranks * (ranks - 1) ||
         state.exchanges < LEAST_EXCHANGES * (double)ranks ||
         state.exchanges < LEAST_EXCHANGES_PER_MEETING * state.meetings) {

@@ -207,6 +207,8 @@ static double plan_thread(const ft_evening *self, scout *own, double load_ns)
         if (self->plan == FT_EVEN_THREADS && part->sum_ns > LEAST_PATTERN * sum_ns) {
             part->scale = sum_ns / part->sum_ns;
         } else {
+            /* The others may have their work in only some of these computations. */
+            choice_ns += part->calls > 1 ? sum_ns : 0;
             part->scale = 0;
             part->added_ns = self->plan == FT_EVEN_THREADS ? sum_ns / part->calls : each_ns;
         }

@@ -78,12 +78,25 @@ static void leave_a_domain_empty(synthetic_run *run, uint32_t iteration)
     synthetic_collective(run, FT_MPI_Allreduce, 0);
 }
 
+/* One group comes twice in a step, and only rank 0 has work, in the first of the two. */
+static void work_in_the_first_of_two(synthetic_run *run, uint32_t iteration)
+{
+    (void)iteration;
+    for (int call = 0; call < 3; call++) {
+        synthetic_work(run, 0, call == 1 ? 12 * MS : 0);
+        synthetic_collective(run, FT_MPI_Bcast, 0);
+    }
+    synthetic_collective(run, FT_MPI_Allreduce, 0);
+}
+
 static void a_balance_gives_the_even_run(void)
 {
     record(8, alternate_on_a_line);
     CHECK_NEAR(iteration_ms(BALANCE_ALL), 6, 0.1);
     record(4, serve_workers);
     CHECK_NEAR(iteration_ms(BALANCE_ALL), 5.5, 0.1);
+    record(2, work_in_the_first_of_two);
+    CHECK_NEAR(iteration_ms(BALANCE_ALL), 6, 0.1);
     record(3, leave_a_domain_empty);
     CHECK_NEAR(iteration_ms(BALANCE_ALL), 6, 0.1);
 }
