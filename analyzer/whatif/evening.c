@@ -52,8 +52,8 @@ struct ft_evening {
     ft_evening_plan plan;
     scout *scouts;
     group_sums *groups;
-    ft_heap waiting;        /* the threads, by their next step */
-    FT_ARRAY(size_t) found; /* those in the step being read */
+    FT_ARRAY(size_t) found; /* the threads in the step being read, or else in the next */
+    ft_heap waiting;        /* the others, by their next step */
     uint64_t next_step;
     double choice_ns;
     bool failed;
@@ -152,8 +152,6 @@ static bool read_step(ft_evening *self, size_t index)
             count_call(self, index);
         }
     }
-    self->failed |= ft_array_push(&self->found, index) != 0 ||
-                    (own->has_next && ft_heap_push(&self->waiting, own->next.step, index) != 0);
     return has_gap;
 }
 
@@ -216,15 +214,36 @@ static double plan_thread(const ft_evening *self, scout *own, double load_ns)
     return choice_ns;
 }
 
+static void leave_step(ft_evening *self)
+{
+    size_t kept = 0;
+    for (size_t found = 0; found < self->found.count; found++) {
+        const size_t thread = self->found.items[found];
+        const scout *own = &self->scouts[thread];
+        for (size_t index = own->first_read; index < own->portions.count; index++) {
+            self->groups[own->portions.items[index].group] = (group_sums){0};
+        }
+        if (own->has_next && own->next.step == self->next_step) {
+            self->found.items[kept++] = thread;
+        } else if (own->has_next) {
+            self->failed |= ft_heap_push(&self->waiting, own->next.step, thread) != 0;
+        }
+    }
+    self->found.count = kept;
+}
+
 static void plan_next_step(ft_evening *self)
 {
-    const double step = self->waiting.items[0].key;
+    const double step =
+        self->found.count > 0 ? (double)self->next_step : self->waiting.items[0].key;
     self->next_step = (uint64_t)step + 1;
-    self->found.count = 0;
-    bool has_gap = false;
-    for (ft_heap_entry next; self->waiting.count > 0 && self->waiting.items[0].key == step &&
+    for (ft_heap_entry next; self->waiting.count > 0 && self->waiting.items[0].key <= step &&
                              ft_heap_pop(&self->waiting, &next);) {
-        has_gap |= read_step(self, next.value);
+        self->failed |= ft_array_push(&self->found, next.value) != 0;
+    }
+    bool has_gap = false;
+    for (size_t found = 0; found < self->found.count; found++) {
+        has_gap |= read_step(self, self->found.items[found]);
     }
     const double load_ns = mean_load_ns(self);
     double choice_ns = 0;
@@ -236,12 +255,7 @@ static void plan_next_step(ft_evening *self)
         choice_ns = FT_MAX(choice_ns, own_ns);
     }
     self->choice_ns += choice_ns;
-    for (size_t found = 0; found < self->found.count; found++) {
-        const scout *own = &self->scouts[self->found.items[found]];
-        for (size_t index = own->first_read; index < own->portions.count; index++) {
-            self->groups[own->portions.items[index].group] = (group_sums){0};
-        }
-    }
+    leave_step(self);
 }
 
 bool ft_evening_is_far(const ft_evening *self, uint32_t step)
@@ -268,7 +282,8 @@ static void enter_step(scout *own, uint32_t step)
 
 int ft_even_out(ft_evening *self, size_t thread, const ft_streamed_call *call, double *evened_ns)
 {
-    while (self->waiting.count > 0 && self->next_step <= call->step && !self->failed) {
+    while (self->found.count + self->waiting.count > 0 && self->next_step <= call->step &&
+           !self->failed) {
         plan_next_step(self);
     }
     scout *own = &self->scouts[thread];
