@@ -210,8 +210,9 @@ static int answer(const cli_arguments *arguments, const ft_plain_program *progra
     ft_error error;
     ft_fixes fixes = {0};
     ft_answered_time estimate = {0};
-    if (has_question ? ft_answer_with_doubt(program, question, &estimate, &error) != 0
-                     : ft_rank_fixes(program, FT_MOST_FIXED_FUNCTIONS, NULL, &fixes, &error) != 0) {
+    if (has_question
+            ? ft_answer_with_doubt(program, question, &estimate, &error) != 0
+            : ft_rank_fixes(program, FT_MOST_FIXED_FUNCTIONS, true, NULL, &fixes, &error) != 0) {
         return cli_fail(&error);
     }
     if (!has_question) {

@@ -93,7 +93,7 @@ void ft_store_fixes(const ft_recording *recording, ft_writer *writer)
     if (file && ft_profile_open(file, &profile, &error) == 0 &&
         (functions > 0 ? ft_plain_program_read(profile, &program, &error)
                        : ft_plain_program_read_calls(profile, &program, &error)) == 0 &&
-        ft_rank_fixes(&program, functions, NULL, &fixes, &error) == 0) {
+        ft_rank_fixes(&program, functions, !program.run->complete, NULL, &fixes, &error) == 0) {
         for (const ft_fix *fix = fixes.items; fix < fixes.items + fixes.count; fix++) {
             ft_table_add(ft_writer_table(writer, "fixes"),
                          ft_cell_text(ft_fix_kind_names[fix->kind]), ft_cell_text(fix->function),

@@ -62,16 +62,16 @@ static int try_fix(const ft_plain_program *program, ft_fix fix, const atomic_boo
     return 0;
 }
 
-int ft_rank_fixes(const ft_plain_program *program, size_t functions, const atomic_bool *cancel,
-                  ft_fixes *fixes, ft_error *error)
+int ft_rank_fixes(const ft_plain_program *program, size_t functions, bool replays_baseline,
+                  const atomic_bool *cancel, ft_fixes *fixes, ft_error *error)
 {
     *fixes = (ft_fixes){.baseline_s = ft_seconds(program->run->elapsed_ns)};
     const bool has_others = program->run->ranks > 1;
     candidate *all = list_candidates(program);
-    int status = !all             ? ft_fail_memory(error)
-                 : functions == 0 ? 0
-                                  : ft_answer(program, &(ft_question){.cancel = cancel},
-                                              &fixes->baseline_s, error);
+    int status = !all                ? ft_fail_memory(error)
+                 : !replays_baseline ? 0
+                                     : ft_answer(program, &(ft_question){.cancel = cancel},
+                                                 &fixes->baseline_s, error);
     status = status == 0
                  ? try_fix(program, (ft_fix){FT_FIX_NETWORK, NULL, NAN, 0}, cancel, fixes, error)
                  : status;

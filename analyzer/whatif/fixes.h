@@ -19,14 +19,14 @@ typedef struct {
 } ft_fix;
 
 typedef struct {
-    double baseline_s;           /* of a replay that changes nothing */
+    double baseline_s;           /* as recorded, or of a replay that changes nothing */
     ft_fix items[FT_MOST_FIXES]; /* the greatest gain first */
     size_t count;
 } ft_fixes;
 
 /* Tries an ideal network, an even load, and for so many of the heaviest functions both evening and
  * halving their time. Each takes one replay, or a balance two. `cancel` may be NULL. */
-int ft_rank_fixes(const ft_plain_program *program, size_t functions, const atomic_bool *cancel,
-                  ft_fixes *fixes, ft_error *error);
+int ft_rank_fixes(const ft_plain_program *program, size_t functions, bool replays_baseline,
+                  const atomic_bool *cancel, ft_fixes *fixes, ft_error *error);
 
 #endif
