@@ -29,12 +29,15 @@ static candidate *list_candidates(const ft_plain_program *program)
     const ft_stacks *stacks = &program->stacks;
     candidate *all = calloc((size_t)stacks->function_count + 1, sizeof *all);
     double sampled_ns = 0;
+    double coverage = fmax(program->run->coverage, 1e-9);
+    for (size_t index = 0; index < program->samples.count; index++) {
+        coverage = program->samples.items[index].group == FT_NONE ? 1 : coverage;
+    }
     for (size_t index = 0; all && index < program->samples.count; index++) {
         const ft_sampled_time *sample = &program->samples.items[index];
         const uint32_t function = stacks->frames[stacks->frames[sample->frame].own].function;
         all[function].name = stacks->functions[function].name;
-        all[function].time_s +=
-            sample->time_ns / 1e9 / program->run->ranks / fmax(program->run->coverage, 1e-9);
+        all[function].time_s += sample->time_ns / 1e9 / program->run->ranks / coverage;
         sampled_ns += sample->time_ns;
     }
     ft_sort(all, all && sampled_ns > 0 ? stacks->function_count : 0, sizeof *all,
@@ -59,16 +62,16 @@ static int try_fix(const ft_plain_program *program, ft_fix fix, const atomic_boo
     return 0;
 }
 
-int ft_rank_fixes(const ft_plain_program *program, size_t functions, const atomic_bool *cancel,
-                  ft_fixes *fixes, ft_error *error)
+int ft_rank_fixes(const ft_plain_program *program, size_t functions, bool replays_baseline,
+                  const atomic_bool *cancel, ft_fixes *fixes, ft_error *error)
 {
     *fixes = (ft_fixes){.baseline_s = ft_seconds(program->run->elapsed_ns)};
     const bool has_others = program->run->ranks > 1;
     candidate *all = list_candidates(program);
-    int status = !all             ? ft_fail_memory(error)
-                 : functions == 0 ? 0
-                                  : ft_answer(program, &(ft_question){.cancel = cancel},
-                                              &fixes->baseline_s, error);
+    int status = !all                ? ft_fail_memory(error)
+                 : !replays_baseline ? 0
+                                     : ft_answer(program, &(ft_question){.cancel = cancel},
+                                                 &fixes->baseline_s, error);
     status = status == 0
                  ? try_fix(program, (ft_fix){FT_FIX_NETWORK, NULL, NAN, 0}, cancel, fixes, error)
                  : status;
