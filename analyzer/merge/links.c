@@ -28,8 +28,8 @@ typedef struct {
 } reception;
 
 typedef struct {
-    ft_packed bytes;
-    ft_packed busiest_bytes;
+    uint64_t bytes;
+    uint64_t busiest_bytes;
     uint32_t last; /* the entry whose post opens it, plus 1; 0 if it orders nothing */
     uint32_t posts;
     uint32_t waits;
@@ -111,7 +111,7 @@ static double copies_of(const char *call, ft_flow flow, uint32_t size)
 }
 
 /* A broadcast or a reduction can pass along a chain, so no link carries its message twice. */
-static void count_bytes(ft_recording *recording, const ft_collective *collective,
+static void count_bytes(const ft_recording *recording, const ft_collective *collective,
                         collective_gate *own)
 {
     const uint32_t size = ft_size_of(recording, collective);
@@ -132,11 +132,12 @@ static void count_bytes(ft_recording *recording, const ft_collective *collective
     const double busiest = flow == FT_FLOW_FROM_ROOT                               ? most
                            : flow == FT_FLOW_TO_ROOT && strcasestr(call, "gather") ? sum
                                                                                    : most * copies;
-    own->bytes = ft_pack(recording, (uint64_t)FT_MIN(sum * copies, 1e18));
-    own->busiest_bytes = ft_pack(recording, (uint64_t)FT_MIN(busiest, 1e18));
+    own->bytes = (uint64_t)FT_MIN(sum * copies, 1e18);
+    own->busiest_bytes = (uint64_t)FT_MIN(busiest, 1e18);
 }
 
-static collective_gate describe_collective(ft_recording *recording, const ft_collective *collective)
+static collective_gate describe_collective(const ft_recording *recording,
+                                           const ft_collective *collective)
 {
     const ft_flow flow = ft_form_of(recording, collective)->flow;
     if (collective->members == FT_NONE || flow == FT_FLOW_NONE || flow == FT_FLOW_PHASE ||
@@ -224,8 +225,8 @@ static ft_streamed_link link_of(const linker *state, const touch *own, int64_t *
         link.posts = collective->posts;
         link.waits = collective->waits;
         link.rounds = size < 2 ? 0 : (uint32_t)(32 - __builtin_clz(size - 1));
-        link.bytes = ft_unpack(recording, collective->bytes);
-        link.busiest_bytes = ft_unpack(recording, collective->busiest_bytes);
+        link.bytes = collective->bytes;
+        link.busiest_bytes = collective->busiest_bytes;
         return link;
     }
     const ft_send *send = &recording->sends.items[own->subject];

@@ -40,7 +40,7 @@ static struct {
     int single_pages; /* a userfaultfd, or -1 */
     pthread_t watcher;
     atomic_bool is_stopping;
-    pthread_mutex_t lock; /* of the files, against the watcher */
+    pthread_mutex_t lock; /* of the files and the failure */
     spilled files[MOST_FILES];
 } spill = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
@@ -146,7 +146,6 @@ static void *resize(spilled *array, size_t size)
         spill.failure = failure;
         return NULL;
     }
-    pthread_mutex_lock(&spill.lock);
     void *address = array->address
                         ? mremap(array->address, array->size, size, MREMAP_MAYMOVE)
                         : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, array->file, 0);
@@ -158,7 +157,6 @@ static void *resize(spilled *array, size_t size)
             .mode = UFFDIO_REGISTER_MODE_WP};
         (void)ioctl(spill.single_pages, UFFDIO_REGISTER, &range);
     }
-    pthread_mutex_unlock(&spill.lock);
     return address != MAP_FAILED ? address : NULL;
 }
 
@@ -183,12 +181,15 @@ static void *create(spilled *array, size_t size)
 
 void *ft_spill_allocate(size_t count, size_t item_size)
 {
+    pthread_mutex_lock(&spill.lock);
     spilled *array =
         count >= LEAST_BYTES / item_size && count < SIZE_MAX / 2 / item_size ? find(NULL) : NULL;
-    return array ? create(array, count * item_size) : calloc(count, item_size);
+    void *items = array ? create(array, count * item_size) : calloc(count, item_size);
+    pthread_mutex_unlock(&spill.lock);
+    return items;
 }
 
-void *ft_spill_grow(void *items, size_t *capacity, size_t wanted, size_t item_size)
+static void *grow(void *items, size_t *capacity, size_t wanted, size_t item_size)
 {
     spilled *own = items ? find(items) : NULL;
     spilled *array = own || wanted < LEAST_BYTES / item_size ? own : find(NULL);
@@ -208,16 +209,24 @@ void *ft_spill_grow(void *items, size_t *capacity, size_t wanted, size_t item_si
     return grown;
 }
 
+void *ft_spill_grow(void *items, size_t *capacity, size_t wanted, size_t item_size)
+{
+    pthread_mutex_lock(&spill.lock);
+    items = grow(items, capacity, wanted, item_size);
+    pthread_mutex_unlock(&spill.lock);
+    return items;
+}
+
 void ft_spill_release(void *items)
 {
-    spilled *array = items ? find(items) : NULL;
-    if (!array) {
-        free(items);
-        return;
-    }
     pthread_mutex_lock(&spill.lock);
-    munmap(array->address, array->size);
-    close(array->file);
-    array->address = NULL;
+    spilled *array = items ? find(items) : NULL;
+    if (array) {
+        munmap(array->address, array->size);
+        close(array->file);
+        array->address = NULL;
+    } else {
+        free(items);
+    }
     pthread_mutex_unlock(&spill.lock);
 }

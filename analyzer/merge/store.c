@@ -2,6 +2,7 @@
 #include "analyzer/merge/store.h"
 
 #include "analyzer/merge/links.h"
+#include "analyzer/merge/side_stage.h"
 #include "analyzer/merge/stages.h"
 #include "analyzer/merge/waits.h"
 #include "common/clock.h"
@@ -70,7 +71,7 @@ static void note_gaps(ft_recording *recording, const ft_tally *tally)
     }
 }
 
-/* What no later stage reads makes room for the blames. */
+/* No later stage reads these. */
 static void forget_matches(ft_recording *recording)
 {
     ft_spill_free(&recording->receives);
@@ -79,20 +80,29 @@ static void forget_matches(ft_recording *recording)
     recording->members = NULL;
 }
 
+static void store_links(ft_recording *recording, void *writer)
+{
+    if (ft_has_plain_calls(recording)) {
+        ft_store_links(recording, ft_writer_table(writer, "call_streams"));
+    }
+}
+
 static void store_all(ft_recording *recording, const uint32_t *groups, ft_tally *tally,
                       ft_writer *writer)
 {
     ft_store_ranks(recording, tally, ft_writer_table(writer, "ranks"));
     const bool is_plain = ft_has_plain_calls(recording);
-    if (is_plain) {
-        ft_store_links(recording, ft_writer_table(writer, "call_streams"));
-        ft_mark_critical_path(recording);
-    }
-    forget_matches(recording);
+    ft_side_stage links = {.run = store_links, .context = writer};
+    ft_side_stage_start(&links, recording);
     ft_path_excesses excesses = {0};
     ft_estimate_gaps(recording, tally);
     note_gaps(recording, tally);
     ft_blame_waits(recording, tally, &excesses);
+    ft_side_stage_finish(&links, recording);
+    if (is_plain) {
+        ft_mark_critical_path(recording);
+    }
+    forget_matches(recording);
     ft_store_stacks(recording, writer);
     ft_store_sites(recording, ft_writer_table(writer, "sites"));
     ft_store_groups(recording, tally, ft_writer_table(writer, "groups"));
@@ -144,7 +154,8 @@ static int write_profile(ft_recording *recording, const uint32_t *groups, const 
     ft_writer *writer = NULL;
     int result = ft_tally_init(&tally, recording->kind, recording->rank_count,
                                (uint32_t)recording->groups.count, error);
-    if (result == 0 && (result = ft_writer_open(path, &writer, error)) == 0) {
+    if (result == 0 &&
+        (result = ft_writer_open(path, recording->entries.count, &writer, error)) == 0) {
         store_all(recording, groups, &tally, writer);
         if (recording->failed || tally.failed) {
             ft_writer_discard(writer);
@@ -157,20 +168,36 @@ static int write_profile(ft_recording *recording, const uint32_t *groups, const 
     return result;
 }
 
+static void find_waits(ft_recording *recording, void *unused)
+{
+    (void)unused;
+    ft_find_waits(recording);
+}
+
+static void run_stage(ft_recording *recording, void (*stage)(ft_recording *), double share_done)
+{
+    if (!recording->failed) {
+        stage(recording);
+        ft_recording_progress(recording, share_done);
+    }
+}
+
 int ft_store_recording(ft_recording *recording, const char *path, ft_error *error)
 {
-    static void (*const stages[])(ft_recording *) = {ft_join_twin_groups, ft_weigh_samples,
-                                                     ft_find_phases,      ft_find_steps,
-                                                     ft_cut_windows,      ft_find_waits};
     const ft_graph *graph = recording->graph;
     uint32_t *groups = ft_recording_allocate(recording, graph->group_count, sizeof *groups);
     for (uint32_t group = 0; groups && group < graph->group_count; group++) {
         groups[group] = ft_recording_named_group(recording, FT_GROUP_KERNEL, graph->groups[group]);
     }
-    for (size_t stage = 0; stage < FT_COUNT_OF(stages) && !recording->failed; stage++) {
-        stages[stage](recording);
-        ft_recording_progress(recording, 0.2 + 0.02 * (double)stage);
-    }
+    run_stage(recording, ft_join_twin_groups, 0.2);
+    run_stage(recording, ft_weigh_samples, 0.22);
+    run_stage(recording, ft_find_phases, 0.24);
+    ft_side_stage waits = {.run = find_waits};
+    ft_side_stage_start(&waits, recording);
+    run_stage(recording, ft_find_steps, 0.3);
+    run_stage(recording, ft_cut_windows, 0.3);
+    ft_side_stage_finish(&waits, recording);
+    recording->causes = waits.copy.causes;
     int result = recording->failed ? ft_fail_merge(path, error)
                                    : write_profile(recording, groups, path, error);
     ft_spill_release(groups);

@@ -18,6 +18,8 @@ enum {
     BATCH_ROWS = 32 * STATEMENT_ROWS,
     BATCH_BYTES = 1 << 18,
     QUEUE_LENGTH = 16,
+    /* Large pages are written faster, but even an empty table takes one. */
+    LEAST_ROWS_FOR_LARGE_PAGES = 1000000,
 };
 
 typedef struct {
@@ -227,7 +229,7 @@ ft_table *ft_writer_table(ft_writer *writer, const char *name)
 }
 
 /* Nobody else sees the temporary file, and a failure discards it: it needs no lock or journal. */
-static void create_tables(ft_writer *writer)
+static void create_tables(ft_writer *writer, int page_bytes)
 {
     const char *file = writer->output.temporary_path;
     char *path = ft_text_format("%s%s", file[0] == '/' ? "" : "./", file); /* never a URI */
@@ -237,10 +239,10 @@ static void create_tables(ft_writer *writer)
     free(path);
     char settings[256];
     sqlite3_snprintf(sizeof settings, settings,
-                     "PRAGMA page_size = 4096; PRAGMA auto_vacuum = NONE;"
+                     "PRAGMA page_size = %d; PRAGMA auto_vacuum = NONE;"
                      " PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN;"
                      " PRAGMA application_id = %d; PRAGMA user_version = %d",
-                     FT_PROFILE_APPLICATION_ID, FT_PROFILE_VERSION);
+                     page_bytes, FT_PROFILE_APPLICATION_ID, FT_PROFILE_VERSION);
     execute(writer, settings);
     for (size_t index = 0; index < ft_schema_table_count; index++) {
         writer->tables[index].writer = writer;
@@ -250,7 +252,7 @@ static void create_tables(ft_writer *writer)
     execute(writer, ft_schema_views);
 }
 
-int ft_writer_open(const char *path, ft_writer **writer, ft_error *error)
+int ft_writer_open(const char *path, size_t rows, ft_writer **writer, ft_error *error)
 {
     ft_writer *opened = malloc(sizeof *opened);
     if (!opened) {
@@ -269,7 +271,7 @@ int ft_writer_open(const char *path, ft_writer **writer, ft_error *error)
         ft_writer_discard(opened);
         return -1;
     }
-    create_tables(opened);
+    create_tables(opened, rows < LEAST_ROWS_FOR_LARGE_PAGES ? 4096 : 32768);
     opened->has_thread = pthread_create(&opened->thread, NULL, insert_queued_batches, opened) == 0;
     *writer = opened;
     return 0;

@@ -65,8 +65,8 @@ static inline ft_cell ft_cell_index(uint32_t index)
     return ft_cell_if(index != FT_NONE, ft_cell_integer(index));
 }
 
-/* Creates the empty tables under a temporary name. */
-int ft_writer_open(const char *path, ft_writer **writer, ft_error *error);
+/* Creates the empty tables under a temporary name. `rows` is roughly how many will come. */
+int ft_writer_open(const char *path, size_t rows, ft_writer **writer, ft_error *error);
 
 /* `name` is one of the schema's. The table belongs to the writer. */
 ft_table *ft_writer_table(ft_writer *writer, const char *name);
