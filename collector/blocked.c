@@ -2,17 +2,39 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/syscall.h>
 
 #include "collector/process.h"
 
+static void read_about(pid_t thread, const char *file, char *text, size_t size)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/self/task/%d/%s", (int)thread, file);
+    ft_read_small_file(path, text, size);
+}
+
+int64_t ft_queued_ns(pid_t thread)
+{
+    char line[128];
+    read_about(thread, "schedstat", line, sizeof line);
+    return strtoll(line + strcspn(line, " "), NULL, 10);
+}
+
+bool ft_masks_signal(pid_t thread, int signal_number)
+{
+    static const char LABEL[] = "SigBlk:";
+    char text[4096];
+    read_about(thread, "status", text, sizeof text);
+    const char *mask = strstr(text, LABEL);
+    return mask != NULL && strtoull(mask + strlen(LABEL), NULL, 16) >> (signal_number - 1) % 64 & 1;
+}
+
 /* The file says "running", or gives the call's number, any arguments, and the two registers. */
 bool ft_find_blocked(pid_t thread, ft_blocked_thread *blocked)
 {
-    char path[64];
     char line[256];
-    snprintf(path, sizeof path, "/proc/self/task/%d/syscall", (int)thread);
-    ft_read_small_file(path, line, sizeof line);
+    read_about(thread, "syscall", line, sizeof line);
     char *at = NULL;
     *blocked = (ft_blocked_thread){0};
     blocked->waits_for_thread = strtol(line, &at, 10) == SYS_futex;

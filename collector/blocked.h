@@ -1,4 +1,5 @@
-/* Asks the kernel where a thread of this process is blocked. The thread notices nothing. */
+/* Asks the kernel about a thread of this process, above all where it is blocked. The thread notices
+ * nothing. */
 #ifndef FRAGTUNE_COLLECTOR_BLOCKED_H
 #define FRAGTUNE_COLLECTOR_BLOCKED_H
 
@@ -19,5 +20,10 @@ bool ft_find_blocked(pid_t thread, ft_blocked_thread *blocked);
  * run since. */
 void ft_unwind_blocked(const ft_blocked_thread *blocked, ft_stack_bounds bounds,
                        ft_native_stack *stack);
+
+/* How long the thread has been ready without a core, or 0 if the kernel does not tell. */
+int64_t ft_queued_ns(pid_t thread);
+
+bool ft_masks_signal(pid_t thread, int signal_number);
 
 #endif

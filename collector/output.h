@@ -20,8 +20,20 @@ extern atomic_bool ft_output_locked;
 
 void ft_output_wait_for_lock(void);
 
+/* ThreadSanitizer sees our calls of the C library, but not this lock. It is told to look away
+ * rather than of the lock, which would order the program's threads and hide their own races. */
+/* NOLINTBEGIN(readability-identifier-naming): the names are the sanitizer's */
+__attribute__((weak, visibility("default"))) void AnnotateIgnoreWritesBegin(const char *file,
+                                                                            int line);
+__attribute__((weak, visibility("default"))) void AnnotateIgnoreWritesEnd(const char *file,
+                                                                          int line);
+/* NOLINTEND(readability-identifier-naming) */
+
 static inline void ft_lock(void)
 {
+    if (__builtin_expect(AnnotateIgnoreWritesBegin != NULL, 0)) {
+        AnnotateIgnoreWritesBegin("", 0);
+    }
     if (atomic_exchange_explicit(&ft_output_locked, true, memory_order_acquire)) {
         ft_output_wait_for_lock();
     }
@@ -30,6 +42,9 @@ static inline void ft_lock(void)
 static inline void ft_unlock(void)
 {
     atomic_store_explicit(&ft_output_locked, false, memory_order_release);
+    if (__builtin_expect(AnnotateIgnoreWritesEnd != NULL, 0)) {
+        AnnotateIgnoreWritesEnd("", 0);
+    }
 }
 
 /* Creates the files under `folder`. On failure it has warned, and returns false. */

@@ -1,5 +1,6 @@
 #include "collector/polls.h"
 
+#include "collector/unwind.h"
 #include "common/array.h"
 
 enum {
@@ -7,6 +8,8 @@ enum {
     INTERPRETED_LOOP_NS = 5000,
     LEAST_SLEEP_NS = 50000,
     LONG_SERIES = 16,
+    MOST_PAUSE_LEAD = 8,
+    LEAST_PAGE_BYTES = 4096,
     UNTIMED_POLLS = 127
 };
 
@@ -27,7 +30,39 @@ void ft_polls_give_up(ft_polls *polls)
         polls->busy_address = polls->address;
     }
     polls->series = polls->untimed = polls->untimed_left = 0;
+    polls->yielded_ns = 0;
     polls->is_waiting = false;
+}
+
+/* An interrupt is taken once the slow instruction is done. */
+static bool follows_pause(uintptr_t address)
+{
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): registers hold addresses as numbers */
+    const uint8_t *code = (const uint8_t *)address;
+    if (address % LEAST_PAGE_BYTES < 4) {
+        return false;
+    }
+#if defined __x86_64__
+    return code[-2] == 0xf3 && code[-1] == 0x90;
+#else
+    (void)code;
+    return false;
+#endif
+}
+
+void ft_polls_note_sample(ft_polls *polls, const ucontext_t *context)
+{
+    ft_registers registers;
+    ft_registers_from_context(context, &registers);
+    const int lead = (polls->sampled_address == polls->address ? polls->pause_lead : 0) +
+                     (follows_pause(registers.values[FT_PROGRAM_COUNTER]) ? 1 : -1);
+    polls->sampled_address = polls->address;
+    polls->pause_lead = FT_MAX(FT_MIN(lead, MOST_PAUSE_LEAD), -MOST_PAUSE_LEAD);
+}
+
+static bool is_pausing(const ft_polls *polls, const void *address)
+{
+    return is_automatic && polls->pause_lead > 0 && address == polls->sampled_address;
 }
 
 void ft_polls_settle(ft_polls *polls, ft_state_thread *slot, int64_t now_ns)
@@ -58,8 +93,12 @@ bool ft_polls_go_on(ft_polls *polls, ft_state_thread *slot, ft_core_usage *usage
     const int64_t gap_ns = now_ns - slot->end_ns;
     const int64_t each_ns = gap_ns / (polls->untimed + 1);
     const bool was_untimed = polls->untimed > 0;
+    const bool only_yielded = polls->yielded_ns > 0 && gap_ns - polls->yielded_ns <= run_gap_ns;
+    polls->yielded_ns = 0;
     if (was_untimed) {
         ft_polls_settle(polls, slot, now_ns);
+    } else if (only_yielded && is_automatic) {
+        polls->is_waiting = true;
     } else if (gap_ns > run_gap_ns) {
         polls->is_waiting = is_automatic && gap_ns >= LEAST_SLEEP_NS &&
                             idle_part_ns(polls, usage, address, slot->end_ns, now_ns) > 0;
@@ -68,7 +107,8 @@ bool ft_polls_go_on(ft_polls *polls, ft_state_thread *slot, ft_core_usage *usage
             return false;
         }
     } else {
-        polls->is_waiting = gap_ns <= loop_ns && address != polls->busy_address;
+        polls->is_waiting =
+            (gap_ns <= loop_ns && address != polls->busy_address) || is_pausing(polls, address);
         slot->begin_ns += polls->is_waiting ? 0 : gap_ns;
     }
     if (address != polls->address) {

@@ -70,7 +70,7 @@ FT_RARE ft_thread *ft_thread_create(void)
     thread->slot->used = true;
     thread_count++;
     thread->edge.call = FT_CALL_COUNT;
-    thread->sampled = ft_sampler_add_thread(thread);
+    thread->sampled = ft_sampler_add_thread(FT_THREAD_CALLER, thread);
     has_exit_key = has_exit_key || pthread_key_create(&exit_key, destroy) == 0;
     if (has_exit_key) {
         pthread_setspecific(exit_key, thread);

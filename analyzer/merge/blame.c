@@ -8,6 +8,8 @@
 
 #include <string.h>
 
+#include "analyzer/merge/caveats.h"
+
 /* These bound the work for one wait. Past them, the latest entries stand for the whole. */
 enum {
     OWN_ENTRIES = 64,
@@ -35,6 +37,8 @@ typedef struct {
     const ft_tally *tally;
     ft_path_excesses *excesses;
     uint64_t *sampled; /* a bit for each entry; NULL without samples */
+    uint32_t late;     /* the entry that the wait is put down to */
+    int64_t until_ns;  /* the late thread's time after this does not count */
     uint32_t late_rank;
     double weight; /* of the wait's stretch */
     FT_KEYED(debt) debts;
@@ -42,6 +46,7 @@ typedef struct {
     size_t group_count;
     int64_t extra_wait_ns;
     int64_t extra_call_ns;
+    int64_t unexplained_ns; /* of the wait, by the late thread's own waits so far */
     int64_t longest_wait_ns;
     uint32_t longest_wait;
     FT_ARRAY(uint32_t) chain; /* waits that each pass their blame on to the next */
@@ -55,9 +60,43 @@ static bool waited_long_for(const ft_recording *recording, size_t entry, const f
            cause < lane->entries.end && ft_wait_of(recording, entry) > long_ns;
 }
 
-static int64_t time_after(int64_t since_ns, int64_t begin_ns, int64_t end_ns)
+static int64_t time_after(const comparison *state, int64_t since_ns, int64_t begin_ns,
+                          int64_t end_ns)
 {
-    return FT_MAX(end_ns - FT_MAX(begin_ns, since_ns), 0);
+    return FT_MAX(FT_MIN(end_ns, state->until_ns) - FT_MAX(begin_ns, since_ns), 0);
+}
+
+/* A thread that receives from one rank after another waits for the last of them, as it would in
+ * MPI_Waitall, whichever it happens to ask first. */
+static uint32_t last_to_send(const ft_recording *recording, const ft_lane *lane, size_t entry)
+{
+    uint32_t last = ft_cause_of(recording, entry);
+    const ft_lane *first = ft_lane_of(recording, last);
+    const int64_t released_ns = ft_begin_of(recording, last);
+    int64_t spare_ns = ft_wait_of(recording, entry) / 16;
+    if (ft_wait_kind_of(recording, entry) != FT_WAIT_LATE_SENDER) {
+        return last;
+    }
+    for (size_t next = entry + 1; next < FT_MIN(lane->entries.end, entry + LATE_ENTRIES); next++) {
+        const ft_call_kind kind = ft_kind_of(recording, next);
+        spare_ns -= ft_useful_before(recording, lane, next);
+        if (spare_ns < 0 ||
+            (kind != FT_KIND_RECEIVE && kind != FT_KIND_PROBE && kind != FT_KIND_WAIT)) {
+            break;
+        }
+        if (ft_wait_kind_of(recording, next) == FT_WAIT_LATE_SENDER &&
+            ft_wait_of(recording, next) > 0) {
+            const uint32_t sender = ft_cause_of(recording, next);
+            /* One that was still in MPI may have been waiting for the first. */
+            if (ft_lane_of(recording, sender) == first ||
+                sender == ft_lane_of(recording, sender)->entries.first ||
+                ft_end_of(recording, sender - 1) > released_ns) {
+                break;
+            }
+            last = sender;
+        }
+    }
+    return last;
 }
 
 /* The end of the waiter's previous collective, comparable wait, or wait for the same thread. */
@@ -83,9 +122,13 @@ static void count_pause(comparison *state, size_t entry, int64_t since_ns, int s
     const ft_recording *recording = state->recording;
     int64_t begin_ns = ft_begin_of(recording, entry);
     int64_t released_ns = begin_ns + ft_wait_of(recording, entry);
-    int64_t wait_ns = time_after(since_ns, begin_ns, released_ns);
+    int64_t wait_ns = time_after(state, since_ns, begin_ns, released_ns);
     state->extra_wait_ns += sign * wait_ns;
-    state->extra_call_ns += sign * time_after(since_ns, released_ns, ft_end_of(recording, entry));
+    state->extra_call_ns +=
+        sign * time_after(state, since_ns, released_ns, ft_end_of(recording, entry));
+    /* The late thread's last waits made it late; both threads had time for its earlier ones. */
+    wait_ns = FT_MIN(wait_ns, state->unexplained_ns);
+    state->unexplained_ns -= wait_ns;
     if (sign > 0 && wait_ns > state->longest_wait_ns && ft_has_cause(recording, entry)) {
         state->longest_wait_ns = wait_ns;
         state->longest_wait = (uint32_t)entry;
@@ -104,7 +147,7 @@ static void count_samples(comparison *state, size_t entry, int64_t since_ns, int
     for (size_t index = ft_count_up_to(&entry, samples, recording->samples.count, sizeof *samples,
                                        compare_sample_to_entry);
          index < recording->samples.count && samples[index].entry == entry; index++) {
-        if (samples[index].time_ns >= since_ns) {
+        if (samples[index].time_ns >= since_ns && samples[index].time_ns <= state->until_ns) {
             ft_add_excess(recording, state->excesses, state->late_rank, &samples[index],
                           sign * state->weight);
         }
@@ -127,7 +170,7 @@ static void count_computation(comparison *state, size_t entry, int64_t since_ns,
         state->groups[state->group_count++] = group;
     }
     if (found->entry != FT_NONE) {
-        found->extra_ns += sign * time_after(since_ns, ft_end_of(recording, entry - 1),
+        found->extra_ns += sign * time_after(state, since_ns, ft_end_of(recording, entry - 1),
                                              ft_begin_of(recording, entry));
     }
 }
@@ -137,7 +180,7 @@ static void compare_threads(comparison *state, const ft_lane *lane, size_t entry
     const ft_recording *recording = state->recording;
     int64_t since_ns = last_in_step_ns(recording, lane, entry);
     int64_t long_ns = ft_wait_of(recording, entry) / 16;
-    size_t late = ft_cause_of(recording, entry);
+    size_t late = state->late;
     size_t first = late - FT_MIN(late - ft_lane_of(recording, late)->entries.first, LATE_ENTRIES);
     for (; late > first && ft_begin_of(recording, late) > since_ns; late--) {
         count_computation(state, late, since_ns, 1);
@@ -148,7 +191,7 @@ static void compare_threads(comparison *state, const ft_lane *lane, size_t entry
         count_pause(state, late - 1, since_ns, 1);
     }
     since_ns = FT_MAX(since_ns, ft_begin_of(recording, late));
-    if (late < ft_cause_of(recording, entry) && waited_long_for(recording, late, lane, long_ns)) {
+    if (late < state->late && waited_long_for(recording, late, lane, long_ns)) {
         since_ns = FT_MAX(since_ns, ft_end_of(recording, late));
     }
     for (size_t own = entry; own > lane->entries.first && ft_begin_of(recording, own) > since_ns;
@@ -192,27 +235,41 @@ static uint32_t share_out(comparison *state, size_t entry, int64_t all_ns)
     return blame;
 }
 
+static void compare_for(comparison *state, size_t entry, double weight)
+{
+    const ft_recording *recording = state->recording;
+    for (size_t index = 0; index < state->group_count; index++) {
+        state->by_group[state->groups[index]].entry = FT_NONE;
+    }
+    state->group_count = 0;
+    state->extra_wait_ns = state->extra_call_ns = state->longest_wait_ns = 0;
+    state->longest_wait = FT_NONE;
+    state->unexplained_ns = ft_wait_of(recording, entry);
+    state->late = last_to_send(recording, ft_lane_of(recording, entry), entry);
+    state->until_ns = ft_begin_of(recording, ft_cause_of(recording, entry));
+    state->late_rank = ft_lane_of(recording, state->late)->rank;
+    state->weight = weight;
+    compare_threads(state, ft_lane_of(recording, entry), entry);
+}
+
 /* Gives the blame, or sets `*next` to the wait that it is passed on to. */
 static uint32_t judge(comparison *state, size_t entry, uint32_t *next)
 {
     const ft_recording *recording = state->recording;
-    state->group_count = 0;
-    state->extra_wait_ns = state->extra_call_ns = state->longest_wait_ns = 0;
-    state->longest_wait = FT_NONE;
-    state->late_rank = ft_lane_of(recording, ft_cause_of(recording, entry))->rank;
-    state->weight = ft_cause_weight(state->tally, ft_begin_of(recording, entry));
-    compare_threads(state, ft_lane_of(recording, entry), entry);
+    compare_for(state, entry, ft_cause_weight(state->tally, ft_begin_of(recording, entry)));
     int64_t all_ns = 0;
     for (size_t index = 0; index < state->group_count; index++) {
         all_ns += FT_MAX(state->by_group[state->groups[index]].extra_ns, 0);
     }
     const int64_t call_ns = FT_MAX(state->extra_call_ns, 0);
     *next = state->extra_wait_ns > FT_MAX(all_ns, call_ns) ? state->longest_wait : FT_NONE;
-    uint32_t blame = all_ns > call_ns && *next == FT_NONE
-                         ? share_out(state, entry, all_ns)
-                         : FT_HIGH_BIT | ft_cause_of(recording, entry);
-    for (size_t index = 0; index < state->group_count; index++) {
-        state->by_group[state->groups[index]].entry = FT_NONE;
+    uint32_t blame = all_ns > call_ns && *next == FT_NONE ? share_out(state, entry, all_ns)
+                                                          : FT_HIGH_BIT | state->late;
+    /* The functions behind that wait answer for this one too. */
+    if (*next != FT_NONE && state->sampled && ft_wait_kind_of(recording, *next) != FT_WAIT_IDLE) {
+        const double share =
+            (double)ft_wait_of(recording, entry) / (double)ft_wait_of(recording, *next);
+        compare_for(state, *next, state->weight * fmin(share, 1));
     }
     return blame;
 }
@@ -266,9 +323,14 @@ void ft_blame_waits(ft_recording *recording, ft_tally *tally, ft_path_excesses *
         }
         ft_blame_idleness(recording);
     }
-    for (size_t entry = 0; entry < count && !recording->failed; entry++) {
-        if (ft_has_cause(recording, entry) && ft_wait_of(recording, entry) > 0) {
-            blame_wait(&state, entry);
+    for (const ft_lane *lane = recording->lanes.items;
+         lane < recording->lanes.items + recording->lanes.count; lane++) {
+        /* A listener's waiting holds nobody up. */
+        const size_t end = ft_is_listener(recording, lane) ? 0 : lane->entries.end;
+        for (size_t entry = lane->entries.first; entry < end && !recording->failed; entry++) {
+            if (ft_has_cause(recording, entry) && ft_wait_of(recording, entry) > 0) {
+                blame_wait(&state, entry);
+            }
         }
     }
     for (const debt *each = state.debts.items; each < state.debts.items + state.debts.count;

@@ -22,6 +22,7 @@ typedef struct {
     ft_id_map first_places; /* by address, which many frames share */
     FT_ARRAY(named_place) places;
     ft_id_map paths;
+    bool *is_under_python; /* by traced frame */
 } namer;
 
 static void note_mismatch(ft_recording *recording, const ft_place *place, uint32_t module)
@@ -64,7 +65,7 @@ static void add_place(namer *state, const char *function, const char *declaratio
                                     is_system && is_file_function(function), false});
 }
 
-static void look_up(namer *state, const ft_traced_frame *frame)
+static void look_up(namer *state, const ft_traced_frame *frame, bool is_under_python)
 {
     ft_recording *recording = state->recording;
     const char *module = ft_text_of(recording, frame->module);
@@ -79,7 +80,7 @@ static void look_up(namer *state, const ft_traced_frame *frame)
         snprintf(line, sizeof line, "%.400s:%llu", slash ? slash + 1 : module,
                  (unsigned long long)frame->offset);
         add_place(state, ft_text_of(recording, frame->python_function), slash ? slash + 1 : module,
-                  line, false);
+                  line, ft_is_python_library(module));
     } else {
         ft_place places[FT_MOST_INLINED];
         size_t count = ft_symbols_find_inlined(
@@ -87,7 +88,8 @@ static void look_up(namer *state, const ft_traced_frame *frame)
         note_mismatch(recording, places, frame->module);
         for (const ft_place *place = places; place < places + count; place++) {
             add_place(state, place->function, place->declaration,
-                      place->has_line ? place->location : "", place->is_system);
+                      place->has_line ? place->location : "",
+                      place->is_system || (is_under_python && ft_serves_python(module, place)));
         }
     }
     if (!recording->failed) {
@@ -129,6 +131,9 @@ static uint32_t add_frame(namer *state, uint32_t caller, const named_place *plac
 static void name_frame(namer *state, ft_traced_frame *frame)
 {
     ft_recording *recording = state->recording;
+    const bool is_under_python =
+        frame->python_function != 0 || state->is_under_python[frame->caller];
+    state->is_under_python[frame - recording->traced_frames.items] = is_under_python;
     const uint64_t key =
         ft_hash_combine(ft_hash_combine(ft_hash_mix(ft_pair_key(frame->module, frame->build_id)),
                                         frame->python_function),
@@ -137,7 +142,7 @@ static void name_frame(namer *state, ft_traced_frame *frame)
     size_t place = known ? (size_t)*known : state->places.count;
     if (!known) {
         ft_recording_map(recording, &state->first_places, key, place);
-        look_up(state, frame);
+        look_up(state, frame, is_under_python);
     }
     const bool is_openmp = ft_is_openmp_library(ft_text_of(recording, frame->module));
     frame->named = recording->traced_frames.items[frame->caller].named;
@@ -219,7 +224,10 @@ static void tell_sites_apart(ft_recording *recording)
 
 void ft_name_places(ft_recording *recording)
 {
-    namer state = {.recording = recording, .symbols = ft_symbols_create()};
+    namer state = {.recording = recording,
+                   .symbols = ft_symbols_create(),
+                   .is_under_python = ft_recording_allocate(
+                       recording, recording->traced_frames.count, sizeof(bool))};
     recording->failed |= !state.symbols;
     for (size_t index = 1; index < recording->traced_frames.count && !recording->failed; index++) {
         name_frame(&state, &recording->traced_frames.items[index]);
@@ -236,4 +244,5 @@ void ft_name_places(ft_recording *recording)
     ft_id_map_free(&state.first_places);
     ft_id_map_free(&state.paths);
     ft_spill_free(&state.places);
+    ft_spill_release(state.is_under_python);
 }

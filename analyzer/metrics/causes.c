@@ -3,12 +3,16 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "analyzer/metrics/parts.h"
 #include "common/units.h"
 
 /* Something is the cause of an imbalance if it makes up this much of the heaviest rank's lead. */
 static const double MAIN_SHARE = 0.6;
+
+/* A rank that is without a core for this share of the time is disturbed. */
+static const double LOST_CORE_SHARE = 0.15;
 
 /* What the collector adds to a call, on the large side; docs/performance.md has the measurements.
  */
@@ -33,16 +37,33 @@ const ft_summary_rank *ft_robbed_rank(const ft_summary *summary)
     return rank_that_leads_by(summary, offsetof(ft_summary_rank, descheduled_s));
 }
 
+const ft_summary_rank *ft_mpi_filing_rank(const ft_summary *summary, double *lead_s)
+{
+    const ft_summary_rank *most = summary->ranks;
+    double mean_s = 0;
+    for (const ft_summary_rank *rank = summary->ranks; rank < summary->ranks + summary->rank_count;
+         rank++) {
+        mean_s += rank->mpi_file_s / (double)summary->rank_count;
+        most = rank->mpi_file_s > most->mpi_file_s ? rank : most;
+    }
+    *lead_s = most->mpi_file_s - mean_s;
+    return *lead_s > fmax(0.05 * summary->elapsed_s, summary->recoverable_s) &&
+                   most->caused_wait_s > *lead_s
+               ? most
+               : NULL;
+}
+
 const ft_summary_rank *ft_filing_rank(const ft_summary *summary)
 {
-    return rank_that_leads_by(summary, offsetof(ft_summary_rank, file_s));
+    const ft_summary_rank *in_mpi = ft_mpi_filing_rank(summary, &(double){0});
+    return in_mpi ? in_mpi : rank_that_leads_by(summary, offsetof(ft_summary_rank, file_s));
 }
 
 void ft_tell_lost_core(FILE *text, const ft_summary *summary)
 {
     const ft_summary_rank *rank = &summary->ranks[summary->heaviest_rank];
     if (ft_robbed_rank(summary) ||
-        (rank->descheduled_s > 0.15 * summary->elapsed_s && rank->team <= 1)) {
+        (rank->descheduled_s > LOST_CORE_SHARE * summary->elapsed_s && rank->team <= 1)) {
         fprintf(
             text,
             "Rank %u lost its core for %s of its %s of work: something else ran on CPU %s of %s. "
@@ -55,11 +76,13 @@ void ft_tell_lost_core(FILE *text, const ft_summary *summary)
 void ft_tell_files(FILE *text, const ft_summary *summary)
 {
     const ft_summary_rank *rank = &summary->ranks[summary->heaviest_rank];
-    if (ft_filing_rank(summary)) {
+    const ft_summary_rank *filing = ft_filing_rank(summary);
+    if (filing) {
         fprintf(text,
-                "Rank %u's file output or input holds the others up: it takes %s. Write less "
+                "Rank %td's file output or input holds the others up: it takes %s. Write less "
                 "often, from all ranks, or in the background.",
-                summary->heaviest_rank, ft_format_duration(rank->file_s).text);
+                filing - summary->ranks,
+                ft_format_duration(fmax(filing->file_s, 0) + filing->mpi_file_s).text);
     } else if (rank->file_s > 0.2 * summary->elapsed_s) {
         fprintf(text, "Rank %u spends %s of its useful time on file output or input.",
                 summary->heaviest_rank, ft_format_duration(rank->file_s).text);
@@ -101,7 +124,7 @@ bool ft_has_culprits(const ft_summary *summary)
 {
     const double lost_s = (1 - summary->efficiency.parallel) * summary->elapsed_s;
     return summary->culprit_count > 0 && summary->kind == FT_PROGRAM_PLAIN &&
-           ft_has_loss(summary) &&
+           ft_has_loss(summary) && !ft_mpi_filing_rank(summary, &(double){0}) &&
            summary->ranks[summary->culprits[0].rank].caused_wait_s > 0.1 * lost_s;
 }
 
@@ -190,7 +213,8 @@ void ft_tell_culprits(FILE *text, const ft_summary *summary)
 void ft_tell_best_fix(FILE *text, const ft_summary *summary)
 {
     const ft_summary_fix *best = ft_best_fix(summary);
-    if (best && summary->complete && !ft_robbed_rank(summary)) {
+    if (best && summary->complete && !ft_robbed_rank(summary) &&
+        !ft_mpi_filing_rank(summary, &(double){0})) {
         char fix[512];
         fprintf(text, "The best fix is %s, which would win %s (%s).",
                 ft_describe_fix(best->kind, best->function, fix, sizeof fix),
@@ -210,37 +234,90 @@ unsigned long ft_count_cpus(const char *list)
     return count;
 }
 
+/* The threads of all ranks that are bound as this one is. */
+static unsigned long count_sharing_threads(const ft_summary *summary, const ft_summary_rank *own)
+{
+    unsigned long threads = 0;
+    for (const ft_summary_rank *rank = summary->ranks; rank < summary->ranks + summary->rank_count;
+         rank++) {
+        const bool shares =
+            strcmp(rank->host, own->host) == 0 && strcmp(rank->binding, own->binding) == 0;
+        threads += shares ? FT_MAX(rank->team, 1U) : 0;
+    }
+    return threads;
+}
+
+/* Of the ranks with OpenMP's threads, the one that was longest without a core; or NULL. */
+static const ft_summary_rank *most_descheduled_team(const ft_summary *summary)
+{
+    const ft_summary_rank *most = NULL;
+    for (const ft_summary_rank *rank = summary->ranks; rank < summary->ranks + summary->rank_count;
+         rank++) {
+        most = rank->team > 1 && (!most || rank->descheduled_s > most->descheduled_s) ? rank : most;
+    }
+    return most;
+}
+
+static bool is_crowded(const ft_summary *summary, const ft_summary_rank *rank)
+{
+    const unsigned long cpus = ft_count_cpus(rank->binding);
+    return cpus > 0 && cpus < count_sharing_threads(summary, rank);
+}
+
+bool ft_threads_lack_cores(const ft_summary *summary)
+{
+    const ft_summary_rank *rank = most_descheduled_team(summary);
+    /* A thread that loses its core keeps the others waiting for as long again. */
+    return rank && (is_crowded(summary, rank) ||
+                    rank->descheduled_s > 0.5 * (1 - summary->thread_efficiency) * rank->useful_s);
+}
+
+static void tell_lack_of_cores(FILE *text, const ft_summary *summary)
+{
+    const ft_summary_rank *rank = most_descheduled_team(summary);
+    if (is_crowded(summary, rank)) {
+        fprintf(text,
+                "%lu threads share the cores %s of %s; bind each rank to as many cores as it has "
+                "threads (mpirun --map-by slot:PE=%u).",
+                count_sharing_threads(summary, rank), rank->binding, rank->host, rank->team);
+    } else {
+        fprintf(text,
+                "Rank %td's threads share the cores %s of %s with something else, and were without "
+                "one for %s of %s. That hides how even their regions are.",
+                rank - summary->ranks, rank->binding, rank->host,
+                ft_format_duration(rank->descheduled_s).text,
+                ft_format_duration(rank->useful_s).text);
+    }
+}
+
 void ft_tell_threads(FILE *text, const ft_summary *summary)
 {
     if (!(summary->thread_efficiency < FT_POOR_THREAD_EFFICIENCY)) {
         return;
     }
+    if (ft_threads_lack_cores(summary)) {
+        tell_lack_of_cores(text, summary);
+        return;
+    }
     double paid_s = 0;
     double serial_loss_s = 0;
-    const ft_summary_rank *crowded = NULL;
+    double descheduled_s = 0;
     for (const ft_summary_rank *rank = summary->ranks; rank < summary->ranks + summary->rank_count;
          rank++) {
-        paid_s += rank->team > 1 ? rank->useful_s * rank->team : 0;
-        serial_loss_s += rank->team > 1 ? rank->serial_s * (rank->team - 1) : 0;
-        const unsigned long cpus = ft_count_cpus(rank->binding);
-        crowded = !crowded && cpus > 0 && cpus < rank->team ? rank : crowded;
+        if (rank->team > 1) {
+            paid_s += rank->useful_s * rank->team;
+            serial_loss_s += rank->serial_s * (rank->team - 1);
+            descheduled_s += rank->descheduled_s * rank->team;
+        }
     }
-    const double loss = 1 - summary->thread_efficiency;
+    const double loss = fmax(1 - summary->thread_efficiency - descheduled_s / paid_s, 0);
     const double serial = fmin(serial_loss_s / paid_s, loss);
-    if (crowded) {
-        fprintf(text,
-                "Rank %td's %u threads share the cores %s; bind each rank to as many cores as it "
-                "has threads (mpirun --map-by slot:PE=%u).",
-                crowded - summary->ranks, crowded->team, crowded->binding, crowded->team);
-    } else {
-        fprintf(text,
-                "Threads idle for %s of their time in serial stretches, and for %s in uneven "
-                "parallel regions; %s.",
-                ft_format_percent(serial).text, ft_format_percent(loss - serial).text,
-                2 * serial > loss
-                    ? "put more of the code into parallel regions"
-                    : "share each region's work more evenly, as with schedule(dynamic)");
-    }
+    fprintf(text,
+            "Threads idle for %s of their time in serial stretches, and for %s in uneven "
+            "parallel regions; %s.",
+            ft_format_percent(serial).text, ft_format_percent(loss - serial).text,
+            2 * serial > loss ? "put more of the code into parallel regions"
+                              : "share each region's work more evenly, as with schedule(dynamic)");
 }
 
 void ft_tell_own_cost(FILE *text, const ft_summary *summary)

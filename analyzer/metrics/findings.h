@@ -29,6 +29,13 @@ static inline bool ft_has_loss(const ft_summary *summary)
 const ft_summary_rank *ft_robbed_rank(const ft_summary *summary);
 const ft_summary_rank *ft_filing_rank(const ft_summary *summary);
 
+/* The rank that others wait for because of its time in MPI's calls for files, which is no part of
+ * its load; or NULL. `lead_s` gets how far that time is above the mean. */
+const ft_summary_rank *ft_mpi_filing_rank(const ft_summary *summary, double *lead_s);
+
+/* Whether OpenMP's threads lack cores, so that their idling says nothing of the regions. */
+bool ft_threads_lack_cores(const ft_summary *summary);
+
 /* Whether there are roles, and each is balanced in itself. */
 bool ft_roles_are_even(const ft_summary *summary);
 

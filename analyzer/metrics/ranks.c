@@ -1,6 +1,7 @@
 /* Each rank's time and calls, and the traffic between ranks. */
 #include "analyzer/metrics/parts.h"
 
+#include <math.h>
 #include <string.h>
 
 static void set_times(ft_summary_rank *rank, const ft_rank_total *total)
@@ -53,7 +54,12 @@ static int list_calls(const ft_summary *summary, const ft_call_total *totals, si
         call->count += total->calls;
         call->sent_bytes += total->sent_bytes;
         call->time_s += ft_total_seconds(total->time_ns);
+        rank->mpi_file_s += strncmp(name, "MPI_File_", strlen("MPI_File_")) == 0
+                                ? ft_total_seconds(total->time_ns) / rank->width
+                                : 0;
     }
+    /* The rest was waiting for the other members of a collective call. */
+    rank->mpi_file_s = fmin(rank->mpi_file_s, rank->transfer_s + rank->overhead_s);
     ft_sort(rank->calls, rank->call_count, sizeof *rank->calls, compare_calls);
     return 0;
 }

@@ -44,8 +44,9 @@ typedef struct {
     double cpu_s; /* these three are the parts of useful_s */
     double blocked_s;
     double descheduled_s;
-    double file_s; /* of useful_s, in reading and writing */
-    uint32_t team; /* its OpenMP threads; 0 if unknown */
+    double file_s;     /* of useful_s, in reading and writing */
+    double mpi_file_s; /* of transfer_s and overhead_s, in MPI's calls for files */
+    uint32_t team;     /* its OpenMP threads; 0 if unknown */
     uint32_t role;
     double serial_s;   /* outside OpenMP's regions */
     double parallel_s; /* at work inside them, over all threads */

@@ -41,6 +41,7 @@ static void tell_efficiency(FILE *text, const ft_summary *summary)
     ft_efficiency efficiency = summary->efficiency;
     bool communication_dominates =
         1 - efficiency.communication > 2 * summary->recoverable_s / summary->elapsed_s;
+    double filing_s = 0;
     if (isnan(efficiency.parallel)) {
         fputs("The run took no measurable time.", text);
     } else if (summary->missing_ranks > 0) {
@@ -49,11 +50,16 @@ static void tell_efficiency(FILE *text, const ft_summary *summary)
     } else if (summary->thread_efficiency < FT_POOR_THREAD_EFFICIENCY &&
                summary->thread_efficiency < efficiency.parallel) {
         fprintf(text,
-                "OpenMP's threads work for only %s of their time outside MPI, in a run of %s.",
+                "OpenMP's threads %swork for only %s of their time outside MPI, in a run of %s.",
+                ft_threads_lack_cores(summary) ? "lack cores, and " : "",
                 ft_format_percent(summary->thread_efficiency).text, elapsed.text);
     } else if (summary->rank_count == 1) {
         fprintf(text, "One rank did all of the work, in %s, so there is no imbalance to see.",
                 elapsed.text);
+    } else if (ft_mpi_filing_rank(summary, &filing_s)) {
+        fprintf(text, "File output or input on one rank costs up to %s of %s (%s).",
+                ft_format_duration(filing_s).text, elapsed.text,
+                ft_format_percent(filing_s / summary->elapsed_s).text);
     } else if (ft_covers_sums(summary) && !summary->has_stretches &&
                ft_communication_is_costly(summary) && communication_dominates) {
         fprintf(text,

@@ -33,6 +33,11 @@ static bool starts_with(const char *text, const char *start)
     return strncmp(text, start, strlen(start)) == 0;
 }
 
+static bool is_interpreter(const char *name)
+{
+    return starts_with(name, "python3.") || starts_with(name, "libpython");
+}
+
 static bool is_system_library(const char *name)
 {
     static const char *const starts[] = {
@@ -46,7 +51,30 @@ static bool is_system_library(const char *name)
             return true;
         }
     }
-    return false;
+    return is_interpreter(name);
+}
+
+bool ft_is_python_library(const char *path)
+{
+    static const char *const packages[] = {"numpy/", "scipy/", "mpi4py/",  "pandas/",
+                                           "h5py/",  "numba/", "fragtune/"};
+    static const char PACKAGES[] = "-packages/";
+    const char *installed = strstr(path, PACKAGES);
+    /* Any other package may be the program itself. */
+    for (size_t index = 0; installed && index < FT_COUNT_OF(packages); index++) {
+        if (starts_with(installed + strlen(PACKAGES), packages[index])) {
+            return true;
+        }
+    }
+    return !installed &&
+           (strstr(path, "/lib/python3") || strstr(path, "/lib64/python3") ||
+            starts_with(path, "<frozen ") || starts_with(path, "<__array_function__"));
+}
+
+bool ft_serves_python(const char *module, const ft_place *place)
+{
+    return !place->function[0] || strstr(module, "-packages/") || ft_is_python_library(module) ||
+           (!place->has_line && (strstr(module, "/lib/") || strstr(module, "/lib64/")));
 }
 
 ft_symbols *ft_symbols_create(void)
@@ -99,6 +127,11 @@ size_t ft_symbols_find_inlined(ft_symbols *symbols, const char *module, const ch
              ft_binary_function(&known->binary, offset - 1, &symbol));
     if (symbol) {
         ft_name_function(symbol, place->function, sizeof place->function);
+    }
+    /* Python's start and end run outside all of its frames, in hundreds of unnamed functions. */
+    if (!symbol && is_interpreter(name)) {
+        snprintf(place->function, sizeof place->function, "(Python interpreter)");
+        snprintf(place->declaration, sizeof place->declaration, "%.200s", name);
     }
     place->is_system |= !symbol && ft_binary_is_stub(&known->binary, offset - 1);
     /* The lines of the system's libraries are of no use to their users. */

@@ -19,7 +19,8 @@ typedef struct {
     char location[256];    /* "file.c:12", or else "module+0x1a2b" */
     char declaration[256]; /* where the function begins, in the same way */
     bool has_line;
-    /* It is part of the C, C++, Fortran, OpenMP or MPI library, or inlined from a system header. */
+    /* It is part of the C, C++, Fortran, OpenMP or MPI library or of Python's interpreter, or
+     * inlined from a system header. */
     bool is_system;
     /* The module is missing or is another build, and no earlier place has said so. */
     bool is_first_mismatch;
@@ -37,5 +38,12 @@ size_t ft_symbols_find_inlined(ft_symbols *symbols, const char *module, const ch
 /* The same, but only the innermost function. */
 void ft_symbols_find(ft_symbols *symbols, const char *module, const char *build_id, uint64_t offset,
                      ft_place *place);
+
+/* Whether Python's frames in this file are those of its own library, or of a numerical one. */
+bool ft_is_python_library(const char *path);
+
+/* Whether native code that Python has called is a library's rather than the user's own extension.
+ */
+bool ft_serves_python(const char *module, const ft_place *place);
 
 #endif

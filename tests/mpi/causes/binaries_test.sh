@@ -4,7 +4,7 @@
 # shellcheck source=tests/support/shell.sh
 source "$(dirname "$0")/../../support/shell.sh"
 
-need_program mpicc objcopy
+need_program mpicc objcopy taskset python3
 HERE=$SOURCE_DIR/tests/mpi/causes
 
 record() {
@@ -18,9 +18,16 @@ objcopy --strip-all --add-gnu-debuglink=stripped.debug stripped
 record 2 ./stripped functions
 expect_json report.json '.functions[0] | .name == "heavy_forces" and (.location | test("cases.c"))'
 
+# At most two, for four threads to share.
+CPUS=$(python3 -c 'import os; print(*sorted(os.sched_getaffinity(0))[:2], sep=",")')
+
 check_threads() {
     record 1 ./threads uneven
     expect_json report.json '(.efficiency.threads | near(0.53; 0.1)) and any(.findings[]; test("more evenly|share the cores"))'
+    KMP_BLOCKTIME=0 record 1 ./threads stray
+    expect_json report.json '.efficiency.threads > 0.5'
+    record 2 --bind-to none taskset -c "$CPUS" ./threads even
+    expect_json report.json 'all(.findings[]; test("more evenly") | not)'
     record 1 ./threads asleep
     expect_json report.json '(.efficiency.threads | near(0.53; 0.2)) and .functions[0].name == "sleep_s"'
     record 1 ./threads serial
@@ -51,3 +58,19 @@ END
 record 2 /usr/bin/python3 slow.py
 expect_json report.json '.culprits[0] | .rank == 1 and .function == "slow_filter"'
 expect_json report.json '.functions[0].location | test("slow.py:[0-9]+")'
+
+/usr/bin/python3 -c 'import numpy' 2>/dev/null || skip "numpy is not installed"
+cat >sort.py <<'END'
+import numpy
+from mpi4py import MPI
+
+def sort_it(count):
+    numpy.sort(numpy.random.rand(count))
+
+for step in range(20):
+    sort_it(1 + 300000 * MPI.COMM_WORLD.rank)
+    MPI.COMM_WORLD.Barrier()
+END
+record 2 /usr/bin/python3 sort.py
+expect_json report.json '.culprits[0].function == "sort_it" and .functions[0].location == "sort.py:5"'
+expect_json report.json 'all(.functions[]; .self_s == 0 or (.name | test("(python|numpy|umath).*0x") | not))'

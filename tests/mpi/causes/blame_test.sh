@@ -59,8 +59,10 @@ for lost in truncated freed; do
     expect_json report.json '.causes[0] | .rank == 0 and .wait_s > 0.15'
 done
 
-RANKS=3 record roles
-expect_json report.json 'any(.findings[]; startswith("The ranks have 2 roles"))'
+for roles in roles-by-function roles; do
+    RANKS=3 record $roles
+    expect_json report.json 'any(.findings[]; startswith("The ranks have 2 roles"))'
+done
 
 # A busy loop on the core of rank 1.
 if (($(nproc) > 1)); then

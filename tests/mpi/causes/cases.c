@@ -1,6 +1,8 @@
-/* causes_cases CASE: two ranks, with a known cause of their waiting. */
+/* causes_cases CASE: a few ranks, with a known cause of their waiting. */
 #include <fcntl.h>
 #include <mpi.h>
+#include <pthread.h>
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -96,6 +98,122 @@ static void sleep_between_polls(void)
     }
 }
 
+static void poll_with(void (*between)(void))
+{
+    sleep_s(rank == 0 ? 20e-3 : 2e-3);
+    MPI_Request request;
+    MPI_Ibarrier(MPI_COMM_WORLD, &request);
+    for (int is_done = 0; MPI_Test(&request, &is_done, MPI_STATUS_IGNORE), !is_done;) {
+        between();
+    }
+}
+
+static void yield_core(void)
+{
+    sched_yield();
+    sched_yield();
+}
+
+static void pause_core(void)
+{
+#ifdef __x86_64__
+    for (int count = 0; count < 60; count++) {
+        __builtin_ia32_pause();
+    }
+#endif
+}
+
+static void yield_between_polls(void)
+{
+    poll_with(yield_core);
+}
+
+static void pause_between_polls(void)
+{
+    poll_with(pause_core);
+}
+
+/* Nothing tells this loop from one that works. */
+OUT_OF_LINE void count_between_polls(void)
+{
+    sleep_s(rank == 0 ? 20e-3 : 0);
+    MPI_Request request;
+    MPI_Ibarrier(MPI_COMM_WORLD, &request);
+    for (int is_done = 0; MPI_Test(&request, &is_done, MPI_STATUS_IGNORE), !is_done;) {
+        for (volatile int count = 0; count < 3000; count++) {
+        }
+    }
+}
+
+OUT_OF_LINE void long_wait(void)
+{
+    sleep_s(0.2);
+    __asm__ volatile("");
+}
+
+static void short_and_long_waits(void)
+{
+    static int steps;
+    const int waits_long = rank == 0 && steps++ % 20 == 10;
+    for (int part = 0; part < 100; part++) {
+        sleep_s(50e-6);
+        if (waits_long && part == 0) {
+            long_wait();
+        }
+        sum_wrapper();
+    }
+}
+
+static void *run_forces(void *unused)
+{
+    heavy_forces();
+    return unused;
+}
+
+static void own_threads(void)
+{
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, run_forces, NULL) == 0) {
+        pthread_join(thread, NULL);
+    }
+    sum_wrapper();
+}
+
+static void *listen_for_end(void *unused)
+{
+    MPI_Recv(NULL, 0, MPI_INT, rank, 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    return unused;
+}
+
+static void listener(void)
+{
+    static int steps;
+    static pthread_t thread;
+    if (steps++ == 0 && pthread_create(&thread, NULL, listen_for_end, NULL) != 0) {
+        MPI_Abort(MPI_COMM_WORLD, 1);
+    }
+    sleep_s(5e-3);
+    sum_wrapper();
+    if (steps == STEPS) {
+        MPI_Send(NULL, 0, MPI_INT, rank, 1, MPI_COMM_WORLD);
+        pthread_join(thread, NULL);
+    }
+}
+
+static void mpi_checkpoint(void)
+{
+    static char bytes[1 << 20];
+    MPI_File file;
+    if (rank == 1 && MPI_File_open(MPI_COMM_SELF, "checkpoint", MPI_MODE_CREATE | MPI_MODE_WRONLY,
+                                   MPI_INFO_NULL, &file) == MPI_SUCCESS) {
+        for (const double end_s = spin_clock_s() + 15e-3; spin_clock_s() < end_s;) {
+            MPI_File_write_at(file, 0, bytes, sizeof bytes, MPI_BYTE, MPI_STATUS_IGNORE);
+        }
+        MPI_File_close(&file);
+    }
+    balanced();
+}
+
 static void checkpoint(void)
 {
     static char bytes[1 << 16];
@@ -145,6 +263,33 @@ static void roles(void)
     }
 }
 
+/* Rank 0 collects from its workers in turn, and waits longest for the first. */
+static void master(void)
+{
+    for (int worker = 1; worker < 4 && rank == 0; worker++) {
+        MPI_Send(NULL, 0, MPI_INT, worker, 0, MPI_COMM_WORLD);
+    }
+    for (int worker = 1; worker < 4 && rank == 0; worker++) {
+        MPI_Recv(NULL, 0, MPI_INT, worker, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    }
+    if (rank > 0) {
+        MPI_Recv(NULL, 0, MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        sleep_s(rank == 2 ? 30e-3 : 20e-3);
+        MPI_Send(NULL, 0, MPI_INT, 0, 0, MPI_COMM_WORLD);
+    }
+}
+
+/* All ranks make the same calls. */
+static void roles_by_function(void)
+{
+    if (rank == 0) {
+        heavy_forces();
+    } else {
+        even_part();
+    }
+    sum_wrapper();
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
@@ -159,8 +304,18 @@ int main(int argc, char **argv)
                  {"checkpoint", checkpoint},
                  {"truncated", truncated},
                  {"freed", freed},
-                 {"roles", roles}};
-    MPI_Init(&argc, &argv);
+                 {"roles", roles},
+                 {"roles-by-function", roles_by_function},
+                 {"master", master},
+                 {"yielding-polls", yield_between_polls},
+                 {"pausing-polls", pause_between_polls},
+                 {"counting-polls", count_between_polls},
+                 {"mixed-waits", short_and_long_waits},
+                 {"own-threads", own_threads},
+                 {"listener", listener},
+                 {"mpi-checkpoint", mpi_checkpoint}};
+    const int listens = argc == 2 && strcmp(argv[1], "listener") == 0;
+    MPI_Init_thread(&argc, &argv, listens ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED, &(int){0});
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     for (size_t index = 0; argc == 2 && index < sizeof CASES / sizeof *CASES; index++) {
