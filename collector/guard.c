@@ -6,6 +6,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "collector/kernel.h"
+
 _Atomic ft_mapping_state ft_guarded_mapping;
 
 static struct {
@@ -94,7 +96,7 @@ void ft_guard_thread(void)
     sigset_t faults;
     sigemptyset(&faults);
     sigaddset(&faults, SIGBUS);
-    pthread_sigmask(SIG_UNBLOCK, &faults, NULL);
+    ft_mask_signals(SIG_UNBLOCK, &faults, NULL);
 }
 
 bool ft_guard_exchange(const struct sigaction *action, struct sigaction *previous)

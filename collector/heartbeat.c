@@ -1,9 +1,12 @@
 #include "collector/heartbeat.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <signal.h>
+#include <string.h>
 
 #include "collector/guard.h"
+#include "collector/kernel.h"
 #include "collector/output.h"
 #include "collector/sampler.h"
 #include "collector/timer.h"
@@ -96,6 +99,16 @@ static void *beat(void *unused)
     }
 }
 
+/* A direct call would go to the collector's own wrapper, past a sanitizer that is linked into the
+ * program and must know every thread. */
+static bool start_thread(void)
+{
+    int (*create)(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *) = NULL;
+    void *symbol = dlsym(RTLD_DEFAULT, "pthread_create");
+    memcpy((void *)&create, (void *)&symbol, sizeof symbol);
+    return create != NULL && create(&thread, NULL, beat, NULL) == 0;
+}
+
 void ft_heartbeat_start(void)
 {
     pthread_condattr_t attributes;
@@ -108,9 +121,9 @@ void ft_heartbeat_start(void)
     sigset_t all;
     sigset_t programs;
     sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &programs);
-    running = pthread_create(&thread, NULL, beat, NULL) == 0;
-    pthread_sigmask(SIG_SETMASK, &programs, NULL);
+    ft_mask_signals(SIG_SETMASK, &all, &programs);
+    running = start_thread();
+    ft_mask_signals(SIG_SETMASK, &programs, NULL);
     if (running) {
         pthread_setname_np(thread, "fragtune");
     }

@@ -10,10 +10,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/signalfd.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "collector/guard.h"
+#include "collector/kernel.h"
 #include "collector/modules.h"
 #include "collector/output.h"
 #include "collector/sampler.h"
@@ -210,10 +209,10 @@ EXPORT int sched_yield(void)
 {
     ft_thread *thread = ft_this_thread;
     if (thread == NULL || thread->busy || !ft_recording || !thread->slot->polling) {
-        return (int)syscall(SYS_sched_yield);
+        return ft_yield();
     }
     const int64_t begin_ns = ft_timer_ns();
-    const int result = (int)syscall(SYS_sched_yield);
+    const int result = ft_yield();
     thread->polls.yielded_ns += ft_timer_ns() - begin_ns;
     return result;
 }

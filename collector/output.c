@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <linux/magic.h>
-#include <sched.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,6 +15,7 @@
 #include <unistd.h>
 
 #include "collector/guard.h"
+#include "collector/kernel.h"
 #include "collector/timer.h"
 #include "common/text.h"
 #include "trace/encoder.h"
@@ -49,7 +49,7 @@ FT_RARE void ft_output_wait_for_lock(void)
         if (attempt > 2000) {
             nanosleep(&(struct timespec){.tv_nsec = 50000}, NULL);
         } else if (attempt > 1000) {
-            sched_yield();
+            ft_yield();
         }
     }
 }

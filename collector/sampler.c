@@ -1,13 +1,13 @@
 #include "collector/sampler.h"
 
 #include <errno.h>
-#include <sched.h>
 #include <signal.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "collector/blocked.h"
 #include "collector/guard.h"
+#include "collector/kernel.h"
 #include "collector/modules.h"
 #include "collector/output.h"
 #include "collector/signal_stack.h"
@@ -158,7 +158,7 @@ static bool lets_in(const ft_sampled_thread *thread, int signal_number)
     sigset_t ours;
     sigemptyset(&ours);
     sigaddset(&ours, signal_number);
-    return pthread_sigmask(SIG_UNBLOCK, &ours, NULL) == 0;
+    return ft_mask_signals(SIG_UNBLOCK, &ours, NULL) == 0;
 }
 
 static void join_team(ft_sampled_thread *thread)
@@ -499,7 +499,7 @@ void ft_sampler_before_handler_change(int signal_number)
     }
     sampler.programs_changes++;
     while (sampler.is_taking_signal) {
-        sched_yield();
+        ft_yield();
     }
     if (signal_number != sampler.signal) {
         return;

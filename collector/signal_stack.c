@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "collector/kernel.h"
 #include "common/array.h"
 
 enum {
@@ -87,11 +88,11 @@ int ft_signal_stack_exchange(const stack_t *stack, stack_t *previous)
     if (stacks.ours == NULL) {
         return set_stack(stack, previous);
     }
-    /* No sample may come while a small stack is set. The kernel's set has a bit for each signal. */
+    /* No sample may come while a small stack is set. */
     sigset_t all;
     sigset_t mask;
     sigfillset(&all);
-    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, &mask, _NSIG / 8);
+    ft_mask_signals(SIG_SETMASK, &all, &mask);
     const int result = set_stack(stack, previous);
     if (result == 0 && previous != NULL && stacks.is_ours_set) {
         const int is_in_use = previous->ss_flags & SS_ONSTACK;
@@ -101,6 +102,6 @@ int ft_signal_stack_exchange(const stack_t *stack, stack_t *previous)
     if (result == 0 && stack != NULL) {
         choose_stack();
     }
-    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, _NSIG / 8);
+    ft_mask_signals(SIG_SETMASK, &mask, NULL);
     return result;
 }

@@ -39,15 +39,17 @@ const ft_summary_rank *ft_robbed_rank(const ft_summary *summary)
 
 const ft_summary_rank *ft_mpi_filing_rank(const ft_summary *summary, double *lead_s)
 {
-    const ft_summary_rank *most = summary->ranks;
+    const ft_summary_rank *most = NULL;
+    double most_s = 0;
     double mean_s = 0;
     for (const ft_summary_rank *rank = summary->ranks; rank < summary->ranks + summary->rank_count;
          rank++) {
         mean_s += rank->mpi_file_s / (double)summary->rank_count;
-        most = rank->mpi_file_s > most->mpi_file_s ? rank : most;
+        most = rank->mpi_file_s > most_s ? rank : most;
+        most_s = fmax(most_s, rank->mpi_file_s);
     }
-    *lead_s = most->mpi_file_s - mean_s;
-    return *lead_s > fmax(0.05 * summary->elapsed_s, summary->recoverable_s) &&
+    *lead_s = most_s - mean_s;
+    return most && *lead_s > fmax(0.05 * summary->elapsed_s, summary->recoverable_s) &&
                    most->caused_wait_s > *lead_s
                ? most
                : NULL;
@@ -179,12 +181,13 @@ static void tell_rank(FILE *text, const ft_summary *summary, const ft_summary_cu
     fprintf(text, "The others waited %s for rank %u. ", ft_format_duration(caused_s).text,
             worst->rank);
     int told = 0;
+    double least_s = 0;
     for (const ft_summary_culprit *culprit = worst;
          culprit < summary->culprits + summary->culprit_count && told < MOST_TOLD &&
          (told == 0 || culprit->wait_s > 0.1 * caused_s);
          culprit++) {
         const double time_s = is_steady ? lead_in_s(summary, culprit) : culprit->wait_s;
-        if (culprit->rank != worst->rank || time_s <= 0) {
+        if (culprit->rank != worst->rank || time_s <= least_s) {
             continue;
         }
         const char *first =
@@ -192,6 +195,7 @@ static void tell_rank(FILE *text, const ft_summary *summary, const ft_summary_cu
         const char *further = is_steady ? ", and %s more in " : ", and %s to ";
         fprintf(text, told++ == 0 ? first : further, ft_format_duration(time_s).text);
         tell_function(text, summary, culprit);
+        least_s = fmax(least_s, 0.05 * time_s);
     }
     fputc('.', text);
 }

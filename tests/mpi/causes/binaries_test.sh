@@ -21,9 +21,15 @@ expect_json report.json '.functions[0] | .name == "heavy_forces" and (.location 
 # At most two, for four threads to share.
 CPUS=$(python3 -c 'import os; print(*sorted(os.sched_getaffinity(0))[:2], sep=",")')
 
+# On a busy host the threads get less done, and the report must say why.
+expect_half_idle() {
+    expect_json report.json "((.efficiency.threads | near(0.53; 0.1)) and any(.findings[]; test(\"$1\"))) or
+        (.efficiency.threads < 0.63 and any(.findings[]; test(\"share the cores\")))"
+}
+
 check_threads() {
     record 1 ./threads uneven
-    expect_json report.json '(.efficiency.threads | near(0.53; 0.1)) and any(.findings[]; test("more evenly|share the cores"))'
+    expect_half_idle "more evenly"
     KMP_BLOCKTIME=0 record 1 ./threads stray
     expect_json report.json '.efficiency.threads > 0.5'
     record 2 --bind-to none taskset -c "$CPUS" ./threads even
@@ -31,7 +37,7 @@ check_threads() {
     record 1 ./threads asleep
     expect_json report.json '(.efficiency.threads | near(0.53; 0.2)) and .functions[0].name == "sleep_s"'
     record 1 ./threads serial
-    expect_json report.json '(.efficiency.threads | near(0.53; 0.1)) and any(.findings[]; test("more of the code|share the cores"))'
+    expect_half_idle "more of the code"
 }
 mpicc -D_GNU_SOURCE -g -O1 -fopenmp -I"$SOURCE_DIR" "$HERE/threads.c" -o threads
 check_threads

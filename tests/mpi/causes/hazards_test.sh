@@ -17,10 +17,12 @@ mpicc -D_GNU_SOURCE -O1 -pthread "$SOURCE_DIR/tests/mpi/causes/signals.c" -o sig
 expect_status 0 fragtune record -o run.db -- "${MPIRUN[@]}" -np 1 ./signals
 
 # The collector must add no report to a program in which ThreadSanitizer finds nothing.
-if mpicc -D_GNU_SOURCE -O1 -fsanitize=thread -I"$SOURCE_DIR" -I"$SOURCE_DIR/include" \
-    "$SOURCE_DIR/tests/mpi/causes/cases.c" -o checked 2>/dev/null &&
-    "${MPIRUN[@]}" -np 1 ./checked none 2>/dev/null; then
-    expect_status 0 fragtune record -o run.db -- "${MPIRUN[@]}" -np 1 ./checked own-threads
-else
-    echo "skipped: ThreadSanitizer does not work here" >&2
-fi
+for compiler in gcc clang; do
+    if OMPI_CC=$compiler mpicc -D_GNU_SOURCE -O1 -fsanitize=thread -I"$SOURCE_DIR" -I"$SOURCE_DIR/include" \
+        "$SOURCE_DIR/tests/mpi/causes/cases.c" -o checked 2>/dev/null &&
+        "${MPIRUN[@]}" -np 1 ./checked none 2>/dev/null; then
+        expect_status 0 fragtune record -o run.db -- "${MPIRUN[@]}" -np 1 ./checked own-threads
+    else
+        echo "skipped: ThreadSanitizer does not work with $compiler here" >&2
+    fi
+done

@@ -9,7 +9,7 @@ record() {
 }
 
 # It exports only what it must, needs no MPI library, and does nothing in a shell.
-nm -D --defined-only "$COLLECTOR" | awk '$3 !~ /^(P?MPI_|mpi_|fragtune_|(dlclose|pthread_create|sigaction|(__sysv_)?signal)$)/' >others
+nm -D --defined-only "$COLLECTOR" | awk '$3 !~ /^(P?MPI_|mpi_|fragtune_|(dlclose|pthread_(create|sigmask)|sched_yield|sig(action|altstack|procmask|(timed)?wait|waitinfo)|(__sysv_)?signal|signalfd)$)/' >others
 expect_equal "$(cat others)" ""
 readelf -d "$COLLECTOR" | grep NEEDED >needed
 expect_lacks needed mpi
