@@ -9,7 +9,7 @@ enum {
     LEAST_SAMPLES = 8,
     /* A stray sample must not take the blame for all of a rank's blocked time. */
     MOST_BLOCKED_SCALE = 50,
-    /* A computation of so many periods is scaled by itself, if its samples cover half of it. */
+    /* A computation of so many periods is scaled by itself, if its samples fit its length. */
     LONG_PERIODS = 4,
     /* So many looks in a row that find a thread blocked in one place have seen one long wait. */
     LONG_WAIT_LOOKS = 3
@@ -182,7 +182,7 @@ static bool read_computation(const ft_recording *recording, const ft_rank *rank,
     }
     return !lane->only_annotates && ft_shape_of(recording, entry)->group != FT_NONE &&
            time->useful_ns >= LONG_PERIODS * (double)recording->sample_period_ns &&
-           2 * (time->sampled_ns + time->threads_ns) >= time->useful_ns;
+           4 * fabs(time->sampled_ns + time->threads_ns - time->useful_ns) <= time->useful_ns;
 }
 
 static void add_time(group_time *sum, const group_time *part)
