@@ -85,6 +85,8 @@ typedef struct {
     /* It only annotates, as an OpenMP thread may. Its regions count, but its time is no part of the
      * rank's, and nothing is known of it between them. These lanes come last. */
     bool only_annotates;
+    /* It spends nearly all of the run in a few MPI calls, beside a first thread that works. */
+    bool only_listens;
 } ft_lane;
 
 typedef struct {
