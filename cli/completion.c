@@ -1,5 +1,5 @@
-/* Writes the bash completion from the commands' tables. Where it offers nothing, bash offers files.
- */
+/* Writes the bash completion from the commands' tables. Where it offers nothing,
+ * bash offers files. */
 #include <stdio.h>
 
 #include "cli/help.h"

@@ -13,8 +13,8 @@
 
 typedef struct ft_anchor {
     int64_t realtime_ns;
-    uint32_t
-        priority; /* its level, with a random fraction so that a level can be thinned by parts */
+    /* Its level, with a random fraction so that a level can be thinned by parts. */
+    uint32_t priority;
 } ft_anchor;
 
 /* The first anchor after that time with at least that priority. */

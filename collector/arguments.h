@@ -59,8 +59,8 @@ typedef enum ft_argument_role {
     FT_ROLE_LIMIT
 } ft_argument_role;
 
-/* For each role, its place counted from the last parameter, which is 1; or 0 if the call lacks it.
- */
+/* For each role, its place counted from the last parameter, which is 1;
+ * or 0 if the call lacks it. */
 typedef struct ft_signature {
     uint8_t places[FT_ROLE_LIMIT];
 } ft_signature;

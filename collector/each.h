@@ -1,5 +1,5 @@
-/* FT_EACH(F, a, b, c) is F(a, 2), F(b, 1), F(c, 0): each of up to 13 items, with how many follow.
- */
+/* FT_EACH(F, a, b, c) is F(a, 2), F(b, 1), F(c, 0): each of up to 13 items,
+ * with how many follow. */
 #ifndef FRAGTUNE_COLLECTOR_EACH_H
 #define FRAGTUNE_COLLECTOR_EACH_H
 

@@ -50,8 +50,7 @@ static inline bool save_handles(ft_interception *call, ft_argument_role role, ft
 static inline bool provide_statuses(ft_interception *call, ft_argument_role role, size_t count)
 {
     void **word = ft_word(call, role);
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): MPI's constant, which is MPI_STATUSES_IGNORE too
-     */
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): it equals MPI_STATUSES_IGNORE */
     bool ignored = call->binding == FT_BINDING_C ? *word == MPI_STATUS_IGNORE
                                                  : ft_mpi_fortran_ignores_status(*word);
     if (!ignored || count == 0) {

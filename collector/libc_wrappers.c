@@ -222,8 +222,8 @@ EXPORT int sigaltstack(const stack_t *stack, stack_t *previous)
     return ft_signal_stack_exchange(stack, previous);
 }
 
-/* Were the sampler's signal masked, it would stay pending, and later end a wait of the program's.
- */
+/* Were the sampler's signal masked, it would stay pending,
+ * and later end a wait of the program's. */
 EXPORT int sigprocmask(int how, const sigset_t *set, sigset_t *previous)
 {
     find_real_functions();

@@ -36,8 +36,8 @@ ft_module *ft_modules_find(uintptr_t address, uint64_t *offset);
  * next two. */
 const uint8_t *ft_modules_unwind_index(uintptr_t address);
 
-/* For a signal handler. The first is false while the modules change; else the second must follow.
- */
+/* For a signal handler. The first is false while the modules change;
+ * else the second must follow. */
 bool ft_modules_try_hold(void);
 void ft_modules_release(void);
 

@@ -28,8 +28,8 @@ void ft_sums_name_group(uint32_t group, const char *text)
     (void)ft_id_map_put(&name_by_group, group, ft_define_name(text));
 }
 
-/* When the table is nearly full, new groups share one entry of their kind, with no sites or name.
- */
+/* When the table is nearly full, new groups share one entry of their kind,
+ * with no sites or name. */
 static ft_state_group *find_group(ft_state_group_key key)
 {
     const ft_state_group_key rest = {key.kind, 0, 0, 0, FT_CALL_COUNT, FT_CALL_COUNT};

@@ -108,8 +108,8 @@ void ft_thread_record(ft_thread *thread, ft_trace_record *record)
 void ft_thread_record_call(ft_thread *thread)
 {
     ft_state_thread *slot = thread->slot;
-    /* Only the fields that a call uses are set: to clear the rest would take as long as all else.
-     */
+    /* Only the fields that a call uses are set:
+     * to clear the rest would take as long as all else. */
     ft_trace_record record;
     record.kind = FT_RECORD_CALL;
     record.begin_ns = slot->begin_ns;

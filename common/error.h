@@ -1,5 +1,5 @@
-/* Failures: a function that can fail returns 0 or -1 and explains itself in a caller-owned message.
- */
+/* Failures: a function that can fail returns 0 or -1 and explains itself in a
+ * caller-owned message. */
 #ifndef FRAGTUNE_COMMON_ERROR_H
 #define FRAGTUNE_COMMON_ERROR_H
 
@@ -20,8 +20,8 @@ void ft_error_set_errno(ft_error *error, const char *format, ...) FT_PRINTF(2, 3
 /* Puts context and ": " in front of the message that is already there. */
 void ft_error_prefix(ft_error *error, const char *format, ...) FT_PRINTF(2, 3);
 
-/* Each of these yields -1, for `return ft_fail(...)`. They are macros so that compilers see that.
- */
+/* Each of these yields -1, for `return ft_fail(...)`.
+ * They are macros so that compilers see that. */
 #define ft_fail(...) (ft_error_set(__VA_ARGS__), ft_failure())
 #define ft_fail_errno(...) (ft_error_set_errno(__VA_ARGS__), ft_failure())
 #define ft_fail_within(...) (ft_error_prefix(__VA_ARGS__), ft_failure())

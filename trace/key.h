@@ -1,5 +1,5 @@
-/* The name of a data fragment, such as C[i][j], in the form that ranks exchange and traces store.
- */
+/* The name of a data fragment, such as C[i][j],
+ * in the form that ranks exchange and traces store. */
 #ifndef FRAGTUNE_TRACE_KEY_H
 #define FRAGTUNE_TRACE_KEY_H
 

@@ -22,8 +22,8 @@ typedef enum ft_trace_mode {
     FT_TRACE_FOLLOW
 } ft_trace_mode;
 
-/* Opens a rank-N.trace file. Fails if it is no trace, of a newer version, or has no whole header.
- */
+/* Opens a rank-N.trace file. Fails if it is no trace, of a newer version,
+ * or has no whole header. */
 int ft_trace_open(const char *path, ft_trace_mode mode, ft_trace_reader **result, ft_error *error);
 
 void ft_trace_close(ft_trace_reader *reader);

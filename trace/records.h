@@ -274,8 +274,7 @@ typedef enum ft_total_kind {
     FT_TOTAL_REGION,   /* name: count, time_ns (its own, outside MPI and inner regions), counters */
     FT_TOTAL_KERNEL,   /* name: count, time_ns, counters of the runtime's fragments */
     FT_TOTAL_WINDOW,   /* time_ns of useful work between the record's begin_ns and end_ns */
-    FT_TOTAL_MIGRATED, /* count of the runtime's fragments that came from another rank to run here
-                        */
+    FT_TOTAL_MIGRATED, /* count of the runtime's fragments that came from another rank */
     FT_TOTAL_KIND_COUNT
 } ft_total_kind;
 

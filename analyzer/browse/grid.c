@@ -44,8 +44,8 @@ ft_column_range ft_columns_touched(const ft_time_columns *columns, int64_t from_
     if (from_ns >= to_ns) {
         return (ft_column_range){0, 0};
     }
-    /* Most intervals lie in one column, and a second division would take as long as all the rest.
-     */
+    /* Most intervals lie in one column,
+     * and a second division would take as long as all the rest. */
     uint32_t first = ft_column_of_time(columns, from_ns);
     bool is_within = to_ns <= ft_column_start_ns(columns, first + 1);
     return (ft_column_range){first,

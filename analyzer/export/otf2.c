@@ -124,8 +124,8 @@ static void write_messages(otf2_writer *writer, int64_t until_ns, bool entering)
         }
         message_cursor *cursor = send ? &writer->sends : &writer->receives;
         const ft_arrow *arrow = &cursor->arrow;
-        /* Viewers pair the ends by tag, and the profile keeps none; the send time tells them apart.
-         */
+        /* Viewers pair the ends by tag, and the profile keeps none;
+         * the send time tells them apart. */
         uint32_t tag = (uint32_t)(arrow->from.time_ns & INT32_MAX);
         check(writer, (send ? OTF2_EvtWriter_MpiSend : OTF2_EvtWriter_MpiRecv)(
                           writer->events, NULL, advance(writer, cursor->end->time_ns),

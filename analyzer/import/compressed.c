@@ -25,8 +25,8 @@ static ssize_t read_brotli(void *source, char *bytes, size_t size)
     return (ssize_t)(size - room);
 }
 
-/* Brotli has no signature, and vt names such files *.json. So a file is one if all of it decodes.
- */
+/* Brotli has no signature, and vt names such files *.json.
+ * So a file is one if all of it decodes. */
 static int unpack_brotli(const char *path, size_t most_bytes, char **bytes, size_t *size,
                          ft_error *error)
 {

@@ -18,8 +18,8 @@ enum {
     FT_DOCUMENT_MOST_VALUES = 50000000
 };
 
-/* Reads a plain or compressed file. Release the document even on failure. Messages name the path.
- */
+/* Reads a plain or compressed file. Release the document even on failure.
+ * Messages name the path. */
 int ft_document_read(const char *path, json_object **document, ft_error *error);
 
 /* The same for text in memory, which ends with a NUL. */

@@ -70,8 +70,8 @@ static int add_file(wiring *state, uint32_t file, uint32_t producer, uint32_t *i
 
 static int add_input(wiring *state, uint32_t task, uint32_t index, ft_error *error)
 {
-    /* With its reads stated, a rehearsal frees a file after the last, as a workflow system would.
-     */
+    /* With its reads stated, a rehearsal frees a file after the last,
+     * as a workflow system would. */
     ft_graph_data *data = &state->graph->data[index];
     data->reads++;
     if (ft_id_map_put(&state->carried, link_key(task, data->producer), 0) != 0) {

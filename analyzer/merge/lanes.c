@@ -110,12 +110,12 @@ static int compare_keyed(const void *left_item, const void *right_item, void *re
 static void add_lane(ft_recording *recording, uint32_t rank, ft_range entries, uint32_t key)
 {
     ft_range *lanes = &recording->ranks[rank].lanes;
-    ft_lane lane = {entries,
-                    rank,
-                    (uint32_t)(lanes->end - lanes->first),
-                    key & ~FT_HIGH_BIT,
-                    key > 0 && key < FT_MAX_WORKERS,
-                    (key & FT_HIGH_BIT) != 0};
+    ft_lane lane = {.entries = entries,
+                    .rank = rank,
+                    .thread = (uint32_t)(lanes->end - lanes->first),
+                    .key = key & ~FT_HIGH_BIT,
+                    .is_worker = key > 0 && key < FT_MAX_WORKERS,
+                    .only_annotates = (key & FT_HIGH_BIT) != 0};
     ft_recording_add_lane(recording, lane);
     lanes->end = recording->lanes.count;
     ft_label_lane(recording, &lane);

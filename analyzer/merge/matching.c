@@ -108,8 +108,7 @@ static uint32_t *allocate_unset(ft_recording *recording, size_t count)
 
 typedef struct {
     ft_recording *recording;
-    uint32_t
-        *oldest; /* by channel: its first send that is not yet matched; the rest follow by links */
+    uint32_t *oldest;  /* by channel: its first unmatched send; the rest follow by links */
     uint32_t *counted; /* by channel; this and the next are NULL if no gap left out a message */
     uint32_t *numbers; /* of each send on its channel */
     uint64_t unmatched;

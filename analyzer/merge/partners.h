@@ -26,8 +26,8 @@ void ft_partners_free(ft_partners *partners);
 /* NULL unless `other` is a partner of the rank. */
 ft_partner *ft_partner_of(const ft_partners *partners, uint32_t rank, uint32_t other);
 
-/* The member that stands for all whom the rank hears in a collective, or FT_NONE if it hears none.
- */
+/* The member that stands for all whom the rank hears in a collective,
+ * or FT_NONE if it hears none. */
 uint32_t ft_speaker_of(const ft_recording *recording, const ft_collective *collective,
                        uint32_t rank);
 

@@ -393,8 +393,8 @@ typedef struct {
     FT_KEYED(ft_collective_form) forms;
     FT_ARRAY(ft_collective) collectives;
     uint32_t *members; /* each collective's calls, by position */
-    ft_id_map
-        collective_pages; /* by communicator and number: where in `numbered` those near it are */
+    /* By communicator and number: where in `numbered` those near it are. */
+    ft_id_map collective_pages;
     FT_ARRAY(uint32_t) numbered;
 
     FT_ARRAY(ft_gap) gaps;

@@ -187,8 +187,8 @@ static void name_site(namer *state, ft_site *site)
     }
 }
 
-/* The function of the innermost caller in which two stacks differ, as a text of the first's; or 0.
- */
+/* The function of the innermost caller in which two stacks differ,
+ * as a text of the first's; or 0. */
 static uint32_t differing_caller(const ft_recording *recording, const ft_site *site,
                                  const ft_site *other)
 {

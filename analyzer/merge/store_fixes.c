@@ -31,8 +31,8 @@ static size_t last_to_finish(const ft_recording *recording)
     return last;
 }
 
-/* It goes back along a thread until that has waited, and then on along the one that it waited for.
- */
+/* It goes back along a thread until that has waited,
+ * and then on along the one that it waited for. */
 void ft_mark_critical_path(ft_recording *recording)
 {
     ft_sample *samples = recording->samples.items;

@@ -81,13 +81,13 @@ void ft_add_counts(ft_recording *recording, uint32_t group, uint32_t rank, int64
 /* Makes the entry a collective of all ranks, on a made-up communicator with this key. */
 void ft_input_world_collective(ft_rank_input *input, uint64_t key, ft_flow flow, uint32_t entry);
 
-/* The channel of messages between this rank and a peer, on a communicator of the trace; or FT_NONE.
- */
+/* The channel of messages between this rank and a peer,
+ * on a communicator of the trace; or FT_NONE. */
 uint32_t ft_input_channel(ft_rank_input *input, uint32_t traced_communicator, int32_t peer,
                           int32_t tag, bool is_send);
 
-/* Notes collectives that a gap left out: on one of the recording's communicators, or a made-up one.
- */
+/* Notes collectives that a gap left out: on one of the recording's communicators,
+ * or a made-up one. */
 void ft_input_skip_collectives(ft_rank_input *input, uint32_t communicator, uint32_t count);
 void ft_input_skip_world_collectives(ft_rank_input *input, uint64_t key, uint32_t count);
 

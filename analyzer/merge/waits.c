@@ -1,5 +1,5 @@
-/* Finds what each MPI call waited for: a late sender, a late receiver, or a collective's members.
- */
+/* Finds what each MPI call waited for: a late sender, a late receiver,
+ * or a collective's members. */
 #include "analyzer/merge/waits.h"
 
 #include "analyzer/merge/stages.h"

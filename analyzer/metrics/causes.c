@@ -14,8 +14,8 @@ static const double MAIN_SHARE = 0.6;
 /* A rank that is without a core for this share of the time is disturbed. */
 static const double LOST_CORE_SHARE = 0.15;
 
-/* What the collector adds to a call, on the large side; docs/performance.md has the measurements.
- */
+/* What the collector adds to a call, on the large side;
+ * docs/performance.md has the measurements. */
 static const double CALL_COST_S = 50e-9;
 
 static const ft_summary_rank *rank_that_leads_by(const ft_summary *summary, size_t offset)

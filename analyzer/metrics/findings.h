@@ -54,8 +54,8 @@ void ft_tell_own_cost(FILE *text, const ft_summary *summary);
 /* Of a list such as "0-3,8"; 0 if it is none. */
 unsigned long ft_count_cpus(const char *list);
 
-/* A rank that died so long before the others that their waiting for it spoils the figures; or NULL.
- */
+/* A rank that died so long before the others that their waiting for it spoils the
+ * figures; or NULL. */
 const ft_summary_rank *ft_first_to_die(const ft_summary *summary);
 
 #endif

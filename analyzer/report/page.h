@@ -36,8 +36,8 @@ typedef struct {
     size_t rows;
     /* Fills the line, or leaves it empty for a row that is not worth showing. */
     void (*fill)(const ft_page *page, size_t row, ft_line *line);
-    /* If set, the rows with the highest scores are shown where not all are, still in their order.
-     */
+    /* If set, the rows with the highest scores are shown where not all are,
+     * still in their order. */
     double (*score)(const ft_page *page, size_t row);
     /* If set, fills a line for all rows together, which comes before them. */
     void (*fill_total)(const ft_page *page, ft_line *line);

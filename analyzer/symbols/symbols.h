@@ -42,8 +42,8 @@ void ft_symbols_find(ft_symbols *symbols, const char *module, const char *build_
 /* Whether Python's frames in this file are those of its own library, or of a numerical one. */
 bool ft_is_python_library(const char *path);
 
-/* Whether native code that Python has called is a library's rather than the user's own extension.
- */
+/* Whether native code that Python has called is a library's rather than the
+ * user's own extension. */
 bool ft_serves_python(const char *module, const ft_place *place);
 
 #endif

@@ -7,8 +7,8 @@
 /* A thread with less than this share of the usual work shows no pattern worth keeping. */
 static const double LEAST_PATTERN = 0.25;
 
-/* So many computations of a group in one step are iterations, between which an imbalance may move.
- */
+/* So many computations of a group in one step are iterations,
+ * between which an imbalance may move. */
 static const double LEAST_LOOP_CALLS = 16;
 
 /* One thread's computations of one group in one step. */

@@ -131,8 +131,8 @@ static int merge(const recording *job, const ft_trace_launch *launch, bool keeps
     if (cli_merge(launch->folder, job->output, &result, error) != 0) {
         return ft_fail(error, "%s (the traces stay in %s)", error->message, launch->folder);
     }
-    /* Traces that are missing may lie on other hosts' own disks, and can be merged once gathered.
-     */
+    /* Traces that are missing may lie on other hosts' own disks,
+     * and can be merged once gathered. */
     if (!keeps_traces && launch->path_count >= result.ranks) {
         ft_trace_remove_launch(launch);
     } else {

@@ -3,11 +3,11 @@
 #include "runtime/balance/plan.h"
 #include "runtime/blocks/layout.h"
 
-/* The least that a move costs, as a share of the target, so that none is made for next to nothing.
- */
+/* The least that a move costs, as a share of the target,
+ * so that none is made for next to nothing. */
 static const double LEAST_MOVE_SHARE = 1e-4;
-/* What it counts to pass an excess on to a rank that is less far over, which may be rid of it next.
- */
+/* What it counts to pass an excess on to a rank that is less far over,
+ * which may be rid of it next. */
 static const double PASSING_ON_WORTH = 0.1;
 
 enum {

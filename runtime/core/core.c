@@ -212,8 +212,8 @@ uint64_t ft_core_batch_items(ft_core *core, uint32_t group, uint64_t item_count)
     return known ? ft_group_batch_items(known, item_count) : FT_MAX(item_count, 1);
 }
 
-/* Passes a better bound on to this rank's neighbours in the tree, but for the one that told of it.
- */
+/* Passes a better bound on to this rank's neighbours in the tree,
+ * but for the one that told of it. */
 static void lower_bound(ft_core *core, double cost, int source)
 {
     const ft_core_config *config = &core->context.config;

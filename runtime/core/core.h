@@ -174,8 +174,8 @@ uint64_t ft_core_batch_items(ft_core *core, uint32_t group, uint64_t item_count)
  * that is not kept. */
 void ft_core_drop(ft_core *core, int64_t now_ns, const ft_key *key);
 
-/* As fragtune_lower_bound. The second gives this phase's bound in a wait, and else the last one's.
- */
+/* As fragtune_lower_bound. The second gives this phase's bound in a wait,
+ * and else the last one's. */
 void ft_core_lower_bound(ft_core *core, int64_t now_ns, double cost);
 double ft_core_bound(const ft_core *core);
 

@@ -52,8 +52,8 @@ void ft_data_drop(ft_directory *directory, ft_datum *datum);
 void ft_data_post(ft_directory *directory, int destination, ft_message_record_kind kind,
                   const ft_datum *datum, int rank);
 
-/* Returns the datum that the record is about, whose waiters may now go on; NULL if out of memory.
- */
+/* Returns the datum that the record is about, whose waiters may now go on;
+ * NULL if out of memory. */
 ft_datum *ft_data_receive(ft_directory *directory, const ft_record *record);
 
 #endif

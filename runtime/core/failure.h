@@ -18,8 +18,8 @@ typedef struct {
 bool ft_failure_spread(ft_failing *failing);
 void ft_failure_receive(ft_failing *failing, const ft_record *record);
 
-/* Words this rank's fault. `ranks` holds their statuses on the coordinator, and is NULL elsewhere.
- */
+/* Words this rank's fault. `ranks` holds their statuses on the coordinator,
+ * and is NULL elsewhere. */
 void ft_failure_describe(const ft_catalog *catalog, const ft_rank_status *ranks,
                          ft_outcome *outcome);
 

@@ -24,8 +24,8 @@ enum {
     FT_NAP_DIVISOR = 8,
 };
 
-/* Each time that the helper wakes, it takes some 20 us from the worker whose processor it shares.
- */
+/* Each time that the helper wakes,
+ * it takes some 20 us from the worker whose processor it shares. */
 enum {
     /* With fragments shorter than this, the workers look often enough by themselves. */
     FT_LONG_FRAGMENT_NS = 3000000,

@@ -107,8 +107,8 @@ static void learn(ft_workers *workers, const ft_pending *fragment, double durati
     if (fragment->recurrence != 0 || fragment->donor_weight_s == 0) {
         ft_time_record time = {fragment->recurrence, traits.item_count,   traits.cost_hint,
                                duration_s,           fragment->group->id, 0};
-        /* An owner that is still guessing can use it at once; otherwise it is for the next phase.
-         */
+        /* An owner that is still guessing can use it at once;
+         * otherwise it is for the next phase. */
         ft_time_record *record =
             fragment->donor_weight_s == 0
                 ? ft_outbox_add(workers->outbox, fragment->owner, FT_RECORD_TIME, sizeof time, NULL)

@@ -3,8 +3,8 @@
 #ifndef FT_RUNTIME_MPI_FAMILY_H
 #define FT_RUNTIME_MPI_FAMILY_H
 
-/* Call before any MPI function gets a handle. Returns a status, and prints why if it is not zero.
- */
+/* Call before any MPI function gets a handle. Returns a status,
+ * and prints why if it is not zero. */
 int ft_check_family(void);
 
 #endif

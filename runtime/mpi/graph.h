@@ -1,5 +1,5 @@
-/* The calls that build a phase's graph: they check the program's structs and pass them to the core.
- */
+/* The calls that build a phase's graph:
+ * they check the program's structs and pass them to the core. */
 #ifndef FT_RUNTIME_MPI_GRAPH_H
 #define FT_RUNTIME_MPI_GRAPH_H
 

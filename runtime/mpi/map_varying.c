@@ -1,5 +1,5 @@
-/* fragtune_map_varying. Items and results travel alike: a table of their sizes, then their bytes.
- */
+/* fragtune_map_varying. Items and results travel alike: a table of their sizes,
+ * then their bytes. */
 #include <string.h>
 
 #include "runtime/mpi/batch.h"
@@ -139,8 +139,8 @@ static int unpack(fragtune_batch *batch, size_t first, size_t count, void *conte
     return status;
 }
 
-/* What is wrong with the two arrays themselves. Unless nothing is, the results may not be touched.
- */
+/* What is wrong with the two arrays themselves. Unless nothing is,
+ * the results may not be touched. */
 static const char *find_array_misuse(const fragtune_loop *loop, const varying_map *map)
 {
     const char *misuse = ft_find_array_misuse(loop, map->items, sizeof *map->items);

@@ -4,8 +4,8 @@
 
 #include "runtime/mpi/state.h"
 
-/* Runs the phase to its end, and returns a status. `map_group` and `digest` are for ft_core_wait.
- */
+/* Runs the phase to its end, and returns a status.
+ * `map_group` and `digest` are for ft_core_wait. */
 int ft_phase_wait(fragtune_runtime *runtime, uint32_t map_group, uint64_t digest);
 
 /* For fragtune_finalize: returns a status once all ranks have called it. A rank that waits or maps

@@ -7,8 +7,8 @@
 #include "common/array.h"
 #include "common/clock.h"
 
-/* Under `ulimit -s unlimited`, as many Fortran programs need it, a new thread would get only 2 MB.
- */
+/* Under `ulimit -s unlimited`, as many Fortran programs need it,
+ * a new thread would get only 2 MB. */
 static int create_with_stack(pthread_t *thread, void *(*run)(void *), void *argument)
 {
     const size_t large_stack_bytes = 256 << 20;

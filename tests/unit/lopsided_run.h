@@ -15,8 +15,8 @@ enum {
     LOPSIDED_WORST_STEP = 3
 };
 
-/* Rank r runs on host node(r / 4). Its computation is a region of that name, unless that is NULL.
- */
+/* Rank r runs on host node(r / 4). Its computation is a region of that name,
+ * unless that is NULL. */
 int lopsided_run_write(const char *folder, uint32_t ranks, uint32_t steps, const char *region,
                        ft_error *error);
 

@@ -1,5 +1,5 @@
-/* The sheet of one fragment: its code, its inputs, why it started no sooner, and the wait after it.
- */
+/* The sheet of one fragment: its code, its inputs, why it started no sooner,
+ * and the wait after it. */
 #ifndef FRAGTUNE_TUI_SCREENS_FRAGMENT_H
 #define FRAGTUNE_TUI_SCREENS_FRAGMENT_H
 

@@ -1,5 +1,5 @@
-/* The first screen: the verdict, the efficiencies, a bar for each rank, and who made others wait.
- */
+/* The first screen: the verdict, the efficiencies, a bar for each rank,
+ * and who made others wait. */
 #include <string.h>
 
 #include "analyzer/browse/folds.h"

@@ -1,5 +1,5 @@
-/* A scrolling page of labelled text above a screen: details, or the help. A zeroed sheet is shut.
- */
+/* A scrolling page of labelled text above a screen: details, or the help.
+ * A zeroed sheet is shut. */
 #ifndef FRAGTUNE_TUI_WIDGETS_SHEET_H
 #define FRAGTUNE_TUI_WIDGETS_SHEET_H
 

@@ -1,5 +1,5 @@
-/* A short run that measures the figures of the replay's model on the ranks that it is started on.
- */
+/* A short run that measures the figures of the replay's model on the ranks that
+ * it is started on. */
 #ifndef FRAGTUNE_TUNER_REHEARSE_CALIBRATE_H
 #define FRAGTUNE_TUNER_REHEARSE_CALIBRATE_H
 

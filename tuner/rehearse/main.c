@@ -1,5 +1,5 @@
-/* fragtune-rehearse: runs a profile's graph on the real runtime, or calibrates the replay's model.
- */
+/* fragtune-rehearse: runs a profile's graph on the real runtime,
+ * or calibrates the replay's model. */
 #include <getopt.h>
 #include <string.h>
 
@@ -118,8 +118,8 @@ static int print_json(json_object *value, ft_error *error)
     return status == 0 && putchar('\n') == EOF ? ft_fail(error, "cannot print the result") : status;
 }
 
-/* The runtime carries out a program's fetches as fragments, which nobody counts as the program's.
- */
+/* The runtime carries out a program's fetches as fragments,
+ * which nobody counts as the program's. */
 static double count_fetches(const ft_graph *graph)
 {
     double count = 0;

@@ -37,8 +37,8 @@ typedef struct {
 
 /* ---- Time ---- */
 
-/* How far this thread's fragments have overrun, or, if negative, what its items have yet to spend.
- */
+/* How far this thread's fragments have overrun, or, if negative,
+ * what its items have yet to spend. */
 static _Thread_local int64_t lateness_ns;
 
 static void pass_until(const ft_rehearsal *rehearsal, int64_t deadline_ns)

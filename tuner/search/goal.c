@@ -53,8 +53,8 @@ static char *find_broken_figure(const char *line, char *text, const char *end, s
     return NULL;
 }
 
-/* A pattern that asks for digits misses a broken figure, and an earlier line's must not stand in.
- */
+/* A pattern that asks for digits misses a broken figure,
+ * and an earlier line's must not stand in. */
 static bool matches_if_mended(const ft_goal *goal, char *line)
 {
     size_t length = 0;

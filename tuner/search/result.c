@@ -171,8 +171,8 @@ static json_object *settings_json(const ft_assignments *variables)
     return object;
 }
 
-/* For a goal other than the time, the comparison is of costs, and the time is that of `first_run`.
- */
+/* For a goal other than the time, the comparison is of costs,
+ * and the time is that of `first_run`. */
 static json_object *candidate_json(const ft_comparison *comparison, const ft_measurement *first_run,
                                    const ft_assignments *variables)
 {

@@ -115,8 +115,8 @@ static bool is_balanced(const char *text)
     return !strchr("'\"", text[0]) || strchr(text + 1, text[0]);
 }
 
-/* Such a text would pass for one value, or for values with a stray mark, and runs would be spent.
- */
+/* Such a text would pass for one value, or for values with a stray mark,
+ * and runs would be spent. */
 static int refuse_other_notation(const char *text, ft_error *error)
 {
     static const char *const RANGE_CALLS[] = {"range(", "linspace(", "logspace(", "seq(",

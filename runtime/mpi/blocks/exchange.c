@@ -131,8 +131,8 @@ static void hand_over(fragtune_blocks *set, const ft_block_delivery *run,
     }
 }
 
-/* Delivers one block's messages, from the one at `next`, and returns where those of the next begin.
- */
+/* Delivers one block's messages, from the one at `next`,
+ * and returns where those of the next begin. */
 static size_t deliver_to_block(fragtune_blocks *set, ft_kernel_pass *pass, size_t next,
                                fragtune_block_receiver receiver, void *context)
 {

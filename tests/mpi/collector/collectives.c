@@ -1,5 +1,5 @@
-/* Collectives and communicators on 3 ranks. Arguments that mean nothing on a rank are null there.
- */
+/* Collectives and communicators on 3 ranks.
+ * Arguments that mean nothing on a rank are null there. */
 #include "tests/mpi/collector/program.h"
 
 #define NO_TYPE MPI_DATATYPE_NULL

@@ -44,14 +44,14 @@ _Noreturn void check_failed(const char *what, const char *file, int line);
 #define CHECK(condition) ((condition) ? (void)0 : check_failed(#condition, __FILE__, __LINE__))
 #define CHECK_OK(call) CHECK((call) == FRAGTUNE_OK)
 
-/* Collective: `status`, just returned, and the last error are the same on all ranks, and as given.
- */
+/* Collective: `status`, just returned, and the last error are the same on all ranks,
+ * and as given. */
 #define CHECK_FAILURE(status, expected, text) \
     check_failure(status, expected, text, __FILE__, __LINE__)
 void check_failure(int status, int expected, const char *text, const char *file, int line);
 
-/* Collective: a phase with data that crosses the ranks gives the right answer and leaves nothing.
- */
+/* Collective: a phase with data that crosses the ranks gives the right answer and
+ * leaves nothing. */
 void check_still_works(fixture *self);
 
 /* The kernel "sum": each output is an int64_t, the argument (if any) plus all the inputs.

@@ -1,5 +1,5 @@
-/* The maps of <fragtune/map.h>. Rank 0 has all items, and each case repeats until some have moved.
- */
+/* The maps of <fragtune/map.h>. Rank 0 has all items,
+ * and each case repeats until some have moved. */
 #include <fragtune/map.h>
 #include <string.h>
 

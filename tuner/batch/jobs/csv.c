@@ -38,8 +38,8 @@ static const struct {
     [COMMAND] = {"command", "cmd"},
 };
 
-/* A spreadsheet saves a date that has lost its format as a number of days. These are 2009 to 2050.
- */
+/* A spreadsheet saves a date that has lost its format as a number of days.
+ * These are 2009 to 2050. */
 enum {
     FIRST_DAY_NUMBER = 40000,
     LAST_DAY_NUMBER = 55000

@@ -110,8 +110,8 @@ static void warn_of_flaw(const ft_job_list *list, int procs, ft_job_flaw kind,
             count == 1 ? "it is" : "the first is", first->id, sizes);
 }
 
-/* In a log, many jobs overrun by a little. In a list, the limit may be in other units than meant.
- */
+/* In a log, many jobs overrun by a little. In a list,
+ * the limit may be in other units than meant. */
 static void warn_of_cuts(const ft_job_list *list, const ft_warnings *warnings)
 {
     const ft_job *first = NULL;

@@ -7,8 +7,8 @@
 #include "launch/run_variables.h"
 #include "tuner/batch/estimate.h"
 
-/* A plan is not worth much if it buys a gain smaller than the predictions' error with more ranks.
- */
+/* A plan is not worth much if it buys a gain smaller than the predictions' error
+ * with more ranks. */
 static const double LEAST_GAIN = 0.02;
 
 typedef struct answer {

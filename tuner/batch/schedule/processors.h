@@ -7,8 +7,8 @@
 
 #include "tuner/batch/schedule/schedule.h"
 
-/* Assigning them takes quadratic time. This is also the number of jobs that Slurm holds by default.
- */
+/* Assigning them takes quadratic time.
+ * This is also the number of jobs that Slurm holds by default. */
 enum {
     FT_MOST_ASSIGNED_JOBS = 10000
 };

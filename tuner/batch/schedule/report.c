@@ -49,8 +49,8 @@ static void print_verdict(FILE *stream, const ft_schedule_report *report)
         fprintf(stream, "The tile plan is optimal: it meets the lower bound of %s.\n",
                 ft_format_duration(last->lower_bound_s).text);
     } else if (!isnan(last->lower_bound_s)) {
-        /* Rounded up, as it is a promise; the small term keeps an exact 25% from becoming 25.01%.
-         */
+        /* Rounded up, as it is a promise;
+         * the small term keeps an exact 25% from becoming 25.01%. */
         double hundredths = 1e4 * (last->metrics.makespan_s / last->lower_bound_s - 1);
         fprintf(stream,
                 "The tile plan is at most %g%% longer than the best, by the lower bound of %s.\n",

@@ -125,8 +125,8 @@ static int try_priorities(search *self)
     return 0;
 }
 
-/* The other policies come first, the fairest ahead: tile is then never worse, nor unfair in vain.
- */
+/* The other policies come first, the fairest ahead: tile is then never worse,
+ * nor unfair in vain. */
 static int try_queues(search *self)
 {
     static const ft_queue_policy POLICIES[] = {FT_POLICY_EASY, FT_POLICY_FIRST_FIT, FT_POLICY_FIFO};

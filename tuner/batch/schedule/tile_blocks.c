@@ -57,8 +57,8 @@ static void accept(search *self)
     self->work += 4 * (uint64_t)self->accepted.job_count;
 }
 
-/* The accepted block with a side of this length that follows `index`; FT_NO_BLOCK gives the first.
- */
+/* The accepted block with a side of this length that follows `index`;
+ * FT_NO_BLOCK gives the first. */
 static int next_with(search *self, int side, int32_t length, int index)
 {
     do {

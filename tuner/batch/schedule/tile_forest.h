@@ -1,5 +1,5 @@
-/* Jobs joined into blocks: rectangles of processors x time with no gap, which can be joined again.
- */
+/* Jobs joined into blocks: rectangles of processors x time with no gap,
+ * which can be joined again. */
 #ifndef FRAGTUNE_TUNER_BATCH_SCHEDULE_TILE_FOREST_H
 #define FRAGTUNE_TUNER_BATCH_SCHEDULE_TILE_FOREST_H
 

@@ -116,8 +116,8 @@ static void write_job(FILE *stream, const batch *self, size_t index)
     ft_slurm_write_script(stream, &script, job->details->command);
 }
 
-/* A job that ends just as this one starts, best one of those whose ranges it takes; or FT_NO_JOB.
- */
+/* A job that ends just as this one starts, best one of those whose ranges it takes;
+ * or FT_NO_JOB. */
 static size_t find_trigger(const batch *self, const ft_processor_range *ranges, size_t count)
 {
     const ft_slot *slots = self->schedule->slots;

@@ -1,5 +1,5 @@
-/* Where a recording's blocks start on some number of ranks. The replay and the rehearsal share it.
- */
+/* Where a recording's blocks start on some number of ranks.
+ * The replay and the rehearsal share it. */
 #ifndef FRAGTUNE_TUNER_REPLAY_BLOCKS_PLACEMENT_H
 #define FRAGTUNE_TUNER_REPLAY_BLOCKS_PLACEMENT_H
 
