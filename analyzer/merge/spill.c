@@ -19,7 +19,7 @@
 
 enum {
     LEAST_BYTES = 4 << 20,
-    MOST_RESIDENT_BYTES = 128 << 20,
+    MOST_RESIDENT_BYTES = 96 << 20,
     MOST_FILES = 64,
     WATCH_PERIOD_NS = 1000000,
     /* Linux maps 64 kB or more around a page, and a stage is at some six places for each rank. */
@@ -217,16 +217,20 @@ void *ft_spill_grow(void *items, size_t *capacity, size_t wanted, size_t item_si
     return items;
 }
 
+/* To drop a large file takes long, and the watcher must go on meanwhile. */
 void ft_spill_release(void *items)
 {
     pthread_mutex_lock(&spill.lock);
     spilled *array = items ? find(items) : NULL;
+    const spilled released = array ? *array : (spilled){0};
     if (array) {
-        munmap(array->address, array->size);
-        close(array->file);
         array->address = NULL;
+    }
+    pthread_mutex_unlock(&spill.lock);
+    if (array) {
+        munmap(released.address, released.size);
+        close(released.file);
     } else {
         free(items);
     }
-    pthread_mutex_unlock(&spill.lock);
 }

@@ -9,6 +9,7 @@ search() {
 }
 
 # A takes 8 off the figure, and B 2. The best figure of all comes with a wrong answer.
+unset A B
 cat >app <<'END'
 echo "Loop time of 99"
 echo "Loop time of $((20 - 4 * ${A:-0} - 2 * ${B:-0})).0D+00 on 4 procs"
