@@ -25,7 +25,7 @@ typedef struct {
     bool has_gap;
 } step_sums;
 
-/* Both parts are without the heaviest rank's lead. */
+/* All three are without the heaviest rank's lead. */
 typedef struct {
     double length_ns;
     double lost_ns;
@@ -138,9 +138,8 @@ static void add_lane(estimator *state, const ft_lane *lane)
 
 static loss loss_of(const step_sums *step)
 {
-    return (loss){step->useful_ns + step->lost_ns,
-                  step->lost_ns - (step->heaviest_ns - step->useful_ns),
-                  step->largest_ns - step->heaviest_ns};
+    const double lost_ns = step->lost_ns - (step->heaviest_ns - step->useful_ns);
+    return (loss){step->useful_ns + lost_ns, lost_ns, step->largest_ns - step->heaviest_ns};
 }
 
 static void add_loss(loss *sum, loss more, double weight)
