@@ -281,7 +281,9 @@ static void look_at(pid_t id, void *context)
     /* A process that is replacing its program shows no environment for a moment. */
     if (process.environment.size > 0 &&
         ((mark && strcmp(mark, own_mark) == 0) || ft_is_descendant(id))) {
-        ft_process_file maps = ft_read_process_file(id, "maps");
+        ft_process_file maps = ft_text_is_one_of(process.name, LAUNCHERS)
+                                   ? (ft_process_file){0}
+                                   : ft_read_process_file(id, "maps");
         process.links_mpi = holds(maps, "/libmpi");
         free(maps.bytes);
         /* Had it ended or changed its program meanwhile, the pieces would not belong together. */
