@@ -12,6 +12,8 @@ static const double STEEPEST_SLOPE = 1.5;
 static const double MOST_CAUSE_SCALE = 3;
 /* The doubt in what the slope adds. */
 static const double SLOPE_DOUBT = 0.25;
+/* Less than this share of the run is the steps' own noise. */
+static const double MOST_BLUR = 0.1;
 
 typedef struct {
     double useful_ns; /* these two are means over the ranks */
@@ -25,7 +27,6 @@ typedef struct {
     bool has_gap;
 } step_sums;
 
-/* All three are without the heaviest rank's lead. */
 typedef struct {
     double length_ns;
     double lost_ns;
@@ -46,6 +47,7 @@ typedef struct {
     stretch_sums *stretches;
     double lost_ns;
     uint32_t heaviest_rank;
+    bool omits_lead; /* from all three parts of a loss */
 } estimator;
 
 static int compare_starts(const void *left, const void *right)
@@ -136,10 +138,11 @@ static void add_lane(estimator *state, const ft_lane *lane)
     }
 }
 
-static loss loss_of(const step_sums *step)
+static loss loss_of(const estimator *state, const step_sums *step)
 {
-    const double lost_ns = step->lost_ns - (step->heaviest_ns - step->useful_ns);
-    return (loss){step->useful_ns + lost_ns, lost_ns, step->largest_ns - step->heaviest_ns};
+    const double lead_ns = state->omits_lead ? step->heaviest_ns - step->useful_ns : 0;
+    return (loss){step->useful_ns + step->lost_ns - lead_ns, step->lost_ns - lead_ns,
+                  step->largest_ns - step->useful_ns - lead_ns};
 }
 
 static void add_loss(loss *sum, loss more, double weight)
@@ -204,7 +207,7 @@ static double find_slope(const estimator *state, loss usual)
     for (const step_sums *step = state->steps; step < state->steps + state->step_count; step++) {
         const stretch_sums *stretch = stretch_of(state, step);
         if (stretch) {
-            loss surplus = loss_of(step);
+            loss surplus = loss_of(state, step);
             add_loss(&surplus, usual, -surplus.length_ns / usual.length_ns);
             imbalance_ns += copysign(weight_of(stretch), surplus.lost_ns) * surplus.imbalance_ns;
             lost_ns += weight_of(stretch) * fabs(surplus.lost_ns);
@@ -239,22 +242,60 @@ static double find_error(const estimator *state, loss gaps, loss usual, double s
                      : fmin(2 * sqrt(squares_ns2 + pow(SLOPE_DOUBT * surplus_ns, 2)), possible_ns);
 }
 
-static void estimate_steps(estimator *state, bool extrapolates)
+static void sum_stretches(estimator *state)
 {
-    loss usual = {0};
-    loss gaps = {0};
     for (size_t index = 0; index < state->tally->stretches.count; index++) {
-        add_loss(&usual, state->stretches[index].steps, weight_of(&state->stretches[index]));
+        state->stretches[index].steps = (loss){0};
     }
     for (const step_sums *step = state->steps; step < state->steps + state->step_count; step++) {
-        add_loss(&gaps, loss_of(step), step->has_gap);
+        stretch_sums *stretch = stretch_of(state, step);
+        if (stretch) {
+            add_loss(&stretch->steps, loss_of(state, step), 1);
+        }
+    }
+}
+
+/* Gives how far the imbalance of the stretches' steps strays from the usual, over the whole run. */
+static double compare_gaps(estimator *state, bool omits_lead, loss *usual, loss *gaps)
+{
+    state->omits_lead = omits_lead;
+    sum_stretches(state);
+    *usual = *gaps = (loss){0};
+    for (size_t index = 0; index < state->tally->stretches.count; index++) {
+        add_loss(usual, state->stretches[index].steps, weight_of(&state->stretches[index]));
+    }
+    for (const step_sums *step = state->steps; step < state->steps + state->step_count; step++) {
+        add_loss(gaps, loss_of(state, step), step->has_gap);
+    }
+    double strays_ns = 0;
+    for (const step_sums *step = state->steps; step < state->steps + state->step_count; step++) {
+        const stretch_sums *stretch = stretch_of(state, step);
+        if (stretch && usual->length_ns > 0) {
+            const loss own = loss_of(state, step);
+            strays_ns +=
+                weight_of(stretch) *
+                fabs(own.imbalance_ns - usual->imbalance_ns * own.length_ns / usual->length_ns);
+        }
+    }
+    return strays_ns;
+}
+
+static void estimate_steps(estimator *state, bool extrapolates)
+{
+    loss usual;
+    loss gaps;
+    /* The lead explains an imbalance that comes and goes, but only blurs one that moves. */
+    const double bearable_ns = compare_gaps(state, false, &usual, &gaps) +
+                               MOST_BLUR * (double)state->recording->elapsed_ns;
+    if (compare_gaps(state, true, &usual, &gaps) > bearable_ns) {
+        compare_gaps(state, false, &usual, &gaps);
     }
     extrapolates &= usual.length_ns > 0;
     const double slope = extrapolates ? find_slope(state, usual) : 0;
     const double error_ns = extrapolates ? find_error(state, gaps, usual, slope)
                                          : fmax(gaps.lost_ns - gaps.imbalance_ns, 0);
     for (const step_sums *step = state->steps; step < state->steps + state->step_count; step++) {
-        const loss gap = loss_of(step);
+        const loss gap = loss_of(state, step);
         if (step->has_gap && gap.length_ns > 0) {
             const double estimate_ns =
                 extrapolates ? fmin(imbalance_in(gap, usual, slope), gap.lost_ns) : 0;
@@ -286,11 +327,8 @@ void ft_estimate_gaps(ft_recording *recording, ft_tally *tally)
             add_lane(&state, &recording->lanes.items[index]);
         }
     }
-    for (size_t index = 0; index < state.step_count && !recording->failed; index++) {
-        stretch_sums *stretch = stretch_of(&state, &state.steps[index]);
-        if (stretch) {
-            add_loss(&stretch->steps, loss_of(&state.steps[index]), 1);
-        }
+    if (state.stretches && !recording->failed) {
+        sum_stretches(&state);
     }
     /* A run's start alone says nothing of the rest. */
     const bool extrapolates = recording->gaps.count > 0;

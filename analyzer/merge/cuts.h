@@ -14,6 +14,7 @@ typedef struct {
     FT_ARRAY(uint8_t) bytes; /* each a distance, or UINT8_MAX and then the entry itself */
     uint32_t count;
     uint32_t last;
+    bool is_borrowed; /* `bytes` lies in another's storage, until it outgrows that */
 } ft_cuts;
 
 /* A zeroed cursor is before the first cut. */
@@ -23,10 +24,29 @@ typedef struct {
     uint32_t entry; /* of the last cut passed */
 } ft_cut_cursor;
 
+static inline void ft_cuts_free(ft_cuts *cuts)
+{
+    free(cuts->is_borrowed ? NULL : cuts->bytes.items);
+    *cuts = (ft_cuts){0};
+}
+
+static inline int ft_cuts_reserve(ft_cuts *cuts, size_t size)
+{
+    if (cuts->is_borrowed && size > cuts->bytes.capacity) {
+        uint8_t *own = malloc(cuts->bytes.capacity);
+        if (!own) {
+            return -1;
+        }
+        cuts->bytes.items = memcpy(own, cuts->bytes.items, cuts->bytes.count);
+        cuts->is_borrowed = false;
+    }
+    return ft_array_reserve(&cuts->bytes, size);
+}
+
 /* Returns -1 when out of memory. */
 static inline int ft_cuts_add(ft_cuts *cuts, uint32_t entry)
 {
-    if (ft_array_reserve(&cuts->bytes, cuts->bytes.count + 1 + sizeof entry) != 0) {
+    if (ft_cuts_reserve(cuts, cuts->bytes.count + 1 + sizeof entry) != 0) {
         return -1;
     }
     uint32_t distance = entry - cuts->last;

@@ -27,8 +27,8 @@ void ft_recording_init(ft_recording *recording, uint32_t ranks, ft_graph *graph)
 void ft_recording_free(ft_recording *recording)
 {
     for (uint32_t rank = 0; rank < recording->rank_count; rank++) {
-        ft_spill_free(&recording->ranks[rank].step_ends.bytes);
-        ft_spill_free(&recording->ranks[rank].phase_ends.bytes);
+        ft_cuts_free(&recording->ranks[rank].step_ends);
+        ft_cuts_free(&recording->ranks[rank].phase_ends);
     }
     ft_id_map_free(&recording->collective_pages);
     ft_spill_free(&recording->numbered);
@@ -63,6 +63,7 @@ void ft_recording_free(ft_recording *recording)
     ft_keyed_free(&recording->forms);
     ft_spill_free(&recording->collectives);
     ft_spill_release(recording->members);
+    ft_spill_release(recording->step_bytes);
     ft_spill_release(recording->causes);
     ft_spill_release(recording->blames);
     ft_spill_free(&recording->load_reports);

@@ -410,7 +410,8 @@ typedef struct {
     FT_KEYED(ft_frame) frames;
     FT_ARRAY(ft_sample) samples;
 
-    uint32_t *causes; /* per entry; see waits.h */
+    uint8_t *step_bytes; /* one for each entry, lent to the ranks' `step_ends` */
+    uint32_t *causes;    /* per entry; see waits.h */
     uint32_t *blames;
 
     ft_graph *graph; /* the phases, and the runtime's fragments, data and transfers */

@@ -40,9 +40,12 @@ static struct {
     int single_pages; /* a userfaultfd, or -1 */
     pthread_t watcher;
     atomic_bool is_stopping;
-    pthread_mutex_t lock; /* of the files and the failure */
+    /* The merge's threads take both to change a file's mapping. The watcher takes only the second,
+     * so that it goes on while a file is made or dropped, which takes long. */
+    pthread_mutex_t lock;
+    pthread_mutex_t mappings_lock;
     spilled files[MOST_FILES];
-} spill = {.lock = PTHREAD_MUTEX_INITIALIZER};
+} spill = {.lock = PTHREAD_MUTEX_INITIALIZER, .mappings_lock = PTHREAD_MUTEX_INITIALIZER};
 
 /* The third number is that of the resident pages that files hold. */
 static size_t mapped_bytes(int sizes)
@@ -64,13 +67,13 @@ static void *watch(void *unused)
         if (mapped_bytes(sizes) < spill.most_resident_bytes) {
             continue;
         }
-        pthread_mutex_lock(&spill.lock);
+        pthread_mutex_lock(&spill.mappings_lock);
         for (const spilled *each = spill.files; each < spill.files + MOST_FILES; each++) {
             if (each->address) {
                 madvise(each->address, each->size, MADV_DONTNEED);
             }
         }
-        pthread_mutex_unlock(&spill.lock);
+        pthread_mutex_unlock(&spill.mappings_lock);
     }
     if (sizes >= 0) {
         close(sizes);
@@ -146,6 +149,7 @@ static void *resize(spilled *array, size_t size)
         spill.failure = failure;
         return NULL;
     }
+    pthread_mutex_lock(&spill.mappings_lock);
     void *address = array->address
                         ? mremap(array->address, array->size, size, MREMAP_MAYMOVE)
                         : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, array->file, 0);
@@ -157,6 +161,7 @@ static void *resize(spilled *array, size_t size)
             .mode = UFFDIO_REGISTER_MODE_WP};
         (void)ioctl(spill.single_pages, UFFDIO_REGISTER, &range);
     }
+    pthread_mutex_unlock(&spill.mappings_lock);
     return address != MAP_FAILED ? address : NULL;
 }
 
@@ -217,14 +222,15 @@ void *ft_spill_grow(void *items, size_t *capacity, size_t wanted, size_t item_si
     return items;
 }
 
-/* To drop a large file takes long, and the watcher must go on meanwhile. */
 void ft_spill_release(void *items)
 {
     pthread_mutex_lock(&spill.lock);
     spilled *array = items ? find(items) : NULL;
     const spilled released = array ? *array : (spilled){0};
     if (array) {
+        pthread_mutex_lock(&spill.mappings_lock);
         array->address = NULL;
+        pthread_mutex_unlock(&spill.mappings_lock);
     }
     pthread_mutex_unlock(&spill.lock);
     if (array) {

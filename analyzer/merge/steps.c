@@ -660,6 +660,20 @@ static void order_completions(replay *state, const ft_rank *rank)
     }
 }
 
+/* In a large run, this keeps the steps' ends in a file too. */
+static void lend_step_bytes(ft_recording *recording)
+{
+    recording->step_bytes = ft_recording_allocate(recording, recording->entries.count, 1);
+    for (uint32_t index = 0; recording->step_bytes && index < recording->rank_count; index++) {
+        ft_rank *rank = &recording->ranks[index];
+        const size_t first = recording->lanes.items[rank->lanes.first].entries.first;
+        const size_t end = recording->lanes.items[rank->lanes.end - 1].entries.end;
+        rank->step_ends =
+            (ft_cuts){.bytes = {.items = recording->step_bytes + first, .capacity = end - first},
+                      .is_borrowed = true};
+    }
+}
+
 void ft_find_steps(ft_recording *recording)
 {
     size_t ranks = recording->rank_count;
@@ -668,6 +682,7 @@ void ft_find_steps(ft_recording *recording)
             return; /* nobody can have heard from it */
         }
     }
+    lend_step_bytes(recording);
     replay state = {.recording = recording, .partners = ft_find_partners(recording)};
     state.teams = ft_recording_allocate(recording, ranks, sizeof *state.teams);
     state.cursors = ft_recording_allocate(recording, ranks, sizeof *state.cursors);
