@@ -23,8 +23,7 @@ enum {
     MOST_FILES = 64,
     WATCH_PERIOD_NS = 1000000,
     /* Linux maps 64 kB or more around a page, and a stage is at some six places for each rank. */
-    WINDOWS_BYTES_PER_RANK = 6 << 16,
-    MOST_RANKS_WITH_WINDOWS = 20
+    WINDOWS_BYTES_PER_RANK = 6 << 16
 };
 
 typedef struct {
@@ -101,7 +100,7 @@ static int ask_for_single_pages(void)
 void ft_spill_start(const char *profile_path, uint32_t ranks)
 {
     const size_t windows_bytes = (size_t)ranks * WINDOWS_BYTES_PER_RANK;
-    spill.single_pages = ranks > MOST_RANKS_WITH_WINDOWS ? ask_for_single_pages() : -1;
+    spill.single_pages = ask_for_single_pages();
     spill.most_resident_bytes =
         FT_MAX(spill.single_pages >= 0 ? windows_bytes / 12 : 2 * windows_bytes,
                (size_t)MOST_RESIDENT_BYTES);

@@ -663,13 +663,16 @@ static void order_completions(replay *state, const ft_rank *rank)
 /* In a large run, this keeps the steps' ends in a file too. */
 static void lend_step_bytes(ft_recording *recording)
 {
-    recording->step_bytes = ft_recording_allocate(recording, recording->entries.count, 1);
+    const size_t spare = 16; /* for a rank on which every call ends a step */
+    recording->step_bytes = ft_recording_allocate(
+        recording, recording->entries.count + spare * recording->rank_count, 1);
     for (uint32_t index = 0; recording->step_bytes && index < recording->rank_count; index++) {
         ft_rank *rank = &recording->ranks[index];
         const size_t first = recording->lanes.items[rank->lanes.first].entries.first;
         const size_t end = recording->lanes.items[rank->lanes.end - 1].entries.end;
         rank->step_ends =
-            (ft_cuts){.bytes = {.items = recording->step_bytes + first, .capacity = end - first},
+            (ft_cuts){.bytes = {.items = recording->step_bytes + first + spare * index,
+                                .capacity = end - first + spare},
                       .is_borrowed = true};
     }
 }
