@@ -114,9 +114,13 @@ questions() {
 
 # ratio NAME FUNCTION: the function prints a time, and runs its arguments before the launcher.
 ratio() {
-    local round
+    local round plain recorded
     for ((round = 0; round < ${ROUNDS:-15}; round++)); do
-        calculate %f "$("$2" fragtune record -o run.db --) / $("$2")"
+        # Each goes first in turn, since a run affects the next.
+        ((round % 2)) || plain=$("$2")
+        recorded=$("$2" fragtune record -o run.db --)
+        ((round % 2 == 0)) || plain=$("$2")
+        calculate %f "$recorded / $plain"
     done >ratios
     table_row "$1" "$(calculate %+.1f "100 * ($(median <ratios) - 1)")%" \
         "$(calculate %.2f "100 * ($(predicted_s run.db) / $(fragtune report run.db --format json | jq .elapsed_s) - 1)")%"
