@@ -5,9 +5,10 @@ enum {
     MOST_UNREAD_WINDOWS = 4,
     LEAST_PATIENCE_NS = 10000000, /* about a time slice, which the awaited rank may have lost */
     PATIENCE_FACTOR = 4,
-    /* Waits in vain may take this share of the phase, plus the time of a few fragments. */
+    /* Waits in vain may take this share of the phase, plus the time of a few short fragments. */
     WASTE_DIVISOR = 8,
-    WASTE_FRAGMENTS = 8
+    WASTE_FRAGMENTS = 8,
+    MOST_WASTED_FRAGMENT_NS = 25000000
 };
 
 static bool is_blocked(const ft_flow_control *flow, const ft_flow_link *link)
@@ -120,8 +121,10 @@ static void wait_for(ft_flow_control *flow, int64_t wanted_ns)
 {
     const ft_context *context = flow->context;
     ft_flow_stall *stall = &flow->stall;
-    int64_t left_ns = LEAST_PATIENCE_NS + WASTE_FRAGMENTS * stall->longest_fragment_ns +
-                      (context->now_ns - context->wait_begin_ns) / WASTE_DIVISOR - stall->wasted_ns;
+    int64_t left_ns =
+        LEAST_PATIENCE_NS +
+        WASTE_FRAGMENTS * FT_MIN(stall->longest_fragment_ns, MOST_WASTED_FRAGMENT_NS) +
+        (context->now_ns - context->wait_begin_ns) / WASTE_DIVISOR - stall->wasted_ns;
     stall->wait_ns = left_ns >= 2 * stall->last_ns ? FT_MIN(wanted_ns, left_ns) : 0;
     stall->due_ns = FT_MAX(context->now_ns + stall->wait_ns, 1);
 }

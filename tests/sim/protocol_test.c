@@ -167,25 +167,37 @@ static double last_end_s(const trial *test, const sim_result *result)
     return end_s;
 }
 
+static void check_fault(uint64_t seed)
+{
+    trial test = make_trial(seed);
+    size_t which = seed % FT_COUNT_OF(faults);
+    faults[which].inject(&test);
+    sim_result result = sim_run(&test.program, &test.options);
+    const char *text = result.outcome.text;
+    require(&test, &result,
+            result.outcome.failure == faults[which].kind &&
+                strncmp(text, faults[which].start, strlen(faults[which].start)) == 0 &&
+                strstr(text, faults[which].part));
+    /* Unless it is the network that takes the time. */
+    bool is_quick = test.options.jitter_s < 1e-3 && result.totals.bytes_sent < 10000000;
+    require(&test, &result, !is_quick || result.elapsed_s < last_end_s(&test, &result) + 1);
+    sim_result_free(&result);
+    sim_program_free(&test.program);
+}
+
 static void every_fault_ends_the_wait_and_is_named(void)
 {
     sim_seeds seeds = sim_seed_range(1000);
     for (uint64_t seed = seeds.first; seed < seeds.end; seed++) {
-        trial test = make_trial(seed);
-        size_t which = seed % FT_COUNT_OF(faults);
-        faults[which].inject(&test);
-        sim_result result = sim_run(&test.program, &test.options);
-        const char *text = result.outcome.text;
-        require(&test, &result,
-                result.outcome.failure == faults[which].kind &&
-                    strncmp(text, faults[which].start, strlen(faults[which].start)) == 0 &&
-                    strstr(text, faults[which].part));
-        /* Unless it is the network that takes the time. */
-        bool is_quick = test.options.jitter_s < 1e-3 && result.totals.bytes_sent < 10000000;
-        require(&test, &result, !is_quick || result.elapsed_s < last_end_s(&test, &result) + 1);
-        sim_result_free(&result);
-        sim_program_free(&test.program);
+        check_fault(seed);
     }
+}
+
+/* In these, a rank with long fragments holds its senders back while it has nothing to run. */
+static void back_pressure_does_not_hold_an_error_up(void)
+{
+    check_fault(189528);
+    check_fault(556265);
 }
 
 /* Runs with `count` allocations failing from the given one. Returns whether a phase failed. */
@@ -239,5 +251,6 @@ static void each_allocation_of_a_small_run_may_fail(void)
 
 UNIT_MAIN(UNIT_CASE(sound_programs_run_to_their_end),
           UNIT_CASE(every_fault_ends_the_wait_and_is_named),
+          UNIT_CASE(back_pressure_does_not_hold_an_error_up),
           UNIT_CASE(running_out_of_memory_anywhere_is_an_error),
           UNIT_CASE(each_allocation_of_a_small_run_may_fail))
