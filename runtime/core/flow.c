@@ -5,6 +5,7 @@ enum {
     MOST_UNREAD_WINDOWS = 4,
     LEAST_PATIENCE_NS = 10000000, /* about a time slice, which the awaited rank may have lost */
     PATIENCE_FACTOR = 4,
+    MOST_PATIENCE_NS = 250000000, /* beyond this, idle cores cost more than the memory would */
     /* Waits in vain may take this share of the phase, plus the time of a few short fragments. */
     WASTE_DIVISOR = 8,
     WASTE_FRAGMENTS = 8,
@@ -136,7 +137,7 @@ static int64_t answer_in_stall(ft_flow_control *flow)
     if (stall->due_ns == 0) {
         stall->begin_ns = flow->context->now_ns;
         int64_t usual_ns = FT_MAX(stall->longest_ns, stall->longest_fragment_ns);
-        wait_for(flow, LEAST_PATIENCE_NS + PATIENCE_FACTOR * usual_ns);
+        wait_for(flow, FT_MIN(LEAST_PATIENCE_NS + PATIENCE_FACTOR * usual_ns, MOST_PATIENCE_NS));
     }
     bool is_urgent = false;
     for (size_t i = 0; i < flow->questions.count; i++) {

@@ -196,8 +196,10 @@ static void every_fault_ends_the_wait_and_is_named(void)
 /* In these, a rank with long fragments holds its senders back while it has nothing to run. */
 static void back_pressure_does_not_hold_an_error_up(void)
 {
+    check_fault(2407);
     check_fault(189528);
     check_fault(556265);
+    check_fault(716103);
 }
 
 /* Runs with `count` allocations failing from the given one. Returns whether a phase failed. */
