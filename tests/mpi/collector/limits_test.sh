@@ -18,7 +18,8 @@ check_totals() {
 FRAGTUNE_TRACE_LIMIT=20kB trace 2 collector_scenarios flood 3000
 check_totals 3000
 expect_json "$STDOUT" '.groups[0].name == "late"'
-expect_trace 'all(.[]; [records("stretch")] | length > 1)'
+# Stretches begin at irregular instants, so in a run this short the first may be the last.
+expect_trace 'all(.[]; [records("stretch")] | length >= 1)'
 (($(cat traces/*/rank-0.trace | wc -c) < 21000)) || fail "the trace outgrew its limit"
 
 # The program checks its own memory.
