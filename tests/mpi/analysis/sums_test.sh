@@ -39,6 +39,6 @@ expect_status 0 fragtune rebalance run.db --format json
 expect_json "$STDOUT" ".phases | length == $(jq '.phases | length' report.json)"
 
 # The runtime's fragments count, though its one phase has no room.
-FRAGTUNE_WORKERS=2 JOBS_LEFT_THRESHOLD=0 record 1 fragtune-example-matmul --timed 0.4 --no-check
-expect_json report.json '.kind == "runtime" and .work_s > 0.39 and .migrations > 0 and .critical_path_s == null'
+FRAGTUNE_WORKERS=2 JOBS_LEFT_THRESHOLD=0 record 1 fragtune-example-matmul --timed 2 --no-check
+expect_json report.json '.kind == "runtime" and .work_s > 1.95 and .migrations > 0 and .critical_path_s == null'
 expect_work_is_useful_time
