@@ -7,7 +7,7 @@
 
 typedef struct {
     uint32_t rank;
-    uint32_t heard_in; /* for steps.c: the latest round */
+    uint32_t heard_in; /* for rounds.c: the latest round */
 } ft_partner;
 
 typedef struct {
@@ -22,6 +22,12 @@ typedef struct {
 
 ft_partners ft_find_partners(ft_recording *recording);
 void ft_partners_free(ft_partners *partners);
+
+static inline uint32_t ft_partner_count(const ft_partners *partners, uint32_t rank)
+{
+    const ft_range own = partners->ranks[rank].partners;
+    return (uint32_t)(own.end - own.first);
+}
 
 /* NULL unless `other` is a partner of the rank. */
 ft_partner *ft_partner_of(const ft_partners *partners, uint32_t rank, uint32_t other);

@@ -1,37 +1,10 @@
-/* A step ends where every rank's progress has come to depend on every other's.
- *
- * The operations are replayed, and each rank keeps the set of ranks that it has heard from in this
- * step, directly or not; messages and collectives carry these sets. A rank whose set is full goes
- * on only as far as another one needs it to. So a step ends on the earliest consistent cut that
- * holds all of those dependencies, whatever the timing was.
+/* A step ends where every rank's progress has come to depend on every other's: after one of the
+ * rounds of rounds.h.
  *
  * Where ranks seldom all meet, that would take many iterations and hide an imbalance that moves. So
  * there a rank need only hear from each of its partners. Teams of ranks that have no partners in
  * common go through such rounds side by side, and a step lasts as long as the slowest team's. */
-#include "analyzer/merge/partners.h"
-#include "common/rank_set.h"
-
-/* A set of ranks on its way to another rank. */
-typedef struct {
-    uint32_t round; /* a set from an earlier one tells nothing */
-    ft_flow flow;   /* the rest is for a collective's set */
-    uint32_t came;  /* the members at the positions below this have all come */
-    uint32_t left;
-    ft_rank_set ranks;
-} carried_set;
-
-typedef struct {
-    size_t send; /* the next of each kind to post or to complete */
-    size_t collective_call;
-    size_t receive;
-    size_t completion;
-    uint32_t reached;   /* the latest entry that it has come to */
-    uint32_t unheard;   /* of its partners, in this round */
-    size_t gap;         /* the next of its gaps */
-    bool has_heard_all; /* or all its partners */
-    bool is_held;       /* by another team, until the next step */
-    bool is_asked;      /* it is on the stack of ranks that wait for each other */
-} rank_cursor;
+#include "analyzer/merge/rounds.h"
 
 /* When its last member came to the end of its latest round, and of the one before. */
 typedef struct {
@@ -42,474 +15,22 @@ typedef struct {
 
 typedef struct {
     ft_recording *recording;
-    uint32_t round;
     ft_partners partners;
+    ft_rounds *rounds;
     team_clock *teams;
-    int64_t lumped_ns; /* in steps that hold several rounds of a team */
-    rank_cursor *cursors;
-    ft_rank_set *heard; /* a set per rank */
-    FT_ARRAY(carried_set) carried_sets;
-    FT_ARRAY(uint32_t) spare_carried_sets;
-    uint32_t *send_carried_sets; /* these two hold handles: 0 for none, or SPENT */
-    uint32_t *collective_carried_sets;
-    ft_id_map prefix_carried_sets; /* by call: the members of a scan each hear another set */
-    uint32_t *by_completion;       /* the collective calls in that order; NULL if it is their own */
-    uint32_t *stack;
-    uint32_t *unfinished;
-} replay;
+    size_t *next_gaps;    /* of each rank */
+    uint32_t *unfinished; /* the ranks of a round */
+    int64_t lumped_ns;    /* in steps that hold several rounds of a team */
+} stepper;
 
-#define SPENT FT_NONE
-
-/* What an attempt to go on gives, if not the rank that must go on first. */
-#define WENT_ON FT_NONE
-#define AT_END (FT_NONE - 1)
-
-static carried_set *carried_at(const replay *state, uint32_t handle)
+static int64_t reached_ns(const stepper *state, uint32_t rank)
 {
-    return &state->carried_sets.items[handle - 1];
-}
-
-/* Gives SPENT when out of memory. */
-static uint32_t new_carried_set(replay *state)
-{
-    if (state->spare_carried_sets.count > 0) {
-        return state->spare_carried_sets.items[--state->spare_carried_sets.count];
-    }
-    if (ft_array_push(&state->carried_sets, (carried_set){0}) != 0) {
-        state->recording->failed = true;
-        return SPENT;
-    }
-    return (uint32_t)state->carried_sets.count;
-}
-
-static void release_carried_set(replay *state, uint32_t *handle)
-{
-    if (*handle != 0 && *handle != SPENT) {
-        ft_rank_set_clear(&carried_at(state, *handle)->ranks);
-        *carried_at(state, *handle) = (carried_set){0};
-        ft_recording_push(state->recording, &state->spare_carried_sets, *handle);
-    }
-    *handle = SPENT;
-}
-
-static void add_to_carried(const replay *state, carried_set *carried, ft_rank_set ranks)
-{
-    if (carried->round != state->round) {
-        ft_rank_set_clear(&carried->ranks);
-    }
-    state->recording->failed |= ft_rank_set_unite(&carried->ranks, ranks) != 0;
-    carried->round = state->round;
-}
-
-static void tell(replay *state, uint32_t rank, uint32_t handle)
-{
-    if (handle != SPENT) {
-        add_to_carried(state, carried_at(state, handle), state->heard[rank]);
-    }
-}
-
-/* Gives whether that was news from this round. */
-static bool hear(replay *state, uint32_t rank, uint32_t handle)
-{
-    if (handle == 0 || handle == SPENT || carried_at(state, handle)->round != state->round) {
-        return false;
-    }
-    if (!state->cursors[rank].has_heard_all) {
-        ft_rank_set *heard = &state->heard[rank];
-        state->recording->failed |= ft_rank_set_unite(heard, carried_at(state, handle)->ranks) != 0;
-        state->cursors[rank].has_heard_all =
-            ft_rank_set_count(*heard) == (int)state->recording->rank_count;
-    }
-    return true;
-}
-
-static bool listens_to_partners(const replay *state, uint32_t rank)
-{
-    return state->partners.ranks && !state->cursors[rank].has_heard_all;
-}
-
-static void hear_partner(replay *state, uint32_t rank, uint32_t speaker)
-{
-    ft_partner *partner = ft_partner_of(&state->partners, rank, speaker);
-    if (partner && partner->heard_in != state->round) {
-        partner->heard_in = state->round;
-        state->cursors[rank].has_heard_all = --state->cursors[rank].unheard == 0;
-    }
-}
-
-static void post_send(replay *state, uint32_t rank, size_t index)
-{
-    if (!(state->recording->sends.items[index].link & FT_HIGH_BIT) &&
-        state->send_carried_sets[index] == 0) {
-        state->send_carried_sets[index] = new_carried_set(state);
-        tell(state, rank, state->send_carried_sets[index]);
-    }
-}
-
-/* NULL for a collective that orders nothing. */
-static carried_set *carried_set_of_collective(replay *state, uint32_t index)
-{
-    const ft_collective *collective = &state->recording->collectives.items[index];
-    uint32_t *handle = &state->collective_carried_sets[index];
-    if (*handle == 0) {
-        ft_flow flow = collective->members == FT_NONE
-                           ? FT_FLOW_NONE
-                           : ft_observed_flow(state->recording, collective);
-        *handle = flow == FT_FLOW_NONE ? SPENT : new_carried_set(state);
-        if (*handle != SPENT) {
-            carried_at(state, *handle)->flow = flow;
-        }
-    }
-    return *handle == SPENT ? NULL : carried_at(state, *handle);
-}
-
-static void post_collective_call(replay *state, uint32_t rank, size_t index)
-{
-    ft_recording *recording = state->recording;
-    uint32_t collective = recording->collective_calls.items[index].collective;
-    const carried_set *shared = carried_set_of_collective(state, collective);
-    if (!shared) {
-        return;
-    }
-    if (shared->flow == FT_FLOW_PREFIX) {
-        uint32_t handle = new_carried_set(state);
-        tell(state, rank, handle);
-        ft_recording_map(recording, &state->prefix_carried_sets, index, handle);
-    } else if (shared->flow != FT_FLOW_FROM_ROOT ||
-               ft_form_of(recording, &recording->collectives.items[collective])->root == rank) {
-        tell(state, rank, state->collective_carried_sets[collective]);
-    }
-}
-
-/* The member's rank if it has yet to come, or else WENT_ON. */
-static uint32_t missing_rank(const replay *state, const ft_collective_call *member)
-{
-    uint32_t rank = ft_lane_of(state->recording, member->post)->rank;
-    size_t index = (size_t)(member - state->recording->collective_calls.items);
-    return index < state->cursors[rank].collective_call ? WENT_ON : rank;
-}
-
-static uint32_t prefix_carried_set(const replay *state, uint32_t collective_call)
-{
-    const uint64_t *handle = ft_id_map_find(&state->prefix_carried_sets, collective_call);
-    return handle ? (uint32_t)*handle : SPENT;
-}
-
-/* Each member's set takes in the one below it, so that a member need hear only one. */
-static void pass_up(replay *state, uint32_t lower, uint32_t upper)
-{
-    if (lower != SPENT && upper != SPENT && carried_at(state, lower)->round == state->round) {
-        add_to_carried(state, carried_at(state, upper), carried_at(state, lower)->ranks);
-    }
-}
-
-static uint32_t hear_prefix(replay *state, uint32_t rank, const ft_collective_call *own)
-{
-    const ft_collective *collective = &state->recording->collectives.items[own->collective];
-    carried_set *shared = carried_at(state, state->collective_carried_sets[own->collective]);
-    const uint32_t *members = &state->recording->members[collective->members];
-    uint64_t key = ft_pair_key(ft_form_of(state->recording, collective)->communicator, rank);
-    uint64_t own_position = *ft_id_map_find(&state->recording->positions, key);
-    for (; shared->came < own_position; shared->came++) {
-        uint32_t absent =
-            missing_rank(state, ft_member_of(state->recording, collective, shared->came));
-        if (absent != WENT_ON) {
-            return absent;
-        }
-        if (shared->came > 0) {
-            pass_up(state, prefix_carried_set(state, members[shared->came - 1]),
-                    prefix_carried_set(state, members[shared->came]));
-        }
-    }
-    if (own_position > 0) {
-        hear(state, rank, prefix_carried_set(state, members[own_position - 1]));
-    }
-    return WENT_ON;
-}
-
-static uint32_t hear_collective(replay *state, uint32_t rank, const ft_collective_call *own,
-                                carried_set *shared)
-{
-    const ft_recording *recording = state->recording;
-    const ft_collective *collective = &recording->collectives.items[own->collective];
-    uint32_t absent = WENT_ON;
-    if (shared->flow == FT_FLOW_PREFIX) {
-        return hear_prefix(state, rank, own);
-    }
-    if (shared->flow == FT_FLOW_TO_ROOT && ft_form_of(recording, collective)->root != rank) {
-        return WENT_ON;
-    }
-    if (shared->flow == FT_FLOW_FROM_ROOT) {
-        const ft_collective_call *root = ft_root_of(recording, collective);
-        absent = root ? missing_rank(state, root) : WENT_ON;
-    } else {
-        while (absent == WENT_ON && shared->came < ft_size_of(recording, collective)) {
-            absent = missing_rank(state, ft_member_of(recording, collective, shared->came));
-            shared->came += absent == WENT_ON;
-        }
-    }
-    if (absent == WENT_ON && hear(state, rank, state->collective_carried_sets[own->collective]) &&
-        listens_to_partners(state, rank) &&
-        ft_size_of(recording, collective) < recording->rank_count) {
-        hear_partner(state, rank, ft_speaker_of(recording, collective, rank));
-    }
-    return absent;
-}
-
-static void close_collective(replay *state, uint32_t index, ft_flow flow)
-{
-    const ft_recording *recording = state->recording;
-    const ft_collective *collective = &recording->collectives.items[index];
-    for (uint32_t position = 0;
-         flow == FT_FLOW_PREFIX && position < ft_size_of(recording, collective); position++) {
-        uint32_t member = recording->members[collective->members + position];
-        uint32_t handle = prefix_carried_set(state, member);
-        release_carried_set(state, &handle);
-        ft_id_map_remove(&state->prefix_carried_sets, member);
-    }
-    release_carried_set(state, &state->collective_carried_sets[index]);
-}
-
-/* Damaged traces can make ranks wait for each other in a ring; such a need is ignored. */
-static bool must_ask(const replay *state, uint32_t rank)
-{
-    return rank != WENT_ON && !state->cursors[rank].is_asked;
-}
-
-static uint32_t complete_collective_call(replay *state, uint32_t rank,
-                                         const ft_collective_call *own)
-{
-    carried_set *shared = carried_set_of_collective(state, own->collective);
-    if (shared) {
-        uint32_t absent = hear_collective(state, rank, own, shared);
-        if (must_ask(state, absent)) {
-            return absent;
-        }
-        const ft_collective *collective = &state->recording->collectives.items[own->collective];
-        if (++shared->left == ft_size_of(state->recording, collective)) {
-            close_collective(state, own->collective, shared->flow);
-        }
-    }
-    state->cursors[rank].completion++;
-    return WENT_ON;
-}
-
-static uint32_t sender_of(const ft_recording *recording, uint32_t send)
-{
-    return ft_lane_of(recording, recording->sends.items[send].post)->rank;
-}
-
-static uint32_t complete_receive(replay *state, uint32_t rank, const ft_receive *receive)
-{
-    if (receive->link != FT_NONE) {
-        uint32_t send = receive->link & ~FT_HIGH_BIT;
-        if (state->send_carried_sets[send] == 0) {
-            uint32_t sender = sender_of(state->recording, send);
-            if (send >= state->cursors[sender].send && must_ask(state, sender)) {
-                return sender;
-            }
-        }
-        if (hear(state, rank, state->send_carried_sets[send]) && listens_to_partners(state, rank)) {
-            hear_partner(state, rank, sender_of(state->recording, send));
-        }
-        if (!(receive->link & FT_HIGH_BIT)) {
-            release_carried_set(state, &state->send_carried_sets[send]);
-        }
-    }
-    state->cursors[rank].receive++;
-    return WENT_ON;
-}
-
-typedef enum {
-    POST_SEND,
-    POST_COLLECTIVE,
-    COMPLETE_RECEIVE,
-    COMPLETE_COLLECTIVE,
-    NO_MOVE
-} move_kind;
-
-typedef struct {
-    move_kind kind;
-    uint32_t entry;
-    int64_t time_ns;
-} move;
-
-/* One thread's entries are in the order of time, which spares fetching them. */
-static bool has_one_thread(const ft_rank *rank)
-{
-    return rank->lanes.end - rank->lanes.first == 1;
-}
-
-/* Offered in the order of the kinds, so a call posts before it completes. */
-static inline void offer(const ft_recording *recording, const ft_rank *rank, move *first,
-                         move_kind kind, uint32_t entry)
-{
-    if (entry == FT_NONE) {
-        return;
-    }
-    int64_t time_ns = 0;
-    if (!has_one_thread(rank)) {
-        bool is_post = kind == POST_SEND || kind == POST_COLLECTIVE;
-        time_ns = is_post ? ft_begin_of(recording, entry) : ft_end_of(recording, entry);
-    }
-    if (time_ns < first->time_ns || (time_ns == first->time_ns && entry < first->entry)) {
-        *first = (move){kind, entry, time_ns};
-    }
-}
-
-static const ft_collective_call *next_to_complete(const replay *state, size_t position)
-{
-    size_t index = state->by_completion ? state->by_completion[position] : position;
-    return &state->recording->collective_calls.items[index];
-}
-
-static move next_move(const replay *state, uint32_t rank)
-{
-    const ft_recording *recording = state->recording;
-    const ft_rank *own = &recording->ranks[rank];
-    const rank_cursor *at = &state->cursors[rank];
-    move first = {NO_MOVE, FT_NONE, INT64_MAX};
-    if (at->send < own->sends.end) {
-        offer(recording, own, &first, POST_SEND, recording->sends.items[at->send].post);
-    }
-    if (at->collective_call < own->collective_calls.end) {
-        offer(recording, own, &first, POST_COLLECTIVE,
-              recording->collective_calls.items[at->collective_call].post);
-    }
-    if (at->receive < own->receives.end) {
-        offer(recording, own, &first, COMPLETE_RECEIVE,
-              recording->receives.items[at->receive].done);
-    }
-    if (at->completion < own->collective_calls.end) {
-        offer(recording, own, &first, COMPLETE_COLLECTIVE,
-              next_to_complete(state, at->completion)->done);
-    }
-    return first;
-}
-
-static uint32_t try_move(replay *state, uint32_t rank)
-{
-    const ft_recording *recording = state->recording;
-    rank_cursor *at = &state->cursors[rank];
-    move next = next_move(state, rank);
-    uint32_t outcome = WENT_ON;
-    switch (next.kind) {
-    case POST_SEND:
-        post_send(state, rank, at->send++);
-        break;
-    case POST_COLLECTIVE:
-        post_collective_call(state, rank, at->collective_call++);
-        break;
-    case COMPLETE_RECEIVE:
-        outcome = complete_receive(state, rank, &recording->receives.items[at->receive]);
-        break;
-    case COMPLETE_COLLECTIVE:
-        outcome = complete_collective_call(state, rank, next_to_complete(state, at->completion));
-        break;
-    default:
-        return AT_END;
-    }
-    if (at->reached == FT_NONE || has_one_thread(&recording->ranks[rank]) ||
-        ft_begin_of(recording, next.entry) >= ft_begin_of(recording, at->reached)) {
-        at->reached = next.entry;
-    }
-    return outcome;
-}
-
-static uint32_t count_partners(const replay *state, uint32_t rank)
-{
-    const ft_range own = state->partners.ranks[rank].partners;
-    return (uint32_t)(own.end - own.first);
-}
-
-/* A team that is early for a meeting must not pull another through many rounds in one step. */
-static bool holds_up(const replay *state, uint32_t needed, uint32_t rank)
-{
-    const ft_partnered_rank *ranks = state->partners.ranks;
-    return ranks && state->cursors[needed].has_heard_all && count_partners(state, needed) > 0 &&
-           ranks[needed].team != ranks[rank].team;
-}
-
-/* Makes one move of the rank, after those of other ranks that it needs. */
-static bool go_on(replay *state, uint32_t rank)
-{
-    size_t depth = 0;
-    for (uint32_t outcome = rank; outcome != AT_END;
-         outcome = try_move(state, state->stack[depth - 1])) {
-        if (outcome != WENT_ON && holds_up(state, outcome, rank)) {
-            while (depth > 0) {
-                state->cursors[state->stack[--depth]].is_asked = false;
-            }
-            state->cursors[rank].has_heard_all = state->cursors[rank].is_held = true;
-            return true;
-        }
-        if (outcome != WENT_ON) {
-            state->stack[depth++] = outcome;
-            state->cursors[outcome].is_asked = true;
-            continue;
-        }
-        state->cursors[state->stack[--depth]].is_asked = false;
-        if (depth == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
-/* The ranks in `unfinished` take turns, which keeps few sets on their way. False at the end of the
- * run. */
-static bool replay_round(replay *state, size_t count)
-{
-    enum {
-        MOVES_PER_TURN =
-            32 /* with thousands of ranks, the first move of a turn misses every cache */
-    };
-    ft_recording *recording = state->recording;
-    state->round++;
-    for (size_t index = 0; index < count; index++) {
-        const uint32_t rank = state->unfinished[index];
-        rank_cursor *at = &state->cursors[rank];
-        ft_rank_set_clear(&state->heard[rank]);
-        recording->failed |= ft_rank_set_add(&state->heard[rank], (int)rank) != 0;
-        at->unheard = state->partners.ranks ? count_partners(state, rank) : 1;
-        at->has_heard_all = at->unheard == 0;
-        at->is_held = false;
-    }
-    while (count > 0) {
-        size_t kept = 0;
-        for (size_t index = 0; index < count; index++) {
-            uint32_t rank = state->unfinished[index];
-            const rank_cursor *at = &state->cursors[rank];
-            for (int moves = 0; moves < MOVES_PER_TURN && !at->has_heard_all; moves++) {
-                if (!go_on(state, rank) || recording->failed) {
-                    return false;
-                }
-            }
-            state->unfinished[kept] = rank;
-            kept += !at->has_heard_all;
-        }
-        count = kept;
-    }
-    return true;
-}
-
-static uint32_t reached_entry(const replay *state, uint32_t rank)
-{
-    const ft_recording *recording = state->recording;
-    const uint32_t entry = state->cursors[rank].reached;
-    return entry != FT_NONE
-               ? entry
-               : (uint32_t)recording->lanes.items[recording->ranks[rank].lanes.first].entries.first;
-}
-
-static int64_t reached_ns(const replay *state, uint32_t rank)
-{
-    return ft_begin_of(state->recording, reached_entry(state, rank));
+    return ft_begin_of(state->recording, ft_rounds_reached(state->rounds, rank));
 }
 
 /* Gives when the latest team's round ended. A rank without partners cannot split its computation
  * either. */
-static int64_t time_teams(replay *state)
+static int64_t time_teams(stepper *state)
 {
     int64_t latest_ns = 0;
     for (uint32_t rank = 0; rank < state->recording->rank_count; rank++) {
@@ -517,23 +38,25 @@ static int64_t time_teams(replay *state)
         if (state->partners.ranks[rank].team == rank) {
             *team = (team_clock){.start_ns = team->end_ns};
         }
-        const uint32_t next =
-            count_partners(state, rank) == 0 ? next_move(state, rank).entry : FT_NONE;
+        const uint32_t next = ft_partner_count(&state->partners, rank) == 0
+                                  ? ft_rounds_next(state->rounds, rank)
+                                  : FT_NONE;
         team->end_ns = FT_MAX(team->end_ns, next == FT_NONE ? reached_ns(state, rank)
                                                             : ft_begin_of(state->recording, next));
-        team->is_held |= state->cursors[rank].is_held || count_partners(state, rank) == 0;
+        team->is_held |=
+            ft_rounds_is_held(state->rounds, rank) || ft_partner_count(&state->partners, rank) == 0;
         latest_ns = FT_MAX(latest_ns, team->end_ns);
     }
     return latest_ns;
 }
 
 /* The middle of the latest gap that a rank has crossed since the last call, or 0. */
-static int64_t crossed_gap_ns(replay *state)
+static int64_t crossed_gap_ns(stepper *state)
 {
     const ft_recording *recording = state->recording;
     int64_t latest_ns = 0;
     for (uint32_t rank = 0; recording->gaps.count > 0 && rank < recording->rank_count; rank++) {
-        for (size_t *next = &state->cursors[rank].gap; *next < recording->ranks[rank].gaps.end;
+        for (size_t *next = &state->next_gaps[rank]; *next < recording->ranks[rank].gaps.end;
              ++*next) {
             const ft_gap *gap = &recording->gaps.items[*next];
             const int64_t middle_ns = gap->begin_ns / 2 + gap->end_ns / 2;
@@ -548,7 +71,7 @@ static int64_t crossed_gap_ns(replay *state)
 
 /* Gives further rounds to the teams that are over half of one behind, and to the ranks that have
  * yet to cross a gap that another has. */
-static bool catch_up(replay *state, int64_t end_ns)
+static bool catch_up(stepper *state, int64_t end_ns)
 {
     int64_t gap_ns = 0;
     int64_t lumped_ns = 0;
@@ -566,98 +89,34 @@ static bool catch_up(replay *state, int64_t end_ns)
             count +=
                 is_behind || (gap_ns > 0 && !team->is_held && reached_ns(state, rank) < gap_ns);
         }
-        if (count == 0 || !replay_round(state, count)) {
+        if (count == 0 || !ft_rounds_play(state->rounds, state->unfinished, count)) {
             state->lumped_ns += lumped_ns;
             return count == 0;
         }
     }
 }
 
-/* A rank without partners goes on to the time when the step ends. */
-static bool follow_time(replay *state, uint32_t rank, int64_t end_ns)
-{
-    const ft_recording *recording = state->recording;
-    for (move next = next_move(state, rank); next.kind != NO_MOVE && !state->cursors[rank].is_held;
-         next = next_move(state, rank)) {
-        const bool is_post = next.kind == POST_SEND || next.kind == POST_COLLECTIVE;
-        if ((is_post ? ft_begin_of(recording, next.entry) : ft_end_of(recording, next.entry)) >
-            end_ns) {
-            break;
-        }
-        if (!go_on(state, rank)) {
-            return false;
-        }
-    }
-    return true;
-}
-
 /* False at the end of the run. */
-static bool replay_step(replay *state)
+static bool replay_step(stepper *state)
 {
     ft_recording *recording = state->recording;
     for (uint32_t rank = 0; rank < recording->rank_count; rank++) {
         state->unfinished[rank] = rank;
     }
-    bool goes_on = replay_round(state, recording->rank_count);
+    bool goes_on = ft_rounds_play(state->rounds, state->unfinished, recording->rank_count);
     if (goes_on && state->partners.ranks) {
         const int64_t end_ns = time_teams(state);
         goes_on = catch_up(state, end_ns);
         for (uint32_t rank = 0; goes_on && rank < recording->rank_count; rank++) {
-            goes_on = count_partners(state, rank) > 0 || follow_time(state, rank, end_ns);
+            goes_on = ft_partner_count(&state->partners, rank) > 0 ||
+                      ft_rounds_follow_time(state->rounds, rank, end_ns);
         }
     }
     for (uint32_t rank = 0; goes_on && rank < recording->rank_count; rank++) {
-        recording->failed |=
-            ft_cuts_add(&recording->ranks[rank].step_ends, reached_entry(state, rank)) != 0;
+        recording->failed |= ft_cuts_add(&recording->ranks[rank].step_ends,
+                                         ft_rounds_reached(state->rounds, rank)) != 0;
     }
     return goes_on;
-}
-
-/* Operations that never completed come last. */
-static int compare_completions(const ft_recording *recording, uint32_t left, uint32_t right)
-{
-    if (left == FT_NONE || right == FT_NONE ||
-        ft_end_of(recording, left) == ft_end_of(recording, right)) {
-        return FT_COMPARE(left, right);
-    }
-    return FT_COMPARE(ft_end_of(recording, left), ft_end_of(recording, right));
-}
-
-static int compare_receives(const void *left, const void *right, void *recording)
-{
-    return compare_completions(recording, ((const ft_receive *)left)->done,
-                               ((const ft_receive *)right)->done);
-}
-
-static int compare_collective_calls(const void *left, const void *right, void *context)
-{
-    const ft_recording *recording = context;
-    const ft_collective_call *all = recording->collective_calls.items;
-    return compare_completions(recording, all[*(const uint32_t *)left].done,
-                               all[*(const uint32_t *)right].done);
-}
-
-static void order_completions(replay *state, const ft_rank *rank)
-{
-    ft_recording *recording = state->recording;
-    ft_sort_range(recording, recording->receives.items, rank->receives, sizeof(ft_receive),
-                  compare_receives);
-    const ft_collective_call *all = recording->collective_calls.items;
-    for (size_t index = rank->collective_calls.first + 1;
-         !state->by_completion && index < rank->collective_calls.end && !recording->failed;
-         index++) {
-        if (compare_completions(recording, all[index - 1].done, all[index].done) > 0) {
-            size_t count = recording->collective_calls.count;
-            state->by_completion = ft_recording_allocate(recording, count, sizeof(uint32_t));
-            for (size_t each = 0; state->by_completion && each < count; each++) {
-                state->by_completion[each] = (uint32_t)each;
-            }
-        }
-    }
-    if (state->by_completion) {
-        ft_sort_range(recording, state->by_completion, rank->collective_calls, sizeof(uint32_t),
-                      compare_collective_calls);
-    }
 }
 
 /* In a large run, this keeps the steps' ends in a file too. */
@@ -686,25 +145,13 @@ void ft_find_steps(ft_recording *recording)
         }
     }
     lend_step_bytes(recording);
-    replay state = {.recording = recording, .partners = ft_find_partners(recording)};
+    stepper state = {.recording = recording, .partners = ft_find_partners(recording)};
+    state.rounds = ft_rounds_create(recording, &state.partners);
     state.teams = ft_recording_allocate(recording, ranks, sizeof *state.teams);
-    state.cursors = ft_recording_allocate(recording, ranks, sizeof *state.cursors);
-    state.heard = ft_recording_allocate(recording, ranks, sizeof *state.heard);
-    state.stack = ft_recording_allocate(recording, ranks, sizeof *state.stack);
+    state.next_gaps = ft_recording_allocate(recording, ranks, sizeof *state.next_gaps);
     state.unfinished = ft_recording_allocate(recording, ranks, sizeof *state.unfinished);
-    state.send_carried_sets =
-        ft_recording_allocate(recording, recording->sends.count, sizeof(uint32_t));
-    state.collective_carried_sets =
-        ft_recording_allocate(recording, recording->collectives.count, sizeof(uint32_t));
     for (size_t rank = 0; rank < ranks && !recording->failed; rank++) {
-        const ft_rank *own = &recording->ranks[rank];
-        order_completions(&state, own);
-        state.cursors[rank] = (rank_cursor){.send = own->sends.first,
-                                            .collective_call = own->collective_calls.first,
-                                            .receive = own->receives.first,
-                                            .completion = own->collective_calls.first,
-                                            .reached = FT_NONE,
-                                            .gap = own->gaps.first};
+        state.next_gaps[rank] = recording->ranks[rank].gaps.first;
     }
     while (!recording->failed && replay_step(&state)) {
     }
@@ -714,22 +161,9 @@ void ft_find_steps(ft_recording *recording)
                           "paces. A step holds several iterations of the quicker ones, so an "
                           "imbalance that moves within those may be hidden.");
     }
+    ft_rounds_destroy(state.rounds);
     ft_partners_free(&state.partners);
     ft_spill_release(state.teams);
-    for (size_t rank = 0; state.heard && rank < ranks; rank++) {
-        ft_rank_set_clear(&state.heard[rank]);
-    }
-    for (size_t i = 0; i < state.carried_sets.count; i++) {
-        ft_rank_set_clear(&state.carried_sets.items[i].ranks);
-    }
-    ft_spill_release(state.cursors);
-    ft_spill_release(state.heard);
-    ft_spill_release(state.stack);
+    ft_spill_release(state.next_gaps);
     ft_spill_release(state.unfinished);
-    ft_spill_release(state.send_carried_sets);
-    ft_spill_release(state.collective_carried_sets);
-    ft_spill_release(state.by_completion);
-    ft_spill_free(&state.carried_sets);
-    ft_spill_free(&state.spare_carried_sets);
-    ft_id_map_free(&state.prefix_carried_sets);
 }
