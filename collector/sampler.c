@@ -23,6 +23,10 @@ static const int64_t SLOW_LOOK_NS = 48500000;
 static const int64_t QUICK_LOOKS_LAST_NS = 1000000000;
 static const int64_t IDLE_TIME_PER_LOOK = 200; /* looks take at most 0.5% of a core */
 
+/* The timers' period is longer by this part than was asked for. A round one would fall in step with
+ * a program that is paced by a clock, and always find it in the same places. */
+static const int64_t PERIOD_SKEW_DIVISOR = 61;
+
 /* Timers count against the user's limit of pending signals. */
 static const uint32_t MOST_PROGRAM_THREADS = 512;
 
@@ -214,7 +218,8 @@ void ft_sampler_set_up(ft_trace_header *header)
                                    "own functions stand for them";
     }
     sampler.process = getpid();
-    sampler.period_ns = sampler.stored_period_ns = header->sample_period_ns;
+    sampler.period_ns = header->sample_period_ns + header->sample_period_ns / PERIOD_SKEW_DIVISOR;
+    sampler.stored_period_ns = sampler.period_ns;
     sampler.budget_bytes = header->limit_bytes / FT_SAMPLE_SHARE_DIVISOR;
     sampler.looked_ns = ft_clock_ns();
     sampler.quick_until_ns = sampler.looked_ns + QUICK_LOOKS_LAST_NS;

@@ -1,53 +1,29 @@
-#include "analyzer/merge/caveats.h"
+/* Notes on habits of a program that make its figures misleading. */
+#include "analyzer/merge/stages.h"
 
 #include "common/units.h"
 
 enum {
     LONG_SERIES = 1000,
-    LISTENER_RATIO = 20
+    SECTORS = 32,
+    TICKS = 3
 };
 
 static const double NOTABLE_SHARE = 0.2;
 
-static double useful_ns(const ft_recording *recording, const ft_lane *lane)
-{
-    double sum_ns = 0;
-    for (size_t entry = lane->entries.first; entry < lane->entries.end; entry++) {
-        sum_ns += (double)ft_useful_before(recording, lane, entry);
-    }
-    return sum_ns;
-}
-
-static size_t entry_count(const ft_lane *lane)
-{
-    return lane->entries.end - lane->entries.first;
-}
-
-static bool is_listener(const ft_recording *recording, const ft_lane *lane)
-{
-    const ft_lane *first = &recording->lanes.items[recording->ranks[lane->rank].lanes.first];
-    return lane != first && !lane->is_worker && !lane->only_annotates &&
-           entry_count(lane) < entry_count(first) &&
-           ft_end_of(recording, lane->entries.end - 1) -
-                   ft_begin_of(recording, lane->entries.first) >
-               recording->elapsed_ns / 2 &&
-           LISTENER_RATIO * useful_ns(recording, lane) < useful_ns(recording, first);
-}
+/* Linux's usual ones. The sampler's timers can fire only at a tick. */
+static const int64_t TICK_NS[TICKS] = {1000000, 4000000, 10000000};
 
 static void note_listeners(ft_recording *recording)
 {
-    uint32_t rank = FT_NONE;
     for (size_t index = 0; index < recording->lanes.count; index++) {
-        ft_lane *lane = &recording->lanes.items[index];
-        lane->only_listens = is_listener(recording, lane);
-        rank = lane->only_listens ? FT_MIN(rank, lane->rank) : rank;
-    }
-    if (rank != FT_NONE) {
-        ft_recording_note(recording,
-                          "A thread of rank %u only waits in MPI. A rank's times are the mean "
-                          "over its threads, so the useful share and the cost of imbalance are "
-                          "too low, and that of communication is too high.",
-                          rank);
+        if (recording->lanes.items[index].only_listens) {
+            ft_recording_note(recording,
+                              "A thread of rank %u only waits in MPI. Such threads are left out "
+                              "of the ranks' times, but their calls are counted.",
+                              recording->lanes.items[index].rank);
+            return;
+        }
     }
 }
 
@@ -95,8 +71,104 @@ static void note_polling(ft_recording *recording)
     }
 }
 
+/* Where points have fallen on a circle. */
+typedef struct {
+    uint32_t sectors; /* a bit for each */
+    uint32_t points;
+} circle;
+
+static void add_point(circle *own, int64_t position, int64_t length)
+{
+    own->sectors |= UINT32_C(1) << (int)((double)position / (double)length * SECTORS) % SECTORS;
+    own->points++;
+}
+
+/* The share of the circle in its longest empty arc, or 0 if chance can explain that. */
+static double empty_share(circle own)
+{
+    int longest = 0;
+    for (int sector = 0, empty = 0; sector < 2 * SECTORS && own.points > 0; sector++) {
+        empty = own.sectors >> sector % SECTORS & 1 ? 0 : empty + 1;
+        longest = FT_MAX(longest, empty);
+    }
+    const double share = (double)longest / SECTORS;
+    return SECTORS * pow(1 - share, own.points) < 1e-4 ? share : 0;
+}
+
+typedef struct {
+    double weight_ns;
+    circle samples;       /* within their computations */
+    circle starts[TICKS]; /* of those computations, between two ticks */
+} group_rhythm;
+
+/* A long system call leaves an empty arc too, so the starts must show that ticks are the cause. */
+static double missed_share(const group_rhythm *group)
+{
+    for (size_t tick = 0; tick < TICKS; tick++) {
+        if (empty_share(group->starts[tick]) > 0) {
+            return empty_share(group->samples);
+        }
+    }
+    return 0;
+}
+
+/* Of the rank's computations that matter, the largest share that no sample ever fell in. */
+static double find_blind_spot(ft_recording *recording, const ft_rank *rank)
+{
+    const ft_range samples = rank->samples;
+    FT_KEYED(group_rhythm) groups = {0};
+    double all_ns = 0;
+    for (size_t index = samples.first; index < samples.end; index++) {
+        const ft_sample *sample = &recording->samples.items[index];
+        const uint32_t group = ft_shape_of(recording, sample->entry)->group;
+        const int64_t length_ns =
+            ft_useful_before(recording, ft_lane_of(recording, sample->entry), sample->entry);
+        const int64_t start_ns = ft_begin_of(recording, sample->entry) - length_ns;
+        all_ns += sample->weight_ns;
+        if (group == FT_NONE || start_ns < 0 || sample->time_ns < start_ns ||
+            sample->time_ns - start_ns >= length_ns) {
+            continue;
+        }
+        group_rhythm *own = ft_keyed_at(&groups, group, (group_rhythm){0});
+        if (!own) {
+            recording->failed = true;
+            break;
+        }
+        own->weight_ns += sample->weight_ns;
+        add_point(&own->samples, sample->time_ns - start_ns, length_ns);
+        const bool is_first = index == samples.first || sample[-1].entry != sample->entry;
+        for (size_t tick = 0; tick < TICKS && is_first; tick++) {
+            add_point(&own->starts[tick], start_ns % TICK_NS[tick], TICK_NS[tick]);
+        }
+    }
+    double most = 0;
+    for (size_t index = 0; index < groups.count; index++) {
+        const group_rhythm *group = &groups.items[index];
+        most = group->weight_ns > NOTABLE_SHARE * all_ns ? fmax(most, missed_share(group)) : most;
+    }
+    ft_keyed_free(&groups);
+    /* A sleep is an empty arc too. */
+    return (double)rank->usage.blocked_ns < NOTABLE_SHARE * all_ns ? most : 0;
+}
+
+static void note_rhythm(ft_recording *recording)
+{
+    for (uint32_t rank = 0; rank < recording->rank_count; rank++) {
+        const double missed = find_blind_spot(recording, &recording->ranks[rank]);
+        if (missed >= NOTABLE_SHARE / 2) {
+            ft_recording_note(recording,
+                              "Rank %u's steps keep time with the kernel's clock tick, so the "
+                              "samples always missed the same %s of a computation. Its time may be "
+                              "charged to the wrong functions; steps of another length avoid that.",
+                              rank, ft_format_percent(missed).text);
+            return;
+        }
+    }
+}
+
 void ft_note_caveats(ft_recording *recording)
 {
     note_listeners(recording);
     note_polling(recording);
+    note_rhythm(recording);
 }

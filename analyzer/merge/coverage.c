@@ -94,8 +94,8 @@ static uint32_t find_heaviest_rank(const ft_recording *recording, const ft_tally
         const ft_range lanes = recording->ranks[rank].lanes;
         for (size_t index = lanes.first; index < lanes.end; index++) {
             const ft_lane *lane = &recording->lanes.items[index];
-            for (size_t entry = lane->entries.first;
-                 entry < lane->entries.end && !lane->only_annotates; entry++) {
+            for (size_t entry = lane->entries.first; entry < lane->entries.end && ft_is_timed(lane);
+                 entry++) {
                 useful_ns +=
                     (double)ft_useful_before(recording, lane, entry) / tally->ranks[rank].width;
             }
@@ -323,7 +323,7 @@ void ft_estimate_gaps(ft_recording *recording, ft_tally *tally)
     state.stretches =
         ft_recording_allocate(recording, tally->stretches.count, sizeof *state.stretches);
     for (size_t index = 0; index < recording->lanes.count && !recording->failed; index++) {
-        if (!recording->lanes.items[index].only_annotates) {
+        if (ft_is_timed(&recording->lanes.items[index])) {
             add_lane(&state, &recording->lanes.items[index]);
         }
     }

@@ -97,6 +97,14 @@ typedef struct {
     uint32_t old_index;
 } keyed_entry;
 
+/* In a key, below FT_HIGH_BIT. */
+#define LISTENS (FT_HIGH_BIT >> 1)
+
+enum {
+    /* A first thread works at least so many times as long as one that only listens. */
+    LISTENER_RATIO = 20
+};
+
 static int compare_keyed(const void *left_item, const void *right_item, void *recording)
 {
     (void)recording;
@@ -107,14 +115,58 @@ static int compare_keyed(const void *left_item, const void *right_item, void *re
                : FT_COMPARE(left->entry.begin_ns, right->entry.begin_ns);
 }
 
+typedef struct {
+    size_t count;
+    double span_ns;
+    double useful_ns;
+} thread_sums;
+
+/* Of the entries from `first` on that have its key. */
+static thread_sums sum_thread(const ft_recording *recording, const keyed_entry *first,
+                              const keyed_entry *end)
+{
+    thread_sums sums = {0};
+    double paused_ns = 0;
+    for (const keyed_entry *each = first; each < end && each->lane_key == first->lane_key; each++) {
+        const double duration_ns = (double)ft_unpack(recording, each->entry.duration_ns);
+        sums.count++;
+        sums.span_ns = (double)each->entry.begin_ns - (double)first->entry.begin_ns + duration_ns;
+        paused_ns += duration_ns;
+    }
+    sums.useful_ns = sums.span_ns - paused_ns;
+    return sums;
+}
+
+/* Gives whether there are any. */
+static bool mark_listeners(const ft_recording *recording, keyed_entry *sorted, size_t count)
+{
+    const thread_sums leader = sum_thread(recording, sorted, sorted + count);
+    const double run_ns = /* without MPI_Init */
+        leader.span_ns - (double)ft_unpack(recording, sorted->entry.duration_ns);
+    bool has_any = false;
+    for (size_t first = leader.count; first < count;) {
+        const thread_sums own = sum_thread(recording, sorted + first, sorted + count);
+        const uint32_t key = sorted[first].lane_key;
+        const bool listens = key >= FT_MAX_WORKERS && key < LISTENS && own.count < leader.count &&
+                             2 * own.span_ns > run_ns &&
+                             LISTENER_RATIO * own.useful_ns < leader.useful_ns;
+        for (const size_t end = first + own.count; first < end; first++) {
+            sorted[first].lane_key |= listens ? LISTENS : 0;
+        }
+        has_any |= listens;
+    }
+    return has_any;
+}
+
 static void add_lane(ft_recording *recording, uint32_t rank, ft_range entries, uint32_t key)
 {
     ft_range *lanes = &recording->ranks[rank].lanes;
     ft_lane lane = {.entries = entries,
                     .rank = rank,
                     .thread = (uint32_t)(lanes->end - lanes->first),
-                    .key = key & ~FT_HIGH_BIT,
+                    .key = key & ~(FT_HIGH_BIT | LISTENS),
                     .is_worker = key > 0 && key < FT_MAX_WORKERS,
+                    .only_listens = (key & LISTENS) != 0,
                     .only_annotates = (key & FT_HIGH_BIT) != 0};
     ft_recording_add_lane(recording, lane);
     lanes->end = recording->lanes.count;
@@ -140,6 +192,9 @@ uint32_t *ft_form_lanes(ft_recording *recording, uint32_t rank, size_t first_ent
     }
     ft_sort_range(recording, sorted, (ft_range){0, sorted ? count : 0}, sizeof *sorted,
                   compare_keyed);
+    if (sorted && count > 0 && mark_listeners(recording, sorted, count)) {
+        ft_sort_range(recording, sorted, (ft_range){0, count}, sizeof *sorted, compare_keyed);
+    }
     for (size_t index = 0, first = 0; sorted && new_index && index < count; index++) {
         entries[index] = sorted[index].entry;
         new_index[sorted[index].old_index] = (uint32_t)(first_entry + index);

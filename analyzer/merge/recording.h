@@ -6,6 +6,7 @@
  *     clocks.c         puts all times on one clock that starts at 0
  *     runtime_graph.c  joins the runtime's events into a graph
  *     stacks.c         names the frames; twins.c joins groups; samples.c weighs the samples
+ *     caveats.c        notes what makes the figures doubtful
  *     phases.c         finds where each phase ends, and steps.c each step
  *     windows.c        cuts steps where the traces hold only sums
  *     waits.c          finds what each call waited for
@@ -82,11 +83,12 @@ typedef struct {
     uint32_t thread;
     uint32_t key;   /* as ft_form_lanes was given it */
     bool is_worker; /* one of the runtime's own threads, which never runs the program's code */
+    /* It spends nearly all of the run in a few MPI calls, beside a first thread that works. Its
+     * calls count, but its time is no part of the rank's. These lanes follow the timed ones. */
+    bool only_listens;
     /* It only annotates, as an OpenMP thread may. Its regions count, but its time is no part of the
      * rank's, and nothing is known of it between them. These lanes come last. */
     bool only_annotates;
-    /* It spends nearly all of the run in a few MPI calls, beside a first thread that works. */
-    bool only_listens;
 } ft_lane;
 
 typedef struct {
@@ -525,6 +527,11 @@ static inline int64_t ft_useful_before(const ft_recording *recording, const ft_l
     return entry > lane->entries.first
                ? ft_begin_of(recording, entry) - ft_end_of(recording, entry - 1)
                : 0;
+}
+
+static inline bool ft_is_timed(const ft_lane *lane)
+{
+    return !lane->only_listens && !lane->only_annotates;
 }
 
 /* The lane's entries follow those of the previous one. */

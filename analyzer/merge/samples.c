@@ -2,8 +2,6 @@
  * went; how much of it there was, the calls' times say far better. */
 #include "analyzer/merge/stages.h"
 
-#include "analyzer/merge/caveats.h"
-
 enum {
     /* With fewer samples to be expected, a group is scaled with the rank's other small ones. */
     LEAST_SAMPLES = 8,
@@ -246,5 +244,4 @@ void ft_weigh_samples(ft_recording *recording)
         }
         ft_spill_release(groups);
     }
-    ft_note_caveats(recording);
 }

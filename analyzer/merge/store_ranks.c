@@ -6,7 +6,7 @@
 static ft_range timed_lanes(const ft_recording *recording, const ft_rank *rank)
 {
     ft_range lanes = rank->lanes;
-    while (lanes.end > lanes.first && recording->lanes.items[lanes.end - 1].only_annotates) {
+    while (lanes.end > lanes.first && !ft_is_timed(&recording->lanes.items[lanes.end - 1])) {
         lanes.end--;
     }
     return lanes;

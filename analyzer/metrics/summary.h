@@ -35,7 +35,7 @@ typedef struct {
     char *host;
     char *binding;
     uint32_t threads;       /* timeline.thread is below this */
-    uint32_t timed_threads; /* the others only annotate, and their rows are no part of its times */
+    uint32_t timed_threads; /* the others only listen or annotate, and are not in its times */
     uint32_t width;         /* the number of workers that its times were divided by */
     double useful_s;
     double waiting_s;

@@ -160,11 +160,14 @@ void ft_tally_row(ft_tally *tally, const ft_row *row)
                                (double)(row->useful_ns + row->wait_ns));
         wait_ns = taken_ns - useful_ns;
     }
-    ft_rank_total *rank = &tally->ranks[row->rank];
-    rank->useful_ns += ft_row_is_timed(tally, row) ? useful_ns : 0;
-    rank->wait_ns[row->wait_kind] += wait_ns;
-    rank->transfer_ns += transfer_ns;
-    rank->overhead_ns += overhead_ns;
+    const bool is_timed = ft_row_is_timed(tally, row);
+    if (is_timed) {
+        ft_rank_total *rank = &tally->ranks[row->rank];
+        rank->useful_ns += useful_ns;
+        rank->wait_ns[row->wait_kind] += wait_ns;
+        rank->transfer_ns += transfer_ns;
+        rank->overhead_ns += overhead_ns;
+    }
     add_computation(tally, row, useful_ns);
     add_loads(tally, row, (int64_t)useful_ns, time_ns);
     uint64_t pause_ns = wait_ns + transfer_ns + overhead_ns;
@@ -175,7 +178,7 @@ void ft_tally_row(ft_tally *tally, const ft_row *row)
     if (row->peer != FT_NONE && is_counted) {
         ft_tally_traffic(tally, row->rank, row->peer, 1, row->sent_bytes);
     }
-    if (row->cause_rank != FT_NONE && wait_ns > 0) {
+    if (is_timed && row->cause_rank != FT_NONE && wait_ns > 0) {
         ft_tally_cause(
             tally, row->cause_rank, row->cause_group, row->wait_kind,
             (uint64_t)FT_MIN(

@@ -160,8 +160,9 @@ static bool takes_part(const ft_evening *self, size_t index)
     const ft_plain_program *program = self->work->program;
     const scout *own = &self->scouts[index];
     const bool evens_all = self->work->of_groups[program->run->groups].evened > 0;
+    const ft_program_thread *thread = &program->threads.items[index];
     return (own->usual_ns > 0 || (evens_all && own->wait_ns > 0)) &&
-           !program->is_master[program->threads.items[index].rank];
+           !program->is_master[thread->rank] && !thread->only_listens;
 }
 
 static double mean_load_ns(ft_evening *self)

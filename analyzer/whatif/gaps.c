@@ -9,7 +9,8 @@ typedef struct {
 static bool takes_part(const ft_plain_program *program, size_t index, const ft_period_sums *own)
 {
     const ft_program_thread *thread = &program->threads.items[index];
-    return !program->is_master[thread->rank] && (thread->thread == 0 || own->parts.evened > 0);
+    return !program->is_master[thread->rank] && !thread->only_listens &&
+           (thread->thread == 0 || own->parts.evened > 0);
 }
 
 static period_change change_in(const ft_changed_work *work, const ft_period_sums *sums,

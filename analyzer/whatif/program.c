@@ -5,10 +5,10 @@
 static void read_thread(ft_query *row, void *context)
 {
     ft_plain_program *program = context;
-    const ft_program_thread thread = {ft_query_index(row, 0, program->run->ranks),
-                                      (uint32_t)ft_query_integer(row, 1, 0, INT32_MAX),
-                                      ft_query_integer(row, 2, 0, INT32_MAX),
-                                      ft_query_integer(row, 3, 0, INT32_MAX) + 1};
+    const ft_program_thread thread = {
+        ft_query_index(row, 0, program->run->ranks),
+        (uint32_t)ft_query_integer(row, 1, 0, INT32_MAX), ft_query_integer(row, 2, 0, INT32_MAX),
+        ft_query_integer(row, 3, 0, INT32_MAX) + 1, ft_query_flag(row, 4)};
     if (ft_array_push(&program->threads, thread) != 0) {
         ft_query_out_of_memory(row);
     }
@@ -61,7 +61,9 @@ int ft_plain_program_read_calls(const ft_profile *profile, ft_plain_program *pro
          read_gap},
         {"SELECT step, step FROM gap_steps ORDER BY 1", read_gap}};
     static const ft_query_table tables[] = {
-        {"SELECT rank, thread, min(id), max(id) FROM call_streams GROUP BY 1, 2", read_thread},
+        {"SELECT rank, thread, min(id), max(id), thread >= timed_threads"
+         " FROM call_streams JOIN ranks USING (rank) GROUP BY 1, 2",
+         read_thread},
         {"SELECT count(*) > 0 AND 2 * count(*) < (SELECT total(count) FROM loads"
          " WHERE series = 'step'), total(hidden_ns) FROM gap_steps",
          read_thinning},

@@ -11,6 +11,7 @@ typedef struct {
     uint32_t thread;
     int64_t first_row;
     int64_t end_row;
+    bool only_listens; /* so it can take no work */
 } ft_program_thread;
 
 /* The samples of one rank at one frame, in computations of one group and about one length. */

@@ -26,9 +26,10 @@ OUT_OF_LINE void neighbours(void)
     SPIN(rank == 0 ? 4e-3 : 1e-3);
 }
 
+/* The odd length keeps the steps from keeping time with the kernel's tick, and so the samples. */
 OUT_OF_LINE void even_part(void)
 {
-    SPIN(4e-3);
+    SPIN(4.37e-3);
 }
 
 OUT_OF_LINE void chemistry(void)
@@ -192,7 +193,7 @@ static void listener(void)
     if (steps++ == 0 && pthread_create(&thread, NULL, listen_for_end, NULL) != 0) {
         MPI_Abort(MPI_COMM_WORLD, 1);
     }
-    sleep_s(5e-3);
+    sleep_s(rank == 0 ? 15e-3 : 5e-3);
     sum_wrapper();
     if (steps == STEPS) {
         MPI_Send(NULL, 0, MPI_INT, rank, 1, MPI_COMM_WORLD);

@@ -22,8 +22,8 @@ expect_json report.json '.functions[] | select(.name == "long_wait") | .total_s 
 record own-threads
 expect_json report.json '.culprits[0] | .rank == 0 and .function == "heavy_forces"'
 
-RANKS=1 record listener
-expect_json report.json 'any(.notes[]; test("only waits in MPI"))'
+record listener
+expect_json report.json 'any(.notes[]; test("only waits in MPI")) and .per_rank[0].useful_s >= 0.6'
 
 record mpi-checkpoint
 expect_json report.json '.verdict | startswith("File output")'

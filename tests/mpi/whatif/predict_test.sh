@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
-# `predict` on a plain program: rank 0 has 16 ms of forces a step, and rank 1 has 4 ms and 6 of output.
+# `predict` on a plain program: rank 0 has 16 parts of forces a step, and rank 1 has 4 and 6 of output.
+# A part is no whole millisecond, or the steps would keep time with the samples.
 # shellcheck disable=SC2016 # jq has variables of its own
 # shellcheck source=tests/support/shell.sh
 source "$(dirname "$0")/../../support/shell.sh"
 
 expect_status 0 fragtune record -o run.db -- "${MPIRUN[@]}" -np 2 --bind-to core:overload-allowed \
-    whatif_solver fixes 50 16 4 6 100
+    whatif_solver fixes 50 16.32 4.08 6.12 102
 
 # expect_share SHARE TOLERANCE OPTION...: of the recorded time.
 expect_share() {
@@ -39,4 +40,4 @@ expect_json "$STDOUT" '.warnings[0] | test("any source")'
 
 # One rank takes the recorded work, and not twice the time.
 expect_status 0 fragtune sbatch run.db --ranks 1 --format json -- ./app
-expect_json "$STDOUT" '.elapsed_s | near(1.3; 0.1)'
+expect_json "$STDOUT" '.elapsed_s | near(1.33; 0.1)'
