@@ -30,9 +30,10 @@ static const struct fork_agent {
 /*
  * Open MPI ends the job on a host that lacks the agent, and cannot name one whose path has a space.
  * There this script comes first. Without the agent there is no collector either, so it need only
- * set the plain variables.
+ * set the plain variables. It comes through a pipe from a child, and the program inherits neither.
  */
 static const char STAND_IN[] =
+    "wait $! 2>/dev/null; ft_pipe=${BASH_SOURCE##*/}; exec {ft_pipe}<&-; "
     "[[ ! -x $OMPI_FRAGTUNE_AGENT ]] || exec \"$OMPI_FRAGTUNE_AGENT\" \"$@\"; "
     "for ft_item in ${" FT_PACKED_FOR_OPEN_MPI "//\\// }; do "
     "printf -v ft_item %b \"$ft_item\"; ft_key=${ft_item%%=*}; "
@@ -48,6 +49,27 @@ static const char *parameter_of(const char *variable)
     return variable + strlen("OMPI_MCA_");
 }
 
+/* A line is KEY = VALUE or, in a file for -tune, holds -mca KEY VALUE. */
+static void read_line(char *line, const char *parameter, char value[PATH_MAX])
+{
+    line = ft_text_trim(line);
+    if (*line != '-') {
+        char *key = strsep(&line, "=");
+        if (line && strcmp(ft_text_trim(key), parameter) == 0) {
+            snprintf(value, PATH_MAX, "%s", ft_text_trim(line));
+        }
+        return;
+    }
+    while (line) {
+        if (strcmp(strsep(&line, " \t"), parameter) == 0 && line) {
+            line += strspn(line, " \t");
+            const bool is_quoted = *line == '"' || *line == '\'';
+            snprintf(value, PATH_MAX, "%.*s",
+                     (int)strcspn(line + is_quoted, is_quoted ? "\"'" : " \t"), line + is_quoted);
+        }
+    }
+}
+
 /* Leaves `value` as it is unless one of the files, parted by commas, sets it. The first wins. */
 static void read_parameter(const char *files, const char *parameter, char value[PATH_MAX])
 {
@@ -56,10 +78,7 @@ static void read_parameter(const char *files, const char *parameter, char value[
         ft_text_file file = {0};
         if (path && ft_text_file_read(&file, path, FT_MAX_SETTINGS_BYTES, NULL) == 0) {
             for (char *line; (line = ft_text_file_next_line(&file));) {
-                char *key = strsep(&line, "=");
-                if (line && strcmp(ft_text_trim(key), parameter) == 0) {
-                    snprintf(value, PATH_MAX, "%s", ft_text_trim(line));
-                }
+                read_line(line, parameter, value);
             }
         }
         ft_text_file_free(&file);
@@ -111,15 +130,28 @@ static bool mentions(char *const *command, const char *text)
     return *command != NULL;
 }
 
+/* With one dash or two, also within a word that is a shell's script. */
+static bool has_option(char *const *command, const char *option)
+{
+    for (; *command; command++) {
+        for (const char *at = *command; (at = strstr(at, option)); at++) {
+            if ((at == *command || strchr("- \t\n", at[-1])) && strchr("= \t", at[strlen(option)])) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 static bool may_span_hosts(char *const *command)
 {
-    static const char *const OPTIONS[] = {"-H", "-host", "-machinefile", "-rankfile"};
+    static const char *const OPTIONS[] = {"-H", "-host", "-hosts", "-hostfile", "-default-hostfile", "-machinefile", "-rankfile"};
     static const char *const HOST_LISTS[] = {"PBS_NODEFILE", "PE_HOSTFILE", "LSB_MCPU_HOSTS",
                                              "OMPI_MCA_orte_default_hostfile"};
     const char *nodes = getenv("SLURM_JOB_NUM_NODES");
     bool spans = nodes && strcmp(nodes, "1") != 0;
     for (size_t i = 0; i < FT_COUNT_OF(OPTIONS); i++) {
-        spans = spans || mentions(command, OPTIONS[i]);
+        spans = spans || has_option(command, OPTIONS[i]);
     }
     for (size_t i = 0; i < FT_COUNT_OF(HOST_LISTS); i++) {
         spans = spans || getenv(HOST_LISTS[i]);
@@ -130,12 +162,14 @@ static bool may_span_hosts(char *const *command)
 /*
  * The words that start the agent, for the caller to free. Open MPI splits them at spaces and hands
  * them to ssh in double quotes, so they can hold no space within a word, no quote and no dollar.
- * The stand-in is the last resort, as a shell starts under the rank's LD_PRELOAD and locale.
+ * The stand-in is the last resort, as a shell starts under the rank's LD_PRELOAD and locale, and
+ * puts its own options in place of any that are exported.
  */
 static char *agent_words(const char *path, char *const *command)
 {
-    bool may_be_missing =
-        may_span_hosts(command) && is_on_own_disk(path) && !mentions(command, "LD_PRELOAD");
+    const bool shell_may_harm =
+        mentions(command, "LD_PRELOAD") || getenv("SHELLOPTS") || getenv("BASHOPTS");
+    const bool may_be_missing = may_span_hosts(command) && is_on_own_disk(path) && !shell_may_harm;
     if (!strpbrk(path, " \"$`\\") && (!may_be_missing || access("/bin/bash", X_OK) != 0)) {
         return strdup(path);
     }
@@ -150,6 +184,11 @@ static int add_agent(ft_assignments *environment, const struct fork_agent *agent
     char *files = parameter_files(agent, command);
     if (!files) {
         return -1;
+    }
+    for (char *const *word = command; word[0] && word[1]; word++) {
+        if (**word == '-' && ft_text_is_one_of(*word + strspn(*word, "-"), "tune am")) {
+            read_parameter(word[1], parameter_of(agent->variable), from_files);
+        }
     }
     read_parameter(files, parameter_of(agent->variable), from_files);
     free(files);

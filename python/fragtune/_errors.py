@@ -129,7 +129,9 @@ def _rebuild(
 
 
 def _summary(error: BaseException) -> str:
-    return traceback.format_exception_only(type(error), error)[-1].strip()
+    # A syntax error's place comes before it, indented, and any notes after it.
+    parts = traceback.format_exception_only(type(error), error)
+    return next(part for part in parts if not part.startswith(" ")).strip()
 
 
 def _pickle_exception(error: BaseException) -> list[bytes]:

@@ -29,6 +29,12 @@ for pattern in 'Loop time of' 'Loop time of ([0-9]+\.[0-9]+) on'; do
     expect_json "$STDOUT" '.best.cost == 9 and ([.trials[] | select(.outcome == "failed")] | length) == 4'
 done
 
+for line in 'residual $T error $T seconds' '$T seconds in all'; do
+    search --param 'T=9.0,nan,****' --minimize '([0-9.]+) seconds' -- \
+        sh -c "T=\${T:-15.0}; echo 1.0 seconds; echo \"$line\"; echo '*** seconds ***'"
+    expect_json "$STDOUT" '.best.cost == 9 and ([.trials[] | select(.outcome == "failed")] | length) == 2'
+done
+
 # Four ranks are a little faster than one, and far dearer.
 search --param RANKS=1,4 --minimize core-hours --runs 5 -- \
     sh -c 'timeout 60 mpirun -np "${RANKS:-4}" sleep "0.$((5 - ${RANKS:-4} / 2))"'

@@ -242,6 +242,9 @@ static void tells_rows_from_what_stands_around_them(void)
         "# sacct -P -o JobID,Submit,Elapsed,NCPUS\nJobID|Elapsed|NCPUS\n1|01:00|4\n",
         "[me@login ~]$ sacct -P \\\n  -o "
         "JobID,Submit,Elapsed,NCPUS\nJobID|Elapsed|NCPUS\n1|01:00|4\n",
+        "+ sacct -P -o JobID,Elapsed,NCPUS\nJobID|Elapsed|NCPUS\n1|01:00|4\n",
+        "$ TZ=UTC sacct -P -o JobID,Elapsed,NCPUS\nJobID|Elapsed|NCPUS\n1|01:00|4\n",
+        "JobID|Elapsed|NCPUS|SubmitLine\n1|01:00|4|sbatch --wrap ./run # sacct -j later\n",
         "# JobID,Submit,Elapsed,NCPUS of May\nJobID|Elapsed|NCPUS\n1|01:00|4\n",
         "JobName|JobID|Elapsed|NCPUS\n# May 2024\n#3 post|1|01:00|4\n",
         "JobName JobID Elapsed NCPUS \n------- ----- ------- ----- \n#3 post 1       01:00     4 "
@@ -257,6 +260,10 @@ static void tells_rows_from_what_stands_around_them(void)
     for (size_t i = 0; i < FT_COUNT_OF(HEADLESS); i++) {
         CHECK_TEXT(list_named(HEADLESS[i], "JobID,MaxRSS,Elapsed,NCPUS").message, "1:4x60@0/0");
     }
+    CHECK_TEXT(list_named("1|01:00|4|sbatch --nodes=1 --ntasks=4 --mem=4G job.sh\n",
+                          "JobID,Elapsed,NCPUS,SubmitLine").message, "1:4x60@0/0");
+    CHECK_TEXT(list_named("1              00:01:00 cpu=4,mem=4G,node=1 \n",
+                          "JobID,Elapsed,AllocTRES%19").message, "1:4x60@0/0");
     CHECK_CONTAINS(list_jobs("JobID:NCPUS:JobName:Elapsed\n1:4:a:00:01:30\n").message,
                    "the delimiter ':'");
 }

@@ -297,17 +297,41 @@ static int fit_recordings(const ft_estimate_request *request, ft_estimates *esti
     return status;
 }
 
-/* What a job needs beside its replayed or fitted time: the most of any of its recordings. */
-static int read_needs(const ft_profile *profile, ft_estimates *estimates, ft_error *error)
+/* What a job needs beside its replayed or fitted time: the most of any of its recordings.
+ * `team` is OpenMP's as recorded, and `threads` as the settings will make it. */
+static int read_needs(const ft_profile *profile, ft_estimates *estimates, int *team,
+                      int *threads, ft_error *error)
 {
     const double outside_s = ft_seconds(ft_profile_describe(profile)->outside_ns);
     estimates->outside_s = fmax(estimates->outside_s, outside_s > LAUNCH_S ? outside_s : 0);
-    ft_query query = ft_query_begin(profile, "SELECT team FROM rank_usage");
+    /* OpenMP starts a thread on every core even for a few trivial loops. */
+    ft_query query = ft_query_begin(profile, "SELECT team FROM rank_usage WHERE parallel_ns IS NULL"
+                                             " OR 20 * parallel_ns >= serial_ns");
     while (ft_query_next(&query)) {
-        const int team = (int)ft_query_integer(&query, 0, 0, FT_MAX_RANKS);
-        estimates->workers = FT_MAX(estimates->workers, team);
+        const int own = (int)ft_query_integer(&query, 0, 0, FT_MAX_RANKS);
+        *team = FT_MAX(*team, own);
     }
+    const char *text = ft_assignments_find(&estimates->variables, "OMP_NUM_THREADS");
+    const long set = text ? strtol(text, NULL, 10) : 0;
+    estimates->workers = *threads = set > 0 ? (int)FT_MIN(set, FT_MAX_RANKS) : *team;
     return ft_query_end(&query, error);
+}
+
+/* No recording says how the time depends on the threads, so a time limit must expect the worst. */
+static void allow_for_threads(ft_estimates *estimates, int threads, int team,
+                              const ft_warnings *warnings)
+{
+    if (threads == team) {
+        return;
+    }
+    ft_warn(warnings,
+            "the settings have OMP_NUM_THREADS=%d, but the recorded work ran on %d; more threads "
+            "are taken to gain nothing, and fewer to lose in proportion",
+            threads, team);
+    for (size_t i = 0; threads < team && i < estimates->rows.count; i++) {
+        ft_estimate *row = &estimates->rows.items[i];
+        row->high_s = fmax(row->high_s, row->elapsed_s) * team / threads;
+    }
 }
 
 /* The replay of a runtime on a subcommunicator says nothing of the job's own ranks. */
@@ -348,16 +372,21 @@ int ft_estimate_profile(const ft_estimate_request *request, ft_estimates *estima
     *estimates = (ft_estimates){.coverage = 1, .workers = 1};
     const bool fits = request->profile_count > 1;
     int status = ft_run_variables(&estimates->variables, request->config, warnings, error);
+    int team = 1;
+    int threads = 1;
     for (size_t i = 0; status == 0 && i < (fits ? request->profile_count : 1); i++) {
         ft_profile *profile = NULL;
         if (ft_open_run(fits ? request->all_profiles[i] : request->profile, &profile, error) != 0 ||
-            read_needs(profile, estimates, error) != 0 ||
+            read_needs(profile, estimates, &team, &threads, error) != 0 ||
             (!fits && use_recording(profile, request, estimates, warnings, error) != 0)) {
             status = -1;
         }
         ft_profile_close(profile);
     }
     status = status == 0 && fits ? fit_recordings(request, estimates, warnings, error) : status;
+    if (status == 0) {
+        allow_for_threads(estimates, threads, team, warnings);
+    }
     for (size_t i = 0; i < estimates->rows.count; i++) {
         ft_estimate *row = &estimates->rows.items[i];
         row->elapsed_s += estimates->outside_s;

@@ -33,12 +33,10 @@ void ft_goal_free(ft_goal *goal)
 }
 
 /* Finds what programs print for a figure that went wrong, before `end`; NULL if there is none.
- * Fortran fills a field that is too narrow with stars, but so do the banners that start with one.
- */
-static char *find_broken_figure(const char *line, char *text, const char *end, size_t *length)
+ * Fortran fills a field that is too narrow with stars, but a banner has them too. */
+static char *find_broken_figure(char *text, const char *end, bool is_banner, size_t *length)
 {
-    bool is_banner = line[strspn(line, " ")] == '*';
-    for (; text<end; text += *length> 0 ? *length : 1) {
+    for (; text < end; text += FT_MAX(*length, (size_t)1)) {
         for (*length = 0; isalpha((unsigned char)text[*length]);) {
             ++*length;
         }
@@ -53,20 +51,33 @@ static char *find_broken_figure(const char *line, char *text, const char *end, s
     return NULL;
 }
 
-/* A pattern that asks for digits misses a broken figure,
- * and an earlier line's must not stand in. */
-static bool matches_if_mended(const ft_goal *goal, char *line)
+static bool has_stars_at_both_ends(const char *line)
 {
-    size_t length = 0;
-    char *broken = find_broken_figure(line, line, line + strlen(line), &length);
-    if (!broken) {
-        return false;
+    const char *last = strrchr(line, '*');
+    return line[strspn(line, " ")] == '*' && !last[1 + strspn(last + 1, " \r\n")];
+}
+
+/* A pattern that asks for digits misses a broken figure, and an earlier line's must not stand in.
+ * This puts a number of the same width in the place of each, with `second` as its second character. */
+static bool matches_if_mended(const ft_goal *goal, const char *line, char second)
+{
+    char *mended = strdup(line);
+    if (!mended) {
+        return true; /* better a failed trial than a wrong winner */
     }
-    size_t sign = broken > line && strchr("+-", broken[-1]);
-    memset(broken - sign, '1', length + sign);
-    bool matches = regexec(&goal->pattern, line, 0, NULL, 0) == 0;
-    broken[1] = '.';
-    return matches || regexec(&goal->pattern, line, 0, NULL, 0) == 0;
+    const char *end = mended + strlen(mended);
+    const bool is_banner = has_stars_at_both_ends(line);
+    bool has_any = false;
+    size_t length = 0;
+    for (char *at = mended; (at = find_broken_figure(at, end, is_banner, &length)); at += length) {
+        const size_t sign = at > mended && strchr("+-", at[-1]);
+        memset(at - sign, '1', length + sign);
+        at[1] = second;
+        has_any = true;
+    }
+    const bool matches = has_any && regexec(&goal->pattern, mended, 0, NULL, 0) == 0;
+    free(mended);
+    return matches;
 }
 
 /* NAN if the line has no figure, and INFINITY if it has a broken one. */
@@ -74,11 +85,12 @@ static double figure_in(const ft_goal *goal, char *line)
 {
     regmatch_t matches[2];
     if (regexec(&goal->pattern, line, 2, matches, 0) != 0) {
-        return matches_if_mended(goal, line) ? INFINITY : NAN;
+        return matches_if_mended(goal, line, '1') || matches_if_mended(goal, line, '.') ? INFINITY : NAN;
     }
     char *start = line + (matches[1].rm_so >= 0 ? matches[1].rm_so : matches[0].rm_eo);
     char *number = strpbrk(start, "0123456789");
-    if (find_broken_figure(line, start, number ? number : start + strlen(start), &(size_t){0})) {
+    if (find_broken_figure(start, number ? number : start + strlen(start),
+ line[strspn(line, " ")] == '*', &(size_t){0})) {
         return INFINITY;
     }
     if (!number) {

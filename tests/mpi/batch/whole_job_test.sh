@@ -16,6 +16,20 @@ for source in outside.db outside.db.traces; do
     expect_json "$STDOUT" '.outside_s >= 3 and .elapsed_s >= .outside_s and .cpus_per_task == 1'
 done
 
-sqlite3 outside.db 'UPDATE rank_usage SET team = 3 WHERE rank = 1'
+sqlite3 outside.db 'UPDATE rank_usage SET team = 3, serial_ns = 1e8, parallel_ns = 1e9 WHERE rank = 1'
 expect_status 0 fragtune sbatch outside.db -- batch_job outside
 expect_contains "$STDOUT" "#SBATCH --cpus-per-task=3"
+
+# The settings' threads count, and fewer than were recorded need more time.
+for threads in 8 1; do
+    echo OMP_NUM_THREADS=$threads >threads.conf
+    expect_status 0 fragtune sbatch outside.db --config threads.conf --format json -- batch_job outside
+    expect_contains "$STDERR" "OMP_NUM_THREADS=$threads"
+    expect_json "$STDOUT" ".cpus_per_task == $threads"
+done
+expect_json "$STDOUT" '.high_s - .outside_s > 2.99 * (.elapsed_s - .outside_s)'
+
+# A team that hardly worked gets no processors.
+sqlite3 outside.db 'UPDATE rank_usage SET parallel_ns = 1e6 WHERE rank = 1'
+expect_status 0 fragtune sbatch outside.db --format json -- batch_job outside
+expect_json "$STDOUT" '.cpus_per_task == 1'

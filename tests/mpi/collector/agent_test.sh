@@ -50,6 +50,11 @@ if mpirun --version | grep -q ' 4\.'; then
     echo "orte_fork_agent = $(command -v env) MINE=1" >mine.conf
     OMPI_MCA_mca_base_param_files=$PWD/mine.conf expect_status 0 "${run[@]}" "${MPIRUN[@]}" -np 1 ./show MINE
     expect_equal "$(<"$STDOUT")" MINE:1
+    printf '#!/bin/sh\nMINE=2 exec "$@"\n' >agent
+    chmod +x agent
+    echo "-mca mpi_yield_when_idle 1 -mca orte_fork_agent $PWD/agent" >tune.conf
+    expect_status 0 "${run[@]}" "${MPIRUN[@]}" -np 1 -tune tune.conf ./show MINE N
+    expect_equal "$(<"$STDOUT")" $'MINE:2\nN:7'
 fi
 printf '#!/bin/sh\necho print hello; echo export MINE=1\n' >prolog
 chmod +x prolog
@@ -64,6 +69,17 @@ mv copy 'a copy'
 expect_status 0 'a copy/bin/fragtune' run --config n.conf -- \
     sh -c 'rm "a copy/lib/"*; unset N; exec "$@"' - "${MPIRUN[@]}" -np 1 show N
 expect_equal "$(<"$STDOUT")" N:7
+
+# The shell that stands in for it leaves the program no child and no descriptor, and is spared where it can be.
+echo 'import os
+print(sorted(os.listdir("/dev/fd"), key=int)[-1] == "63")
+try: print(os.waitpid(-1, os.WNOHANG))
+except ChildProcessError: print("childless")' >heir.py
+expect_status 0 "${run[@]}" "${MPIRUN[@]}" -np 1 --host localhost /usr/bin/python3 heir.py
+expect_equal "$(<"$STDOUT")" $'False\nchildless'
+expect_status 0 env SHELLOPTS=errexit "${run[@]}" "${MPIRUN[@]}" -np 1 --host localhost printenv SHELLOPTS
+expect_equal "$(<"$STDOUT")" errexit
+expect_status 1 "${run[@]}" printenv OMPI_FRAGTUNE_STAND_IN Si-H.in
 
 # This ssh starts nothing that fragtune can see.
 printf '#!/bin/sh\nsleep "$1"\n' >ssh

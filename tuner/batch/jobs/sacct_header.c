@@ -138,8 +138,14 @@ bool ft_sacct_is_command(const char *line)
     const char *start = line + strspn(line, " \t>");
     const char *name = strstr(start, "sacct -");
     if (name) {
-        bool follows_prompt = name - start >= 2 && name[-1] == ' ' && strchr("$#>%", name[-2]);
-        return name == start || follows_prompt || *start == '#';
+        /* A row may quote a command too. */
+        const size_t digits = strspn(start, "0123456789");
+        const bool starts_with_id = digits > 0 && strchr("|;,_+. \t", start[digits]);
+        const bool is_word = name > start && name[-1] == ' ';
+        const bool follows_prompt = is_word && strchr("$#>%", name[-2]);
+        const bool is_in_first_cell = is_word && start + strcspn(start, "|;,\t") > name;
+        return !starts_with_id &&
+               (name == start || *start == '#' || follows_prompt || is_in_first_cell);
     }
     return strncmp(start, "-o ", 3) == 0 || strncmp(start, "--format", 8) == 0;
 }

@@ -141,6 +141,22 @@ static int add_column(ft_sacct_table *table, char *text, const ft_warnings *warn
     return 0;
 }
 
+/* The marks in a row's lists and commands can give the right number of cells too, but no id. */
+static bool sets_id_apart(const ft_sacct_table *table, const char *row, const char *separator)
+{
+    for (size_t column = 0; column < table->id_column; column++) {
+        const char *end = strstr(row, separator);
+        if (table->free_text[column] || !end) {
+            return true;
+        }
+        row = end + strlen(separator);
+    }
+    const char *cell = row + strspn(row, " \"");
+    const char *end = strstr(cell, separator);
+    const char *rest = cell + strcspn(cell, " \t|;\"");
+    return !end || rest + strspn(rest, " \"") >= end;
+}
+
 /* A single mark may stand in a job's name too, so it may part the row into more cells. */
 static bool try_separator(ft_sacct_table *table, const char *row, const char *marks, size_t length)
 {
@@ -150,7 +166,8 @@ static bool try_separator(ft_sacct_table *table, const char *row, const char *ma
     /* sacct -p ends each row with one. */
     bool is_closed =
         count > table->column_count && strcmp(row + strlen(row) - length, separator) == 0;
-    if (count < table->column_count || (length > 1 && count - is_closed != table->column_count)) {
+    if (count < table->column_count || (length > 1 && count - is_closed != table->column_count) ||
+ !sets_id_apart(table, row, separator)) {
         return false;
     }
     memcpy(table->separator, separator, sizeof separator);
@@ -195,7 +212,8 @@ int ft_sacct_layout_from_rows(ft_sacct_table *table, char *columns, ft_text_file
         }
     }
     const char *row = next_row(&(ft_text_file){rows.text, rows.size, rows.cursor, 0});
-    bool is_separated = row && find_separator(table, row);
     classify_columns(table);
+    bool is_separated = row && find_separator(table, row);
+    classify_columns(table); /* as some are free text only under some separators */
     return is_separated ? 0 : measure_rows(table, rows, error);
 }

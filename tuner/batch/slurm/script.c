@@ -83,6 +83,8 @@ static const char WIDEN_RANKS[] =
     "    binding=core\n"
     "    export {OMPI_MCA_rmaps_base,PRTE_MCA_rmaps_default}_mapping_policy=\"slot:PE="
     "$SLURM_CPUS_PER_TASK\"\n"
+    "else\n"
+    "    export OMP_NUM_THREADS=${OMP_NUM_THREADS:-$SLURM_CPUS_PER_TASK}\n"
     "fi\n"
     "export {OMPI_MCA_hwloc_base,PRTE_MCA_hwloc_default}_binding_policy=\"$binding\"\n";
 
