@@ -94,7 +94,7 @@ static int read_question(const cli_arguments *arguments, asked *self)
 }
 
 enum {
-    MOST_CAVEATS = 4
+    MOST_CAVEATS = 5
 };
 
 /* What the answer cannot allow for; the list ends with NULL. */
@@ -108,6 +108,13 @@ static void list_caveats(const ft_plain_program *program, const ft_question *que
     if (program->has_wildcards) {
         *caveats++ = "the program receives from any source, and the replay keeps the recorded "
                      "matches; if it deals out work on demand, a change may win much more";
+    }
+    for (size_t index = 0; index < question->change_count && program->masters > 0; index++) {
+        if (question->changes[index].balances) {
+            *caveats++ = "a rank that computes little and waits in calls of its own is taken for a "
+                         "master, and is given no work";
+            break;
+        }
     }
     if (program->has_one_sided && question->bytes_per_s > 0) {
         *caveats++ =

@@ -171,15 +171,21 @@ static void *run_helper(void *given)
     return result;
 }
 
+/* A child that is forked before MPI_Init may become the rank. */
 static void note_fork(void)
 {
-    ft_is_forked = true;
+    if (ft_state != NULL) {
+        ft_is_forked = true;
+        return;
+    }
+    ft_sampler_forget_threads();
+    atomic_store(&ft_output_locked, false);
 }
 
 static void watch_forks(void)
 {
     if (pthread_atfork(NULL, NULL, note_fork) != 0) {
-        note_fork();
+        ft_is_forked = true;
     }
 }
 

@@ -6,6 +6,7 @@
 enum {
     LOOP_NS = 400,
     INTERPRETED_LOOP_NS = 5000,
+    YIELDING_LOOP_FACTOR = 3, /* as a system call leaves the caches cold */
     LEAST_SLEEP_NS = 50000,
     LONG_SERIES = 16,
     MOST_PAUSE_LEAD = 8,
@@ -93,12 +94,14 @@ bool ft_polls_go_on(ft_polls *polls, ft_state_thread *slot, ft_core_usage *usage
     const int64_t gap_ns = now_ns - slot->end_ns;
     const int64_t each_ns = gap_ns / (polls->untimed + 1);
     const bool was_untimed = polls->untimed > 0;
-    const bool only_yielded = polls->yielded_ns > 0 && gap_ns - polls->yielded_ns <= run_gap_ns;
+    const int64_t own_ns = gap_ns - polls->yielded_ns;
+    const bool yielded = polls->yielded_ns > 0 && own_ns <= run_gap_ns;
     polls->yielded_ns = 0;
     if (was_untimed) {
         ft_polls_settle(polls, slot, now_ns);
-    } else if (only_yielded && is_automatic) {
-        polls->is_waiting = true;
+    } else if (yielded && is_automatic) {
+        polls->is_waiting = own_ns <= YIELDING_LOOP_FACTOR * loop_ns || is_pausing(polls, address);
+        slot->begin_ns += polls->is_waiting ? 0 : own_ns;
     } else if (gap_ns > run_gap_ns) {
         polls->is_waiting = is_automatic && gap_ns >= LEAST_SLEEP_NS &&
                             idle_part_ns(polls, usage, address, slot->end_ns, now_ns) > 0;

@@ -1,9 +1,9 @@
 /* Tells waiting from work in the time between two polls.
  *
  * A loop that does nothing but poll comes back within a fraction of a microsecond, or sleeps: that
- * is waiting. So is a loop that yields its core, or that samples find at the processor's
- * instruction for spinning. Any other time between polls is work. Polls that follow each other
- * closely are recorded as one run, with their work moved before it.
+ * is waiting. So is the time for which it yields its core, and a loop that samples find at the
+ * processor's instruction for spinning. Any other time between polls is work. Polls that follow
+ * each other closely are recorded as one run, with their work moved before it.
  *
  * Some programs poll after every few instructions of their work, and to time each poll would slow
  * them by half. They are known by giving up on long series of polls, which no waiting loop does.

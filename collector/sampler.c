@@ -51,7 +51,7 @@ static struct {
     uint64_t budget_bytes;
     uint64_t spent_bytes;
     uint32_t program_threads;
-    bool program_threads_ran; /* since the last look */
+    bool program_threads_ran; /* any that are sampled, since the last look */
     int64_t blocked_ns;       /* as the callers had measured it by the last look */
     uint64_t looks;
     uint64_t computing_looks; /* that found a caller outside MPI */
@@ -270,7 +270,8 @@ static void store_sample(ft_sampled_thread *thread, const ft_raw_sample *sample)
         .begin_ns = sample->time_ns,
         .sample = {.frame = ft_define_stack(&sample->stack, 0),
                    .flags = (sample->is_blocked ? FT_SAMPLE_BLOCKED : 0U) |
-                            (thread->kind != FT_THREAD_CALLER ? FT_SAMPLE_OF_HELPER : 0U),
+                            (thread->kind != FT_THREAD_CALLER ? FT_SAMPLE_OF_HELPER : 0U) |
+                            (thread->kind == FT_THREAD_OF_PROGRAM ? FT_SAMPLE_OF_OWN_THREAD : 0U),
                    .weight_us =
                        (uint64_t)(is_in_stretch ? sample->weight_ns : thread->unstored_ns) / 1000}};
     if (is_in_stretch) {
@@ -345,7 +346,6 @@ ft_sampled_thread *ft_sampler_add_thread(ft_thread_kind kind, ft_thread *owner)
     thread->is_alive = true;
     thread->kind = kind;
     sampler.program_threads += kind == FT_THREAD_OF_PROGRAM;
-    sampler.program_threads_ran |= kind == FT_THREAD_OF_PROGRAM;
     thread->id = (pid_t)syscall(SYS_gettid);
     thread->bounds = ft_own_stack_bounds();
     thread->python_thread = kind == FT_THREAD_CALLER ? ft_python_thread() : 0;
@@ -353,6 +353,7 @@ ft_sampled_thread *ft_sampler_add_thread(ft_thread_kind kind, ft_thread *owner)
     own = thread;
     join_team(thread);
     start_timer(thread);
+    sampler.program_threads_ran |= kind == FT_THREAD_OF_PROGRAM && thread->has_timer;
     return thread;
 }
 
@@ -373,12 +374,12 @@ void ft_sampler_remove_thread(ft_sampled_thread *thread)
         return;
     }
     own = NULL;
+    sampler.program_threads_ran |= thread->kind == FT_THREAD_OF_PROGRAM && thread->has_timer;
     delete_timer(thread);
     ft_signal_stack_leave();
     if (thread->kind == FT_THREAD_OF_PROGRAM) {
         /* Its stack may be too small for storing samples, so the heartbeat does that. */
         sampler.program_threads--;
-        sampler.program_threads_ran = true;
     } else {
         store_ring(thread);
         read_progress_ns(thread);
@@ -386,6 +387,17 @@ void ft_sampler_remove_thread(ft_sampled_thread *thread)
     }
     thread->owner = NULL;
     thread->is_alive = false;
+}
+
+void ft_sampler_forget_threads(void)
+{
+    if (own != NULL) {
+        ft_signal_stack_leave();
+    }
+    own = NULL;
+    sampler.threads = NULL;
+    sampler.program_threads = 0;
+    ft_team_forget();
 }
 
 uint32_t ft_sampler_most_helpers(void)
@@ -441,7 +453,7 @@ static void look_at_all(int64_t now_ns)
 {
     const int64_t interval_ns = now_ns - sampler.looked_ns;
     for (ft_sampled_thread *thread = sampler.threads; thread != NULL; thread = thread->next) {
-        if (thread->is_alive && thread->kind == FT_THREAD_OF_PROGRAM) {
+        if (thread->has_timer && thread->kind == FT_THREAD_OF_PROGRAM) {
             sampler.program_threads_ran |= read_progress_ns(thread) > interval_ns / 64;
         }
     }

@@ -69,6 +69,9 @@ ft_sampled_thread *ft_sampler_add_thread(ft_thread_kind kind, struct ft_thread *
 /* Under the lock, on the thread itself. It takes NULL too. */
 void ft_sampler_remove_thread(ft_sampled_thread *thread);
 
+/* For the child of a fork before the recording began, in which the other threads are gone. */
+void ft_sampler_forget_threads(void);
+
 /* Under the lock: moves the samples from the rings into the trace. */
 void ft_sampler_store_all(void);
 

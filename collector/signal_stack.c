@@ -11,13 +11,15 @@
 enum {
     /* Those of the program's handlers that ask for an alternate stack run here too. */
     STACK_BYTES = 256 * 1024,
-    GUARD_BYTES = 64 * 1024, /* whole pages on every processor */
+    FIRST_THREADS_BYTES = 8 * 1024 * 1024, /* as its usual stack; it takes most of their signals */
+    GUARD_BYTES = 64 * 1024,               /* whole pages on every processor */
     HANDLER_BYTES = 12 * 1024,
     USUAL_KERNEL_FRAME_BYTES = 4096
 };
 
 static _Thread_local struct {
     void *ours; /* NULL on a thread that is not sampled */
+    size_t size;
     bool is_ours_set;
     stack_t programs;
 } stacks __attribute__((tls_model("initial-exec")));
@@ -46,28 +48,34 @@ static bool choose_stack(void)
         return true;
     }
     stacks.is_ours_set =
-        set_stack(&(stack_t){.ss_sp = stacks.ours, .ss_size = STACK_BYTES}, NULL) == 0;
+        set_stack(&(stack_t){.ss_sp = stacks.ours, .ss_size = stacks.size}, NULL) == 0;
     return stacks.is_ours_set;
 }
 
-static void *map_stack(void)
+static void *map_stack(size_t size)
 {
-    char *memory = mmap(NULL, GUARD_BYTES + STACK_BYTES, PROT_NONE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+    char *memory = mmap(NULL, GUARD_BYTES + size, PROT_NONE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK | MAP_NORESERVE, -1, 0);
     if (memory == MAP_FAILED) {
         return NULL;
     }
-    if (mprotect(memory + GUARD_BYTES, STACK_BYTES, PROT_READ | PROT_WRITE) != 0) {
-        munmap(memory, GUARD_BYTES + STACK_BYTES);
+    if (mprotect(memory + GUARD_BYTES, size, PROT_READ | PROT_WRITE) != 0) {
+        munmap(memory, GUARD_BYTES + size);
         return NULL;
     }
+    /* A huge page would make 2 MB of it resident. */
+    madvise(memory + GUARD_BYTES, size, MADV_NOHUGEPAGE);
     return memory + GUARD_BYTES;
 }
 
 bool ft_signal_stack_enter(void **memory)
 {
-    *memory = *memory != NULL ? *memory : map_stack();
-    stacks.ours = *memory;
+    static void *first_threads;
+    const bool is_first = syscall(SYS_gettid) == getpid();
+    void **place = is_first ? &first_threads : memory;
+    stacks.size = is_first ? FIRST_THREADS_BYTES : STACK_BYTES;
+    *place = *place != NULL ? *place : map_stack(stacks.size);
+    stacks.ours = *place;
     if (stacks.ours != NULL && !choose_stack()) {
         stacks.ours = NULL;
     }

@@ -1,5 +1,7 @@
 #include "collector/team.h"
 
+#include <string.h>
+
 #include "collector/blocked.h"
 #include "common/array.h"
 #include "common/clock.h"
@@ -33,6 +35,11 @@ void ft_team_leave(const ft_team_member *member, pid_t thread)
     const int64_t queued_ns = ft_queued_ns(thread) - member->queued_ns;
     team.descheduled_ns = FT_MAX(team.descheduled_ns, queued_ns);
     team.members--;
+}
+
+void ft_team_forget(void)
+{
+    memset(&team, 0, sizeof team);
 }
 
 uint32_t ft_team_helpers(void)

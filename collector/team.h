@@ -14,6 +14,7 @@ typedef struct ft_team_member {
 void ft_team_join(ft_team_member *member, pid_t thread);
 void ft_team_note_running(ft_team_member *member);
 void ft_team_leave(const ft_team_member *member, pid_t thread);
+void ft_team_forget(void);
 
 /* The threads in use, on average over the time in which any was. A pool may keep the threads of one
  * large region for good, and those count only until they last ran. */

@@ -32,14 +32,20 @@ static int compare_extra_to_entry(const void *extra, const void *entry)
     return ((const ft_extra *)extra)->entry < *(const uint32_t *)entry ? -1 : 1;
 }
 
+/* The index of the entry's first extra, or else of a later entry's. */
+static size_t first_extra(const ft_recording *recording, uint32_t entry)
+{
+    return ft_count_up_to(&entry, recording->extras.items, recording->extras.count,
+                          sizeof(ft_extra), compare_extra_to_entry);
+}
+
 /* The collector moves the work between polls before their record. So a sample lies in a loop of
  * polls if it is in the function that polls, and a long series ends its computation. */
 static bool is_in_polling_loop(const ft_recording *recording, const ft_sample *sample)
 {
     const ft_frame *own = &recording->frames.items[recording->frames.items[sample->frame].own];
     const ft_extra *extras = recording->extras.items;
-    for (size_t index = ft_count_up_to(&sample->entry, extras, recording->extras.count,
-                                       sizeof *extras, compare_extra_to_entry);
+    for (size_t index = first_extra(recording, sample->entry);
          index < recording->extras.count && extras[index].entry == sample->entry; index++) {
         if (extras[index].kind == FT_EXTRA_POLLS && extras[index].value >= LONG_SERIES &&
             recording->sites.items[extras[index].subject].function ==
@@ -112,6 +118,19 @@ static double missed_share(const group_rhythm *group)
     return 0;
 }
 
+/* Then its computation was not all at the time that the entry shows. */
+static bool has_polls(const ft_recording *recording, uint32_t entry)
+{
+    const ft_extra *extras = recording->extras.items;
+    size_t index = first_extra(recording, entry);
+    for (; index < recording->extras.count && extras[index].entry == entry; index++) {
+        if (extras[index].kind == FT_EXTRA_POLLS) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Of the rank's computations that matter, the largest share that no sample ever fell in. */
 static double find_blind_spot(ft_recording *recording, const ft_rank *rank)
 {
@@ -126,7 +145,7 @@ static double find_blind_spot(ft_recording *recording, const ft_rank *rank)
         const int64_t start_ns = ft_begin_of(recording, sample->entry) - length_ns;
         all_ns += sample->weight_ns;
         if (group == FT_NONE || start_ns < 0 || sample->time_ns < start_ns ||
-            sample->time_ns - start_ns >= length_ns) {
+            sample->time_ns - start_ns >= length_ns || has_polls(recording, sample->entry)) {
             continue;
         }
         group_rhythm *own = ft_keyed_at(&groups, group, (group_rhythm){0});

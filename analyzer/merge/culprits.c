@@ -25,7 +25,7 @@ void ft_add_excess(ft_recording *recording, ft_path_excesses *excesses, uint32_t
         ft_keyed_at(excesses, ft_pair_key(rank, path), (ft_path_excess){rank, path, 0});
     recording->failed |= !found;
     if (found) {
-        found->extra_ns += times * sample->weight_ns;
+        found->extra_ns += times * sample->weight_ns * (1 - sample->aside);
     }
 }
 

@@ -6,6 +6,7 @@
  *     clocks.c         puts all times on one clock that starts at 0
  *     runtime_graph.c  joins the runtime's events into a graph
  *     stacks.c         names the frames; twins.c joins groups; samples.c weighs the samples
+ *     helpers.c        tells how much of other threads' work a rank waited for
  *     caveats.c        notes what makes the figures doubtful
  *     phases.c         finds where each phase ends, and steps.c each step
  *     windows.c        cuts steps where the traces hold only sums
@@ -133,7 +134,7 @@ typedef struct {
 
 /* Beside the flags of the trace. */
 enum {
-    FT_SAMPLE_IS_CRITICAL = 4
+    FT_SAMPLE_IS_CRITICAL = 8
 };
 
 typedef struct {
@@ -143,6 +144,7 @@ typedef struct {
     uint32_t frame; /* traced, and later named */
     uint32_t entry; /* that ends its computation; until the rank has its lanes, its lane's key */
     uint32_t flags;
+    float aside; /* the share of it that its rank did not wait for */
 } ft_sample;
 
 /* The time before a stretch, in which a rank only kept sums. */

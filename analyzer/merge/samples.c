@@ -92,7 +92,7 @@ static bool is_scaled(const ft_recording *recording, const ft_sample *sample)
 static bool is_of_own_thread(const ft_recording *recording, const ft_rank *rank,
                              const ft_sample *sample)
 {
-    return sample->flags & FT_SAMPLE_OF_HELPER && rank->usage.helpers == 0 &&
+    return sample->flags & FT_SAMPLE_OF_OWN_THREAD && rank->usage.helpers == 0 &&
            !recording->frames.items[sample->frame].is_parallel;
 }
 

@@ -40,7 +40,8 @@ void ft_join_twin_groups(ft_recording *recording);
 /* Scales the samples to the exact times of their groups. */
 void ft_weigh_samples(ft_recording *recording);
 
-/* Once the samples are weighed. */
+/* These two come once the samples are weighed. */
+void ft_set_helpers_aside(ft_recording *recording);
 void ft_note_caveats(ft_recording *recording);
 
 /* Gives the tally its stretches, and what each step that holds a gap hides. */

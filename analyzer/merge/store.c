@@ -191,6 +191,7 @@ int ft_store_recording(ft_recording *recording, const char *path, ft_error *erro
     }
     run_stage(recording, ft_join_twin_groups, 0.2);
     run_stage(recording, ft_weigh_samples, 0.22);
+    run_stage(recording, ft_set_helpers_aside, 0.22);
     run_stage(recording, ft_note_caveats, 0.22);
     run_stage(recording, ft_find_phases, 0.24);
     ft_side_stage waits = {.run = find_waits};

@@ -12,16 +12,26 @@ static ft_cell time_cell(double time_ns)
     return ft_cell_integer(llround(fmin(time_ns, (double)FT_PROFILE_MAX_NS)));
 }
 
+static void add_sample(const ft_sample *sample, const ft_row *row, ft_cell thread, double share,
+                       ft_table *table)
+{
+    if (share > 0) {
+        ft_table_add(table, ft_cell_integer(row->rank), thread, ft_cell_integer(sample->time_ns),
+                     ft_cell_integer(sample->frame - 1), time_cell(share * sample->weight_ns),
+                     ft_cell_integer((sample->flags & FT_SAMPLE_BLOCKED) != 0),
+                     ft_cell_index(row->group), ft_cell_index(row->fragment),
+                     ft_cell_integer(row->step));
+    }
+}
+
 void ft_store_sample(const ft_recording *recording, const ft_sample *sample, const ft_row *row,
                      ft_table *table)
 {
     if (!recording->frames.items[sample->frame].is_idle) {
-        ft_table_add(
-            table, ft_cell_integer(row->rank),
-            ft_cell_if(!(sample->flags & FT_SAMPLE_OF_HELPER), ft_cell_integer(row->thread)),
-            ft_cell_integer(sample->time_ns), ft_cell_integer(sample->frame - 1),
-            time_cell(sample->weight_ns), ft_cell_integer((sample->flags & FT_SAMPLE_BLOCKED) != 0),
-            ft_cell_index(row->group), ft_cell_index(row->fragment), ft_cell_integer(row->step));
+        add_sample(sample, row,
+                   ft_cell_if(!(sample->flags & FT_SAMPLE_OF_HELPER), ft_cell_integer(row->thread)),
+                   1 - sample->aside, table);
+        add_sample(sample, row, ft_cell_integer(-1), sample->aside, table);
     }
 }
 
@@ -46,9 +56,12 @@ static void store_rank(ft_recording *recording, uint32_t index, ft_writer *write
                                     ? sample->weight_ns
                                     : 0;
             file_ns += frame->uses_files ? sample->weight_ns : 0;
-            *(sample->flags & FT_SAMPLE_OF_HELPER || frame->is_parallel ? &parallel_ns
-                                                                        : &serial_ns) +=
-                sample->raw_ns;
+            if (frame->is_parallel || (sample->flags & FT_SAMPLE_OF_HELPER &&
+                                       !(sample->flags & FT_SAMPLE_OF_OWN_THREAD))) {
+                parallel_ns += sample->raw_ns;
+            } else {
+                serial_ns += sample->raw_ns * (1 - sample->aside);
+            }
         }
     }
     for (const frame_time *sum = times.items; sum < times.items + times.count; sum++) {

@@ -75,7 +75,7 @@ static void read_sample(ft_rank_input *input, const ft_trace_record *record)
         (ft_sample){ft_input_time(input, record->begin_ns), (double)sample->weight_us * 1e3,
                     (float)sample->weight_us * 1e3F, frame_of(input, sample->frame),
                     sample->flags & FT_SAMPLE_OF_HELPER ? 0 : ft_thread_lane(record->thread),
-                    sample->flags % FT_SAMPLE_IS_CRITICAL});
+                    sample->flags % FT_SAMPLE_IS_CRITICAL, 0});
 }
 
 static void read_record(ft_rank_input *input, const ft_trace_record *record)

@@ -7,8 +7,9 @@
 #include "common/rank_set.h"
 
 enum {
-    LEAST_LEAD = 4,      /* samples by which a function must lead to stand for its group */
-    MOST_CANDIDATES = 32 /* bounds the search among groups with one sign */
+    LEAST_LEAD = 4,          /* samples by which a function must lead to stand for its group */
+    MOST_LENGTH_RATIO = 100, /* between twins that share only one end */
+    MOST_CANDIDATES = 32     /* bounds the search among groups with one sign */
 };
 
 typedef enum {
@@ -26,6 +27,7 @@ typedef struct {
     ft_rank_set ranks;
     uint32_t last_rank; /* plus 1 */
     uint64_t count;
+    double useful_ns;
     uint32_t path; /* that most of its samples have, if any does */
     uint32_t lead;
     uint64_t sign;
@@ -42,7 +44,9 @@ static void survey(ft_recording *recording, candidate *all)
                 all[group].last_rank = lane->rank + 1;
                 recording->failed |= ft_rank_set_add(&all[group].ranks, (int)lane->rank) != 0;
             }
-            all[FT_MIN((size_t)group, recording->groups.count)].count++;
+            candidate *own = &all[FT_MIN((size_t)group, recording->groups.count)];
+            own->count++;
+            own->useful_ns += (double)ft_useful_before(recording, lane, entry);
         }
     }
     for (const ft_sample *sample = recording->samples.items;
@@ -127,6 +131,14 @@ static bool run_other_code(const candidate *left, const candidate *right)
     return left->lead >= LEAST_LEAD && right->lead >= LEAST_LEAD && left->path != right->path;
 }
 
+/* The instant between two calls has no samples to show that it is other code. */
+static bool differ_in_length(const candidate *left, const candidate *right)
+{
+    const double left_ns = left->useful_ns / (double)left->count;
+    const double right_ns = right->useful_ns / (double)right->count;
+    return fmax(left_ns, right_ns) > MOST_LENGTH_RATIO * fmax(fmin(left_ns, right_ns), 1000);
+}
+
 static void join_by(ft_recording *recording, candidate **order, size_t count, sign kind)
 {
     for (size_t index = 0; index < count; index++) {
@@ -146,9 +158,11 @@ static void join_by(ft_recording *recording, candidate **order, size_t count, si
             if (other->twin == other->group && are_apart(own->ranks, other->ranks) &&
                 (kind != SAME_PLACES || lacks_callers(recording, own) ||
                  lacks_callers(recording, other)) &&
-                (kind == SAME_SURROUNDINGS || !run_other_code(own, other))) {
+                (kind == SAME_SURROUNDINGS || !run_other_code(own, other)) &&
+                (kind < SAME_END || !differ_in_length(own, other))) {
                 recording->failed |= ft_rank_set_unite(&own->ranks, other->ranks) != 0;
                 own->count += other->count;
+                own->useful_ns += other->useful_ns;
                 other->twin = own->group;
             }
         }

@@ -310,7 +310,7 @@ const ft_schema_table ft_schema_tables[] = {
     {2, "samples",
      "CREATE TABLE samples ( -- of the stack, outside MPI\n"
      "  rank INTEGER NOT NULL,\n"
-     "  thread INTEGER,             -- NULL for one of OpenMP's\n"
+     "  thread INTEGER,             -- NULL for a helper; -1 if the rank did not wait for it\n"
      "  time_ns INTEGER NOT NULL,\n"
      "  frame INTEGER NOT NULL,\n"
      "  weight_ns INTEGER NOT NULL, -- the time that it stands for\n"

@@ -4,6 +4,8 @@ typedef struct {
     double length_ns;
     double load_change_ns; /* of the heaviest thread */
     double rest_ns;        /* of a stretch's change */
+    double lead_ns;        /* of the heaviest thread over the mean, before the change and after */
+    double new_lead_ns;
 } period_change;
 
 static bool takes_part(const ft_plain_program *program, size_t index, const ft_period_sums *own)
@@ -37,12 +39,16 @@ static period_change change_in(const ft_changed_work *work, const ft_period_sums
     /* Nothing tells where a gap's regions were. */
     for (size_t index = 0; index < program->threads.count && !work->names_region; index++) {
         const ft_period_sums *own = &sums[index * periods + period];
-        const double own_ns = period % 2 == 1 && takes_part(program, index, own)
-                                  ? evened_ns / sharers
-                                  : own->evened_ns;
+        const bool shares = takes_part(program, index, own);
+        const double new_ns = own->parts.kept - own->parts.evened +
+                              (period % 2 == 1 && shares ? evened_ns / sharers : own->evened_ns);
         before_ns = fmax(before_ns, own->useful_ns);
-        after_ns = fmax(after_ns, own->parts.kept - own->parts.evened + own_ns);
+        after_ns = fmax(after_ns, new_ns);
+        change.lead_ns -= shares ? own->useful_ns / sharers : 0;
+        change.new_lead_ns -= shares ? new_ns / sharers : 0;
     }
+    change.lead_ns += before_ns;
+    change.new_lead_ns += after_ns;
     change.load_change_ns = after_ns - before_ns;
     change.rest_ns -= change.load_change_ns;
     return change;
@@ -92,16 +98,27 @@ int ft_estimate_whole_run(const ft_changed_work *work, const ft_period_sums *sum
         if (period % 2 == 0) {
             stretches.length_ns += all[period].length_ns;
             stretches.rest_ns += all[period].rest_ns;
+            stretches.lead_ns += all[period].lead_ns;
+            stretches.new_lead_ns += all[period].new_lead_ns;
         }
     }
     change_ns += stretches.rest_ns;
     double gaps_ns = 0;
+    double slow_ns = 0;
     for (const period_change *gap = all + 1; gap < all + periods; gap += 2) {
         const double near_ns = gap[-1].length_ns + gap[1].length_ns;
         const double rate = near_ns > 0 ? (gap[-1].rest_ns + gap[1].rest_ns) / near_ns
                                         : stretches.rest_ns / fmax(stretches.length_ns, 1);
         change_ns += fmax(rate * gap->length_ns, -gap->length_ns - gap->load_change_ns);
         gaps_ns += gap->length_ns;
+        slow_ns +=
+            (gap[-1].lead_ns + gap[1].lead_ns) / fmax(near_ns, 1) * gap->length_ns - gap->lead_ns;
+    }
+    /* An imbalance that moves slowly looks steady in a stretch, and even over a gap. It shrinks as
+     * the stretches' leads do. */
+    if (stretches.lead_ns > 0) {
+        change_ns += fmax(fmin(slow_ns, work->program->hidden_ns), 0) *
+                     (stretches.new_lead_ns / stretches.lead_ns - 1);
     }
     estimate->elapsed_s = fmax((double)work->program->run->elapsed_ns + change_ns, 0) / 1e9;
     estimate->doubt_s = hypot(doubt_in_rest_ns(all, periods, stretches, gaps_ns),

@@ -1,5 +1,7 @@
 #include "analyzer/whatif/program.h"
 
+#include <string.h>
+
 #include "common/hash.h"
 
 static void read_thread(ft_query *row, void *context)
@@ -34,6 +36,7 @@ static void read_master(ft_query *row, void *context)
 {
     ft_plain_program *program = context;
     program->is_master[ft_query_index(row, 0, program->run->ranks)] = true;
+    program->masters++;
 }
 
 static void read_region(ft_query *row, void *context)
@@ -97,9 +100,15 @@ int ft_plain_program_read_calls(const ft_profile *profile, ft_plain_program *pro
     if (!program->regions || !program->is_master) {
         return ft_fail_memory(error);
     }
-    return ft_query_tables(profile, tables, FT_COUNT_OF(tables), program, error) == 0
-               ? ft_query_tables(profile, &gaps[program->gaps_are_steps], 1, program, error)
-               : -1;
+    if (ft_query_tables(profile, tables, FT_COUNT_OF(tables), program, error) != 0) {
+        return -1;
+    }
+    /* So many are light ranks that wait for a heavy one. */
+    if (2 * program->masters >= run->ranks) {
+        memset(program->is_master, 0, run->ranks * sizeof(bool));
+        program->masters = 0;
+    }
+    return ft_query_tables(profile, &gaps[program->gaps_are_steps], 1, program, error);
 }
 
 uint32_t ft_period_at(const ft_plain_program *program, uint32_t step, int64_t time_ns)
@@ -166,7 +175,8 @@ int ft_plain_program_read(const ft_profile *profile, ft_plain_program *program, 
         "SELECT rank, group_id, frame, weight_ns, step, max(time_ns, 0), coalesce((SELECT useful_ns"
         "  FROM timeline WHERE rank = samples.rank AND thread = coalesce(samples.thread, 0)"
         "  AND start_ns <= time_ns AND useful_ns > 0 ORDER BY start_ns DESC LIMIT 1), 0)"
-        " FROM samples WHERE group_id IS NOT NULL OR EXISTS (SELECT 1 FROM stretches)",
+        " FROM samples WHERE thread IS NOT -1"
+        " AND (group_id IS NOT NULL OR EXISTS (SELECT 1 FROM stretches))",
         read_sample};
     if (ft_plain_program_read_calls(profile, program, error) != 0 ||
         ft_stacks_read(profile, &program->stacks, error) != 0) {

@@ -38,9 +38,10 @@ typedef struct {
     FT_ARRAY(ft_sampled_time) samples; /* by rank, group and place */
     FT_ARRAY(ft_program_gap) gaps;
     bool gaps_are_steps;
-    double hidden_ns;   /* the imbalance that the gaps' sums do not show */
-    char **regions;     /* by group: its name, if it is a region */
-    bool *is_master;    /* by rank: it computes little, and waits in calls of its own */
+    double hidden_ns; /* the imbalance that the gaps' sums do not show */
+    char **regions;   /* by group: its name, if it is a region */
+    bool *is_master;  /* by rank: it computes little, and waits in calls of its own */
+    uint32_t masters;
     bool has_wildcards; /* a change could alter which messages meet, which a replay cannot follow */
     bool has_one_sided; /* whose bytes a replay does not see */
     double latency_s;   /* as recorded, or usual figures */

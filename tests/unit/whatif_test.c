@@ -89,8 +89,36 @@ static void work_in_the_first_of_two(synthetic_run *run, uint32_t iteration)
     synthetic_collective(run, FT_MPI_Allreduce, 0);
 }
 
+/* The light ranks wait in a call that the heavy one never makes, but are no masters. */
+static void send_after_output(synthetic_run *run, uint32_t iteration)
+{
+    (void)iteration;
+    synthetic_work(run, 0, 21 * MS);
+    for (uint32_t rank = 1; rank < run->ranks; rank++) {
+        synthetic_work(run, rank, MS);
+        synthetic_receive(run, rank, 0, 0, synthetic_send(run, 0, rank, 0, 8));
+    }
+}
+
+/* Rank 0's work ends at the send, where the others have only an instant after their receive. */
+static void pass_along(synthetic_run *run, uint32_t iteration)
+{
+    (void)iteration;
+    for (uint32_t rank = 0; rank < run->ranks; rank++) {
+        synthetic_work(run, rank, rank == 0 ? 12 * MS : 4 * MS);
+    }
+    for (uint32_t rank = 1; rank < run->ranks; rank++) {
+        synthetic_receive(run, rank, rank - 1, 0, synthetic_send(run, rank - 1, rank, 0, 8));
+    }
+    synthetic_collective(run, FT_MPI_Allreduce, 0);
+}
+
 static void a_balance_gives_the_even_run(void)
 {
+    record(4, send_after_output);
+    CHECK_NEAR(iteration_ms(BALANCE_ALL), 6, 0.2);
+    record(4, pass_along);
+    CHECK_NEAR(iteration_ms(BALANCE_ALL), 6, 0.2);
     record(8, alternate_on_a_line);
     CHECK_NEAR(iteration_ms(BALANCE_ALL), 6, 0.1);
     record(4, serve_workers);

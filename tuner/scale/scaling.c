@@ -100,10 +100,48 @@ static bool is_large(const ft_scaling *scaling, const series points)
     return 10 * points[scaling->runs.count - 1].time_s >= largest_run(scaling)->elapsed_s;
 }
 
-/* The noise in a small part often looks like p^2, which would swamp a prediction. */
-static ft_growth_term terms_for(const ft_scaling *scaling, const series points)
+static double most_in(const ft_summary *run, const char *name)
 {
-    return is_large(scaling, points) ? FT_GROWTH_TERMS : FT_TERM_SQUARE;
+    double most_s = 0;
+    for (const ft_summary_function *function = run->functions;
+         function < run->functions + run->function_count; function++) {
+        for (size_t index = 0; index < function->share_count && strcmp(function->name, name) == 0;
+             index++) {
+            most_s = fmax(most_s, function->shares[index].self_s);
+        }
+    }
+    return most_s;
+}
+
+/* Whether the largest run's waiting is for code that still shrinks on its heaviest rank. Such an
+ * imbalance is what remains of an uneven division: it comes in leaps, but follows no steep law. */
+static bool is_remainder(const ft_scaling *scaling)
+{
+    const ft_summary *last = largest_run(scaling);
+    const ft_summary *before = last;
+    while (before->rank_count == last->rank_count) {
+        before--;
+    }
+    for (const ft_summary_function *function = last->functions;
+         last->culprit_count > 0 && function < last->functions + last->function_count; function++) {
+        if (function->id == last->culprits[0].function) {
+            return most_in(last, function->name) < most_in(before, function->name) &&
+                   last->elapsed_s < before->elapsed_s;
+        }
+    }
+    return false;
+}
+
+/* The noise in a small part often looks like p^2, which would swamp a prediction. */
+static bool may_be_steep(const ft_scaling *scaling, series *parts, size_t part)
+{
+    const bool is_imbalance = part + 2 == scaling->part_count;
+    return is_large(scaling, parts[part]) && !(is_imbalance && is_remainder(scaling));
+}
+
+static ft_growth_term terms_for(const ft_scaling *scaling, series *parts, size_t part)
+{
+    return may_be_steep(scaling, parts, part) ? FT_GROWTH_TERMS : FT_TERM_SQUARE;
 }
 
 /* Without p^2. */
@@ -123,7 +161,7 @@ static double quantile_at(const ft_growth_law *draws, double ranks, double fract
     return ft_quantile(times_s, FT_SCALING_DRAWS, fraction);
 }
 
-/* Whether a large part leaps between the last two rank counts, as no law does. */
+/* Whether a part leaps between the last two rank counts, as no law does. */
 static bool outgrows_laws(const ft_scaling *scaling, const series points)
 {
     const ft_growth_point *last = &points[scaling->runs.count - 1];
@@ -131,9 +169,8 @@ static bool outgrows_laws(const ft_scaling *scaling, const series points)
     while (before->ranks == last->ranks) {
         before--;
     }
-    return is_large(scaling, points) &&
-           last->time_s > (before->time_s + before->doubt_s) *
-                              pow(last->ranks / before->ranks, STEEPEST_EXPONENT);
+    return last->time_s >
+           (before->time_s + before->doubt_s) * pow(last->ranks / before->ranks, STEEPEST_EXPONENT);
 }
 
 static void draw_laws(ft_scaling *scaling, series *parts, ft_random *random)
@@ -141,11 +178,12 @@ static void draw_laws(ft_scaling *scaling, series *parts, ft_random *random)
     for (size_t part = 0; part < scaling->part_count; part++) {
         ft_growth_fit fit;
         ft_growth_fit_points(&fit, parts[part], scaling->runs.count,
-                             terms_for(scaling, parts[part]));
+                             terms_for(scaling, parts, part));
         scaling->parts[part].law = fit.laws[fit.best];
         /* Communication, the last part, leaps by mere noise on a busy machine. */
-        scaling->outgrows_laws |=
-            part + 1 < scaling->part_count && outgrows_laws(scaling, parts[part]);
+        scaling->outgrows_laws |= part + 1 < scaling->part_count &&
+                                  may_be_steep(scaling, parts, part) &&
+                                  outgrows_laws(scaling, parts[part]);
         for (size_t draw = 0; draw < FT_SCALING_DRAWS; draw++) {
             ft_growth_add(&scaling->draws[draw], ft_growth_draw(&fit, random));
         }
@@ -169,7 +207,7 @@ static void draw_noisy_laws(ft_scaling *scaling, series *parts, ft_random *rando
             }
             ft_growth_fit fit;
             ft_growth_fit_points(&fit, points, scaling->runs.count,
-                                 terms_for(scaling, parts[part]));
+                                 terms_for(scaling, parts, part));
             ft_growth_add(&scaling->noisy_draws[draw], ft_growth_draw(&fit, random));
         }
     }

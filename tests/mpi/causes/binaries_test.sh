@@ -34,7 +34,7 @@ check_threads() {
     expect_json report.json '.efficiency.threads > 0.5'
     record 2 --bind-to none taskset -c "$CPUS" ./threads even
     expect_json report.json 'all(.findings[]; test("more evenly") | not)'
-    record 1 ./threads asleep
+    record 1 ./threads asleep forked
     expect_json report.json '(.efficiency.threads | near(0.53; 0.2)) and .functions[0].name == "sleep_s"'
     record 1 ./threads serial
     expect_half_idle "more of the code"

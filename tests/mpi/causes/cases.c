@@ -3,6 +3,8 @@
 #include <mpi.h>
 #include <pthread.h>
 #include <sched.h>
+#include <semaphore.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -76,7 +78,7 @@ static void regions(void)
     sum_wrapper();
 }
 
-static void work_between_polls(void)
+static void work_between_polls_and(void (*between)(void))
 {
     int value = 0;
     MPI_Request request;
@@ -84,9 +86,17 @@ static void work_between_polls(void)
     for (int piece = 0, is_done = 0; piece < 1000; piece++) {
         SPIN(5e-6);
         MPI_Test(&request, &is_done, MPI_STATUS_IGNORE);
+        if (between) {
+            between();
+        }
     }
     MPI_Send(&rank, 1, MPI_INT, 1 - rank, 0, MPI_COMM_WORLD);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+static void work_between_polls(void)
+{
+    work_between_polls_and(NULL);
 }
 
 static void sleep_between_polls(void)
@@ -127,6 +137,11 @@ static void pause_core(void)
 static void yield_between_polls(void)
 {
     poll_with(yield_core);
+}
+
+static void work_and_yield_between_polls(void)
+{
+    work_between_polls_and(yield_core);
 }
 
 static void pause_between_polls(void)
@@ -177,6 +192,63 @@ static void own_threads(void)
     if (pthread_create(&thread, NULL, run_forces, NULL) == 0) {
         pthread_join(thread, NULL);
     }
+    sum_wrapper();
+}
+
+OUT_OF_LINE void *compress_log(void *unused)
+{
+    SPIN(0.8);
+    return unused;
+}
+
+/* Nobody waits for the thread. */
+static void background(void)
+{
+    static int steps;
+    pthread_t thread;
+    if (steps++ == 0 && rank == 0 && pthread_create(&thread, NULL, compress_log, NULL) == 0) {
+        pthread_detach(thread);
+    }
+    sleep_s(rank == 0 ? 21e-3 : 7e-3);
+    sum_wrapper();
+}
+
+static sem_t has_work;
+static sem_t has_result;
+
+static void *serve(void *unused)
+{
+    while (sem_wait(&has_work) == 0) {
+        heavy_forces();
+        sem_post(&has_result);
+    }
+    return unused;
+}
+
+/* Before MPI_Init, and deaf to all signals, so it cannot be sampled. */
+static int start_pool(void)
+{
+    sigset_t all;
+    sigset_t before;
+    pthread_t thread;
+    sigfillset(&all);
+    return sem_init(&has_work, 0, 0) || sem_init(&has_result, 0, 0) ||
+           pthread_sigmask(SIG_BLOCK, &all, &before) ||
+           pthread_create(&thread, NULL, serve, NULL) ||
+           pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+OUT_OF_LINE void use_pool(void)
+{
+    sem_post(&has_work);
+    sem_wait(&has_result);
+    __asm__ volatile("");
+}
+
+static void deaf_pool(void)
+{
+    even_part();
+    use_pool();
     sum_wrapper();
 }
 
@@ -313,9 +385,15 @@ int main(int argc, char **argv)
                  {"counting-polls", count_between_polls},
                  {"mixed-waits", short_and_long_waits},
                  {"own-threads", own_threads},
+                 {"busy-yielding-polls", work_and_yield_between_polls},
+                 {"background", background},
+                 {"deaf-pool", deaf_pool},
                  {"listener", listener},
                  {"mpi-checkpoint", mpi_checkpoint}};
     const int listens = argc == 2 && strcmp(argv[1], "listener") == 0;
+    if (argc == 2 && strcmp(argv[1], "deaf-pool") == 0 && start_pool() != 0) {
+        return 1;
+    }
     MPI_Init_thread(&argc, &argv, listens ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED, &(int){0});
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);

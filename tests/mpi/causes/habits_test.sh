@@ -13,6 +13,8 @@ for polls in yielding-polls pausing-polls; do
     record $polls
     expect_json report.json '.efficiency.load_balance < 0.7 and .notes == []'
 done
+record busy-yielding-polls
+expect_json report.json 'all(.per_rank[]; .useful_s > 0.15)'
 record counting-polls
 expect_json report.json 'any(.notes[]; test("rank 1.*--poll-gap"))'
 
@@ -22,6 +24,12 @@ expect_json report.json '.functions[] | select(.name == "long_wait") | .total_s 
 record own-threads
 expect_json report.json '.culprits[0] | .rank == 0 and .function == "heavy_forces"'
 
+record deaf-pool
+expect_json report.json '.culprits[0] | .rank == 0 and .function == "use_pool"'
+record background
+expect_json report.json '.culprits[0].function == "sleep_s" and any(.functions[]; .name == "compress_log")'
+expect_status 0 fragtune predict run.db --speedup compress_log=10 --format json
+expect_json "$STDOUT" '.predictions[0].elapsed_s > 0.8 * .recorded_s'
 record listener
 expect_json report.json 'any(.notes[]; test("only waits in MPI")) and .per_rank[0].useful_s >= 0.6'
 

@@ -78,6 +78,22 @@ static void *use_stacks(void *unused)
     return unused;
 }
 
+static void use_much_stack(int number)
+{
+    volatile char bytes[1 << 20];
+    for (size_t index = sizeof bytes; index > 0; index -= SMALL_BYTES) {
+        bytes[index - 1] = (char)number;
+    }
+}
+
+/* Without an alternate stack, such a handler runs on the thread's own. */
+static void handle_on_no_stack(void)
+{
+    sigaction(SIGUSR2, &(struct sigaction){.sa_handler = use_much_stack, .sa_flags = SA_ONSTACK},
+              NULL);
+    expect(raise(SIGUSR2) == 0, "a handler with a large frame");
+}
+
 static void mask_everything(void)
 {
     sigset_t all;
@@ -114,6 +130,7 @@ int main(int argc, char **argv)
     pthread_t thread;
     expect(pthread_create(&thread, NULL, use_stacks, NULL) == 0 && pthread_join(thread, NULL) == 0,
            "a thread");
+    handle_on_no_stack();
     mask_everything();
     wait_for_each_signal();
     MPI_Finalize();

@@ -1,12 +1,36 @@
-/* threads uneven|serial|asleep|even|stray: ranks whose two OpenMP threads idle for a known share of
- * the time. A stray region has eight, and is followed by even ones that sleep. */
+/* threads uneven|serial|asleep|even|stray [forked]: ranks whose two OpenMP threads idle for a known
+ * share of the time. A stray region has eight, and is followed by even ones that sleep. */
 #include <mpi.h>
+#include <pthread.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "tests/support/spin.h"
 
+static void *do_nothing(void *unused)
+{
+    return unused;
+}
+
+/* Only the child returns. */
+static void fork_after_a_thread(void)
+{
+    pthread_t thread;
+    int status = 0;
+    if (pthread_create(&thread, NULL, do_nothing, NULL) != 0 || pthread_join(thread, NULL) != 0) {
+        _exit(1);
+    }
+    if (fork() != 0) {
+        _exit(wait(&status) < 0 || status != 0);
+    }
+}
+
 int main(int argc, char **argv)
 {
+    if (argc > 2) {
+        fork_after_a_thread();
+    }
     int provided = 0;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
     const int is_serial = argc > 1 && strcmp(argv[1], "serial") == 0;

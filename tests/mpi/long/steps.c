@@ -1,5 +1,5 @@
-/* long_steps steady|moving|late|periodic allreduce|messages STEPS MICROSECONDS: in each step, some
- * ranks work three times as long as the others. Steps of a millisecond or more sleep. */
+/* long_steps steady|moving|slow|late|periodic allreduce|messages STEPS MICROSECONDS: in each step,
+ * some ranks work three times as long as the others. Steps of a millisecond or more sleep. */
 #include <mpi.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,6 +22,9 @@ static int is_heavy(const char *pattern, long step, long steps)
 {
     if (strcmp(pattern, "moving") == 0) {
         return rank == (step % 3 == 0 ? 0 : ranks - 1);
+    }
+    if (strcmp(pattern, "slow") == 0) {
+        return rank == step / 1000 % ranks;
     }
     const int is_on = strcmp(pattern, "late") == 0
                           ? 2 * step >= steps

@@ -9,12 +9,17 @@ record() {
     expect_status 0 fragtune record -o run.db --trace-limit 30kB -- \
         "${MPIRUN[@]}" -np 2 --bind-to core:overload-allowed long_steps "$1" "$2" 20000 20
     fragtune report run.db --format json >report.json
-    expect_json report.json '.complete and .coverage > 0 and .coverage < 0.5 and .causes[0].rank == 1'
+    expect_json report.json '.complete and .coverage > 0 and .coverage < 0.5'
+    [[ $1 == slow ]] || expect_json report.json '.causes[0].rank == 1'
     expect_json report.json '[.per_rank[].calls | (.MPI_Allreduce // .MPI_Sendrecv).count] == [20000, 20000]'
 }
 
 record moving allreduce
 expect_json report.json '.pattern == "moving" and (.efficiency.load_balance | near(0.667; 0.08))'
+# This imbalance looks steady in a stretch, and even over a gap.
+record slow allreduce
+expect_status 0 fragtune predict run.db --balance all --format json
+expect_json "$STDOUT" ".recorded_s - .predictions[0].elapsed_s > 0.6 * $(jq .recoverable_s report.json)"
 record periodic messages
 expect_json report.json '.efficiency.load_balance | near(0.833; 0.08)'
 record late messages

@@ -115,6 +115,11 @@ class Maps(unittest.TestCase):
         if RANK == 0:
             self.assertRegex(str(caught.exception.__cause__), "(?s)on rank 1.*in diverge_on_last")
 
+    def test_a_note_does_not_stand_for_its_exception(self):
+        error = ValueError("bad mesh")
+        error.__notes__ = ["while reading case 7"]
+        self.assertEqual(str(raised_by(lambda: error)), "bad mesh")
+
     def test_exceptions_that_pickle_cannot_carry(self):
         class Local(KeyError):
             pass

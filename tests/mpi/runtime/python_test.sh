@@ -8,6 +8,7 @@ export PYTHONPATH=$BUILD_DIR/lib/python3/dist-packages
 job=("${MPIRUN[@]}" -np 2 "$PYTHON" -m mpi4py "$SOURCE_DIR/tests/mpi/runtime/python_cases.py")
 expect_status 0 "${job[@]}"
 expect_contains "$STDERR" "slowly 100% |########################| 10/10"
+grep -q 'fragtune: .*ValueError: bad mesh' "$STDERR" || fail "$(cat "$STDERR")"
 
 FRAGTUNE_BALANCER=none expect_status 0 fragtune record -o run.db -- "${job[@]}" steps
 expect_contains "$STDOUT" "False"

@@ -60,3 +60,10 @@ for ranks in 2 4 8; do
     expect_status 0 fragtune record -o $ranks.db -- "${MPIRUN[@]}" -np $ranks whatif_solver growing 1 2400 0 0.0006 6
 done
 expect_status 1 fragtune scale {2,4,8}.db --ranks 16 --scaling strong
+
+# 28 blocks divide evenly on all but 8 ranks, and that leap is no growth.
+for ranks in 2 4 8; do
+    expect_status 0 fragtune record -o $ranks.db -- "${MPIRUN[@]}" -np $ranks whatif_solver blocks 2 40 28 0 0
+done
+expect_status 0 fragtune scale {2,4,8}.db --ranks 14 --format json
+expect_json "$STDOUT" '.predictions[0].elapsed_s < 0.3'

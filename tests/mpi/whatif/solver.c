@@ -5,6 +5,7 @@
  * milliseconds on one rank; with MPI calls between the parts, or without. In the mode `master`,
  * they report to rank 0.
  * whatif_solver growing STEPS VOLUME 0 SERIAL POWER: rank 0's part grows with p^POWER.
+ * whatif_solver blocks STEPS EACH COUNT 0 0: the ranks divide so many equal blocks.
  * whatif_solver front STEPS EVEN FRONT 0 0: all compute the first, and one in turn the second too.
  * whatif_solver saves STEPS FORCES SAVE 0 0: rank 0 saves in every 2,000th step.
  */
@@ -108,6 +109,8 @@ int main(int argc, char **argv)
             step_of_saves(figures, step);
         } else if (strcmp(argv[1], "master") == 0) {
             step_of_master(figures[0]);
+        } else if (strcmp(argv[1], "blocks") == 0) {
+            volume(figures[0] * ceil((round(1000 * figures[1]) - rank) / ranks), 1);
         } else if (strcmp(argv[1], "growing") == 0) {
             volume(figures[0] / ranks, 0);
             serial(rank == 0 ? figures[2] * pow(ranks, 1000 * figures[3]) : 0, 1);
