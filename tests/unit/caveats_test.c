@@ -1,4 +1,4 @@
-/* Habits of a program that would mislead: a thread that only listens, and steps paced by a clock.
+/* Habits of a program that would mislead: threads that listen or help, and paced steps.
  */
 #include "tests/support/unit.h"
 #include "tests/unit/synthetic_run.h"
@@ -95,6 +95,32 @@ static void a_long_system_call_gets_none(void)
     CU_ASSERT_FALSE(warns_of_ticks(20 * MS + 370 * US, 3 * MS));
 }
 
-UNIT_MAIN(UNIT_CASE(a_listener_changes_no_figure),
+/* The caller computes for all of each step, and a thread of OpenMP's for half of it. */
+static void a_helper_beside_a_busy_caller_holds_nobody_up(void)
+{
+    synthetic_run run = {.ranks = 2};
+    synthetic_begin(&run, "traces");
+    ft_trace_write(run.writers[0],
+                   &(ft_trace_record){FT_RECORD_FRAME, .frame = {.id = 1, .offset = 1}});
+    for (int count = 0; count < 20; count++) {
+        for (uint32_t part = 0; part < 3; part++) {
+            const ft_trace_record sample = {
+                FT_RECORD_SAMPLE,
+                .begin_ns = synthetic_clock(&run, 0, run.now_ns[0] + (1 + 2 * part) * MS),
+                .sample = {1, part == 2 ? FT_SAMPLE_OF_HELPER : 0, 4000}};
+            ft_trace_write(run.writers[0], &sample);
+        }
+        step(&run, 8 * MS, 8 * MS);
+    }
+    synthetic_end(&run, true);
+    ft_summary summary = synthetic_merge("traces");
+    CHECK_NEAR(synthetic_query("SELECT total(weight_ns) FROM samples WHERE thread IS NOT -1"),
+               160e6, 100);
+    CHECK_NEAR(synthetic_query("SELECT total(weight_ns) FROM samples"), 240e6, 100);
+    ft_summary_free(&summary);
+}
+
+UNIT_MAIN(UNIT_CASE(a_helper_beside_a_busy_caller_holds_nobody_up),
+          UNIT_CASE(a_listener_changes_no_figure),
           UNIT_CASE(steps_that_keep_time_with_the_tick_get_a_warning),
           UNIT_CASE(a_long_system_call_gets_none))
