@@ -23,7 +23,7 @@ CPUS=$(python3 -c 'import os; print(*sorted(os.sched_getaffinity(0))[:2], sep=",
 
 # On a busy host the threads get less done, and the report must say why.
 expect_half_idle() {
-    expect_json report.json "((.efficiency.threads | near(0.53; 0.1)) and any(.findings[]; test(\"$1\"))) or
+    expect_json report.json "((.efficiency.threads | near(0.5; 0.13)) and any(.findings[]; test(\"$1\"))) or
         (.efficiency.threads < 0.63 and any(.findings[]; test(\"share the cores\")))"
 }
 

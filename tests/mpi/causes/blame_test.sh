@@ -43,7 +43,10 @@ expect_json report.json '[.culprits[:2][] | [.rank, .function]] == [[0, "heavy_f
 expect_json report.json '[.groups[] | select(.total_s > 0.2)] | length == 2'
 
 record regions
-expect_json report.json '[.causes[:3][].wait_s] | (.[0] | near(0.16; 0.04)) and (.[2] | near(0.12; 0.04))'
+# Each region gets its share of the waiting, which is no more than it ran for.
+expect_json report.json '(.groups | map({(.name): .per_rank[0].total_s}) | add) as $ran |
+    [.causes[] | select(.rank == 0 and $ran[.group] > 0.1) | .wait_s / $ran[.group]] |
+    length == 3 and all(near(0.9; 0.15))'
 
 record busy-polls
 expect_json report.json '.efficiency.parallel > 0.7'

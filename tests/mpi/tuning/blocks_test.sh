@@ -5,7 +5,7 @@ source "$(dirname "$0")/../../support/shell.sh"
 # shellcheck source=tests/support/terminal.sh
 source "$SOURCE_DIR/tests/support/terminal.sh"
 
-program=(fragtune-example-particles --boxes 64 --particles 8000 --steps 20 --no-check)
+program=(fragtune-example-particles --boxes 64 --particles 60000 --steps 20 --no-check)
 FRAGTUNE_BALANCER=none expect_status 0 fragtune record -o still.db -- "${MPIRUN[@]}" -np 2 "${program[@]}"
 expect_status 0 fragtune record -o moved.db -- "${MPIRUN[@]}" -np 2 "${program[@]}"
 migrations=$(sed 's/.* migrations=//; s/ .*//' "$STDOUT")
