@@ -94,7 +94,7 @@ static int read_question(const cli_arguments *arguments, asked *self)
 }
 
 enum {
-    MOST_CAVEATS = 5
+    MOST_CAVEATS = 6
 };
 
 /* What the answer cannot allow for; the list ends with NULL. */
@@ -115,6 +115,10 @@ static void list_caveats(const ft_plain_program *program, const ft_question *que
                          "master, and is given no work";
             break;
         }
+    }
+    if (program->has_side_work) {
+        *caveats++ = "other threads run other code beside those that call MPI; if a faster caller "
+                     "would wait for them, a change wins less";
     }
     if (program->has_one_sided && question->bytes_per_s > 0) {
         *caveats++ =

@@ -171,15 +171,14 @@ static void *run_helper(void *given)
     return result;
 }
 
-/* A child that is forked before MPI_Init may become the rank. */
+/* A child that is forked before MPI_Init may yet become the rank. */
 static void note_fork(void)
 {
-    if (ft_state != NULL) {
-        ft_is_forked = true;
-        return;
+    ft_is_forked = true;
+    if (ft_state == NULL) {
+        ft_sampler_forget_threads();
+        atomic_store(&ft_output_locked, false);
     }
-    ft_sampler_forget_threads();
-    atomic_store(&ft_output_locked, false);
 }
 
 static void watch_forks(void)

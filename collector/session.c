@@ -178,6 +178,7 @@ void ft_session_start(ft_call call, int64_t begin_ns, bool succeeded, const void
     if (--starting_depth > 0 || !succeeded || uses++ > 0 || ft_state != NULL) {
         return;
     }
+    ft_is_forked = false;
     ft_error error;
     if (ft_mpi_bind(&error) != 0) {
         if (seems_first_rank()) {

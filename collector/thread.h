@@ -51,7 +51,7 @@ typedef struct ft_thread {
 /* True between MPI_Init and MPI_Finalize, if the trace could be created. */
 extern atomic_bool ft_recording;
 
-/* True in a child of such a process, where the lock may be held for good. */
+/* True in a forked child, where a lock may be held for good, unless it starts MPI itself. */
 extern bool ft_is_forked;
 
 extern _Thread_local ft_thread *ft_this_thread __attribute__((tls_model("initial-exec")));

@@ -102,7 +102,9 @@ typedef struct {
 
 enum {
     /* A first thread works at least so many times as long as one that only listens. */
-    LISTENER_RATIO = 20
+    LISTENER_RATIO = 20,
+    /* And makes so many times as many calls. A worker that lacks work still makes its calls. */
+    LISTENER_CALL_RATIO = 4
 };
 
 static int compare_keyed(const void *left_item, const void *right_item, void *recording)
@@ -147,7 +149,8 @@ static bool mark_listeners(const ft_recording *recording, keyed_entry *sorted, s
     for (size_t first = leader.count; first < count;) {
         const thread_sums own = sum_thread(recording, sorted + first, sorted + count);
         const uint32_t key = sorted[first].lane_key;
-        const bool listens = key >= FT_MAX_WORKERS && key < LISTENS && own.count < leader.count &&
+        const bool listens = key >= FT_MAX_WORKERS && key < LISTENS &&
+                             LISTENER_CALL_RATIO * own.count < leader.count &&
                              2 * own.span_ns > run_ns &&
                              LISTENER_RATIO * own.useful_ns < leader.useful_ns;
         for (const size_t end = first + own.count; first < end; first++) {

@@ -115,10 +115,10 @@ int ft_estimate_whole_run(const ft_changed_work *work, const ft_period_sums *sum
             (gap[-1].lead_ns + gap[1].lead_ns) / fmax(near_ns, 1) * gap->length_ns - gap->lead_ns;
     }
     /* An imbalance that moves slowly looks steady in a stretch, and even over a gap. It shrinks as
-     * the stretches' leads do. */
+     * the stretches' leads do; a lead that the change itself brings is steady. */
     if (stretches.lead_ns > 0) {
         change_ns += fmax(fmin(slow_ns, work->program->hidden_ns), 0) *
-                     (stretches.new_lead_ns / stretches.lead_ns - 1);
+                     (fmin(stretches.new_lead_ns / stretches.lead_ns, 1) - 1);
     }
     estimate->elapsed_s = fmax((double)work->program->run->elapsed_ns + change_ns, 0) / 1e9;
     estimate->doubt_s = hypot(doubt_in_rest_ns(all, periods, stretches, gaps_ns),

@@ -37,6 +37,7 @@ static void read_master(ft_query *row, void *context)
     ft_plain_program *program = context;
     program->is_master[ft_query_index(row, 0, program->run->ranks)] = true;
     program->masters++;
+    program->has_idle_master |= ft_query_flag(row, 1);
 }
 
 static void read_region(ft_query *row, void *context)
@@ -71,7 +72,9 @@ int ft_plain_program_read_calls(const ft_profile *profile, ft_plain_program *pro
          " WHERE series = 'step'), total(hidden_ns) FROM gap_steps",
          read_thinning},
         {"WITH busiest AS (SELECT rank, max(useful_ns) AS useful_ns FROM rank_totals)"
-         " SELECT rank FROM call_totals WHERE rank IN (SELECT rank FROM rank_totals"
+         " SELECT rank, (SELECT 20 * useful_ns FROM rank_totals WHERE rank = call_totals.rank)"
+         "  < (SELECT useful_ns FROM busiest)"
+         " FROM call_totals WHERE rank IN (SELECT rank FROM rank_totals"
          "  WHERE useful_ns < (SELECT useful_ns / 4 FROM busiest))"
          " GROUP BY rank HAVING total(time_ns) < 2 * total(time_ns * (site NOT IN"
          "  (SELECT site FROM call_totals WHERE rank = (SELECT rank FROM busiest))))",
@@ -103,8 +106,9 @@ int ft_plain_program_read_calls(const ft_profile *profile, ft_plain_program *pro
     if (ft_query_tables(profile, tables, FT_COUNT_OF(tables), program, error) != 0) {
         return -1;
     }
-    /* So many are light ranks that wait for a heavy one. */
-    if (2 * program->masters >= run->ranks) {
+    /* So many are light ranks that wait for a heavy one, unless it is one that hardly works. */
+    if (2 * program->masters >= run->ranks &&
+        !(program->masters == 1 && program->has_idle_master)) {
         memset(program->is_master, 0, run->ranks * sizeof(bool));
         program->masters = 0;
     }
@@ -169,21 +173,32 @@ static int compare_samples(const void *left_item, const void *right_item)
                                          : FT_COMPARE(left->place, right->place);
 }
 
+static void read_side_work(ft_query *row, void *context)
+{
+    sample_reader *reader = context;
+    reader->program->has_side_work = ft_query_flag(row, 0);
+}
+
 int ft_plain_program_read(const ft_profile *profile, ft_plain_program *program, ft_error *error)
 {
-    static const ft_query_table samples = {
-        "SELECT rank, group_id, frame, weight_ns, step, max(time_ns, 0), coalesce((SELECT useful_ns"
-        "  FROM timeline WHERE rank = samples.rank AND thread = coalesce(samples.thread, 0)"
-        "  AND start_ns <= time_ns AND useful_ns > 0 ORDER BY start_ns DESC LIMIT 1), 0)"
-        " FROM samples WHERE thread IS NOT -1"
-        " AND (group_id IS NOT NULL OR EXISTS (SELECT 1 FROM stretches))",
-        read_sample};
+    static const ft_query_table tables[] = {
+        {"SELECT rank, group_id, frame, weight_ns, step, max(time_ns, 0), coalesce((SELECT "
+         "useful_ns"
+         "  FROM timeline WHERE rank = samples.rank AND thread = coalesce(samples.thread, 0)"
+         "  AND start_ns <= time_ns AND useful_ns > 0 ORDER BY start_ns DESC LIMIT 1), 0)"
+         " FROM samples WHERE thread IS NOT -1"
+         " AND (group_id IS NOT NULL OR EXISTS (SELECT 1 FROM stretches))",
+         read_sample},
+        {"SELECT 5 * total(weight_ns) > (SELECT total(useful_ns) FROM rank_totals)"
+         " FROM samples JOIN frames ON frames.id = frame WHERE thread = -1 AND function NOT IN"
+         "  (SELECT function FROM samples JOIN frames ON frames.id = frame WHERE thread >= 0)",
+         read_side_work}};
     if (ft_plain_program_read_calls(profile, program, error) != 0 ||
         ft_stacks_read(profile, &program->stacks, error) != 0) {
         return -1;
     }
     sample_reader reader = {.program = program};
-    const int status = ft_query_tables(profile, &samples, 1, &reader, error);
+    const int status = ft_query_tables(profile, tables, FT_COUNT_OF(tables), &reader, error);
     ft_id_map_free(&reader.places);
     ft_sort(program->samples.items, program->samples.count, sizeof(ft_sampled_time),
             compare_samples);

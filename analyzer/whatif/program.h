@@ -42,6 +42,8 @@ typedef struct {
     char **regions;   /* by group: its name, if it is a region */
     bool *is_master;  /* by rank: it computes little, and waits in calls of its own */
     uint32_t masters;
+    bool has_idle_master; /* with under a twentieth of the most work */
+    bool has_side_work;   /* much of it, in other threads and other functions than the callers' */
     bool has_wildcards; /* a change could alter which messages meet, which a replay cannot follow */
     bool has_one_sided; /* whose bytes a replay does not see */
     double latency_s;   /* as recorded, or usual figures */

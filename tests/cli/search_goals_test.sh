@@ -35,6 +35,9 @@ for line in 'residual $T error $T seconds' '$T seconds in all'; do
     expect_json "$STDOUT" '.best.cost == 9 and ([.trials[] | select(.outcome == "failed")] | length) == 2'
 done
 
+search --param T=9.0 --minimize '^ *([0-9.]+)' -- sh -c 'echo "${T:-15.0}"; echo "*** Run finished"'
+expect_json "$STDOUT" '.best.cost == 9'
+
 # Four ranks are a little faster than one, and far dearer.
 search --param RANKS=1,4 --minimize core-hours --runs 5 -- \
     sh -c 'timeout 60 mpirun -np "${RANKS:-4}" sleep "0.$((5 - ${RANKS:-4} / 2))"'

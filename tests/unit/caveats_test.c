@@ -55,6 +55,27 @@ static void a_listener_changes_no_figure(void)
     ft_summary_free(&summary);
 }
 
+static void a_worker_that_lacks_work_is_no_listener(void)
+{
+    synthetic_run run = {.ranks = 2};
+    synthetic_begin(&run, "traces");
+    for (uint32_t thread = 0; thread < 2; thread++) {
+        run.thread = thread;
+        run.communicator = thread == 0 ? SYNTHETIC_WORLD : SYNTHETIC_DUPLICATE;
+        run.now_ns[0] = run.now_ns[1] = 0;
+        step(&run, 0, 0);
+        for (int count = 0; count < 10; count++) {
+            step(&run, 10 * MS, thread == 0 ? 10 * MS : 100 * US);
+        }
+    }
+    run.thread = 0;
+    synthetic_end(&run, true);
+    ft_summary summary = synthetic_merge("traces");
+    CU_ASSERT_EQUAL(summary.ranks[1].width, 2);
+    CHECK_NEAR(summary.efficiency.load_balance, 0.7525, 1e-9);
+    ft_summary_free(&summary);
+}
+
 /* Rank 1 computes for 8 ms a step. A sample that falls due in its first `deaf_ns` is put off. */
 static bool warns_of_ticks(int64_t step_ns, int64_t deaf_ns)
 {
@@ -120,7 +141,8 @@ static void a_helper_beside_a_busy_caller_holds_nobody_up(void)
     ft_summary_free(&summary);
 }
 
-UNIT_MAIN(UNIT_CASE(a_helper_beside_a_busy_caller_holds_nobody_up),
+UNIT_MAIN(UNIT_CASE(a_worker_that_lacks_work_is_no_listener),
+          UNIT_CASE(a_helper_beside_a_busy_caller_holds_nobody_up),
           UNIT_CASE(a_listener_changes_no_figure),
           UNIT_CASE(steps_that_keep_time_with_the_tick_get_a_warning),
           UNIT_CASE(a_long_system_call_gets_none))

@@ -68,6 +68,19 @@ static void serve_workers(synthetic_run *run, uint32_t iteration)
     synthetic_work(run, 0, MS / 2);
 }
 
+static void serve_one_worker(synthetic_run *run, uint32_t iteration)
+{
+    (void)iteration;
+    const int64_t sent_ns = synthetic_send(run, 0, 1, 0, 8);
+    run->site = 2;
+    synthetic_receive(run, 1, 0, 0, sent_ns);
+    synthetic_work(run, 1, 9 * MS);
+    const int64_t done_ns = synthetic_send(run, 1, 0, 0, 8);
+    run->site = 1;
+    synthetic_receive(run, 0, 1, 0, done_ns);
+    synthetic_work(run, 0, MS / 10);
+}
+
 /* Rank 2 has no work, and so no message to send. */
 static void leave_a_domain_empty(synthetic_run *run, uint32_t iteration)
 {
@@ -123,6 +136,8 @@ static void a_balance_gives_the_even_run(void)
     CHECK_NEAR(iteration_ms(BALANCE_ALL), 6, 0.1);
     record(4, serve_workers);
     CHECK_NEAR(iteration_ms(BALANCE_ALL), 5.5, 0.1);
+    record(2, serve_one_worker);
+    CHECK_NEAR(iteration_ms(BALANCE_ALL), 9.1, 0.1);
     record(2, work_in_the_first_of_two);
     CHECK_NEAR(iteration_ms(BALANCE_ALL), 6, 0.1);
     record(3, leave_a_domain_empty);

@@ -299,8 +299,8 @@ static int fit_recordings(const ft_estimate_request *request, ft_estimates *esti
 
 /* What a job needs beside its replayed or fitted time: the most of any of its recordings.
  * `team` is OpenMP's as recorded, and `threads` as the settings will make it. */
-static int read_needs(const ft_profile *profile, ft_estimates *estimates, int *team,
-                      int *threads, ft_error *error)
+static int read_needs(const ft_profile *profile, ft_estimates *estimates, int *team, int *threads,
+                      ft_error *error)
 {
     const double outside_s = ft_seconds(ft_profile_describe(profile)->outside_ns);
     estimates->outside_s = fmax(estimates->outside_s, outside_s > LAUNCH_S ? outside_s : 0);
@@ -328,9 +328,14 @@ static void allow_for_threads(ft_estimates *estimates, int threads, int team,
             "the settings have OMP_NUM_THREADS=%d, but the recorded work ran on %d; more threads "
             "are taken to gain nothing, and fewer to lose in proportion",
             threads, team);
-    for (size_t i = 0; threads < team && i < estimates->rows.count; i++) {
-        ft_estimate *row = &estimates->rows.items[i];
-        row->high_s = fmax(row->high_s, row->elapsed_s) * team / threads;
+    if (threads < team) {
+        const double factor = (double)team / threads;
+        for (size_t i = 0; i < estimates->rows.count; i++) {
+            estimates->rows.items[i].elapsed_s *= factor;
+            estimates->rows.items[i].high_s *= factor;
+        }
+        estimates->serial_s *= factor;
+        estimates->basis = GUESSED;
     }
 }
 

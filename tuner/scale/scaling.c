@@ -133,15 +133,9 @@ static bool is_remainder(const ft_scaling *scaling)
 }
 
 /* The noise in a small part often looks like p^2, which would swamp a prediction. */
-static bool may_be_steep(const ft_scaling *scaling, series *parts, size_t part)
+static ft_growth_term terms_for(const ft_scaling *scaling, const series points)
 {
-    const bool is_imbalance = part + 2 == scaling->part_count;
-    return is_large(scaling, parts[part]) && !(is_imbalance && is_remainder(scaling));
-}
-
-static ft_growth_term terms_for(const ft_scaling *scaling, series *parts, size_t part)
-{
-    return may_be_steep(scaling, parts, part) ? FT_GROWTH_TERMS : FT_TERM_SQUARE;
+    return is_large(scaling, points) ? FT_GROWTH_TERMS : FT_TERM_SQUARE;
 }
 
 /* Without p^2. */
@@ -161,7 +155,7 @@ static double quantile_at(const ft_growth_law *draws, double ranks, double fract
     return ft_quantile(times_s, FT_SCALING_DRAWS, fraction);
 }
 
-/* Whether a part leaps between the last two rank counts, as no law does. */
+/* Whether a large part leaps between the last two rank counts, as no law does. */
 static bool outgrows_laws(const ft_scaling *scaling, const series points)
 {
     const ft_growth_point *last = &points[scaling->runs.count - 1];
@@ -169,21 +163,29 @@ static bool outgrows_laws(const ft_scaling *scaling, const series points)
     while (before->ranks == last->ranks) {
         before--;
     }
-    return last->time_s >
-           (before->time_s + before->doubt_s) * pow(last->ranks / before->ranks, STEEPEST_EXPONENT);
+    return is_large(scaling, points) &&
+           last->time_s > (before->time_s + before->doubt_s) *
+                              pow(last->ranks / before->ranks, STEEPEST_EXPONENT);
 }
 
-static void draw_laws(ft_scaling *scaling, series *parts, ft_random *random)
+static void draw_laws(ft_scaling *scaling, series *parts, ft_random *random,
+                      const ft_warnings *warnings)
 {
     for (size_t part = 0; part < scaling->part_count; part++) {
+        /* Communication, the last part, leaps by mere noise on a busy machine. */
+        const bool leaps = part + 1 < scaling->part_count && outgrows_laws(scaling, parts[part]);
+        const bool is_excused = leaps && part + 2 == scaling->part_count && is_remainder(scaling);
+        if (is_excused) {
+            ft_warn(warnings,
+                    "the imbalance leaps on %zu ranks, and is taken for the remainder of an uneven "
+                    "division; if it is work that grows, more ranks take far longer than predicted",
+                    largest_run(scaling)->rank_count);
+        }
+        scaling->outgrows_laws |= leaps && !is_excused;
         ft_growth_fit fit;
         ft_growth_fit_points(&fit, parts[part], scaling->runs.count,
-                             terms_for(scaling, parts, part));
+                             is_excused ? FT_TERM_SQUARE : terms_for(scaling, parts[part]));
         scaling->parts[part].law = fit.laws[fit.best];
-        /* Communication, the last part, leaps by mere noise on a busy machine. */
-        scaling->outgrows_laws |= part + 1 < scaling->part_count &&
-                                  may_be_steep(scaling, parts, part) &&
-                                  outgrows_laws(scaling, parts[part]);
         for (size_t draw = 0; draw < FT_SCALING_DRAWS; draw++) {
             ft_growth_add(&scaling->draws[draw], ft_growth_draw(&fit, random));
         }
@@ -207,7 +209,7 @@ static void draw_noisy_laws(ft_scaling *scaling, series *parts, ft_random *rando
             }
             ft_growth_fit fit;
             ft_growth_fit_points(&fit, points, scaling->runs.count,
-                                 terms_for(scaling, parts, part));
+                                 terms_for(scaling, parts[part]));
             ft_growth_add(&scaling->noisy_draws[draw], ft_growth_draw(&fit, random));
         }
     }
@@ -272,7 +274,7 @@ ft_scaling *ft_scaling_fit(const char *const *paths, size_t count, ft_scaling_ki
     if (status == 0) {
         scaling->kind = kind == FT_SCALING_UNKNOWN ? find_kind(scaling) : kind;
         take_apart(scaling, parts);
-        draw_laws(scaling, parts, &random);
+        draw_laws(scaling, parts, &random, warnings);
         status = check_fit(scaling, error);
     }
     if (status != 0) {

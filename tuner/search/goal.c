@@ -34,7 +34,7 @@ void ft_goal_free(ft_goal *goal)
 
 /* Finds what programs print for a figure that went wrong, before `end`; NULL if there is none.
  * Fortran fills a field that is too narrow with stars, but a banner has them too. */
-static char *find_broken_figure(char *text, const char *end, bool is_banner, size_t *length)
+static char *find_broken_figure(char *text, const char *end, bool keeps_stars, size_t *length)
 {
     for (; text < end; text += FT_MAX(*length, (size_t)1)) {
         for (*length = 0; isalpha((unsigned char)text[*length]);) {
@@ -43,7 +43,7 @@ static char *find_broken_figure(char *text, const char *end, bool is_banner, siz
         char word[16];
         snprintf(word, sizeof word, "%.*s", (int)FT_MIN(*length, sizeof word), text);
         *length += *length == 0 ? strspn(text, "*") : 0;
-        if (*text == '*' ? *length >= 3 && !is_banner
+        if (*text == '*' ? *length >= 3 && !keeps_stars
                          : ft_text_is_one_of(word, "nan nanq nans qnan snan inf infinity")) {
             return text;
         }
@@ -51,14 +51,17 @@ static char *find_broken_figure(char *text, const char *end, bool is_banner, siz
     return NULL;
 }
 
-static bool has_stars_at_both_ends(const char *line)
+/* Stars at the start may be a broken figure only if the pattern asks for more than a number. */
+static bool is_banner(const ft_goal *goal, const char *line)
 {
     const char *last = strrchr(line, '*');
-    return line[strspn(line, " ")] == '*' && !last[1 + strspn(last + 1, " \r\n")];
+    return line[strspn(line, " ")] == '*' && (!last[1 + strspn(last + 1, " \r\n")] ||
+                                              regexec(&goal->pattern, "1.1 ", 0, NULL, 0) == 0);
 }
 
 /* A pattern that asks for digits misses a broken figure, and an earlier line's must not stand in.
- * This puts a number of the same width in the place of each, with `second` as its second character. */
+ * This puts a number of the same width in the place of each, with `second` as its second character.
+ */
 static bool matches_if_mended(const ft_goal *goal, const char *line, char second)
 {
     char *mended = strdup(line);
@@ -66,10 +69,11 @@ static bool matches_if_mended(const ft_goal *goal, const char *line, char second
         return true; /* better a failed trial than a wrong winner */
     }
     const char *end = mended + strlen(mended);
-    const bool is_banner = has_stars_at_both_ends(line);
+    const bool keeps_stars = is_banner(goal, line);
     bool has_any = false;
     size_t length = 0;
-    for (char *at = mended; (at = find_broken_figure(at, end, is_banner, &length)); at += length) {
+    for (char *at = mended; (at = find_broken_figure(at, end, keeps_stars, &length));
+         at += length) {
         const size_t sign = at > mended && strchr("+-", at[-1]);
         memset(at - sign, '1', length + sign);
         at[1] = second;
@@ -85,12 +89,13 @@ static double figure_in(const ft_goal *goal, char *line)
 {
     regmatch_t matches[2];
     if (regexec(&goal->pattern, line, 2, matches, 0) != 0) {
-        return matches_if_mended(goal, line, '1') || matches_if_mended(goal, line, '.') ? INFINITY : NAN;
+        return matches_if_mended(goal, line, '1') || matches_if_mended(goal, line, '.') ? INFINITY
+                                                                                        : NAN;
     }
     char *start = line + (matches[1].rm_so >= 0 ? matches[1].rm_so : matches[0].rm_eo);
     char *number = strpbrk(start, "0123456789");
     if (find_broken_figure(start, number ? number : start + strlen(start),
- line[strspn(line, " ")] == '*', &(size_t){0})) {
+                           line[strspn(line, " ")] == '*', &(size_t){0})) {
         return INFINITY;
     }
     if (!number) {

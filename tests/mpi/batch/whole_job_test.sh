@@ -27,7 +27,8 @@ for threads in 8 1; do
     expect_contains "$STDERR" "OMP_NUM_THREADS=$threads"
     expect_json "$STDOUT" ".cpus_per_task == $threads"
 done
-expect_json "$STDOUT" '.high_s - .outside_s > 2.99 * (.elapsed_s - .outside_s)'
+recorded_s=$(fragtune report outside.db --format json | jq .elapsed_s)
+expect_json "$STDOUT" ".elapsed_s - .outside_s > 2.9 * $recorded_s"
 
 # A team that hardly worked gets no processors.
 sqlite3 outside.db 'UPDATE rank_usage SET parallel_ns = 1e6 WHERE rank = 1'

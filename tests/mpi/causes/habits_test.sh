@@ -29,7 +29,7 @@ expect_json report.json '.culprits[0] | .rank == 0 and .function == "use_pool"'
 record background
 expect_json report.json '.culprits[0].function == "sleep_s" and any(.functions[]; .name == "compress_log")'
 expect_status 0 fragtune predict run.db --speedup compress_log=10 --format json
-expect_json "$STDOUT" '.predictions[0].elapsed_s > 0.8 * .recorded_s'
+expect_json "$STDOUT" '.predictions[0].elapsed_s > 0.8 * .recorded_s and any(.warnings[]; test("other threads"))'
 record listener
 expect_json report.json 'any(.notes[]; test("only waits in MPI")) and .per_rank[0].useful_s >= 0.6'
 

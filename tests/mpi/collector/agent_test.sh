@@ -79,7 +79,7 @@ expect_status 0 "${run[@]}" "${MPIRUN[@]}" -np 1 --host localhost /usr/bin/pytho
 expect_equal "$(<"$STDOUT")" $'False\nchildless'
 expect_status 0 env SHELLOPTS=errexit "${run[@]}" "${MPIRUN[@]}" -np 1 --host localhost printenv SHELLOPTS
 expect_equal "$(<"$STDOUT")" errexit
-expect_status 1 "${run[@]}" printenv OMPI_FRAGTUNE_STAND_IN Si-H.in
+expect_status 1 "${run[@]}" sh -c 'printenv OMPI_FRAGTUNE_STAND_IN' Si-H.in
 
 # This ssh starts nothing that fragtune can see.
 printf '#!/bin/sh\nsleep "$1"\n' >ssh

@@ -66,4 +66,4 @@ for ranks in 2 4 8; do
     expect_status 0 fragtune record -o $ranks.db -- "${MPIRUN[@]}" -np $ranks whatif_solver blocks 2 40 28 0 0
 done
 expect_status 0 fragtune scale {2,4,8}.db --ranks 14 --format json
-expect_json "$STDOUT" '.predictions[0].elapsed_s < 0.3'
+expect_json "$STDOUT" '.predictions[0] | .elapsed_s > 0.1 and .low_s < 0.25'
