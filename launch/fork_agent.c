@@ -135,7 +135,8 @@ static bool has_option(char *const *command, const char *option)
 {
     for (; *command; command++) {
         for (const char *at = *command; (at = strstr(at, option)); at++) {
-            if ((at == *command || strchr("- \t\n", at[-1])) && strchr("= \t", at[strlen(option)])) {
+            if ((at == *command || strchr("- \t\n", at[-1])) &&
+                strchr("= \t", at[strlen(option)])) {
                 return true;
             }
         }
@@ -145,7 +146,8 @@ static bool has_option(char *const *command, const char *option)
 
 static bool may_span_hosts(char *const *command)
 {
-    static const char *const OPTIONS[] = {"-H", "-host", "-hosts", "-hostfile", "-default-hostfile", "-machinefile", "-rankfile"};
+    static const char *const OPTIONS[] = {
+        "-H", "-host", "-hosts", "-hostfile", "-default-hostfile", "-machinefile", "-rankfile"};
     static const char *const HOST_LISTS[] = {"PBS_NODEFILE", "PE_HOSTFILE", "LSB_MCPU_HOSTS",
                                              "OMPI_MCA_orte_default_hostfile"};
     const char *nodes = getenv("SLURM_JOB_NUM_NODES");

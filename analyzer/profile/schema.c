@@ -34,8 +34,7 @@ const ft_schema_table ft_schema_tables[] = {
      "  host TEXT NOT NULL,\n"
      "  binding TEXT NOT NULL,      -- the CPUs that it may run on\n"
      "  threads INTEGER NOT NULL,   -- timeline.thread is below this\n"
-     "  timed_threads INTEGER NOT NULL, -- the others only listen or annotate, and are not in its "
-     "totals\n"
+     "  timed_threads INTEGER NOT NULL, -- its totals omit the others, which listen or annotate\n"
      "  width INTEGER NOT NULL,     -- the most of those that were alive at once\n"
      "  finished INTEGER NOT NULL,\n"
      "  last_seen_ns INTEGER NOT NULL,\n"
@@ -310,7 +309,7 @@ const ft_schema_table ft_schema_tables[] = {
     {2, "samples",
      "CREATE TABLE samples ( -- of the stack, outside MPI\n"
      "  rank INTEGER NOT NULL,\n"
-     "  thread INTEGER,             -- NULL for a helper; -1 if the rank did not wait for it\n"
+     "  thread INTEGER,             -- NULL for a helper, or -1 if nobody waited for it\n"
      "  time_ns INTEGER NOT NULL,\n"
      "  frame INTEGER NOT NULL,\n"
      "  weight_ns INTEGER NOT NULL, -- the time that it stands for\n"

@@ -182,8 +182,8 @@ static void read_side_work(ft_query *row, void *context)
 int ft_plain_program_read(const ft_profile *profile, ft_plain_program *program, ft_error *error)
 {
     static const ft_query_table tables[] = {
-        {"SELECT rank, group_id, frame, weight_ns, step, max(time_ns, 0), coalesce((SELECT "
-         "useful_ns"
+        {"SELECT rank, group_id, frame, weight_ns, step, max(time_ns, 0),"
+         " coalesce((SELECT useful_ns"
          "  FROM timeline WHERE rank = samples.rank AND thread = coalesce(samples.thread, 0)"
          "  AND start_ns <= time_ns AND useful_ns > 0 ORDER BY start_ns DESC LIMIT 1), 0)"
          " FROM samples WHERE thread IS NOT -1"

@@ -261,9 +261,13 @@ static void tells_rows_from_what_stands_around_them(void)
         CHECK_TEXT(list_named(HEADLESS[i], "JobID,MaxRSS,Elapsed,NCPUS").message, "1:4x60@0/0");
     }
     CHECK_TEXT(list_named("1|01:00|4|sbatch --nodes=1 --ntasks=4 --mem=4G job.sh\n",
-                          "JobID,Elapsed,NCPUS,SubmitLine").message, "1:4x60@0/0");
-    CHECK_TEXT(list_named("1              00:01:00 cpu=4,mem=4G,node=1 \n",
-                          "JobID,Elapsed,AllocTRES%19").message, "1:4x60@0/0");
+                          "JobID,Elapsed,NCPUS,SubmitLine")
+                   .message,
+               "1:4x60@0/0");
+    CHECK_TEXT(
+        list_named("1              00:01:00 cpu=4,mem=4G,node=1 \n", "JobID,Elapsed,AllocTRES%19")
+            .message,
+        "1:4x60@0/0");
     CHECK_CONTAINS(list_jobs("JobID:NCPUS:JobName:Elapsed\n1:4:a:00:01:30\n").message,
                    "the delimiter ':'");
 }

@@ -167,7 +167,7 @@ static bool try_separator(ft_sacct_table *table, const char *row, const char *ma
     bool is_closed =
         count > table->column_count && strcmp(row + strlen(row) - length, separator) == 0;
     if (count < table->column_count || (length > 1 && count - is_closed != table->column_count) ||
- !sets_id_apart(table, row, separator)) {
+        !sets_id_apart(table, row, separator)) {
         return false;
     }
     memcpy(table->separator, separator, sizeof separator);
