@@ -51,6 +51,7 @@ static struct {
     uint64_t budget_bytes;
     uint64_t spent_bytes;
     uint32_t program_threads;
+    bool has_awaited;
     bool program_threads_ran; /* any that are sampled, since the last look */
     int64_t blocked_ns;       /* as the callers had measured it by the last look */
     uint64_t looks;
@@ -405,6 +406,16 @@ uint32_t ft_sampler_most_helpers(void)
     return ft_team_helpers();
 }
 
+static void note_awaiting(void)
+{
+    if (!sampler.has_awaited) {
+        sampler.has_awaited = true;
+        ft_stretches_write_aside(&(ft_trace_record){.kind = FT_RECORD_SAMPLE,
+                                                    .begin_ns = ft_timer_ns(),
+                                                    .sample.flags = FT_SAMPLE_AWAITS_THREADS});
+    }
+}
+
 /* True if it was blocked. While it waits for threads that work, their samples stand for it. */
 static bool look_at(ft_sampled_thread *thread, int64_t interval_ns)
 {
@@ -414,8 +425,11 @@ static bool look_at(ft_sampled_thread *thread, int64_t interval_ns)
     ft_blocked_thread blocked;
     if (idle_ns < interval_ns / 64 || !is_computing(thread, true) ||
         !ft_find_blocked(thread->id, &blocked) ||
-        (blocked.waits_for_thread &&
-         (thread->kind == FT_THREAD_OF_OPENMP || sampler.program_threads_ran))) {
+        (blocked.waits_for_thread && thread->kind == FT_THREAD_OF_OPENMP)) {
+        return false;
+    }
+    if (blocked.waits_for_thread && sampler.program_threads_ran) {
+        note_awaiting();
         return false;
     }
     ft_modules_refresh();

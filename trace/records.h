@@ -178,8 +178,9 @@ static inline bool ft_is_openmp_library(const char *path)
 
 enum {
     FT_SAMPLE_BLOCKED = 1,
-    FT_SAMPLE_OF_HELPER = 2,    /* a thread that makes no calls of its own */
-    FT_SAMPLE_OF_OWN_THREAD = 4 /* such a thread that the program started, and not OpenMP */
+    FT_SAMPLE_OF_HELPER = 2,     /* a thread that makes no calls of its own */
+    FT_SAMPLE_OF_OWN_THREAD = 4, /* such a thread that the program started, and not OpenMP */
+    FT_SAMPLE_AWAITS_THREADS = 8 /* once, with no frame: a caller was seen to wait for those */
 };
 
 /* Where a thread was outside MPI. Samples come somewhat later than other records of their time. */

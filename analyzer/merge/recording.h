@@ -134,7 +134,7 @@ typedef struct {
 
 /* Beside the flags of the trace. */
 enum {
-    FT_SAMPLE_IS_CRITICAL = 8
+    FT_SAMPLE_IS_CRITICAL = 16
 };
 
 typedef struct {
@@ -297,6 +297,8 @@ typedef struct {
     ft_range collective_calls;
     ft_range gaps;
     ft_range samples; /* by entry */
+    bool was_seen_blocked;
+    bool awaits_threads; /* that the program started itself */
     bool has_usage;
     ft_trace_usage usage;
     ft_cuts step_ends; /* a computation that such an entry ends is the last of its step */

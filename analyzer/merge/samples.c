@@ -88,21 +88,25 @@ static bool is_scaled(const ft_recording *recording, const ft_sample *sample)
            !ft_lane_of(recording, sample->entry)->only_annotates;
 }
 
-/* It may stand for a thread that waits for it, of which there are no samples then. */
-static bool is_of_own_thread(const ft_sample *sample)
+/* It may stand for a thread that waits for it, of which there are no samples then. But a rank that
+ * only ever blocks for other things has merely missed some samples of its own. */
+static bool is_of_own_thread(const ft_rank *rank, const ft_sample *sample)
 {
-    return sample->flags & FT_SAMPLE_OF_OWN_THREAD;
+    return sample->flags & FT_SAMPLE_OF_OWN_THREAD &&
+           (rank->awaits_threads || !rank->was_seen_blocked);
 }
 
-static void add_sample(const ft_recording *recording, const ft_sample *sample, group_time *time)
+static void add_sample(const ft_recording *recording, const ft_rank *rank, const ft_sample *sample,
+                       group_time *time)
 {
     time->sampled_ns += is_scaled(recording, sample) ? sample->weight_ns : 0;
-    time->threads_ns += is_of_own_thread(sample) ? sample->weight_ns : 0;
+    time->threads_ns += is_of_own_thread(rank, sample) ? sample->weight_ns : 0;
 }
 
 /* Where the program's threads work side by side, their samples add up to more than the time that
  * passed, and stay as they are. */
-static void scale_sample(const ft_recording *recording, ft_sample *sample, const group_time *time)
+static void scale_sample(const ft_recording *recording, const ft_rank *rank, ft_sample *sample,
+                         const group_time *time)
 {
     if (sample->weight_ns <= 0) {
         return;
@@ -110,7 +114,7 @@ static void scale_sample(const ft_recording *recording, ft_sample *sample, const
     const double scale = time->useful_ns / (time->sampled_ns + time->threads_ns);
     if (is_scaled(recording, sample)) {
         sample->weight_ns *= fmax(scale, fmin(time->useful_ns / time->sampled_ns, 1));
-    } else if (is_of_own_thread(sample)) {
+    } else if (is_of_own_thread(rank, sample)) {
         sample->weight_ns *= fmax(scale, 1);
     }
 }
@@ -141,7 +145,7 @@ static void add_unseen_blocking(ft_recording *recording, const ft_rank *rank)
     double unseen_ns = rank->has_usage ? (double)rank->usage.blocked_ns : 0;
     for (const ft_sample *sample = first; sample < end; sample++) {
         const bool is_seen = is_scaled(recording, sample) ? sample->flags & FT_SAMPLE_BLOCKED
-                                                          : is_of_own_thread(sample);
+                                                          : is_of_own_thread(rank, sample);
         unseen_ns -= is_seen ? sample->weight_ns : 0;
     }
     double places_ns = 0;
@@ -171,7 +175,7 @@ static bool read_computation(const ft_recording *recording, const ft_rank *rank,
     *time = (group_time){.useful_ns = (double)ft_useful_before(recording, lane, entry)};
     for (; *sample < recording->samples.items + rank->samples.end && (*sample)->entry == entry;
          ++*sample) {
-        add_sample(recording, *sample, time);
+        add_sample(recording, rank, *sample, time);
     }
     return !lane->only_annotates && ft_shape_of(recording, entry)->group != FT_NONE &&
            time->useful_ns >= LONG_PERIODS * (double)recording->sample_period_ns &&
@@ -220,7 +224,7 @@ static void weigh_rank(ft_recording *recording, const ft_rank *rank, group_time 
         group = group->useful_ns < large_ns ? &small : group;
         for (group = read_computation(recording, rank, &next, &own) ? &own : group; sample < next;
              sample++) {
-            scale_sample(recording, sample, group);
+            scale_sample(recording, rank, sample, group);
         }
     }
 }

@@ -70,6 +70,9 @@ static void read_frame(ft_rank_input *input, const ft_trace_frame *traced)
 static void read_sample(ft_rank_input *input, const ft_trace_record *record)
 {
     const ft_trace_sample *sample = &record->sample;
+    ft_rank *rank = &input->recording->ranks[input->rank];
+    rank->was_seen_blocked |= (sample->flags & FT_SAMPLE_BLOCKED) != 0;
+    rank->awaits_threads |= (sample->flags & FT_SAMPLE_AWAITS_THREADS) != 0;
     ft_recording_push(
         input->recording, &input->recording->samples,
         (ft_sample){ft_input_time(input, record->begin_ns), (double)sample->weight_us * 1e3,
