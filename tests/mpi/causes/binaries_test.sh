@@ -79,4 +79,6 @@ for step in range(20):
 END
 record 2 /usr/bin/python3 sort.py
 expect_json report.json '.culprits[0].function == "sort_it" and .functions[0].location == "sort.py:5"'
-expect_json report.json 'all(.functions[]; .self_s == 0 or (.name | test("(python|numpy|umath).*0x") | not))'
+# A few samples may have no Python frame, as when the interpreter ends.
+expect_json report.json '([.functions[] | select(.name | test("(python|numpy|umath).*0x")).self_s] | add // 0) <
+    0.2 * .functions[0].self_s'

@@ -36,8 +36,8 @@ expect_contains "$STDERR" "the events cover"
 expect_status 0 fragtune export run.db --to html -o page.html
 expect_contains page.html "Held in detail"
 
-# The runtime's graph is thinned too.
-expect_status 0 fragtune record -o graph.db --trace-limit 30kB -- \
+# The runtime's graph is thinned too. A pause in a stretch counts for its gap as well, so this keeps more.
+expect_status 0 fragtune record -o graph.db --trace-limit 600kB -- \
     "${MPIRUN[@]}" -np 2 fragtune-example-hotspot --steps 300 --cells 200 --no-check
 elapsed_s=$(fragtune report graph.db --format json | jq .elapsed_s)
 expect_status 0 fragtune sbatch graph.db --ranks 2 --format json -- ./app
