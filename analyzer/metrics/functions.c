@@ -184,7 +184,9 @@ static void keep_used_functions(ft_summary *summary, const adder *state)
             summary->functions[summary->function_count++] = function;
         }
     }
-    summary->critical_path_s = path_s > 0 ? path_s : summary->critical_path_s;
+    /* It is a sum of samples, whose error must not take it past the run's end. */
+    summary->critical_path_s =
+        path_s > 0 ? fmin(path_s, summary->elapsed_s) : summary->critical_path_s;
     ft_sort(summary->functions, summary->function_count, sizeof *summary->functions,
             compare_functions);
 }
