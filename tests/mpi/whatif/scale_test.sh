@@ -20,17 +20,17 @@ record() {
     done
 }
 
-# A step takes 480/p + 60/p^(2/3) + 30 + 3 log p ms: 66 on 32 ranks.
+# A step takes 480/p + 60/p^(2/3) + 30 + 3 log p ms: 66 on 32 ranks. These parts are too short for
+# a handful of samples to tell apart, so the limiter comes from the calls' exact times.
 for ranks in 1 2 4 8; do
-    record $ranks parts 4 480 60 30 3
+    FRAGTUNE_SAMPLE_RATE=0 record $ranks parts 4 480 60 30 3
 done
 expect_status 0 fragtune scale {8,1,2,4}.db --ranks 16,32,1000 --format json
 expect_json "$STDOUT" '.predictions[1] | .ranks == 32 and (.elapsed_s | near(0.3; 0.1)) and .low_s < .elapsed_s and
     .high_s > .elapsed_s and .efficiency < 0.5'
 expect_json "$STDOUT" '.predictions[2] | .elapsed_s == null and (.refusal | test("factor of 32"))'
-# These parts are short, so their samples may only single out the function that they sleep in.
 expect_json "$STDOUT" '.scaling == "strong" and (.recommended_ranks == 4 or .recommended_ranks == 8) and
-    (.limiter.name | test("serial|tree|sleep_s")) and [.measured[].ranks] == [1, 2, 4, 8]'
+    (.limiter.name | test("serial|tree")) and [.measured[].ranks] == [1, 2, 4, 8]'
 expect_status 0 fragtune scale {1,2,4,8}.db
 expect_contains "$STDOUT" "What will stop the scaling"
 
